@@ -1,0 +1,64 @@
+// Package rows names what a service stores: keys, values and writes.
+package rows
+
+// Key names a row, or a cache entry derived from one. From the top, its bits are the part (12),
+// the space (4), the kind of data (6) and the row's id (42).
+type Key uint64
+
+const (
+	dataShift  = 42
+	spaceShift = 48
+	partShift  = 52
+
+	// MaxKinds is how many kinds of data a key can tell apart.
+	MaxKinds = 1 << (spaceShift - dataShift)
+	// MaxParts is how many copies or chunks one row can have.
+	MaxParts = 1 << (64 - partShift)
+
+	// FirstUnknownID starts the ids that no row ever has.
+	FirstUnknownID = 1 << 41
+	// FirstMalformedID starts those of them that a check of the id's form would turn away.
+	FirstMalformedID = FirstUnknownID + 1<<40
+)
+
+// Space keeps apart the entries that derive from one row.
+type Space uint8
+
+// The spaces before LockSpace hold something that a read can return.
+const (
+	RowSpace   Space = iota // the row itself
+	CopySpace               // one of several copies of a hot row
+	ChunkSpace              // a piece of a large row
+	BlockSpace              // neighbouring rows in one entry, named by the first
+	LockSpace               // a lock on the row
+	NoteSpace               // anything else that a strategy keeps
+)
+
+// NewKey returns the key of row id in the given kind of data.
+func NewKey(data int, id uint64) Key { return Key(data)<<dataShift | Key(id) }
+
+// ID returns the row's id within its kind of data.
+func (k Key) ID() uint64 { return uint64(k) & (1<<dataShift - 1) }
+
+// Data returns the index of the row's kind of data.
+func (k Key) Data() int { return int(k >> dataShift & (MaxKinds - 1)) }
+
+// Row returns the key of the row that k derives from.
+func (k Key) Row() Key { return k & (1<<spaceShift - 1) }
+
+// Space returns what k is to its row.
+func (k Key) Space() Space { return Space(k >> spaceShift & 15) }
+
+// Part tells apart the keys of one row in one space.
+func (k Key) Part() int { return int(k >> partShift) }
+
+// In returns the key of the same row in another space.
+func (k Key) In(space Space, part int) Key {
+	return k.Row() | Key(space)<<spaceShift | Key(part)<<partShift
+}
+
+// Lock returns the key of the row's lock.
+func (k Key) Lock() Key { return k.In(LockSpace, 0) }
+
+// Malformed reports whether the id could be turned away by its form alone.
+func (k Key) Malformed() bool { return k.ID() >= FirstMalformedID }

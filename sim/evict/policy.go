@@ -1,0 +1,39 @@
+// Package evict holds the eviction policies, for the simulator and for trace replay alike.
+package evict
+
+import "time"
+
+// Slot names a resident entry. The cache hands slots out densely from 1 and reuses freed ones.
+type Slot = uint32
+
+// Entry is what a policy may know about a cache entry.
+type Entry struct {
+	Key     uint64
+	Weight  int64         // its share of Config.Capacity: 1, or its bytes
+	Expires time.Duration // units.Never or later when it has no TTL
+}
+
+// Config is what a policy is built from.
+type Config struct {
+	Capacity int64          // in the unit of Entry.Weight
+	Entries  int64          // about how many entries that is, to size tables
+	Seed     uint64         // for policies that draw
+	Now      *time.Duration // the cache's clock, which may be negative
+}
+
+// Policy chooses what leaves a full cache. The cache keeps the entries and the total weight.
+// To store a new entry it calls Admit, then Evict until the entry fits, then Insert.
+type Policy interface {
+	// Hit records a read of a resident entry.
+	Hit(slot Slot)
+	// Admit announces the entry that room is about to be made for.
+	Admit(entry Entry)
+	// Evict forgets one entry and returns it, or 0 if none may go.
+	Evict() Slot
+	// Insert records the entry last admitted.
+	Insert(slot Slot, entry Entry)
+	// Replace records that a resident entry was overwritten or given a new expiry.
+	Replace(slot Slot, entry Entry)
+	// Remove forgets an entry that was deleted or expired.
+	Remove(slot Slot)
+}

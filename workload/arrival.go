@@ -1,0 +1,36 @@
+// Package workload turns a scenario's streams into requests. It knows no runtime, so every
+// strategy meets the same requests at the same instants.
+package workload
+
+import (
+	"time"
+
+	"github.com/cachedrill/cachedrill/rows"
+)
+
+// Arrival is one key of one request.
+type Arrival struct {
+	At     time.Duration // since the start of the measured time; negative in a warm-up
+	Key    rows.Key
+	Route  uint16 // uniformly random, to pick an instance with
+	Stream uint16 // index into the scenario's streams
+	More   uint16 // how many of the following arrivals are further keys of this read
+	Op     rows.Op
+	Marks  Marks
+}
+
+// Marks qualify an arrival.
+type Marks uint8
+
+const (
+	// ReadBack marks a write whose client then reads the row.
+	ReadBack Marks = 1 << iota
+	// Expiry marks what is no request: the key's cached copies expire at this instant.
+	Expiry
+)
+
+// Band is a run of neighbouring ranks whose keys see about the same traffic.
+type Band struct {
+	FirstRank, Ranks uint64  // ranks count from 0, the most popular
+	Reads, Updates   float64 // per second and key
+}
