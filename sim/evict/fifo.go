@@ -1,0 +1,10 @@
+package evict
+
+// fifo evicts entries in the order they were stored (Belady, "A Study of Replacement Algorithms for
+// a Virtual-Storage Computer", 1966): an LRU that takes no notice of use.
+type fifo struct{ LRU }
+
+func newFIFO(Config) Policy { return &fifo{LRU{newQueues()}} }
+
+func (*fifo) Hit(Slot)            {}
+func (*fifo) Replace(Slot, Entry) {}

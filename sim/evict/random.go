@@ -1,0 +1,70 @@
+package evict
+
+import (
+	"github.com/cachedrill/cachedrill/internal/random"
+	"github.com/cachedrill/cachedrill/units"
+)
+
+// scope says which entries a policy may evict.
+type scope bool
+
+const (
+	allKeys      scope = false
+	volatileKeys scope = true // those with a TTL
+)
+
+// lottery evicts any entry of its scope with equal chance, as Redis's allkeys-random and
+// volatile-random set out to (evict.c).
+type lottery struct {
+	scope    scope
+	source   random.Source
+	eligible []Slot
+	position []uint32 // by slot: its index in eligible plus 1, or 0
+}
+
+func newLottery(c Config, s scope) lottery {
+	return lottery{scope: s, source: random.New(c.Seed, "eviction")}
+}
+
+func newRandom(s scope) func(Config) Policy {
+	return func(c Config) Policy { return new(newLottery(c, s)) }
+}
+
+func (*lottery) Hit(Slot)    {}
+func (*lottery) Admit(Entry) {}
+
+func (p *lottery) draw() Slot { return p.eligible[p.source.Below(uint64(len(p.eligible)))] }
+
+func (p *lottery) Evict() Slot {
+	if len(p.eligible) == 0 {
+		return 0
+	}
+	slot := p.draw()
+	p.Remove(slot)
+	return slot
+}
+
+func (p *lottery) Insert(slot Slot, entry Entry) {
+	extend(&p.position, slot)
+	p.Replace(slot, entry)
+}
+
+func (p *lottery) Replace(slot Slot, entry Entry) {
+	// A TTL of units.Never added to an instant of the warm-up falls just short of it.
+	if p.scope == volatileKeys && entry.Expires >= units.Never/2 {
+		p.Remove(slot)
+	} else if p.position[slot] == 0 {
+		p.eligible = append(p.eligible, slot)
+		p.position[slot] = uint32(len(p.eligible))
+	}
+}
+
+func (p *lottery) Remove(slot Slot) {
+	at := p.position[slot]
+	if at == 0 {
+		return
+	}
+	last := p.eligible[len(p.eligible)-1]
+	p.eligible[at-1], p.position[last] = last, at
+	p.eligible, p.position[slot] = p.eligible[:len(p.eligible)-1], 0
+}

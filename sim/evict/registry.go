@@ -1,0 +1,40 @@
+package evict
+
+// Kind is an entry of the registry of policies.
+type Kind struct {
+	Name, Summary string
+	New           func(Config) Policy
+}
+
+// Kinds lists every policy.
+func Kinds() []Kind {
+	return []Kind{
+		{"lru", "the least recently used", newLRU},
+		{"fifo", "the oldest", newFIFO},
+		{"clock", "the oldest, with a second chance after a hit", newClock},
+		{"lfu", "the least often used since it was stored", newLFU},
+		{"arc", "balances recent and frequent entries by what it regrets evicting", newARC},
+		{"sieve", "a hand sweeps from old to new and takes the first entry without a hit", newSieve},
+		{"s3fifo", "a small queue drops entries used once before they reach the main one", newS3FIFO},
+		{"w-tinylfu", "a new entry displaces an old one only if it is asked for more often", newTinyLFU},
+		{"random", "any entry", newRandom(allKeys)},
+		{"allkeys-lru", "Redis: the longest idle of a sample", newSampled(allKeys, byIdleTime)},
+		{"allkeys-lfu", "Redis: the least often used of a sample", newSampled(allKeys, byFrequency)},
+		{"allkeys-random", "Redis: any entry", newRandom(allKeys)},
+		{"volatile-lru", "Redis: the longest idle of a sample of entries with a TTL", newSampled(volatileKeys, byIdleTime)},
+		{"volatile-lfu", "Redis: the least often used of a sample of entries with a TTL", newSampled(volatileKeys, byFrequency)},
+		{"volatile-random", "Redis: any entry with a TTL", newRandom(volatileKeys)},
+		{"volatile-ttl", "Redis: the soonest to expire of a sample", newSampled(volatileKeys, byExpiry)},
+		{"noeviction", "Redis: nothing; a full cache refuses new entries", newNoEviction},
+	}
+}
+
+// Lookup returns the policy of exactly that name.
+func Lookup(name string) (Kind, bool) {
+	for _, kind := range Kinds() {
+		if kind.Name == name {
+			return kind, true
+		}
+	}
+	return Kind{}, false
+}
