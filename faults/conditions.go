@@ -1,0 +1,135 @@
+package faults
+
+import (
+	"slices"
+	"time"
+)
+
+// Occurrence is one spell of one fault. Conditions remember which occurrence set what, so that
+// faults which overlap compose and each undoes only itself.
+type Occurrence struct {
+	effects *int64
+	length  time.Duration // the fault's `for`, or 0
+	undo    []func()
+	ended   bool
+}
+
+// Start injects the fault once, and adds what it affects to a count.
+func (f Fault) Start(target Target, effects *int64) *Occurrence {
+	o := &Occurrence{effects: effects}
+	if f.For != nil {
+		o.length = *f.For
+	}
+	f.Options.Inject(target, o)
+	return o
+}
+
+// End undoes all that the occurrence set.
+func (o *Occurrence) End() {
+	o.ended = true
+	for _, undo := range o.undo {
+		undo()
+	}
+	o.undo = nil
+}
+
+func (o *Occurrence) affected(count int) { *o.effects += int64(count) }
+
+type setting[T any] struct {
+	by    *Occurrence
+	value T
+}
+
+// condition is the settings that are in force on one switch.
+type condition[T any] struct {
+	settings []setting[T]
+	// Changed, if set, is called after each setting starts or ends.
+	Changed func()
+}
+
+// On reports whether any fault has set the switch.
+func (c *condition[T]) On() bool { return len(c.settings) > 0 }
+
+func (c *condition[T]) set(by *Occurrence, value T) {
+	c.settings = append(c.settings, setting[T]{by, value})
+	by.undo = append(by.undo, func() {
+		c.settings = slices.DeleteFunc(c.settings, func(s setting[T]) bool { return s.by == by })
+		c.notify()
+	})
+	c.notify()
+}
+
+func (c *condition[T]) notify() {
+	if c.Changed != nil {
+		c.Changed()
+	}
+}
+
+// Hold is on while any fault holds it.
+type Hold struct{ condition[struct{}] }
+
+func (h *Hold) hold(by *Occurrence) { h.set(by, struct{}{}) }
+
+// Bites reports whether the switch is on, and if so counts an effect.
+func (h *Hold) Bites() bool {
+	for _, s := range h.settings {
+		s.by.affected(1)
+	}
+	return h.On()
+}
+
+// Factor multiplies a time by every factor set.
+type Factor struct{ condition[float64] }
+
+// slowest keeps a product of factors from overflowing the clock.
+const slowest = 1000 * time.Hour
+
+// Stretch returns a time as the faults make it.
+func (f *Factor) Stretch(span time.Duration) time.Duration {
+	for _, s := range f.settings {
+		s.by.affected(1)
+		span = time.Duration(min(float64(span)*s.value, float64(slowest)))
+	}
+	return span
+}
+
+// Extra adds every delay set.
+type Extra struct{ condition[time.Duration] }
+
+// Stretch returns a delay as the faults make it.
+func (e *Extra) Stretch(span time.Duration) time.Duration {
+	for _, s := range e.settings {
+		s.by.affected(1)
+		span += s.value
+	}
+	return span
+}
+
+// Chance strikes with each probability set, independently.
+type Chance struct{ condition[float64] }
+
+// Strikes draws, from 0 up to 1, once for each fault until one strikes.
+func (c *Chance) Strikes(draw func() float64) bool {
+	for _, s := range c.settings {
+		if draw() < s.value {
+			s.by.affected(1)
+			return true
+		}
+	}
+	return false
+}
+
+// Latest is a number that the most recent fault decides.
+type Latest struct{ condition[int] }
+
+// Or returns the number, or the usual one when no fault sets it.
+func (l *Latest) Or(usual int) int {
+	if !l.On() {
+		return usual
+	}
+	last := l.settings[len(l.settings)-1]
+	if last.value != usual {
+		last.by.affected(1)
+	}
+	return last.value
+}

@@ -1,0 +1,130 @@
+// Package faults holds what can go wrong, one file a fault. A fault acts on a Target, which each
+// runtime provides, and on nothing else.
+package faults
+
+import (
+	"errors"
+	"slices"
+	"time"
+
+	"github.com/cachedrill/cachedrill/units"
+)
+
+// Fault is one entry of a scenario's `faults`.
+type Fault struct {
+	Kind  string         `yaml:"kind" required:"true" doc:"what goes wrong"`
+	At    time.Duration  `yaml:"at" default:"0s" doc:"when it starts"`
+	For   *time.Duration `yaml:"for" above:"0s" doc:"how long it lasts; to the end unless given"`
+	Every *time.Duration `yaml:"every" min:"10ms" doc:"it starts again this often"`
+	// Options points to the kind's own options, whose fields stand beside these in the file.
+	Options Options `yaml:"-"`
+}
+
+// Options is a fault's own options, and its effect.
+type Options interface {
+	// Inject starts one occurrence of the fault. All that it does through the occurrence is
+	// undone when that ends.
+	Inject(Target, *Occurrence)
+}
+
+// Kind describes one kind of fault.
+type Kind struct {
+	Name    string
+	Summary string
+	Instant bool // it acts at one instant, and takes no `for`
+	New     func() Options
+}
+
+var kinds = []Kind{
+	cacheCrashKind, cachePartitionKind, cacheSlowKind, cacheFlushKind, massExpiryKind, cacheResizeKind, lostOpKind,
+	dbSlowKind, dbOutageKind, dbErrorsKind, replicaLagKind, rogueWriteKind,
+	cdcLagKind, cdcStallKind, queueOutageKind, broadcastLossKind,
+	appCrashKind, appRestartKind, appPauseKind, jobStallKind,
+}
+
+// Kinds returns every kind of fault, in the order of the manual.
+func Kinds() []Kind { return slices.Clone(kinds) }
+
+// Instant reports whether the fault acts at one instant.
+func (f Fault) Instant() bool {
+	return slices.ContainsFunc(kinds, func(k Kind) bool { return k.Name == f.Kind && k.Instant })
+}
+
+// Shape is what a fault's options are checked against: the system of one strategy.
+type Shape struct {
+	Nodes         int // the most that the cache ever has
+	Racks         int
+	CacheReplicas int
+	DBReplicas    int
+	Instances     int
+	Data          []string
+}
+
+// maxOccurrences bounds how often one fault repeats.
+const maxOccurrences = 100_000
+
+// CheckAgainst reports, as joined units.FieldError values, what does not fit the system or the run.
+func (f Fault) CheckAgainst(shape Shape, duration time.Duration) error {
+	var problems []error
+	if f.At >= duration {
+		problems = append(problems, units.Blame("at", "the fault would start after the run's end at %v", duration))
+	}
+	switch {
+	case f.Instant() && f.For != nil:
+		problems = append(problems, units.Blame("for", "%s acts at one instant; use `every` to repeat it", f.Kind))
+	case f.Every == nil:
+	case !f.Instant() && (f.For == nil || *f.For > *f.Every):
+		problems = append(problems, units.Blame("every", "a fault that repeats needs a `for` no longer than `every`"))
+	case (duration-f.At) / *f.Every > maxOccurrences:
+		problems = append(problems, units.Blame("every", "the fault would repeat over %d times", maxOccurrences))
+	}
+	if options, ok := f.Options.(interface{ fit(Shape) error }); ok {
+		problems = append(problems, options.fit(shape))
+	}
+	return errors.Join(problems...)
+}
+
+// Span is one occurrence of a fault. To equals From for one that acts in an instant.
+type Span struct{ From, To time.Duration }
+
+// Spans returns the fault's occurrences, cut off at the run's end.
+func (f Fault) Spans(duration time.Duration, instances int) []Span {
+	length := duration
+	switch restart, rolling := f.Options.(*appRestart); {
+	case f.For != nil:
+		length = *f.For
+	case rolling:
+		length = restart.length(instances)
+	case f.Instant():
+		length = 0
+	}
+	var spans []Span
+	for at := f.At; at < duration; at += *f.Every {
+		spans = append(spans, Span{at, min(at+length, duration)})
+		if f.Every == nil {
+			break
+		}
+	}
+	return spans
+}
+
+// MostNodes returns the most nodes that a cache of this many ever has under the faults.
+func MostNodes(nodes int, all []Fault) int {
+	for _, f := range all {
+		if resize, ok := f.Options.(*cacheResize); ok {
+			nodes = max(nodes, resize.To)
+		}
+	}
+	return nodes
+}
+
+// TouchesInstances reports whether any of the faults stops or freezes instances.
+func TouchesInstances(all []Fault) bool {
+	return slices.ContainsFunc(all, func(f Fault) bool {
+		switch f.Options.(type) {
+		case *appCrash, *appRestart, *appPause:
+			return true
+		}
+		return false
+	})
+}

@@ -1,0 +1,42 @@
+package faults
+
+import (
+	"slices"
+	"time"
+
+	"github.com/cachedrill/cachedrill/units"
+)
+
+var rogueWriteKind = Kind{
+	Name:    "rogue-write",
+	Summary: "Rows change or vanish in the database behind the service's back. Only the change log sees it.",
+	New:     func() Options { return &rogueWrite{} },
+}
+
+type rogueWrite struct {
+	Rate units.Rate `yaml:"rate" default:"10/s" above:"0" max:"1000000" doc:"rows changed, evenly spaced"`
+	Op   string     `yaml:"op" default:"update" choices:"update,delete" doc:"what happens to them"`
+	Keys string     `yaml:"keys" default:"popular" choices:"popular,uniform" doc:"rows drawn as the traffic draws them, or any row alike"`
+	Data *string    `yaml:"data" doc:"the kind of data; the first unless given"`
+}
+
+func (f *rogueWrite) fit(shape Shape) error {
+	if f.Data != nil && !slices.Contains(shape.Data, *f.Data) {
+		return units.Blame("data", "there is no data named %q", *f.Data)
+	}
+	return nil
+}
+
+func (f *rogueWrite) Inject(target Target, o *Occurrence) {
+	if o.ended {
+		return
+	}
+	data := ""
+	if f.Data != nil {
+		data = *f.Data
+	}
+	target.Tamper(data, f.Keys == "popular", f.Op == "delete")
+	o.affected(1)
+	gap := min(float64(time.Second)/float64(f.Rate), float64(units.Never))
+	target.After(time.Duration(gap), func() { f.Inject(target, o) })
+}

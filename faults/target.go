@@ -1,0 +1,57 @@
+package faults
+
+import "time"
+
+// Target is a running system, as faults see it.
+type Target interface {
+	// Nodes returns the cache nodes at a place, as they are now.
+	Nodes(NodePlace) []Node
+	// Instances returns the app instances at a place.
+	Instances(InstancePlace) []Instance
+	// Conditions returns the switches of everything else.
+	Conditions() *Conditions
+	// Tamper changes or deletes a row behind the service's back: one of the named data, or of the
+	// first, drawn as writes draw theirs or uniformly.
+	Tamper(data string, popular, vanish bool)
+	// After runs a function later, unless the measured time is over by then.
+	After(delay time.Duration, run func())
+}
+
+// Node is one cache server.
+type Node interface {
+	Conditions() *NodeConditions
+	// Drop deletes a share of the entries, and returns how many.
+	Drop(share float64) int
+	// Expire makes a share of the entries expire now, and returns how many.
+	Expire(share float64) int
+}
+
+// Instance is one process of the service.
+type Instance interface {
+	Conditions() *InstanceConditions
+	// Restart lets it finish its work, empties it, and brings it back after a while.
+	Restart(downtime time.Duration)
+}
+
+// Conditions are the switches of the database, the change log, the queue and the cluster.
+type Conditions struct {
+	DBDown, ReplicasDown     Hold
+	DBSlow, ReplicasSlow     Factor
+	ReadErrors, WriteErrors  Chance
+	ReplicaLag, ChangeLag    Extra
+	ChangeStalled, QueueDown Hold
+	BroadcastLoss            Chance
+	CacheSize                Latest
+}
+
+// NodeConditions are the switches of one cache node.
+type NodeConditions struct {
+	Crashed, Partitioned            Hold
+	Slow                            Factor
+	LostGets, LostSets, LostDeletes Chance
+}
+
+// InstanceConditions are the switches of one instance.
+type InstanceConditions struct {
+	Crashed, Paused, JobsStalled Hold
+}

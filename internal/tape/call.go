@@ -1,0 +1,176 @@
+package tape
+
+import (
+	"errors"
+	"time"
+
+	"github.com/cachedrill/cachedrill/rows"
+)
+
+// Kind is what a call asks of the runtime. The comments name the fields of Call that it uses.
+type Kind uint8
+
+// The kinds of call.
+const (
+	KindCommand  Kind = iota // Command on store Target
+	KindCommands             // Command.Verb for each of Items on store Target; answers Items
+	KindFillRows             // Items as the one block entry Key of store Target, for TTL
+	KindList                 // up to Token entries of table Target from cursor Count; answers Items, the next cursor, and Done at the end
+	KindClear                // empties table Target
+	KindCount                // answers how many entries table Target has
+	KindAwait                // waits on Key of table Target, at most TTL
+	KindWake                 // answers Count waiters on Key of table Target with Value and Err; answers how many
+
+	KindRead        // the row Key, from a replica if there is one
+	KindReadPrimary // the row Key
+	KindReadMany    // the rows of Items; answers Items
+	KindScan        // the Count ids from Key on; answers Items that exist, and Done after the last id
+	KindApply       // commits the write of Op and Value to Key
+	KindApplyMany   // commits Writes together
+	KindBegin       // runs the write's statement, keeping its connection and lock
+	KindCommit      // ends what KindBegin began
+	KindRollback
+
+	KindSpawn     // job Target on this instance after TTL, with a message of Key, Value, Op and Count
+	KindBroadcast // likewise on every other instance, if it arrives
+	KindRelay     // likewise, in order and without loss
+	KindPublish   // likewise through the queue, on any instance, until it succeeds
+	KindJournal   // one acknowledged round trip to the queue
+
+	KindNow    // answers the time, as Value.Number
+	KindChance // answers 53 random bits, as Value.Number
+	KindLoad   // answers how many requests the instance holds, as Value.Number
+	KindSleep  // for TTL
+	KindRetry  // as KindSleep, but is never answered: see Tape.Retry
+)
+
+// SharedCache is the Target of the scenario's own cache.
+const SharedCache uint8 = 0
+
+// Call is one request to the runtime.
+type Call struct {
+	Kind   Kind
+	Target uint8
+	Op     rows.Op
+	Err    Error
+	Command
+	Count  int64
+	Items  []rows.Item
+	Writes []rows.Write
+}
+
+// Write returns the write that a KindApply or KindBegin carries.
+func (c *Call) Write() rows.Write { return rows.Write{Key: c.Key, Value: c.Value, Op: c.Op} }
+
+// Message returns what a call that starts a job carries.
+func (c *Call) Message() Message { return Message{Write: c.Write(), Count: c.Count} }
+
+// Message is all that a job is given. It holds no pointer, so it can wait in a queue.
+type Message struct {
+	rows.Write
+	Count int64 // free for the job's own use: an attempt, a cursor
+}
+
+// Verb is one of the atomic commands of a store.
+type Verb uint8
+
+// The verbs. Cell.Apply defines them.
+const (
+	Get Verb = iota
+	Exists
+	Set
+	Delete
+	SetIfAbsent
+	SetIfPresent
+	SetIfNewer
+	SetIfNotOlder
+	GetOrLease
+	Lease
+	SetWithLease
+	ReleaseLease
+	Outdate
+	Unlock
+	Add
+	AddIfEnough
+)
+
+func (v Verb) String() string {
+	return [...]string{
+		"get", "exists", "set", "delete", "set-if-absent", "set-if-present", "set-if-newer", "set-if-not-older",
+		"get-or-lease", "lease", "set-with-lease", "release-lease", "outdate", "unlock", "add", "add-if-enough",
+	}[v]
+}
+
+// Reads reports whether the verb's purpose is to fetch.
+func (v Verb) Reads() bool { return v <= Exists || v == GetOrLease || v == Lease }
+
+// Removes reports whether the verb's purpose is to take something away.
+func (v Verb) Removes() bool { return v == Delete || v >= ReleaseLease && v <= Unlock }
+
+// Releases reports whether the verb gives up a lock or lease, which even a stopped handler does.
+func (v Verb) Releases() bool { return v == ReleaseLease || v == Unlock }
+
+// Command is one atomic command on one entry.
+type Command struct {
+	Verb  Verb
+	Token uint32 // names the holder of a lease or lock
+	Key   rows.Key
+	Value rows.Value
+	TTL   time.Duration // of the value, or of the lease that is asked for
+}
+
+// Print returns a fingerprint of the command on a store.
+func (c *Command) Print(target uint8) uint64 {
+	return uint64(c.Key)*0x9e3779b97f4a7c15 + c.Value.Digest() + uint64(c.TTL)*11 + uint64(c.Verb)<<40 + uint64(target)<<48
+}
+
+// Answer is the runtime's reply to a call.
+type Answer struct {
+	print uint64
+	Value rows.Value
+	Found bool // Value was there
+	Done  bool // the command's condition held
+	Err   Error
+	bulk  uint16
+}
+
+// Error is why a call failed. The zero value is no error.
+type Error uint8
+
+// The errors that a call can end in.
+const (
+	ErrParked Error = iota + 1
+	ErrTimeout
+	ErrCache
+	ErrDB
+	ErrQueue
+	ErrSoldOut
+	ErrWaited
+	ErrRefused
+)
+
+func (e Error) Error() string {
+	return [...]string{
+		"no error", "waiting for an answer", "the client timed out", "the cache failed", "the database failed",
+		"the queue failed", "sold out", "waited too long", "refused",
+	}[e]
+}
+
+// OrNil returns e as an error, or nil for the zero value.
+func (e Error) OrNil() error {
+	if e == 0 {
+		return nil
+	}
+	return e
+}
+
+// Code returns the Error that err wraps. Any other error is a refusal by the strategy.
+func Code(err error) Error {
+	if err == nil {
+		return 0
+	}
+	if code, ok := errors.AsType[Error](err); ok {
+		return code
+	}
+	return ErrRefused
+}

@@ -1,0 +1,93 @@
+package tape
+
+import (
+	"time"
+
+	"github.com/cachedrill/cachedrill/rows"
+)
+
+// Cell is what a store holds under one key. Its Apply is the meaning of every command, in every
+// runtime. A store drops a cell when Expires has come, before it applies anything.
+type Cell struct {
+	Value      rows.Value
+	Filled     bool
+	Expires    time.Duration
+	Lease      uint32 // the holder's token, or 0
+	LeaseUntil time.Duration
+}
+
+// Empty reports whether there is nothing to keep.
+func (c *Cell) Empty() bool { return !c.Filled && c.Lease == 0 }
+
+// Apply carries out a command. Found and Value tell what was there before, except after an
+// addition; Done tells whether the cell changed.
+func (c *Cell) Apply(command *Command, now time.Duration) Answer {
+	if c.LeaseUntil <= now {
+		c.Lease = 0
+	}
+	answer := Answer{Value: c.Value, Found: c.Filled}
+	switch command.Verb {
+	case Get, Exists:
+	case Delete, Unlock:
+		if command.Verb == Delete && !c.Empty() || c.Filled && c.Value.Number == int64(command.Token) {
+			*c, answer.Done = Cell{}, true
+		}
+	case GetOrLease, Lease:
+		if wanted := command.Verb == Lease || !c.Filled || c.Value.Has(rows.Outdated); wanted && c.Lease == 0 {
+			c.Lease, c.LeaseUntil, answer.Done = command.Token, now+command.TTL, true
+			if !c.Filled {
+				c.Expires = c.LeaseUntil
+			}
+		}
+	case ReleaseLease:
+		if c.Lease == command.Token {
+			c.Lease, answer.Done = 0, true
+		}
+	case Outdate:
+		if answer.Done = !c.Empty(); answer.Done {
+			c.Value, c.Lease, c.Expires = c.Value.With(rows.Outdated), 0, now+command.TTL
+		}
+	case Add, AddIfEnough:
+		answer.Done = c.add(command, now)
+		answer.Value = c.Value
+	default:
+		if answer.Done = c.admits(command); answer.Done {
+			*c = Cell{Value: command.Value, Filled: true, Expires: now + command.TTL}
+		}
+	}
+	return answer
+}
+
+func (c *Cell) admits(command *Command) bool {
+	switch command.Verb {
+	case SetIfAbsent:
+		return !c.Filled
+	case SetIfPresent:
+		return c.Filled
+	case SetIfNewer:
+		return !c.Filled || c.Value.Version < command.Value.Version
+	case SetIfNotOlder:
+		return !c.Filled || c.Value.Version <= command.Value.Version
+	case SetWithLease:
+		return c.Lease == command.Token
+	default:
+		return true
+	}
+}
+
+// add changes the number and keeps the expiry. The sum is named after the write that made it.
+func (c *Cell) add(command *Command, now time.Duration) bool {
+	sum := c.Value.Number + command.Value.Number
+	switch {
+	case command.Verb == AddIfEnough && (!c.Filled || sum < 0):
+		return false
+	case !c.Filled:
+		*c = Cell{Value: command.Value, Filled: true, Expires: now + command.TTL}
+	default:
+		c.Value.Number = sum
+		if command.Value.Version != 0 {
+			c.Value.Version = command.Value.Version
+		}
+	}
+	return true
+}

@@ -1,0 +1,27 @@
+// Package sim is the simulated runtime: it runs a strategy against modelled stores in virtual time.
+package sim
+
+import (
+	"time"
+
+	"github.com/cachedrill/cachedrill/faults"
+	"github.com/cachedrill/cachedrill/internal/measure"
+	"github.com/cachedrill/cachedrill/internal/scenario"
+	"github.com/cachedrill/cachedrill/strategies"
+	"github.com/cachedrill/cachedrill/workload"
+)
+
+// Config is one run: one strategy under one seed. The scenario's reader has checked all of it.
+type Config struct {
+	Seed             uint64
+	Warmup, Duration time.Duration
+	Data             []workload.Data
+	Streams          []workload.Stream
+	Faults           []faults.Fault
+	System           scenario.System   // with DB.Connections worked out from DB.Capacity
+	Strategy         []strategies.Spec // one for each kind of data
+	Scopes           []measure.Scope
+
+	// Progress, if set, is called now and then with the share of the run that is done.
+	Progress func(share float64)
+}

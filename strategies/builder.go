@@ -1,0 +1,140 @@
+package strategies
+
+import (
+	"time"
+
+	"github.com/cachedrill/cachedrill/units"
+)
+
+// Setting is what a strategy is told about the service that it is built for.
+type Setting struct {
+	Data       int   // the kind of data, as in Key.Data
+	Keys       int64 // its rows at the start
+	Instances  int
+	CacheNodes int
+	Takes      bool // some stream takes from stock
+
+	// Popular and Rank give the ranking that operators would know from their dashboards, from 0.
+	// Only handlers may call them.
+	Popular func(rank uint64) Key
+	Rank    func(Key) uint64
+}
+
+// Builder is what a pattern or defence assembles itself with, once for each run.
+type Builder struct {
+	Setting
+	// Steps are set by the pattern. A defence only calls them, and changes them with Wrap….
+	Steps *Steps
+
+	plan     *Plan
+	part     string
+	wraps    []wrap
+	traits   map[Trait]string // which part provides each
+	demands  []demand
+	problems []error
+}
+
+// Options returns the options that every pattern takes.
+func (b *Builder) Options() Common { return b.Steps.options }
+
+// StoreID names a store that a strategy declared.
+type StoreID uint8
+
+// StoreKind says where a store lives and what its entries mean.
+type StoreKind uint8
+
+// The kinds of store.
+const (
+	Scratch StoreKind = iota // per instance: the strategy's own notes
+	Keeper                   // per instance: rows kept for an emergency; serving one is a degraded read
+	Tier                     // per instance: a cache, whose copies count towards staleness
+	Buffer                   // per instance: writes on their way; storing a write here accepts it
+	Filter                   // per instance: a set of keys; Set adds one and Get tests one
+	Server                   // a second cache server, which all instances share
+)
+
+// StoreSpec declares a store.
+type StoreSpec struct {
+	Name     string
+	Kind     StoreKind
+	Capacity units.Capacity // beyond it the least recently used entry goes
+	TTL      time.Duration  // of a Tier's or Server's entries, so that a warm start knows how long to settle
+	Durable  bool           // it outlives its instance: see Env.Journal
+	Shared   bool           // all instances use the same one, at no cost: for state that lives elsewhere
+
+	Bits, Hashes uint // of a Bloom Filter; with no Bits it is exact
+
+	Latency *units.Distribution[time.Duration] // of a Server, if not the shared cache's
+}
+
+// Store declares a store.
+func (b *Builder) Store(spec StoreSpec) StoreID {
+	b.plan.Stores = append(b.plan.Stores, spec)
+	return StoreID(len(b.plan.Stores) - 1)
+}
+
+// Table declares a Scratch store without a bound.
+func (b *Builder) Table(name string) StoreID { return b.Store(StoreSpec{Name: name}) }
+
+// Job names background work that a strategy registered.
+type Job uint8
+
+// JobFunc is a job's handler. Like every handler it keeps its state in Env.
+type JobFunc = func(Env, Message) error
+
+// Job registers background work. A job that starts itself again refers to the variable that the
+// result is assigned to.
+func (b *Builder) Job(name string, run JobFunc) Job {
+	b.plan.Jobs = append(b.plan.Jobs, JobSpec{Name: name, Run: run})
+	return Job(len(b.plan.Jobs) - 1)
+}
+
+// Where says which instances run a triggered job.
+type Where uint8
+
+// The places of a triggered job.
+const (
+	OneInstance Where = iota
+	EachInstance
+)
+
+// Every runs a job on a timer.
+func (b *Builder) Every(period time.Duration, where Where, job Job) {
+	b.trigger(Trigger{On: OnTimer, Span: period, Where: where, Job: job})
+}
+
+// OnChange runs a job for each commit in the change log, an extra delay after it is delivered.
+// Commits to one row come in order, each again until the job returns no error. The message holds
+// the row as committed.
+func (b *Builder) OnChange(delay time.Duration, job Job) {
+	b.trigger(Trigger{On: OnChange, Span: delay, Job: job})
+}
+
+// BeforeRun runs a job, and all that it starts without a delay, before the first request, at no cost.
+func (b *Builder) BeforeRun(where Where, job Job) {
+	b.trigger(Trigger{On: OnSetUp, Where: where, Job: job})
+}
+
+// OnRestart runs a job on an instance that has come back empty.
+func (b *Builder) OnRestart(job Job) { b.trigger(Trigger{On: OnRestart, Job: job}) }
+
+// OnShutdown runs a job on an instance that is stopping in good order.
+func (b *Builder) OnShutdown(job Job) { b.trigger(Trigger{On: OnShutdown, Job: job}) }
+
+func (b *Builder) trigger(trigger Trigger) { b.plan.Triggers = append(b.plan.Triggers, trigger) }
+
+// RouteWrites sends each write to the one instance that owns its key.
+func (b *Builder) RouteWrites() { b.plan.RouteWrites = true }
+
+// RouteReads sends each read to the one instance that owns its key.
+func (b *Builder) RouteReads() { b.plan.RouteReads = true }
+
+// MaxHeldRows is the most rows that a part which holds every row accepts.
+const MaxHeldRows = 50_000_000
+
+// HoldRows refuses a part that would keep something in memory for too many rows.
+func (b *Builder) HoldRows(count int64) {
+	if count > MaxHeldRows {
+		b.Refuse("it would hold %d rows, and the limit is 50 million; scale the scenario down", count)
+	}
+}

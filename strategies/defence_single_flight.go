@@ -1,0 +1,59 @@
+package strategies
+
+import "github.com/cachedrill/cachedrill/units"
+
+var singleFlightPart = Part{
+	Name: "single_flight", Role: Defence,
+	Summary:   "One load per key and instance; the other readers share its answer or its error.",
+	Guarantee: "A missing key costs at most one query per instance at a time.",
+	Failure:   "A reader can join a load that began before a write, and unless detached all fail when the first caller times out.",
+	New:       func() Options { return &singleFlight{} },
+}
+
+type singleFlight struct {
+	Detach bool `yaml:"detach" default:"false" doc:"the load outlives its first caller"`
+}
+
+func (d *singleFlight) Build(b *Builder) {
+	b.Needs(Queries)
+	flights := b.Table("flights")
+	var load LoadStep
+	detached := b.Job("load", func(env Env, m Message) error {
+		_, err := leadFlight(env.Table(flights), m.Key, func() (Value, error) {
+			return load(env, Load{Key: m.Key, Refresh: m.Count == 1})
+		})
+		return err
+	})
+	b.WrapLoad(LayerFlight, func(next LoadStep) LoadStep {
+		load = next
+		return func(env Env, l Load) (Value, error) {
+			table := env.Table(flights)
+			if !d.Detach {
+				return shareFlight(table, l.Key, func() (Value, error) { return next(env, l) })
+			}
+			if table.Claim(l.Key) {
+				message := Message{Write: Write{Key: l.Key}}
+				if l.Refresh {
+					message.Count = 1
+				}
+				env.Spawn(detached, message, 0)
+			}
+			return table.Await(l.Key, units.Never)
+		}
+	})
+}
+
+// shareFlight runs work, unless another handler of the instance already does for this key.
+func shareFlight(flights Table, key Key, work func() (Value, error)) (Value, error) {
+	if flights.Claim(key) {
+		return leadFlight(flights, key, work)
+	}
+	return flights.Await(key, units.Never)
+}
+
+func leadFlight(flights Table, key Key, work func() (Value, error)) (Value, error) {
+	value, err := work()
+	flights.Delete(key)
+	flights.WakeAll(key, value, err)
+	return value, err
+}

@@ -1,0 +1,127 @@
+// Package strategies holds the caching patterns and defences, and what it takes to write another.
+//
+// A strategy is plain sequential Go against Env. Its handlers must be pure functions of the
+// answers that Env gives them, because a runtime runs a handler again from its start each time
+// an answer arrives. State that changes belongs in a Table, and background work in a Job.
+package strategies
+
+import (
+	"time"
+
+	"github.com/cachedrill/cachedrill/internal/tape"
+	"github.com/cachedrill/cachedrill/rows"
+)
+
+// The vocabulary of a strategy.
+type (
+	Key     = rows.Key
+	Value   = rows.Value
+	Write   = rows.Write
+	Item    = rows.Item
+	Message = tape.Message
+	Caller  = tape.Caller
+)
+
+// The errors that Env returns. It returns others too, which a handler just passes on.
+const (
+	ErrTimeout = tape.ErrTimeout // the client has left, and the handler is to stop
+	ErrCache   = tape.ErrCache   // the cache refused, timed out or is full
+	ErrDB      = tape.ErrDB      // the database refused or failed
+	ErrQueue   = tape.ErrQueue   // the message was not accepted
+	ErrSoldOut = tape.ErrSoldOut // a take found too little; the client sees an answer, not an error
+	ErrWaited  = tape.ErrWaited  // Await ran out of patience
+	ErrRefused = tape.ErrRefused // for a strategy that turns a request away
+)
+
+// Filtered is the answer to a read that was turned away as nonexistent.
+func Filtered() Value { return Value{}.With(rows.Absent).From(rows.FromFilter) }
+
+// Missing is the answer "not found" from a pattern that did not ask the database.
+func Missing() Value { return Value{}.With(rows.Absent).From(rows.FromMiss) }
+
+// Default is a made-up answer in place of the row.
+func Default() Value { return Value{} }
+
+// Env is a handler's only window on the world.
+type Env struct{ tape *tape.Tape }
+
+// NewEnv is for runtimes.
+func NewEnv(t *tape.Tape) Env { return Env{t} }
+
+// Caller describes the request or job that the handler runs for.
+func (e Env) Caller() Caller { return e.tape.Caller }
+
+// Token returns a number, never 0, that no other handler has: the name to hold a lock or lease under.
+func (e Env) Token() uint32 { return e.tape.Caller.Token }
+
+// Now returns the time since the measured run began. It is negative in a warm-up.
+func (e Env) Now() time.Duration {
+	return time.Duration(e.call(tape.Call{Kind: tape.KindNow}).Value.Number)
+}
+
+// Chance returns a random number from 0 up to but not including 1.
+func (e Env) Chance() float64 {
+	return float64(e.call(tape.Call{Kind: tape.KindChance}).Value.Number) / (1 << 53)
+}
+
+// InFlight returns how many requests this instance holds.
+func (e Env) InFlight() int { return int(e.call(tape.Call{Kind: tape.KindLoad}).Value.Number) }
+
+// Sleep waits, or stands for work that takes this long.
+func (e Env) Sleep(span time.Duration) error {
+	return e.call(tape.Call{Kind: tape.KindSleep, Command: Command{TTL: span}}).Err.OrNil()
+}
+
+// Poll calls try, a while apart, until it is done or fails. A try that is not done must leave
+// nothing behind in the handler's variables: the runtime forgets it.
+func (e Env) Poll(every time.Duration, try func() (done bool, err error)) error {
+	start := e.tape.Position()
+	if err := e.call(tape.Call{Kind: tape.KindSleep}).Err.OrNil(); err != nil {
+		return err // a stopped handler gets no further try
+	}
+	done, err := try()
+	if e.tape.Parked() {
+		return tape.ErrParked
+	}
+	if done || err != nil {
+		return err
+	}
+	e.tape.Retry(start, max(every, time.Microsecond))
+	return tape.ErrParked
+}
+
+// Spawn starts a job on this instance after a delay. It dies with the instance.
+func (e Env) Spawn(job Job, message Message, after time.Duration) {
+	_ = e.send(tape.KindSpawn, job, message, after)
+}
+
+// Broadcast starts a job on every other instance. The message may be lost.
+func (e Env) Broadcast(job Job, message Message) error {
+	return e.send(tape.KindBroadcast, job, message, 0)
+}
+
+// Relay is Broadcast in order and without loss: a message waits out an outage.
+func (e Env) Relay(job Job, message Message) error { return e.send(tape.KindRelay, job, message, 0) }
+
+// Publish hands a job to the durable queue. Some instance runs it after the delay, and again
+// until it returns no error.
+func (e Env) Publish(job Job, message Message, after time.Duration) error {
+	return e.send(tape.KindPublish, job, message, after)
+}
+
+// Journal is one acknowledged append to the durable queue: the price of writing to a Durable table.
+func (e Env) Journal() error { return e.call(tape.Call{Kind: tape.KindJournal}).Err.OrNil() }
+
+func (e Env) send(kind tape.Kind, job Job, message Message, after time.Duration) error {
+	command := Command{Key: message.Key, Value: message.Value, TTL: after}
+	return e.call(tape.Call{Kind: kind, Target: uint8(job), Op: message.Op, Command: command, Count: message.Count}).Err.OrNil()
+}
+
+func (e Env) call(call tape.Call) *tape.Answer {
+	print := call.Print(call.Target) + uint64(call.Kind)<<56 + uint64(call.Count)*13 + uint64(len(call.Items)+len(call.Writes))<<20
+	if answer := e.tape.Known(print); answer != nil {
+		return answer
+	}
+	e.tape.Call = call
+	return e.tape.Ask()
+}

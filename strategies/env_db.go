@@ -1,0 +1,60 @@
+package strategies
+
+import "github.com/cachedrill/cachedrill/internal/tape"
+
+// DB is the database, as one handler sees it.
+type DB struct{ env Env }
+
+// DB returns the database. Patterns reach it through Steps.Query and Steps.Commit where they can,
+// so that defences can wrap them.
+func (e Env) DB() DB { return DB{e} }
+
+// Read returns a row, from a replica if there is one. A row that does not exist is an Absent value.
+func (d DB) Read(key Key) (Value, error) { return d.one(tape.KindRead, Write{Key: key}) }
+
+// ReadPrimary returns a row from the primary.
+func (d DB) ReadPrimary(key Key) (Value, error) { return d.one(tape.KindReadPrimary, Write{Key: key}) }
+
+// ReadMany fills in the items' values in one query.
+func (d DB) ReadMany(items []Item) ([]Item, error) {
+	answer := d.env.call(tape.Call{Kind: tape.KindReadMany, Items: items})
+	return d.env.tape.Items(answer), answer.Err.OrNil()
+}
+
+// Scan returns the rows that exist among count ids, starting at a key, in one query. It also
+// reports whether no row lies beyond them.
+func (d DB) Scan(from Key, count int) (items []Item, last bool, err error) {
+	answer := d.env.call(tape.Call{Kind: tape.KindScan, Command: Command{Key: from}, Count: int64(count)})
+	return d.env.tape.Items(answer), answer.Done, answer.Err.OrNil()
+}
+
+// Apply commits a write and returns the row as it then is.
+func (d DB) Apply(w Write) (Value, error) { return d.one(tape.KindApply, w) }
+
+// ApplyMany commits writes to different rows in one query.
+func (d DB) ApplyMany(writes []Write) error {
+	return d.env.call(tape.Call{Kind: tape.KindApplyMany, Writes: writes}).Err.OrNil()
+}
+
+// Begin runs a write's statement, and keeps its connection and row lock until Commit or Rollback.
+// A handler has one transaction at a time; one left open is rolled back.
+func (d DB) Begin(w Write) error {
+	_, err := d.one(tape.KindBegin, w)
+	return err
+}
+
+// Commit ends the transaction and returns the row as it then is.
+func (d DB) Commit() (Value, error) { return d.one(tape.KindCommit, Write{}) }
+
+// Rollback abandons the transaction.
+func (d DB) Rollback() { _, _ = d.one(tape.KindRollback, Write{}) }
+
+func (d DB) one(kind tape.Kind, w Write) (Value, error) {
+	t := d.env.tape
+	answer := t.Known(uint64(w.Key)*0x9e3779b97f4a7c15 + w.Value.Digest() + uint64(kind)<<56)
+	if answer == nil {
+		t.Call.Kind, t.Call.Key, t.Call.Value, t.Call.Op = kind, w.Key, w.Value, w.Op
+		answer = t.Ask()
+	}
+	return answer.Value, answer.Err.OrNil()
+}

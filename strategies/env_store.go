@@ -1,0 +1,154 @@
+package strategies
+
+import (
+	"math"
+	"time"
+
+	"github.com/cachedrill/cachedrill/internal/tape"
+	"github.com/cachedrill/cachedrill/units"
+)
+
+// Command is one atomic command on one entry: what a Redis does in one round trip.
+type Command = tape.Command
+
+// Verb says what a Command does.
+type Verb = tape.Verb
+
+// The commands of a store. Every verb that stores a value also voids the entry's lease.
+const (
+	Get           = tape.Get           // fetch the value
+	Exists        = tape.Exists        // as Get, without the cost of sending the value
+	Set           = tape.Set           // store Value for TTL
+	Delete        = tape.Delete        // drop the value and its lease
+	SetIfAbsent   = tape.SetIfAbsent   // Set, if there is no value
+	SetIfPresent  = tape.SetIfPresent  // Set, if there is one
+	SetIfNewer    = tape.SetIfNewer    // Set, unless the same or a later version is there
+	SetIfNotOlder = tape.SetIfNotOlder // Set, unless a later version is there
+	GetOrLease    = tape.GetOrLease    // Get; if the value is missing or outdated, take a free lease for TTL under Token
+	Lease         = tape.Lease         // Get, and take a free lease whatever is there
+	SetWithLease  = tape.SetWithLease  // Set, if Token still holds the lease
+	ReleaseLease  = tape.ReleaseLease  // give up Token's lease
+	Outdate       = tape.Outdate       // flag the value rows.Outdated, keep it for TTL, and void the lease
+	Unlock        = tape.Unlock        // Delete, if the value's number is Token
+	Add           = tape.Add           // add Value.Number; a missing entry starts from Value, for TTL
+	AddIfEnough   = tape.AddIfEnough   // add Value.Number, if there is a value and the sum is not negative
+)
+
+// Reply is a store's answer to a Command.
+type Reply struct {
+	Value Value // what was there, or the sum after an addition
+	Found bool  // there was a value
+	Done  bool  // the entry changed: the condition held, the lease was granted
+}
+
+// Store is a cache server, a local tier or a table, as one handler sees it.
+type Store struct {
+	env Env
+	id  uint8
+}
+
+// Cache returns the scenario's shared cache. Patterns reach it through Steps.Command instead, so
+// that defences can wrap them.
+func (e Env) Cache() Store { return Store{e, tape.SharedCache} }
+
+// Store returns a store that the strategy declared.
+func (e Env) Store(id StoreID) Store { return Store{e, uint8(id)} }
+
+// Do carries out one command.
+func (s Store) Do(command Command) (Reply, error) {
+	t := s.env.tape
+	answer := t.Known(command.Print(s.id))
+	if answer == nil {
+		t.Call.Kind, t.Call.Target, t.Call.Command = tape.KindCommand, s.id, command
+		answer = t.Ask()
+	}
+	return Reply{answer.Value, answer.Found, answer.Done}, answer.Err.OrNil()
+}
+
+// DoMany carries out one verb for many items, with one round trip to each node involved. The
+// items come back with what was found.
+func (s Store) DoMany(verb Verb, items []Item) ([]Item, error) {
+	answer := s.env.call(tape.Call{Kind: tape.KindCommands, Target: s.id, Command: Command{Verb: verb}, Items: items})
+	return s.env.tape.Items(answer), answer.Err.OrNil()
+}
+
+// SetBlock stores neighbouring rows as one entry. The key is any of them In(rows.BlockSpace, n),
+// where the block holds the n ids from a multiple of n. With such a key Get returns that row,
+// SetIfPresent patches it, and Delete drops the whole block.
+func (s Store) SetBlock(key Key, items []Item, ttl time.Duration) error {
+	return s.env.call(tape.Call{Kind: tape.KindFillRows, Target: s.id, Command: Command{Verb: Set, Key: key, TTL: ttl}, Items: items}).Err.OrNil()
+}
+
+// Table is a store in the instance's own memory. It cannot fail, takes no time, and consecutive
+// accesses are atomic, so a handler needs no lock around them.
+type Table struct{ store Store }
+
+// Table returns a store that the strategy declared, of any kind but Server.
+func (e Env) Table(id StoreID) Table { return Table{e.Store(id)} }
+
+// Get returns the value under a key.
+func (t Table) Get(key Key) (Value, bool) {
+	reply, _ := t.store.Do(Command{Verb: Get, Key: key})
+	return reply.Value, reply.Found
+}
+
+// Set stores a value until it is deleted or evicted.
+func (t Table) Set(key Key, value Value) { t.SetFor(key, value, units.Never) }
+
+// SetFor stores a value for a while.
+func (t Table) SetFor(key Key, value Value, ttl time.Duration) {
+	_, _ = t.store.Do(Command{Verb: Set, Key: key, Value: value, TTL: ttl})
+}
+
+// Claim stores an empty value if the key has none, and reports whether it did.
+func (t Table) Claim(key Key) bool {
+	reply, _ := t.store.Do(Command{Verb: SetIfAbsent, Key: key, TTL: units.Never})
+	return reply.Done
+}
+
+// Delete drops a key.
+func (t Table) Delete(key Key) { _, _ = t.store.Do(Command{Verb: Delete, Key: key}) }
+
+// Add changes the number under a key and returns the sum. A key whose sum is 0 is dropped.
+func (t Table) Add(key Key, amount int64) int64 {
+	reply, _ := t.store.Do(Command{Verb: Add, Key: key, Value: Value{Number: amount}, TTL: units.Never})
+	if reply.Value.Number == 0 {
+		t.Delete(key)
+	}
+	return reply.Value.Number
+}
+
+// Len returns how many keys there are.
+func (t Table) Len() int { return int(t.call(tape.Call{Kind: tape.KindCount}).Value.Number) }
+
+// Clear drops every key.
+func (t Table) Clear() { t.call(tape.Call{Kind: tape.KindClear}) }
+
+// List returns up to limit entries from a cursor, which starts at 0, and the cursor to go on from.
+// It meets every entry that is there throughout.
+func (t Table) List(cursor int64, limit int) (items []Item, next int64, last bool) {
+	answer := t.call(tape.Call{Kind: tape.KindList, Count: cursor, Command: Command{Token: uint32(limit)}})
+	return t.store.env.tape.Items(answer), answer.Value.Number, answer.Done
+}
+
+// Await waits until another handler of this instance wakes the key, and returns what it passed.
+// After patience, which may be units.Never, it returns ErrWaited.
+func (t Table) Await(key Key, patience time.Duration) (Value, error) {
+	answer := t.call(tape.Call{Kind: tape.KindAwait, Command: Command{Key: key, TTL: patience}})
+	return answer.Value, answer.Err.OrNil()
+}
+
+// WakeAll hands a result to everyone who awaits the key.
+func (t Table) WakeAll(key Key, value Value, err error) {
+	t.call(tape.Call{Kind: tape.KindWake, Command: Command{Key: key, Value: value}, Err: tape.Code(err), Count: math.MaxInt32})
+}
+
+// WakeOne wakes whoever has awaited the key longest, and reports whether anyone did.
+func (t Table) WakeOne(key Key) bool {
+	return t.call(tape.Call{Kind: tape.KindWake, Command: Command{Key: key}, Count: 1}).Value.Number > 0
+}
+
+func (t Table) call(call tape.Call) *tape.Answer {
+	call.Target = t.store.id
+	return t.store.env.call(call)
+}

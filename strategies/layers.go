@@ -1,0 +1,104 @@
+package strategies
+
+// Layer is a wrapper's place around its step: the lower, the further out. The order is the same
+// whatever order a scenario lists its defences in. One's own defence may take any number between.
+type Layer int
+
+// Around Read.
+const (
+	LayerShed Layer = 10 * (iota + 1)
+	LayerValidate
+	LayerFallback
+	LayerBypass
+	LayerGranularity
+	LayerHotKeys
+	LayerLocal
+	LayerRefresh
+)
+
+// Around Load. The pattern's own guard is innermost.
+const (
+	LayerFilter Layer = 100 + 10*iota
+	LayerFlight
+	LayerMutex
+)
+
+// Around Query and Commit.
+const (
+	LayerBreaker Layer = 200 + 10*iota
+	LayerRateLimit
+	LayerBulkhead
+)
+
+// Around Fill.
+const (
+	LayerNullCache Layer = 300 + 10*iota
+	LayerTTL
+	LayerJitter
+	LayerCompress
+)
+
+// Around Change, inside LayerGranularity.
+const (
+	LayerErrorPolicy Layer = 400 + 10*iota
+	LayerRetry
+	LayerLocalDrop
+)
+
+// Around Command.
+const (
+	LayerSplit Layer = 500 + 10*iota
+	LayerChunk
+	LayerCacheBreaker
+)
+
+type wrap struct {
+	layer Layer
+	apply func()
+}
+
+func addWrap[Step any](b *Builder, step *Step, layer Layer, around func(next Step) Step) {
+	b.wraps = append(b.wraps, wrap{layer, func() { *step = around(*step) }})
+}
+
+// WrapRead puts a wrapper around Steps.Read.
+func (b *Builder) WrapRead(layer Layer, around func(next ReadStep) ReadStep) {
+	b.plan.PlainLookup = false
+	addWrap(b, &b.Steps.Read, layer, around)
+}
+
+// WrapLoad puts a wrapper around Steps.Load.
+func (b *Builder) WrapLoad(layer Layer, around func(next LoadStep) LoadStep) {
+	addWrap(b, &b.Steps.Load, layer, around)
+}
+
+// WrapQuery puts a wrapper around Steps.Query.
+func (b *Builder) WrapQuery(layer Layer, around func(next ReadStep) ReadStep) {
+	addWrap(b, &b.Steps.Query, layer, around)
+}
+
+// WrapFill puts a wrapper around Steps.Fill.
+func (b *Builder) WrapFill(layer Layer, around func(next FillStep) FillStep) {
+	addWrap(b, &b.Steps.Fill, layer, around)
+}
+
+// WrapWrite puts a wrapper around Steps.Write.
+func (b *Builder) WrapWrite(layer Layer, around func(next WriteStep) WriteStep) {
+	addWrap(b, &b.Steps.Write, layer, around)
+}
+
+// WrapCommit puts a wrapper around Steps.Commit.
+func (b *Builder) WrapCommit(layer Layer, around func(next CommitStep) CommitStep) {
+	addWrap(b, &b.Steps.Commit, layer, around)
+}
+
+// WrapChange puts a wrapper around Steps.Change.
+func (b *Builder) WrapChange(layer Layer, around func(next FillStep) FillStep) {
+	addWrap(b, &b.Steps.Change, layer, around)
+}
+
+// WrapCommand puts a wrapper around Steps.Command.
+func (b *Builder) WrapCommand(layer Layer, around func(next CommandStep) CommandStep) {
+	b.plan.PlainLookup = false
+	addWrap(b, &b.Steps.Command, layer, around)
+}

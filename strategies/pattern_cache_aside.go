@@ -1,0 +1,23 @@
+package strategies
+
+var cacheAsidePart = Part{
+	Name: "cache-aside", Aliases: []string{"read-through"}, Role: Pattern,
+	Summary:   "A write changes the database, then deletes the entry.",
+	Guarantee: "An entry cached before the write is gone when the write is acknowledged.",
+	Failure:   "A reader that loaded the old row fills it in after the delete, and it stays until it expires.",
+	New:       func() Options { return &cacheAside{} },
+}
+
+type cacheAside struct{ Common }
+
+func (cacheAside) Build(b *Builder) {
+	b.Provides(Invalidates)
+	b.Steps.Write = b.Steps.writeThenInvalidate
+}
+
+func (s *Steps) writeThenInvalidate(env Env, w Write) error {
+	if _, err := s.Commit(env, w); err != nil {
+		return err
+	}
+	return s.Invalidate(env, w.Key)
+}

@@ -1,0 +1,18 @@
+package strategies
+
+var ttlOnlyPart = Part{
+	Name: "ttl-only", Role: Pattern,
+	Summary:   "A write changes the database only; expiry alone brings freshness.",
+	Guarantee: "No copy is served much longer than one ttl after a write.",
+	Failure:   "Every write to a cached row leaves it stale until the entry expires.",
+	New:       func() Options { return &ttlOnly{} },
+}
+
+type ttlOnly struct{ Common }
+
+func (ttlOnly) Build(b *Builder) { b.Steps.Write = b.Steps.writeDatabaseOnly }
+
+func (s *Steps) writeDatabaseOnly(env Env, w Write) error {
+	_, err := s.Commit(env, w)
+	return err
+}

@@ -1,0 +1,151 @@
+package strategies
+
+import (
+	"time"
+
+	"github.com/cachedrill/cachedrill/rows"
+	"github.com/cachedrill/cachedrill/units"
+)
+
+// The types of the steps.
+type (
+	ReadStep    = func(Env, Key) (Value, error)
+	LoadStep    = func(Env, Load) (Value, error)
+	FillStep    = func(Env, Fill) (stored bool, err error)
+	WriteStep   = func(Env, Write) error
+	CommitStep  = func(Env, Write) (Value, error)
+	CommandStep = func(Env, Command) (Reply, error)
+)
+
+// Steps are the named pieces of a strategy. A pattern sets those that differ from cache-aside's
+// read path, and defences wrap them. Calling a step through Steps runs its outermost wrapper.
+type Steps struct {
+	Read    ReadStep    // answers a client: Lookup, and Load on a miss
+	Load    LoadStep    // Query, then Fill
+	Query   ReadStep    // reads the database
+	Fill    FillStep    // stores a value in the shared cache
+	Write   WriteStep   // answers a client's write
+	Commit  CommitStep  // writes the database
+	Change  FillStep    // brings the cache in line with a write: see Invalidate and Update
+	Command CommandStep // one command to the shared cache
+
+	options Common
+}
+
+// Load asks for a row to be fetched and cached.
+type Load struct {
+	Key     Key
+	Refresh bool // a value is still cached, and is to be replaced
+}
+
+// Fill is a value on its way into the shared cache, as the command that will put it there.
+// Verb and Token carry the pattern's guard. An absent value becomes a Delete, unless its TTL is
+// set: Steps.Offer and Steps.Update leave that at 0, and a part that caches absence sets it.
+type Fill = Command
+
+// Lookup asks the shared cache for a row. A failing cache is a miss unless on_cache_error says otherwise.
+func (s *Steps) Lookup(env Env, key Key) (Value, bool, error) {
+	reply, err := s.Command(env, Command{Verb: Get, Key: key})
+	if err != nil {
+		return Value{}, false, s.ReadError(err)
+	}
+	return reply.Value, reply.Found, nil
+}
+
+// ReadError applies on_cache_error to the error of a cache command on the read path.
+func (s *Steps) ReadError(err error) error {
+	if err == error(ErrCache) && !s.options.failReads() { //nolint:errorlint // Env's errors are never wrapped
+		return nil
+	}
+	return err
+}
+
+// NewFill returns the fill of a value under the pattern's TTL.
+func (s *Steps) NewFill(verb Verb, key Key, value Value) Fill {
+	fill := Fill{Verb: verb, Key: key, Value: value}
+	if !value.Absent() {
+		fill.TTL = s.options.TTL
+	}
+	return fill
+}
+
+// Offer fills the cache with a row that was just read, under a guard: Set for none. A value that
+// the guard refused comes back Uncacheable.
+func (s *Steps) Offer(env Env, guard Verb, key Key, value Value) (Value, error) {
+	fill := s.NewFill(guard, key, value)
+	if guard == SetWithLease {
+		fill.Token = env.Token()
+	}
+	stored, err := s.Fill(env, fill)
+	if !stored && guard != Set {
+		value = value.With(rows.Uncacheable)
+	}
+	return value, s.ReadError(err)
+}
+
+// Invalidate drops a row's entry because of a write.
+func (s *Steps) Invalidate(env Env, key Key) error {
+	_, err := s.Change(env, Fill{Verb: Delete, Key: key})
+	return err
+}
+
+// Update stores a written value with Set or one of its conditional forms, and reports whether it did.
+func (s *Steps) Update(env Env, verb Verb, key Key, value Value) (bool, error) {
+	return s.Change(env, s.NewFill(verb, key, value))
+}
+
+func (s *Steps) read(env Env, key Key) (Value, error) {
+	value, found, err := s.Lookup(env, key)
+	if found || err != nil {
+		return value, err
+	}
+	return s.Load(env, Load{Key: key})
+}
+
+func (s *Steps) load(env Env, load Load) (Value, error) {
+	value, err := s.Query(env, load.Key)
+	if err != nil {
+		return value, err
+	}
+	return s.Offer(env, Set, load.Key, value)
+}
+
+func (s *Steps) fill(env Env, fill Fill) (bool, error) {
+	if fill.TTL == 0 {
+		if fill.Verb == SetWithLease {
+			_, err := s.Command(env, Command{Verb: ReleaseLease, Key: fill.Key, Token: fill.Token})
+			return false, err
+		}
+		return false, nil
+	}
+	reply, err := s.Command(env, fill)
+	return reply.Done, err
+}
+
+func (s *Steps) change(env Env, change Fill) (bool, error) {
+	if !change.Verb.Removes() {
+		stored, err := s.Fill(env, change)
+		if stored || err != nil || !change.Value.Absent() || change.TTL != 0 {
+			return stored, err
+		}
+		// Nothing caches absence, so a deleted row leaves the cache.
+		change = Fill{Verb: Delete, Key: change.Key}
+	}
+	reply, err := s.Command(env, change)
+	return reply.Done, err
+}
+
+// Common holds the options that every pattern takes. A pattern's options struct embeds it.
+type Common struct {
+	TTL               time.Duration `yaml:"ttl" default:"5m" above:"0s" never:"ok" doc:"how long an entry lives"`
+	Idle              time.Duration `yaml:"idle" default:"never" above:"0s" never:"ok" doc:"an entry also expires when unread this long"`
+	OnCacheError      string        `yaml:"on_cache_error" default:"query" choices:"query,fail" doc:"what a read does when the cache fails"`
+	OnInvalidateError string        `yaml:"on_invalidate_error" default:"ignore" choices:"ignore,fail" doc:"what a write does when the cache fails; before the commit, fail rolls it back"`
+}
+
+func (c Common) common() Common { return c }
+
+func (c *Common) failReads() bool { return c.OnCacheError == "fail" }
+
+// expires reports whether entries get a TTL.
+func (c *Common) expires() bool { return c.TTL < units.Never }

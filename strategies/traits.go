@@ -1,0 +1,83 @@
+package strategies
+
+import "fmt"
+
+// Trait is something that a part does, which other parts may need or not bear. It reads as the end
+// of the sentence "a strategy that…".
+type Trait string
+
+// The traits of patterns. A pattern has Caches, Queries and Fills unless it says it Lacks them.
+const (
+	Caches      Trait = "uses the cache"
+	Queries     Trait = "queries the database on a read"
+	Fills       Trait = "fills the cache on a miss"
+	Expires     Trait = "gives its entries a ttl"
+	Invalidates Trait = "changes the cache on a write"
+	Guards      Trait = "guards its fills with a lock, lease or version"
+	Buffers     Trait = "acknowledges writes before the database has them"
+)
+
+// MixError says why a part does not fit its strategy.
+type MixError struct {
+	Part   string
+	Reason string
+	Unmet  bool // the part has nothing to work on here
+}
+
+func (e MixError) Error() string { return e.Part + ": " + e.Reason }
+
+type demand struct {
+	part   string
+	trait  Trait
+	wanted bool
+	why    string
+}
+
+// Provides declares what the part does.
+func (b *Builder) Provides(traits ...Trait) {
+	for _, trait := range traits {
+		b.traits[trait] = b.part
+	}
+}
+
+// Lacks declares what the pattern does not do.
+func (b *Builder) Lacks(traits ...Trait) {
+	for _, trait := range traits {
+		delete(b.traits, trait)
+	}
+}
+
+// Has reports whether the pattern, or a part built before this one, provides a trait.
+func (b *Builder) Has(trait Trait) bool { return b.traits[trait] != "" }
+
+// Needs refuses a strategy in which no part provides these traits.
+func (b *Builder) Needs(traits ...Trait) {
+	for _, trait := range traits {
+		b.demands = append(b.demands, demand{part: b.part, trait: trait, wanted: true})
+	}
+}
+
+// Excludes refuses a strategy in which another part provides the trait.
+func (b *Builder) Excludes(trait Trait, why string) {
+	b.demands = append(b.demands, demand{part: b.part, trait: trait, why: why})
+}
+
+// Refuse says that the part cannot work as asked.
+func (b *Builder) Refuse(format string, args ...any) {
+	b.problems = append(b.problems, MixError{Part: b.part, Reason: fmt.Sprintf(format, args...)})
+}
+
+func (b *Builder) checkDemands() {
+	unmet := ""
+	for _, d := range b.demands {
+		switch provider := b.traits[d.trait]; {
+		case d.wanted && provider == "" && unmet != d.part:
+			unmet = d.part
+			reason := fmt.Sprintf("it needs a strategy that %s, and this one does not", d.trait)
+			b.problems = append(b.problems, MixError{Part: d.part, Reason: reason, Unmet: true})
+		case !d.wanted && provider != "" && provider != d.part:
+			reason := fmt.Sprintf("it does not go with %s, which %s: %s", provider, d.trait, d.why)
+			b.problems = append(b.problems, MixError{Part: d.part, Reason: reason})
+		}
+	}
+}
