@@ -1,0 +1,82 @@
+package workload
+
+import (
+	"time"
+
+	"github.com/cachedrill/cachedrill/internal/random"
+	"github.com/cachedrill/cachedrill/units"
+)
+
+// AttackKind is an entry of the registry of attacks.
+type AttackKind struct {
+	Name, Summary string
+	// Options returns a pointer to a zero options struct, for Stream.AttackOptions.
+	Options func() any
+}
+
+// Attacks lists every attack.
+func Attacks() []AttackKind {
+	return []AttackKind{
+		{"penetration", "reads keys that do not exist", options[Penetration]},
+		{"hot-key", "puts everything on a few keys", options[HotKey]},
+		{"stampede", "reads a hot key whose entry expires in the middle of it", options[Stampede]},
+		{"scan", "reads every key once, in order, which washes out the cache", options[Scan]},
+		{"big-key", "reads a few keys with large values", options[BigKey]},
+		{"write-storm", "updates the hottest keys", options[WriteStorm]},
+		{"flash-sale", "takes from the stock of a few items", options[FlashSale]},
+	}
+}
+
+func options[T any]() any { return new(T) }
+
+// attack is implemented by each options struct. One that reads a few rows needs only traits; one
+// that goes elsewhere is also a roamer.
+type attack interface{ traits() traits }
+
+type traits struct {
+	mix     Mix  // unless the stream gives one
+	hostile bool // it is not real users' traffic, and only reads
+
+	keys  units.Count // how many rows it stays on
+	cold  bool        // they are unpopular ones, not the most popular
+	size  units.Bytes // of those rows, unless 0
+	stock units.Count // of those rows, unless 0
+
+	// expiry, if set, says when in the stream's span those rows' copies expire.
+	expiry func(from, to time.Duration) time.Duration
+}
+
+// idPicker returns the id of an attack's next key, or false when there are no more.
+type idPicker func(source *random.Source) (id uint64, ok bool)
+
+type roamer interface {
+	picker(keys uint64, source *random.Source) idPicker
+}
+
+func (s Stream) attack() attack {
+	a, _ := s.AttackOptions.(attack)
+	return a
+}
+
+// claim is the rows that an attack stays on, and what it says about them.
+type claim struct {
+	rankRange
+	size  units.Bytes
+	stock units.Count
+}
+
+// claim places cold rows in the less popular half by the stream's name, so that they depend on no
+// other stream.
+func (s Stream) claim(data Data) claim {
+	a := s.attack()
+	if a == nil {
+		return claim{}
+	}
+	t, keys := a.traits(), uint64(data.Keys)
+	c := claim{rankRange{0, min(uint64(t.keys), keys)}, t.size, t.stock}
+	if t.cold {
+		source, spare := random.New(0, s.Name), keys-c.count
+		c.first = spare - source.Below(spare/2+1)
+	}
+	return c
+}

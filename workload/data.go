@@ -1,0 +1,23 @@
+package workload
+
+import (
+	"math"
+
+	"github.com/cachedrill/cachedrill/units"
+)
+
+// Data is one kind of row.
+type Data struct {
+	Name      string                          `yaml:"name" doc:"what streams and conditions call it"`
+	Keys      units.Count                     `yaml:"keys" default:"100k" min:"1" max:"1e12" doc:"how many rows there are at the start"`
+	ValueSize units.Distribution[units.Bytes] `yaml:"value_size" default:"1KiB" doc:"the size of a row's value, fixed for each key"`
+	Stock     units.Count                     `yaml:"stock" default:"1000" min:"0" doc:"each row's starting number, which take counts down"`
+}
+
+// Check refuses sizes that an entry cannot have.
+func (d Data) Check() error {
+	if d.ValueSize.Check() == nil && d.ValueSize.Inverse()(0.9999) > math.MaxUint32 {
+		return units.Blame("value_size", "values must stay below 4GiB")
+	}
+	return nil
+}

@@ -1,0 +1,125 @@
+package workload
+
+import (
+	"cmp"
+	"slices"
+	"time"
+
+	"github.com/cachedrill/cachedrill/internal/random"
+)
+
+// Generator makes the requests of one run.
+type Generator struct {
+	population *Population
+	censuses   []*census // by data
+	senders    []*sender // by stream
+	open       []*sender // the open loops
+	expiries   []Arrival // those still to come, in order
+
+	// inStep keeps Fill from running ahead of closed loops that depend on which rows exist.
+	inStep bool
+}
+
+// Generator returns the requests of a run that warms up from `from`, at most 0, and is measured
+// from 0 until `until`.
+func (p *Population) Generator(from, until time.Duration) *Generator {
+	g := p.newGenerator()
+	for i, s := range p.streams {
+		if s.Clients > 0 {
+			g.senders[i] = g.newSender(i, s, "run")
+			g.inStep = g.inStep || p.sharesChurn(s)
+		} else {
+			g.add(i, s, "run", s.legs(from, until))
+		}
+		if a := s.attack(); a != nil && a.traits().expiry != nil {
+			at, data := a.traits().expiry(s.Span(until)), p.dataOf(s)
+			c := s.claim(p.kinds[data].Data)
+			for rank := c.first; rank < c.end() && at < until; rank++ {
+				g.expiries = append(g.expiries, Arrival{At: at, Key: p.Key(data, rank), Stream: uint16(i), Marks: Expiry})
+			}
+		}
+	}
+	slices.SortStableFunc(g.expiries, func(a, b Arrival) int { return cmp.Compare(a.At, b.At) })
+	return g
+}
+
+func (p *Population) newGenerator() *Generator {
+	g := &Generator{population: p, senders: make([]*sender, len(p.streams))}
+	for _, k := range p.kinds {
+		g.censuses = append(g.censuses, newCensus(uint64(k.Keys)))
+	}
+	return g
+}
+
+// sharesChurn reports whether any stream adds or removes rows of s's data.
+func (p *Population) sharesChurn(s Stream) bool {
+	return slices.ContainsFunc(p.streams, func(o Stream) bool { return o.Data == s.Data && o.Mix.churn() > 0 })
+}
+
+// add starts an open loop.
+func (g *Generator) add(index int, s Stream, purpose string, legs []leg) {
+	n := g.newSender(index, s, purpose)
+	n.clock = newClock(legs, random.New(g.population.seed, purpose+" times of "+s.Name))
+	g.senders[index], g.open = n, append(g.open, n)
+}
+
+// Fill writes the next arrivals of all open loops into buf, in order of time, and returns how many:
+// possibly fewer than fit, and 0 only at the end. The keys of one read are never split between two
+// calls, so buf must hold the largest batch.
+func (g *Generator) Fill(buf []Arrival) int {
+	filled := 0
+	for filled < len(buf) && (filled == 0 || !g.inStep) {
+		n, limit := g.earliest()
+		switch {
+		case n == nil && len(g.expiries) == 0:
+			return filled
+		case n == nil:
+			buf[filled], g.expiries = g.expiries[0], g.expiries[1:]
+			filled++
+		case n.plain() && !g.inStep:
+			filled += n.fillPlain(buf[filled:], limit)
+		case filled+n.batch > len(buf):
+			if filled == 0 {
+				panic("workload: the buffer is smaller than a batch")
+			}
+			return filled
+		default:
+			made := len(n.request(instant(n.clock.next), buf[filled:filled]))
+			if filled += made; made == 0 {
+				n.clock.next = ended
+			} else {
+				n.clock.advance()
+			}
+		}
+	}
+	return filled
+}
+
+// earliest returns the open loop whose request comes next, and when anything else is next due. It
+// returns nil if an expiry comes first, or nothing is left.
+func (g *Generator) earliest() (first *sender, limit float64) {
+	soonest := ended
+	if len(g.expiries) > 0 {
+		soonest = float64(g.expiries[0].At)
+	}
+	limit = soonest
+	for _, n := range g.open {
+		if at := n.clock.next; at < soonest {
+			first, soonest, limit = n, at, soonest
+		} else if at < limit {
+			limit = at
+		}
+	}
+	return first, limit
+}
+
+// Request appends the next request of one of a closed loop's clients.
+func (g *Generator) Request(stream int, now time.Duration, buf []Arrival) []Arrival {
+	return g.senders[stream].request(now, buf)
+}
+
+// Think returns the pause before a client's next request. It may be 0.
+func (g *Generator) Think(stream int) time.Duration {
+	n := g.senders[stream]
+	return time.Duration(n.think.Draw(&n.thinking))
+}

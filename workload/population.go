@@ -1,0 +1,104 @@
+package workload
+
+import (
+	"math"
+	"slices"
+
+	"github.com/cachedrill/cachedrill/internal/random"
+	"github.com/cachedrill/cachedrill/rows"
+)
+
+// Population is the rows of one seed and the streams that ask for them. It never changes, so the
+// runs of that seed may share it.
+type Population struct {
+	kinds   []kind
+	streams []Stream
+	seed    uint64
+}
+
+// kind is one kind of data under one seed.
+type kind struct {
+	Data
+	ids       shuffle // from rank to id
+	sizes     random.Sampler
+	sizeSeed  uint64
+	driftSeed uint64
+	fixedSize uint32 // of every row, or 0 if they differ
+	claims    []claim
+}
+
+// NewPopulation takes data and streams that have passed their checks. Each stream names its data.
+func NewPopulation(data []Data, streams []Stream, seed uint64) *Population {
+	p := &Population{seed: seed}
+	for _, s := range streams {
+		p.streams = append(p.streams, s.Filled())
+	}
+	for _, d := range data {
+		source := random.New(seed, "rows of "+d.Name)
+		k := kind{Data: d, sizes: random.NewSampler(d.ValueSize), sizeSeed: source.Uint64(), driftSeed: source.Uint64()}
+		k.ids = newShuffle(uint64(d.Keys), source)
+		if size := d.ValueSize.Constant; size != nil {
+			k.fixedSize = uint32(*size)
+		}
+		for _, s := range streams {
+			if c := s.claim(d); s.Data == d.Name && (c.size > 0 || c.stock > 0) {
+				k.claims = append(k.claims, c)
+				if c.size > 0 {
+					k.fixedSize = 0
+				}
+			}
+		}
+		p.kinds = append(p.kinds, k)
+	}
+	return p
+}
+
+func (p *Population) dataOf(s Stream) int {
+	return slices.IndexFunc(p.kinds, func(k kind) bool { return k.Name == s.Data })
+}
+
+// Key returns the key that starts with the given rank; 0 is the most popular. Beyond the starting
+// rows, rank and id are the same.
+func (p *Population) Key(data int, rank uint64) rows.Key {
+	if ids := &p.kinds[data].ids; rank < ids.n {
+		rank = ids.forward(rank)
+	}
+	return rows.NewKey(data, rank)
+}
+
+// Rank is the inverse of Key.
+func (p *Population) Rank(key rows.Key) uint64 {
+	if ids := &p.kinds[key.Data()].ids; key.ID() < ids.n {
+		return ids.backward(key.ID())
+	}
+	return key.ID()
+}
+
+// Size returns the bytes of the row's value.
+func (p *Population) Size(key rows.Key) uint32 {
+	if size := p.kinds[key.Data()].fixedSize; size != 0 {
+		return size
+	}
+	return p.ownSize(key)
+}
+
+func (p *Population) ownSize(key rows.Key) uint32 {
+	k := &p.kinds[key.Data()]
+	for _, c := range k.claims {
+		if c.size > 0 && c.contains(p.Rank(key)) {
+			return uint32(c.size)
+		}
+	}
+	return uint32(min(k.sizes.For(random.Mix(key.ID()^k.sizeSeed)), math.MaxUint32))
+}
+
+// Stock returns the row's starting number.
+func (p *Population) Stock(key rows.Key) int64 {
+	k := &p.kinds[key.Data()]
+	for _, c := range k.claims {
+		if c.stock > 0 && c.contains(p.Rank(key)) {
+			return int64(c.stock)
+		}
+	}
+	return int64(k.Stock)
+}

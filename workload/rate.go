@@ -1,0 +1,190 @@
+package workload
+
+import (
+	"errors"
+	"math"
+	"slices"
+	"time"
+
+	"github.com/cachedrill/cachedrill/internal/random"
+	"github.com/cachedrill/cachedrill/units"
+)
+
+// Rate is a stream's requests per second over time. Exactly one form is set.
+type Rate struct {
+	Constant *units.Rate  `yaml:"constant" short:"scalar" doc:"always this"`
+	Ramp     []units.Rate `yaml:"ramp" doc:"straight lines through these rates, spread evenly over the stream's time"`
+	Steps    []Step       `yaml:"steps" doc:"each rate holds until the next step"`
+	Wave     *Wave        `yaml:"wave" doc:"a sine wave that starts at its low"`
+}
+
+// Step is a change of rate.
+type Step struct {
+	At   time.Duration `yaml:"at" required:"true" min:"0s" doc:"since the start of the measured time"`
+	Rate units.Rate    `yaml:"rate" required:"true" doc:"the rate from then on"`
+}
+
+// Wave is a rate that rises and falls.
+type Wave struct {
+	Low    units.Rate    `yaml:"low" required:"true" doc:"the lowest rate"`
+	High   units.Rate    `yaml:"high" required:"true" doc:"the highest rate"`
+	Period time.Duration `yaml:"period" required:"true" above:"0s" doc:"from one low to the next"`
+}
+
+// Check refuses a rate that has no form, several, or no requests.
+func (r Rate) Check() error {
+	if count(r.Constant != nil, r.Ramp != nil, r.Steps != nil, r.Wave != nil) != 1 {
+		return errors.New("give exactly one of: a constant such as 20k/s, ramp, steps, wave")
+	}
+	var m mistakes
+	m.when(r.Ramp != nil && len(r.Ramp) < 2, "ramp", "needs a first and a last rate, such as [1k/s, 9k/s]")
+	m.when(r.Steps != nil && len(r.Steps) == 0, "steps", "needs at least one step")
+	m.when(r.Wave != nil && r.Wave.High < r.Wave.Low, "wave.high", "cannot be below low")
+	for i := 1; i < len(r.Steps); i++ {
+		m.when(r.Steps[i].At <= r.Steps[i-1].At, "steps", "the step at %v must come later than the one before it", r.Steps[i].At)
+	}
+	if len(m) == 0 && !(slices.Min(r.levels()) >= 0 && r.peak() > 0) {
+		return errors.New("a rate cannot be negative, and must be above 0 at some time")
+	}
+	return errors.Join(m...)
+}
+
+func count(conditions ...bool) int {
+	return len(slices.DeleteFunc(conditions, func(holds bool) bool { return !holds }))
+}
+
+// levels lists the rates that the shape passes through, the starting one first.
+func (r Rate) levels() []units.Rate {
+	switch {
+	case r.Constant != nil:
+		return []units.Rate{*r.Constant}
+	case r.Wave != nil:
+		return []units.Rate{r.Wave.Low, r.Wave.High}
+	}
+	levels := slices.Clone(r.Ramp)
+	for _, step := range r.Steps {
+		levels = append(levels, step.Rate)
+	}
+	return levels
+}
+
+func (r Rate) first() float64 { return float64(r.levels()[0]) }
+func (r Rate) peak() float64  { return float64(slices.Max(r.levels())) }
+
+// leg is a stretch of time over which a rate is a line or a wave. Times are in nanoseconds.
+type leg struct {
+	from, to float64
+	a, b     float64 // the rates at the two ends, or a wave's low and high
+	period   float64 // of a wave
+}
+
+func (l leg) rateAt(t float64) float64 {
+	if l.period > 0 {
+		return l.a + (l.b-l.a)*(1-math.Cos(2*math.Pi*(t-l.from)/l.period))/2
+	}
+	return l.a + (l.b-l.a)*(t-l.from)/(l.to-l.from)
+}
+
+func (l leg) requests() float64 {
+	length := l.to - l.from
+	area := (l.a + l.b) / 2 * length
+	if l.period > 0 {
+		area -= (l.b - l.a) * l.period / (4 * math.Pi) * math.Sin(2*math.Pi*length/l.period)
+	}
+	return area
+}
+
+// legs lays the stream's rate out over a run that warms up from `from` and is measured until `until`.
+func (s Stream) legs(from, until time.Duration) []leg {
+	var legs []leg
+	scale := s.admitted() / float64(time.Second)
+	add := func(l leg) {
+		l.a, l.b = l.a*scale, l.b*scale
+		if end := float64(until); l.to > end {
+			if l.period == 0 {
+				l.b = l.rateAt(end)
+			}
+			l.to = end
+		}
+		if l.from < l.to {
+			legs = append(legs, l)
+		}
+	}
+	rate, start, end := s.rate(), float64(s.start()), float64(s.end(until))
+	if s.At == nil {
+		add(leg{from: float64(from), a: rate.first(), b: rate.first()})
+	}
+	if rate.Constant != nil {
+		add(leg{from: start, to: end, a: rate.first(), b: rate.first()})
+	}
+	if w := rate.Wave; w != nil {
+		add(leg{start, end, float64(w.Low), float64(w.High), float64(w.Period)})
+	}
+	for i := 1; i < len(rate.Ramp); i++ {
+		length := (end - start) / float64(len(rate.Ramp)-1)
+		add(leg{from: start + float64(i-1)*length, to: start + float64(i)*length, a: float64(rate.Ramp[i-1]), b: float64(rate.Ramp[i])})
+	}
+	for i, step := range rate.Steps {
+		to := end
+		if i+1 < len(rate.Steps) {
+			to = min(end, float64(rate.Steps[i+1].At))
+		}
+		add(leg{from: float64(step.At), to: to, a: float64(step.Rate), b: float64(step.Rate)})
+	}
+	return legs
+}
+
+// ended is the next arrival of a clock that has no more.
+const ended = math.MaxFloat64
+
+// clock makes the instants of a Poisson process. Where the rate varies it draws at the leg's highest
+// rate and keeps a share (Lewis and Shedler, 1979).
+type clock struct {
+	next      float64 // the coming arrival
+	gap       float64 // the mean time between draws
+	flatUntil float64 // a draw before this needs no second look
+	random    random.Source
+	legs      []leg // the current one first
+}
+
+func newClock(legs []leg, source random.Source) clock {
+	c := clock{random: source, legs: slices.DeleteFunc(legs, func(l leg) bool { return max(l.a, l.b) <= 0 })}
+	c.enterLeg()
+	c.settle()
+	return c
+}
+
+func (c *clock) advance() {
+	if c.next += c.random.Exp() * c.gap; c.next >= c.flatUntil {
+		c.settle()
+	}
+}
+
+// settle moves on from a draw until one is kept.
+func (c *clock) settle() {
+	for len(c.legs) > 0 {
+		switch l := &c.legs[0]; {
+		case c.next >= l.to:
+			c.legs = c.legs[1:]
+			c.enterLeg()
+		case l.a == l.b || c.random.Float() < l.rateAt(c.next)*c.gap:
+			return
+		default:
+			c.next += c.random.Exp() * c.gap
+		}
+	}
+}
+
+// enterLeg makes the first draw of the current leg.
+func (c *clock) enterLeg() {
+	if len(c.legs) == 0 {
+		c.next = ended
+		return
+	}
+	l := c.legs[0]
+	c.gap, c.flatUntil = 1/max(l.a, l.b), l.from
+	if l.a == l.b {
+		c.flatUntil = l.to
+	}
+	c.next = l.from + c.random.Exp()*c.gap
+}

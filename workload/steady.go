@@ -1,0 +1,92 @@
+package workload
+
+import (
+	"cmp"
+	"slices"
+	"time"
+
+	"github.com/cachedrill/cachedrill/units"
+)
+
+// steady returns the traffic that the stream would have sent since long before the run: single
+// reads and updates, at its starting rate. It reports false if there is none.
+func (s Stream) steady() (Stream, bool) {
+	reads, updates := s.Mix.Read*units.Ratio(s.Batch), s.Mix.Update+s.Mix.Increment
+	rate := units.Rate(s.startingRate() * float64(reads+updates))
+	if s.Attack != "" || s.start() > 0 || rate == 0 {
+		return Stream{}, false
+	}
+	return Stream{
+		Name: s.Name, Data: s.Data, Rate: &Rate{Constant: &rate}, Batch: 1,
+		Popularity: s.Popularity, WritePopularity: s.WritePopularity,
+		Mix: &Mix{Read: reads / (reads + updates), Update: updates / (reads + updates)},
+	}, true
+}
+
+// Steady returns a generator of the traffic that Bands describes, from random streams of its own.
+func (p *Population) Steady(from, until time.Duration) *Generator {
+	g := p.newGenerator()
+	for i, s := range p.streams {
+		if s, ok := s.steady(); ok {
+			rate := s.startingRate() / float64(time.Second)
+			g.add(i, s, "steady", []leg{{from: float64(from), to: float64(until), a: rate, b: rate}})
+		}
+	}
+	return g
+}
+
+// flow is the reads or the updates of one stream.
+type flow struct {
+	law
+	reads, updates float64 // per second
+}
+
+func (p *Population) flows(data int) []flow {
+	var flows []flow
+	keys := uint64(p.kinds[data].Keys)
+	for _, s := range p.streams {
+		s, ok := s.steady()
+		if !ok || p.dataOf(s) != data {
+			continue
+		}
+		if share := float64(s.Mix.Read); share > 0 {
+			flows = append(flows, flow{law: law{*s.Popularity, keys}, reads: share * s.startingRate()})
+		}
+		if share := float64(s.Mix.Update); share > 0 {
+			flows = append(flows, flow{law: law{*cmp.Or(s.WritePopularity, s.Popularity), keys}, updates: share * s.startingRate()})
+		}
+	}
+	return flows
+}
+
+// Bands describes the traffic that a kind of data has at the start, for every rank in order, or is
+// empty if it has none. Attacks and streams that start later are left out; increments count as updates.
+func (p *Population) Bands(data int) []Band {
+	flows := p.flows(data)
+	var ends []uint64
+	for _, f := range flows {
+		for _, r := range f.ranges() {
+			ends = append(ends, r.end())
+		}
+	}
+	slices.Sort(ends)
+	var bands []Band
+	first := uint64(0)
+	for _, end := range slices.Compact(ends) {
+		bands, first = append(bands, Band{FirstRank: first, Ranks: end - first}), end
+	}
+	weights := make([]float64, len(bands))
+	for _, f := range flows {
+		total := 0.0
+		for i, b := range bands {
+			weights[i] = f.weight(rankRange{b.FirstRank, b.Ranks})
+			total += weights[i]
+		}
+		for i := range bands {
+			share := weights[i] / total / float64(bands[i].Ranks)
+			bands[i].Reads += share * f.reads
+			bands[i].Updates += share * f.updates
+		}
+	}
+	return bands
+}
