@@ -76,14 +76,10 @@ func (p *Population) Rank(key rows.Key) uint64 {
 
 // Size returns the bytes of the row's value.
 func (p *Population) Size(key rows.Key) uint32 {
-	if size := p.kinds[key.Data()].fixedSize; size != 0 {
-		return size
-	}
-	return p.ownSize(key)
-}
-
-func (p *Population) ownSize(key rows.Key) uint32 {
 	k := &p.kinds[key.Data()]
+	if k.fixedSize != 0 {
+		return k.fixedSize
+	}
 	for _, c := range k.claims {
 		if c.size > 0 && c.contains(p.Rank(key)) {
 			return uint32(c.size)

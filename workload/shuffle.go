@@ -16,41 +16,41 @@ type shuffle struct {
 	lowMask, blockedSize  uint64
 }
 
-// affine is x → (times·x + plus) mod n. The ratio times/n saves the division (Shoup's method).
-type affine struct{ times, ratio, plus uint64 }
+// affine is x → (times·x + plus) mod n without a division. It holds times/n to 128 binary places and
+// (plus+½)/n to 64, so the remainder is the fraction that overflow leaves; the half absorbs rounding.
+type affine struct{ timesHigh, timesLow, plus uint64 }
 
 func newShuffle(n uint64, source random.Source) shuffle {
 	s := shuffle{n: n, lowMask: 1<<(bits.Len64(n)/2) - 1}
 	s.blockedSize = n &^ s.lowMask
-	s.first, s.undoFirst = newAffine(n, &source)
-	s.second, s.undoSecond = newAffine(n, &source)
+	s.first, s.undoFirst = drawAffine(n, &source)
+	s.second, s.undoSecond = drawAffine(n, &source)
 	return s
 }
 
-func newAffine(n uint64, source *random.Source) (do, undo affine) {
-	if n == 1 {
-		return affine{}, affine{}
-	}
-	by := func(times uint64) affine {
-		ratio, _ := bits.Div64(times, 0, n)
-		return affine{times: times, ratio: ratio}
-	}
-	for {
-		times := source.Below(n)
+func drawAffine(n uint64, source *random.Source) (do, undo affine) {
+	for n > 1 {
+		times, plus := source.Below(n), source.Below(n)
 		if inverse := new(big.Int).ModInverse(big.NewInt(int64(times)), big.NewInt(int64(n))); inverse != nil {
-			do, undo = by(times), by(inverse.Uint64())
-			do.plus = source.Below(n)
-			undo.plus = (n - undo.apply(do.plus, n)) % n
-			return do, undo
+			undo = newAffine(inverse.Uint64(), 0, n)
+			return newAffine(times, plus, n), newAffine(inverse.Uint64(), (n-undo.apply(plus, n))%n, n)
 		}
 	}
+	return affine{}, affine{}
+}
+
+func newAffine(times, plus, n uint64) (a affine) {
+	var rest uint64
+	a.timesHigh, rest = bits.Div64(times, 0, n)
+	a.timesLow, _ = bits.Div64(rest, 0, n)
+	a.plus, _ = bits.Div64(plus, 1<<63, n)
+	return a
 }
 
 func (a *affine) apply(x, n uint64) uint64 {
-	quotient, _ := bits.Mul64(a.ratio, x)
-	x = a.times*x - quotient*n // below 2n
-	x = min(x, x-n) + a.plus   // x-n wraps around unless x is too large
-	return min(x, x-n)
+	carry, _ := bits.Mul64(a.timesLow, x)
+	x, _ = bits.Mul64(a.timesHigh*x+a.plus+carry, n)
+	return x
 }
 
 // stir flips low bits by a hash of the high ones, and so undoes itself. It leaves alone the last,
