@@ -162,19 +162,12 @@ func (n *sender) fillPlain(buf []Arrival, limit float64) int {
 		word, a := n.random.Uint64(), &buf[i]
 		*a = Arrival{At: instant(n.clock.next), Route: uint16(word), Stream: n.stream}
 		if word>>32 < n.bounds[rows.Read] {
-			a.Key = rows.Key(n.reads.draw(&n.random))
+			a.Key = n.base | rows.Key(n.ids.forward(n.reads.draw(&n.random)))
 		} else {
 			n.write(a, word>>32)
 		}
 		if n.clock.advance(); n.clock.next >= limit {
-			buf = buf[:i+1]
-			break
-		}
-	}
-	// Ranks become keys in a pass of their own, where the processor overlaps many at once.
-	for i := range buf {
-		if a := &buf[i]; a.Op == rows.Read {
-			a.Key = n.base | rows.Key(n.ids.forward(uint64(a.Key)))
+			return i + 1
 		}
 	}
 	return len(buf)
