@@ -1,0 +1,140 @@
+package measure
+
+import (
+	"slices"
+	"time"
+)
+
+// The thresholds of a bad second.
+const (
+	badErrorRatio = 0.05
+	badDBBusy     = 0.9
+)
+
+// censored holds lengths that the end of the run may have cut short.
+type censored struct{ seen, most histogram }
+
+func (c *censored) add(seen, most time.Duration, count int64) {
+	c.seen.add(seen, count)
+	c.most.add(most, count)
+}
+
+// account accumulates one Scope.
+type account struct {
+	Scope
+	covers []bool // by lane
+	rated  []bool // by lane: counts towards ratios and latencies
+
+	all, users Tally
+	length     time.Duration
+
+	windows, visible censored
+	visibleWithin    []int64
+	leftOver, lost   int64
+
+	errorRatioPeak                 float64
+	unavailable                    time.Duration
+	lastBad                        time.Duration
+	qpsPeak, primaryPeak, replPeak int64
+	peaks                          Sample // sums where a Sample holds an amount, peaks elsewhere
+	nodePeaks                      []float64
+	series                         *seriesBuilder
+}
+
+func newAccount(scope Scope, lanes []Lane) *account {
+	a := &account{Scope: scope, visibleWithin: make([]int64, len(VisibilityLimits))}
+	for i, lane := range lanes {
+		covers := (scope.Stream == Every || scope.Stream == i) && (scope.Data == Every || scope.Data == lane.Data)
+		a.covers = append(a.covers, covers)
+		a.rated = append(a.rated, covers && (scope.Stream == i || !lane.Hostile))
+	}
+	if scope.Series {
+		a.series = newSeriesBuilder(Span{scope.From, scope.To})
+	}
+	return a
+}
+
+func (a *account) holds(lane int, at time.Duration) bool {
+	return a.covers[lane] && at >= a.From && at < a.To
+}
+
+// moment is one second as one scope sees it.
+type moment struct {
+	Span
+	all, users            counts
+	requests, userAnswers int64
+	dbBusy                float64
+}
+
+func (m *moment) errorRatio() float64 { return ratio(m.users.errors, m.userAnswers) }
+
+func (a *account) addSecond(s *second, span Span) {
+	m := moment{Span: span}
+	for lane := range s.tallies {
+		if t := &s.tallies[lane]; a.covers[lane] {
+			m.all.add(&t.counts)
+			m.requests += t.requests()
+			if a.rated[lane] {
+				m.users.add(&t.counts)
+				m.userAnswers += t.requests()
+			}
+		}
+	}
+	if len(s.sample.DBBusy) > 0 {
+		m.dbBusy = slices.Max(s.sample.DBBusy)
+	}
+	if r := a.Recovery; r != nil && span.From < r.To && (m.errorRatio() > badErrorRatio || m.dbBusy > badDBBusy) {
+		a.lastBad = span.To
+	}
+	if span.From < a.From || span.From >= a.To {
+		return
+	}
+	for lane := range s.tallies {
+		if a.covers[lane] {
+			a.all.merge(&s.tallies[lane])
+		}
+		if a.rated[lane] {
+			a.users.merge(&s.tallies[lane])
+			a.series.addLatency(&s.tallies[lane])
+		}
+	}
+	a.addMoment(&m)
+	a.addSample(&s.sample, span.To-span.From)
+	a.series.add(&m)
+}
+
+func (a *account) addMoment(m *moment) {
+	a.length += m.To - m.From
+	if errors := m.errorRatio(); errors > 0 {
+		a.errorRatioPeak = max(a.errorRatioPeak, errors)
+		if errors > badErrorRatio {
+			a.unavailable += m.To - m.From
+		}
+	}
+	a.qpsPeak = max(a.qpsPeak, m.all.sent())
+	a.primaryPeak = max(a.primaryPeak, m.all.sentToPrimary)
+	a.replPeak = max(a.replPeak, m.all.sentToReplicas)
+}
+
+func (a *account) addSample(s *Sample, length time.Duration) {
+	p := &a.peaks
+	p.DBWaiting, p.DBConcurrency = max(p.DBWaiting, s.DBWaiting), max(p.DBConcurrency, s.DBConcurrency)
+	p.CacheEntries, p.CacheBytes = max(p.CacheEntries, s.CacheEntries), max(p.CacheBytes, s.CacheBytes)
+	p.LocalBytes, p.Backlog = max(p.LocalBytes, s.LocalBytes), max(p.Backlog, s.Backlog)
+	p.CacheOps = max(p.CacheOps, s.CacheOps)
+	p.Evictions += s.Evictions
+	if p.DBBusy == nil {
+		nodes := len(s.NodeOps)
+		p.DBBusy, p.NodeOps, a.nodePeaks = make([]float64, len(s.DBBusy)), make([]int64, nodes), make([]float64, nodes)
+		p.NodeCPUSeconds, p.NodeLinkSeconds = make([]float64, nodes), make([]float64, nodes)
+	}
+	for i, busy := range s.DBBusy {
+		p.DBBusy[i] += busy * length.Seconds()
+	}
+	for i, ops := range s.NodeOps {
+		p.NodeOps[i] += ops
+		p.NodeCPUSeconds[i] += s.NodeCPUSeconds[i]
+		p.NodeLinkSeconds[i] += s.NodeLinkSeconds[i]
+		a.nodePeaks[i] = max(a.nodePeaks[i], max(s.NodeCPUSeconds[i], s.NodeLinkSeconds[i])/length.Seconds())
+	}
+}

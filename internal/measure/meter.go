@@ -1,0 +1,158 @@
+package measure
+
+import "time"
+
+// Lane is a source of work: a stream, or the background jobs on one kind of data. Streams come
+// first, in the scenario's order.
+type Lane struct {
+	Data    int
+	Hostile bool // left out of ratios and latencies, unless asked for by name
+}
+
+// Sample is what the system as a whole did in one second.
+type Sample struct {
+	DBBusy                          []float64 // busy share of each server's connections
+	DBWaiting, DBConcurrency        int64     // peaks
+	CacheEntries, CacheBytes        int64     // peaks
+	CacheOps, Evictions             int64
+	LocalBytes, Backlog             int64 // peaks
+	NodeOps                         []int64
+	NodeCPUSeconds, NodeLinkSeconds []float64
+}
+
+type second struct {
+	index   int64
+	tallies []Tally
+	sample  Sample
+}
+
+// Meter gathers each second's tallies and, once all its requests have ended, folds them into the
+// scopes. So memory follows the seconds that are open, not the length of the run.
+type Meter struct {
+	duration time.Duration
+	lanes    []Lane
+	scopes   []*account
+
+	current    *second // unmeasured before and after the measured time
+	unmeasured *second
+	ended      []*second
+	spare      []*second
+}
+
+// NewMeter returns a meter that measures nothing until Start.
+func NewMeter(duration time.Duration, lanes []Lane, scopes []Scope) *Meter {
+	m := &Meter{duration: duration, lanes: lanes}
+	for _, scope := range scopes {
+		m.scopes = append(m.scopes, newAccount(scope, lanes))
+	}
+	m.unmeasured = m.newSecond(-1)
+	m.current = m.unmeasured
+	return m
+}
+
+// Tally returns a lane's tally for the present second.
+func (m *Meter) Tally(lane int) *Tally { return &m.current.tallies[lane] }
+
+// Start begins the first measured second.
+func (m *Meter) Start() { m.current = m.newSecond(0) }
+
+// EndSecond ends the present second, which is cut short at the end of the measured time.
+func (m *Meter) EndSecond(sample Sample) {
+	ended := m.current
+	ended.sample = sample
+	m.ended = append(m.ended, ended)
+	m.fold()
+	m.current = m.unmeasured
+	if next := ended.index + 1; time.Duration(next)*time.Second < m.duration {
+		m.current = m.newSecond(next)
+	}
+}
+
+func (m *Meter) newSecond(index int64) *second {
+	last := len(m.spare) - 1
+	if last < 0 {
+		return &second{index: index, tallies: make([]Tally, len(m.lanes))}
+	}
+	s := m.spare[last]
+	m.spare = m.spare[:last]
+	for i := range s.tallies {
+		s.tallies[i].reset()
+	}
+	s.index = index
+	return s
+}
+
+func (m *Meter) fold() {
+	for len(m.ended) > 0 && m.ended[0].settled() {
+		s := *m.ended[0]
+		from := time.Duration(s.index) * time.Second
+		for _, a := range m.scopes {
+			a.addSecond(&s, Span{from, min(from+time.Second, m.duration)})
+		}
+		m.spare, m.ended = append(m.spare, m.ended[0]), m.ended[1:]
+	}
+}
+
+func (s *second) settled() bool {
+	for i := range s.tallies {
+		if s.tallies[i].open != 0 {
+			return false
+		}
+	}
+	return true
+}
+
+// Figures returns the figures of each scope. It reports false if a request has not ended exactly once.
+func (m *Meter) Figures(nodeNames []string) ([]Figures, bool) {
+	m.fold()
+	figures := make([]Figures, len(m.scopes))
+	for i, a := range m.scopes {
+		figures[i] = a.figures(nodeNames)
+	}
+	return figures, len(m.ended) == 0 && m.unmeasured.settled()
+}
+
+// window records a copy that was servable while outdated by a write of the lane.
+func (m *Meter) window(lane int, open Span, leftOver bool) {
+	seen := min(open.To, m.duration) - open.From
+	for _, a := range m.scopes {
+		if !a.covers[lane] || open.To <= a.From || open.From >= a.To && a.To < m.duration {
+			continue
+		}
+		a.windows.add(max(seen, 0), open.To-open.From, 1)
+		if leftOver && open.To > m.duration {
+			a.leftOver++
+		}
+	}
+}
+
+// visible records writes after which something older could be served for a span.
+func (m *Meter) visible(lane int, arrived time.Duration, older Span, count int64) {
+	seen, most := max(0, min(older.To, m.duration)-older.From), max(0, older.To-older.From)
+	for _, a := range m.scopes {
+		if a.holds(lane, arrived) {
+			a.visible.add(seen, most, count)
+			for i := len(VisibilityLimits) - 1; i >= 0 && most <= VisibilityLimits[i]; i-- {
+				a.visibleWithin[i] += count
+			}
+		}
+	}
+}
+
+func (m *Meter) lost(lane int, arrived time.Duration, count int64) {
+	for _, a := range m.scopes {
+		if a.holds(lane, arrived) {
+			a.lost += count
+		}
+	}
+}
+
+// sameScopes reports whether two instants lie on the same side of every scope's bounds.
+func (m *Meter) sameScopes(one, other time.Duration) bool {
+	for _, a := range m.scopes {
+		if one < a.From != (other < a.From) || one < a.To != (other < a.To) {
+			return false
+		}
+	}
+	return true
+}

@@ -1,0 +1,131 @@
+package measure
+
+import (
+	"time"
+
+	"github.com/cachedrill/cachedrill/rows"
+)
+
+// Read is a key's read that was answered.
+type Read struct {
+	Key   rows.Key
+	Value rows.Value
+	Began time.Duration
+	Own   rows.Version // the client's own write, if this is a read-back
+}
+
+// Verdict is what was wrong with an answer.
+type Verdict struct {
+	Age                   time.Duration // of a stale one
+	Stale, Dirty, Unreal  bool          // unreal: a default, or a false "not found"
+	ownStale, falseAbsent bool
+	outcome               Outcome
+	watch                 rows.Version
+}
+
+// Flawed reports whether the answer keeps its request out of good_ratio.
+func (v Verdict) Flawed() bool { return v.Stale || v.Dirty || v.Unreal }
+
+type watcher struct {
+	tally *Tally
+	good  bool // its request has been counted as good
+}
+
+// CountHit scores a plain hit on a committed row in the shared cache, and reports whether it was stale.
+func (t *Truth) CountHit(tally *Tally, id Copy, began time.Duration) bool {
+	tally.outcomes[Hit]++
+	return id != 0 && t.countStale(tally, id, began)
+}
+
+func (t *Truth) countStale(tally *Tally, id Copy, began time.Duration) bool {
+	age := began - t.copies.At(uint32(id)).staleSince
+	if age >= 0 {
+		tally.stale++
+		tally.staleAge.add(age, 1)
+	}
+	return age >= 0
+}
+
+// Judge compares an answer with the truth.
+func (t *Truth) Judge(read Read) Verdict {
+	source := read.Value.Source()
+	v := Verdict{outcome: Outcome(source), Unreal: source == rows.FromNowhere}
+	var r *row
+	if id := t.index.Get(uint64(read.Key)); id != 0 {
+		r = t.rows.At(id)
+	}
+	if read.Value.Absent() && t.existedSince(r, read.Key, read.Began) {
+		v.falseAbsent, v.Unreal, v.ownStale = true, true, read.Own != 0
+	}
+	madeUp := source >= rows.FromFilter || source == rows.FromNowhere && read.Value.Size() == 0 && !read.Value.Absent()
+	if r == nil || madeUp {
+		return v
+	}
+	place := t.place(r, read.Value.Version)
+	if place == rows.Uncommitted {
+		if v.Dirty = t.find(read.Value.Version).holds == 0; !v.Dirty {
+			v.watch = read.Value.Version
+		}
+	} else if w := t.outdater(r, place); w != nil && w.doneAt <= read.Began {
+		v.Stale, v.Age = true, read.Began-w.doneAt
+		v.ownStale = read.Own != 0 && place < t.place(r, read.Own)
+	}
+	return v
+}
+
+// Count scores a verdict. If the value's write may still fail, the rest waits for its fate;
+// good says that the request will then have been counted as good.
+func (t *Truth) Count(tally *Tally, v Verdict, good bool) {
+	tally.outcomes[v.outcome]++
+	if v.Stale {
+		tally.stale++
+		tally.staleAge.add(v.Age, 1)
+	}
+	if v.ownStale {
+		tally.ownStale++
+	}
+	if v.falseAbsent {
+		tally.falseAbsent++
+	}
+	if w := t.find(v.watch); w != nil && w.order == 0 {
+		if v.Dirty = w.holds == 0; !v.Dirty {
+			tally.Keep()
+			w.seen = true
+			t.watchers[slotOf(v.watch)] = append(t.watchers[slotOf(v.watch)], watcher{tally, good})
+		} else if good {
+			tally.flawed++
+		}
+	}
+	if v.Dirty {
+		tally.dirty++
+	}
+}
+
+// Watched reports whether the value's write had neither committed nor failed when it was judged.
+func (v Verdict) Watched() bool { return v.watch != 0 }
+
+func (t *Truth) settleWatchers(slot uint32, failed bool) {
+	for _, w := range t.watchers[slot] {
+		w.tally.Drop()
+		if failed {
+			w.tally.dirty++
+			if w.good {
+				w.tally.flawed++
+			}
+		}
+	}
+	delete(t.watchers, slot)
+}
+
+// existedSince reports whether the row has existed, beyond doubt, from an instant until now.
+func (t *Truth) existedSince(r *row, key rows.Key, since time.Duration) bool {
+	if r == nil {
+		return key.ID() < t.frontier[key.Data()]
+	}
+	for i := len(r.history) - 1; i >= 0; i-- {
+		if w := t.writes.At(r.history[i]); w.op == rows.Delete || w.doneAt <= since {
+			return w.op != rows.Delete
+		}
+	}
+	return !r.floorAbsent
+}

@@ -1,0 +1,62 @@
+package events
+
+import (
+	"math"
+	"time"
+)
+
+type item struct {
+	at       time.Duration
+	sequence uint64
+	event    Event
+}
+
+func (a *item) before(b *item) bool { return a.at < b.at || a.at == b.at && a.sequence < b.sequence }
+
+// heap has four children to a parent, which halves its depth. container/heap would allocate for each item.
+type heap struct {
+	items []item
+	added uint64
+}
+
+func (h *heap) first() time.Duration {
+	if len(h.items) == 0 {
+		return math.MaxInt64
+	}
+	return h.items[0].at
+}
+
+func (h *heap) push(at time.Duration, event Event) {
+	h.added++
+	added := item{at, h.added, event}
+	h.items = append(h.items, added)
+	hole := len(h.items) - 1
+	for hole > 0 {
+		parent := (hole - 1) / 4
+		if !added.before(&h.items[parent]) {
+			break
+		}
+		h.items[hole], hole = h.items[parent], parent
+	}
+	h.items[hole] = added
+}
+
+func (h *heap) pop() (time.Duration, Event) {
+	size := len(h.items) - 1
+	top, moved := h.items[0], h.items[size]
+	hole := 0
+	for child := 1; child < size; child = 4*hole + 1 {
+		for sibling, end := child+1, min(child+4, size); sibling < end; sibling++ {
+			if h.items[sibling].before(&h.items[child]) {
+				child = sibling
+			}
+		}
+		if !h.items[child].before(&moved) {
+			break
+		}
+		h.items[hole], hole = h.items[child], child
+	}
+	h.items[hole] = moved
+	h.items = h.items[:size]
+	return top.at, top.event
+}
