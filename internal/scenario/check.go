@@ -1,0 +1,193 @@
+package scenario
+
+import (
+	"cmp"
+	"fmt"
+	"slices"
+	"strings"
+	"unicode"
+	"unicode/utf8"
+
+	"github.com/cachedrill/cachedrill/internal/condition"
+	"github.com/cachedrill/cachedrill/internal/spell"
+	"github.com/cachedrill/cachedrill/rows"
+	"github.com/cachedrill/cachedrill/units"
+	"github.com/cachedrill/cachedrill/workload"
+)
+
+const (
+	defaultDataName   = "rows"
+	defaultStreamName = "users"
+
+	maxNameLength = 200
+	maxItems      = 250 // streams, faults or conditions
+	maxRequests   = 1e11
+	maxValueSize  = units.Bytes(512 << 20)
+)
+
+func (r *reader) checkName(path, name string) {
+	switch {
+	case r.given[path] == nil || !r.sound(path):
+	case strings.TrimSpace(name) == "":
+		r.failAt(path, "a name cannot be empty")
+	case utf8.RuneCountInString(name) > maxNameLength:
+		r.failAt(path, "the name is over the limit of %d characters", maxNameLength)
+	case strings.ContainsFunc(name, unicode.IsControl):
+		r.failAt(path, "a name is one line, without control characters")
+	}
+}
+
+func (r *reader) checkUnique(list string, names []string) {
+	seen := map[string]bool{}
+	for i, name := range names {
+		if name != "" && seen[spell.Plain(name)] {
+			r.failAt(join(join(list, i), "name"), "%s: %q is taken by an earlier item; give this one a name of its own", list, name)
+		}
+		seen[spell.Plain(name)] = true
+	}
+}
+
+// checkLength reports whether a list is within its limit.
+func (r *reader) checkLength(list string, length, most int) bool {
+	if length > most {
+		r.failAt(list, "%s: %d items are over the limit of %d", list, length, most)
+		r.spoiled = append(r.spoiled, list)
+	}
+	return length <= most
+}
+
+// resolve replaces a name with its spelling among names, and returns its index or -1.
+func (r *reader) resolve(path, thing string, name *string, names []string) int {
+	i := spell.Index(names, *name)
+	if i < 0 {
+		r.failAt(path, "%s", spell.Unknown(thing, *name, names))
+	} else {
+		*name = names[i]
+	}
+	return i
+}
+
+func (r *reader) checkData(s *Scenario) {
+	if len(s.Data) == 0 {
+		r.failAt("data", "data is empty; leave it out for the default")
+	}
+	if !r.checkLength("data", len(s.Data), rows.MaxKinds) {
+		s.Data = s.Data[:rows.MaxKinds]
+	}
+	for i := range s.Data {
+		data, path := &s.Data[i], join("data", i)
+		r.checkName(join(path, "name"), data.Name)
+		if len(s.Data) == 1 {
+			data.Name = cmp.Or(data.Name, defaultDataName)
+		} else if data.Name == "" {
+			r.failAt(path, "with several kinds of data, each needs a name")
+		}
+		if r.sound(path) && data.ValueSize.Inverse()(0.9999) > float64(maxValueSize) {
+			r.failAt(join(path, "value_size"), "value_size: values are over the limit of %v", maxValueSize)
+		}
+	}
+	r.checkUnique("data", s.DataNames())
+}
+
+func (r *reader) checkWorkload(s *Scenario) {
+	r.checkData(s)
+	if len(s.Workload) == 0 && r.sound("workload") {
+		r.failAt("workload", "workload is empty; expected a stream such as {rate: 20k/s}")
+	}
+	if !r.checkLength("workload", len(s.Workload), maxItems) {
+		return
+	}
+	for i := range s.Workload {
+		stream, path := &s.Workload[i], join("workload", i)
+		r.checkName(join(path, "name"), stream.Name)
+		base := cmp.Or(stream.Attack, defaultStreamName)
+		for n, name := 2, base; stream.Name == ""; n, name = n+1, fmt.Sprintf("%s-%d", base, n) {
+			if spell.Index(s.StreamNames(), name) < 0 {
+				stream.Name = name
+			}
+		}
+		if r.sound(path, "data", "duration") && len(s.Data) > 0 {
+			r.checkStream(s, i, path)
+		}
+	}
+	r.checkUnique("workload", s.StreamNames())
+	if r.failures > 0 {
+		return
+	}
+	for i, data := range s.Data {
+		if !slices.ContainsFunc(s.Workload, func(stream workload.Stream) bool { return stream.Data == data.Name }) {
+			r.failAt(join("data", i), "no stream asks for %q; give one `data: %s`", data.Name, data.Name)
+		}
+	}
+	if requests := s.Requests(); requests > maxRequests {
+		r.failAt("workload", "workload: %.3g requests in one run are over the limit of 1e11; lower the rate or the duration", requests)
+	}
+}
+
+func (r *reader) checkStream(s *Scenario, index int, path string) {
+	stream := &s.Workload[index]
+	if stream.Data == "" && len(s.Data) > 1 {
+		r.failAt(path, "with several kinds of data, a stream names its own: data: %s", s.Data[0].Name)
+		return
+	}
+	stream.Data = cmp.Or(stream.Data, s.Data[0].Name)
+	kind := r.resolve(join(path, "data"), "data", &stream.Data, s.DataNames())
+	if kind < 0 {
+		return
+	}
+	*stream = stream.Filled()
+	r.blame(path, stream.CheckAgainst(s.Data[kind], s.Duration), "")
+	if r.sound("workload") {
+		r.blame(path, stream.CheckBeside(s.Workload[:index], s.Data[kind]), "")
+	}
+	if big, ok := stream.AttackOptions.(*workload.BigKey); ok && big.Size > maxValueSize {
+		r.failAt(join(path, "size"), "size: %v is over the limit of %v", big.Size, maxValueSize)
+	}
+}
+
+func (r *reader) checkConditions(s *Scenario, list string, conditions []Condition) {
+	if !r.checkLength(list, len(conditions), maxItems) {
+		return
+	}
+	for i := range conditions {
+		c, path := &conditions[i], join(list, i)
+		if !r.sound(path) {
+			continue
+		}
+		r.checkScope(s, c, path)
+		var err error
+		if c.Expr, err = condition.Compile(c.That, s.StrategyNames()); err != nil {
+			r.failAt(join(path, "that"), "%s: %v", list, err)
+			continue
+		}
+		for _, ref := range c.Expr.Refs {
+			switch {
+			case list == "slo" && (ref.Strategy != "" || ref.Metric == condition.MeetsSLO):
+				r.failAt(path, "an slo is judged for each strategy by itself; this belongs under expect")
+			case ref.Metric == condition.MeetsSLO && len(s.SLO) == 0:
+				r.failAt(path, "meets_slo needs an slo, and the scenario has none")
+			}
+		}
+	}
+}
+
+func (r *reader) checkScope(s *Scenario, c *Condition, path string) {
+	stream := -1
+	if c.Stream != "" && r.sound("workload") {
+		stream = r.resolve(join(path, "stream"), "stream", &c.Stream, s.StreamNames())
+	}
+	if c.Data != "" && r.sound("data") && r.resolve(join(path, "data"), "data", &c.Data, s.DataNames()) >= 0 &&
+		stream >= 0 && s.Workload[stream].Data != c.Data {
+		r.failAt(join(path, "data"), "stream %q never asks for %q", c.Stream, c.Data)
+	}
+	if c.During == nil || !r.sound("duration") {
+		return
+	}
+	if c.During[1] > s.Duration {
+		r.failAt(join(path, "during"), "during: the span ends after the run, which lasts %s", units.FormatDuration(s.Duration))
+	} else if stream >= 0 {
+		if from, to := s.Workload[stream].Span(s.Duration); c.During[1] <= from || c.During[0] >= to {
+			r.failAt(join(path, "during"), "during: stream %q runs only from %s to %s", c.Stream, units.FormatDuration(from), units.FormatDuration(to))
+		}
+	}
+}

@@ -1,0 +1,237 @@
+package scenario
+
+import (
+	"bytes"
+	"encoding"
+	"encoding/json"
+	"reflect"
+	"slices"
+	"strconv"
+	"strings"
+
+	"go.yaml.in/yaml/v3"
+
+	"github.com/cachedrill/cachedrill/faults"
+	"github.com/cachedrill/cachedrill/units"
+	"github.com/cachedrill/cachedrill/workload"
+)
+
+// YAML writes the scenario with every default filled in. Parse reads it back as the same scenario.
+func (s *Scenario) YAML() ([]byte, error) {
+	var out bytes.Buffer
+	encoder := yaml.NewEncoder(&out)
+	encoder.SetIndent(2)
+	if err := encoder.Encode(s.tree()); err != nil {
+		return nil, err
+	}
+	err := encoder.Close()
+	return out.Bytes(), err
+}
+
+// JSON is YAML in the form of JSON, which Parse also reads.
+func (s *Scenario) JSON() json.RawMessage { return appendJSON(nil, s.tree()) }
+
+func appendJSON(out []byte, node *yaml.Node) []byte {
+	if node.Kind == yaml.ScalarNode && node.Tag != "!!str" {
+		return append(out, node.Value...)
+	}
+	if node.Kind == yaml.ScalarNode {
+		quoted, _ := json.Marshal(node.Value)
+		return append(out, quoted...)
+	}
+	brackets, separators := "[]", ",,"
+	if node.Kind == yaml.MappingNode {
+		brackets, separators = "{}", ",:"
+	}
+	out = append(out, brackets[0])
+	for i, child := range node.Content {
+		if i > 0 {
+			out = append(out, separators[i%2])
+		}
+		out = appendJSON(out, child)
+	}
+	return append(out, brackets[1])
+}
+
+func (s *Scenario) tree() *yaml.Node {
+	root := encodeStruct(reflect.ValueOf(*s))
+	for _, d := range dependencies {
+		if s.idle(d, "") || d.setting == "db.connections" && s.DB.Capacity != nil {
+			drop(root, d.setting)
+		}
+	}
+	list := &yaml.Node{Kind: yaml.SequenceNode}
+	for _, strategy := range s.Strategies {
+		list.Content = append(list.Content, s.encodeStrategy(strategy))
+	}
+	after := slices.IndexFunc(entries(root), func(e entry) bool { return e.key.Value == systemBlocks[len(systemBlocks)-1] })
+	root.Content = slices.Insert(root.Content, 2*after+2, text("strategies"), list)
+	return root
+}
+
+// drop removes a setting such as db.replica_lag.
+func drop(system *yaml.Node, setting string) {
+	name, key, _ := strings.Cut(setting, ".")
+	block := lookup(system, name)
+	*block = *without(block, key)
+}
+
+func (s *Scenario) encodeStrategy(strategy Strategy) *yaml.Node {
+	node := mapping(text("name"), text(strategy.Name))
+	if strategy.perData {
+		kinds := mapping()
+		for i, data := range s.Data {
+			kinds.Content = append(kinds.Content, text(data.Name), strategy.encodeSpec(i))
+		}
+		node.Content = append(node.Content, text("pattern"), text(strategy.Pattern), text("per_data"), kinds)
+	} else {
+		node.Content = append(node.Content, strategy.encodeSpec(0).Content...)
+	}
+	system := encodeStruct(reflect.ValueOf(strategy.System))
+	for _, d := range dependencies {
+		if !d.met(strategy.System) {
+			drop(system, d.setting)
+		}
+	}
+	for _, block := range entries(system) {
+		changes := mapping()
+		for _, e := range entries(block.value) {
+			if s.given[join(strategy.path, join(block.key.Value, e.key.Value))] != nil {
+				changes.Content = append(changes.Content, e.key, e.value)
+			}
+		}
+		if len(changes.Content) > 0 {
+			node.Content = append(node.Content, block.key, changes)
+		}
+	}
+	return node
+}
+
+func (s Strategy) encodeSpec(data int) *yaml.Node {
+	spec := s.Specs[data]
+	node := mapping(text("pattern"), text(spec.Pattern.Name))
+	if s.caches[data] {
+		node.Content = append(node.Content, encodeStruct(reflect.ValueOf(spec.Pattern.Options).Elem()).Content...)
+	}
+	for _, defence := range spec.Defences {
+		options := encode(reflect.ValueOf(defence.Options))
+		if options.Kind == yaml.MappingNode && len(options.Content) == 0 {
+			options = encode(reflect.ValueOf(true))
+		}
+		node.Content = append(node.Content, text(defence.Name), options)
+	}
+	return node
+}
+
+// encode is the inverse of decode. What it marks as flow style reads as one value.
+func encode(v reflect.Value) *yaml.Node {
+	switch t := v.Type(); {
+	case t.Kind() == reflect.Pointer:
+		return encode(v.Elem())
+	case isScalar(t), implements[encoding.TextMarshaler](t) && v.IsZero():
+		node := text(formatScalar(v))
+		if _, err := strconv.ParseFloat(node.Value, 64); t.Kind() == reflect.Bool || err == nil && (v.CanInt() || v.CanUint() || v.CanFloat()) {
+			node.Tag = ""
+		}
+		return node
+	case t.Kind() == reflect.Slice:
+		list := &yaml.Node{Kind: yaml.SequenceNode}
+		for i := range v.Len() {
+			list.Content = append(list.Content, encode(v.Index(i)))
+		}
+		if isScalar(t.Elem()) {
+			list.Style = yaml.FlowStyle
+		}
+		return list
+	}
+	node := encodeStruct(v)
+	if short, ok := shortField(v.Type(), "scalar"); ok && len(node.Content) == 2 && node.Content[0].Value == short.name {
+		return node.Content[1]
+	}
+	switch v.Interface().(type) {
+	case workload.Mix, Persistence, Condition:
+		node.Style = yaml.FlowStyle
+	default:
+		if oneOf(v.Type()) && implements[units.Checker](v.Type()) {
+			node.Style = yaml.FlowStyle
+		}
+	}
+	return node
+}
+
+func encodeStruct(v reflect.Value) *yaml.Node {
+	node := mapping()
+	for _, f := range fieldsOf(v.Type()) {
+		value := v.FieldByIndex(f.index)
+		absent := value.IsZero() && (f.fallback == nil && !f.required() || value.Kind() == reflect.Pointer)
+		if !absent {
+			node.Content = append(node.Content, text(f.name), encode(value))
+		}
+	}
+	var options any
+	switch outer := v.Interface().(type) {
+	case faults.Fault:
+		options = outer.Options
+	case workload.Stream:
+		options = outer.AttackOptions
+	}
+	if options != nil {
+		node.Content = append(node.Content, encodeStruct(reflect.ValueOf(options).Elem()).Content...)
+	}
+	return node
+}
+
+// Assumption is one setting of a scenario. Its path and value make an Override.
+type Assumption struct {
+	Path  string `json:"path"`
+	Value string `json:"value"`
+	Given bool   `json:"given"` // otherwise it is a default
+}
+
+// Assumptions lists the settings that shape the runs.
+func (s *Scenario) Assumptions() []Assumption {
+	return s.appendAssumptions(nil, without(s.tree(), "description", "slo", "expect"), "", "")
+}
+
+// appendAssumptions walks the written scenario. The path counts items as Scenario.given does; shown names them.
+func (s *Scenario) appendAssumptions(all []Assumption, node *yaml.Node, path, shown string) []Assumption {
+	if node.Kind == yaml.ScalarNode || node.Style == yaml.FlowStyle {
+		return append(all, Assumption{shown, inline(node), s.given[path] != nil})
+	}
+	for _, e := range entries(node) {
+		if e.key.Value != "name" {
+			all = s.appendAssumptions(all, e.value, join(path, e.key.Value), join(shown, e.key.Value))
+		}
+	}
+	if node.Kind == yaml.SequenceNode {
+		for i, item := range node.Content {
+			at, name := join(path, i), strconv.Itoa(i)
+			if path == "strategies" {
+				at = s.Strategies[i].path
+			}
+			if named := lookup(item, "name"); named != nil {
+				name = named.Value
+			}
+			all = s.appendAssumptions(all, item, at, join(shown, name))
+		}
+	}
+	return all
+}
+
+// inline writes a node on one line.
+func inline(node *yaml.Node) string {
+	var parts []string
+	switch node.Kind {
+	case yaml.MappingNode:
+		for _, e := range entries(node) {
+			parts = append(parts, e.key.Value+": "+inline(e.value))
+		}
+		return "{" + strings.Join(parts, ", ") + "}"
+	case yaml.SequenceNode:
+		for _, item := range node.Content {
+			parts = append(parts, inline(item))
+		}
+		return "[" + strings.Join(parts, ", ") + "]"
+	}
+	return node.Value
+}

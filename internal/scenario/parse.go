@@ -1,0 +1,65 @@
+package scenario
+
+import (
+	"cmp"
+	"path/filepath"
+	"reflect"
+	"regexp"
+	"strings"
+
+	"go.yaml.in/yaml/v3"
+)
+
+// file is a scenario as it is written. Strategies are read last, since they inherit from the rest.
+type file struct {
+	Scenario
+	Defaults *yaml.Node `yaml:"defaults" doc:"options and defences that every strategy starts from"`
+	Listed   *yaml.Node `yaml:"strategies" required:"true" doc:"the designs to compare, such as [cache-aside, ttl-only]"`
+}
+
+var lineEnd = regexp.MustCompile("\r\n|[\r\n\u0085\u2028\u2029]")
+
+// Parse reads and checks a scenario, with the overrides applied in order. The name is that of its
+// file. The error is a Mistakes.
+func Parse(name string, source []byte, overrides ...Override) (*Scenario, error) {
+	r := &reader{name: name, overrides: overrides, given: places{}, mistakes: map[Mistake]bool{}}
+	if len(source) > MaxFileSize {
+		r.fail(nil, "the file is over the limit of 1 MiB")
+		return nil, r.err()
+	}
+	r.lines = lineEnd.Split(strings.TrimPrefix(string(source), "\ufeff"), -1)
+	root := r.load(source)
+	if root == nil {
+		return nil, r.err()
+	}
+	for i := range overrides {
+		r.override(root, i)
+	}
+	preferOverride(lookup(root, "db"), "connections", "capacity")
+
+	var f file
+	r.decode(root, reflect.ValueOf(&f).Elem(), field{}, "")
+	s := &f.Scenario
+	s.given = r.given
+	r.checkName("name", s.Name)
+	s.Name = cmp.Or(s.Name, printable(strings.TrimSuffix(filepath.Base(name), filepath.Ext(name))), "scenario")
+	r.checkWorkload(s)
+	r.readStrategies(s, root, f.Defaults, f.Listed)
+	r.checkSystems(s)
+	r.checkConditions(s, "slo", s.SLO)
+	r.checkConditions(s, "expect", s.Expect)
+	if err := r.err(); err != nil {
+		return nil, err
+	}
+	return s, nil
+}
+
+// preferOverride drops the file's setting where an override gives the one that excludes it.
+func preferOverride(block *yaml.Node, a, b string) {
+	switch first, second := overridden(lookup(block, a)), overridden(lookup(block, b)); {
+	case first && !second:
+		*block = *without(block, b)
+	case second && !first:
+		*block = *without(block, a)
+	}
+}

@@ -1,0 +1,128 @@
+// Package scenario reads, checks and writes scenario files, and describes what they may hold.
+package scenario
+
+import (
+	"errors"
+	"slices"
+	"time"
+
+	"github.com/cachedrill/cachedrill/faults"
+	"github.com/cachedrill/cachedrill/internal/condition"
+	"github.com/cachedrill/cachedrill/internal/spell"
+	"github.com/cachedrill/cachedrill/strategies"
+	"github.com/cachedrill/cachedrill/units"
+	"github.com/cachedrill/cachedrill/workload"
+)
+
+// Scenario is a checked scenario file. Every kind of data, stream and strategy has a name, and
+// every stream names its data.
+type Scenario struct {
+	Name        string            `yaml:"name" doc:"the file's name unless given"`
+	Description string            `yaml:"description" default:"''" doc:"shown in the report"`
+	Seed        uint64            `yaml:"seed" default:"1" doc:"the same file and seed give the same results"`
+	Runs        int               `yaml:"runs" default:"5" min:"1" max:"10000" doc:"seeds for each strategy"`
+	Duration    time.Duration     `yaml:"duration" default:"2m" min:"1s" doc:"the measured time; at counts from its start"`
+	Warmup      time.Duration     `yaml:"warmup" default:"0s" doc:"simulated first, not measured"`
+	Data        []workload.Data   `yaml:"data" default:"{}" doc:"one kind of row, or a list of named ones"`
+	Workload    []workload.Stream `yaml:"workload" required:"true" doc:"a stream of requests, or a list of them"`
+	System
+	Strategies []Strategy     `yaml:"-"`
+	Faults     []faults.Fault `yaml:"faults" doc:"what breaks, and when"`
+	SLO        []Condition    `yaml:"slo" doc:"conditions judged for each strategy; they give the report its verdict"`
+	Expect     []Condition    `yaml:"expect" doc:"conditions across strategies; a failure sets the exit code"`
+
+	// Skipped holds the expectations that Only left without their strategies.
+	Skipped []Condition `yaml:"-"`
+
+	given places
+}
+
+// Strategy is one of the designs that a scenario compares.
+type Strategy struct {
+	Name, Pattern string
+	Specs         []strategies.Spec // one for each kind of data
+	System        System            // with DB.Connections worked out from DB.Capacity
+
+	path    string // in Scenario.given
+	perData bool
+	caches  []bool // for each kind of data
+}
+
+// Condition is one entry of slo or expect.
+type Condition struct {
+	That   string          `yaml:"that" short:"scalar" required:"true" doc:"an expression over metrics"`
+	Stream string          `yaml:"stream" doc:"judge only this stream"`
+	Data   string          `yaml:"data" doc:"judge only this kind of data"`
+	During []time.Duration `yaml:"during" doc:"judge only this span, in whole seconds: [45s, 65s]"`
+
+	Expr *condition.Expr `yaml:"-"`
+}
+
+// Check refuses a span that the measurements cannot cut out.
+func (c Condition) Check() error {
+	switch {
+	case c.During == nil:
+	case len(c.During) != 2 || c.During[0] >= c.During[1]:
+		return units.Blame("during", "expected a start and a later end, such as [45s, 65s]")
+	case c.During[0]%time.Second != 0 || c.During[1]%time.Second != 0:
+		return units.Blame("during", "its bounds must be whole seconds")
+	}
+	return nil
+}
+
+// Setting returns what a strategy is told about the service, but for Popular and Rank.
+func Setting(data workload.Data, index int, streams []workload.Stream, system System) strategies.Setting {
+	return strategies.Setting{
+		Data: index, Keys: int64(data.Keys), Instances: system.App.Instances, CacheNodes: system.Cache.Nodes,
+		Takes: slices.ContainsFunc(streams, func(s workload.Stream) bool {
+			return (s.Data == data.Name || s.Data == "" && index == 0) && s.Filled().Mix.Take > 0
+		}),
+	}
+}
+
+// StrategyNames returns the name of each strategy.
+func (s *Scenario) StrategyNames() []string {
+	return spell.Names(s.Strategies, func(s Strategy) string { return s.Name })
+}
+
+// StreamNames returns the name of each stream.
+func (s *Scenario) StreamNames() []string {
+	return spell.Names(s.Workload, func(s workload.Stream) string { return s.Name })
+}
+
+// DataNames returns the name of each kind of data.
+func (s *Scenario) DataNames() []string {
+	return spell.Names(s.Data, func(d workload.Data) string { return d.Name })
+}
+
+// Requests returns how many requests to expect in one run, warm-up included.
+func (s *Scenario) Requests() float64 {
+	total := 0.0
+	for _, stream := range s.Workload {
+		total += stream.Requests(s.Warmup, s.Duration)
+	}
+	return total
+}
+
+// Only returns the scenario with just the named strategies, in their order in the file.
+func (s *Scenario) Only(names []string) (*Scenario, error) {
+	all, kept := s.StrategyNames(), map[string]bool{"": true}
+	for _, name := range names {
+		i := spell.Index(all, name)
+		if i < 0 {
+			return nil, errors.New(spell.Unknown("strategy", name, all))
+		}
+		kept[all[i]] = true
+	}
+	only := *s
+	only.Strategies = slices.DeleteFunc(slices.Clone(s.Strategies), func(s Strategy) bool { return !kept[s.Name] })
+	only.Expect, only.Skipped = nil, slices.Clone(s.Skipped)
+	for _, c := range s.Expect {
+		if slices.ContainsFunc(c.Expr.Refs, func(r condition.Ref) bool { return !kept[r.Strategy] }) {
+			only.Skipped = append(only.Skipped, c)
+		} else {
+			only.Expect = append(only.Expect, c)
+		}
+	}
+	return &only, nil
+}

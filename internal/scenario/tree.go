@@ -1,0 +1,222 @@
+package scenario
+
+import (
+	"bytes"
+	"errors"
+	"io"
+	"regexp"
+	"slices"
+	"strconv"
+	"strings"
+
+	"go.yaml.in/yaml/v3"
+
+	"github.com/cachedrill/cachedrill/internal/spell"
+)
+
+// MaxFileSize bounds a scenario, also with its aliases expanded.
+const MaxFileSize = 1 << 20
+
+const maxDepth = 64
+
+var (
+	syntaxError = regexp.MustCompile(`^yaml: (?:line (\d+): )?(.*)`)
+	groupStart  = regexp.MustCompile(`^\d{1,3}$`)
+	groupEnd    = regexp.MustCompile(`^\d{3}(\D|$)`)
+)
+
+// load returns the file's one document as a tree of its own, without aliases, or nil.
+func (r *reader) load(source []byte) *yaml.Node {
+	var documents []*yaml.Node
+	for decoder := yaml.NewDecoder(bytes.NewReader(source)); ; {
+		var document yaml.Node
+		if err := decoder.Decode(&document); errors.Is(err, io.EOF) {
+			break
+		} else if err != nil {
+			r.failSyntax(err)
+			return nil
+		}
+		if !null(document.Content[0]) {
+			documents = append(documents, document.Content[0])
+		}
+	}
+	switch {
+	case len(documents) == 0:
+		r.fail(&yaml.Node{Line: 1, Column: 1}, "the file is empty; a scenario needs workload and strategies (try `cachedrill init`)")
+	case len(documents) > 1:
+		r.fail(documents[1], "a second document begins here; a file holds one scenario")
+	case documents[0].Kind != yaml.MappingNode:
+		r.fail(documents[0], "expected a scenario: settings such as workload and strategies (try `cachedrill init`)")
+	default:
+		return r.expanded(documents[0])
+	}
+	return nil
+}
+
+func (r *reader) failSyntax(err error) {
+	at, problem := &yaml.Node{Line: 1, Column: 1}, err.Error()
+	if match := syntaxError.FindStringSubmatch(problem); match != nil {
+		line, _ := strconv.Atoi(match[1])
+		at.Line, problem = min(max(line, 1), len(r.lines)), match[2]
+	}
+	switch text := r.lines[at.Line-1]; {
+	case strings.HasPrefix(strings.TrimLeft(text, " "), "\t"):
+		problem += "; indent with spaces, not tabs"
+	case strings.Contains(text, `["`):
+		problem += `; inside { } or [ ], put a condition in 'single quotes'`
+	}
+	r.fail(at, "not valid YAML: %s", problem)
+}
+
+func (r *reader) expanded(root *yaml.Node) *yaml.Node {
+	room := MaxFileSize
+	tree := r.expand(root, &room, 0)
+	if room < 0 {
+		r.fail(root, "with its aliases expanded, the scenario is over the limit of 1 MiB or %d levels", maxDepth)
+		return nil
+	}
+	return tree
+}
+
+func (r *reader) expand(node *yaml.Node, room *int, depth int) *yaml.Node {
+	if *room -= len(node.Value) + 1; depth > maxDepth {
+		*room = -1
+	}
+	if *room < 0 {
+		return mapping()
+	}
+	if node.Kind == yaml.AliasNode {
+		return r.expand(node.Alias, room, depth+1)
+	}
+	clone := *node
+	clone.Content = make([]*yaml.Node, len(node.Content))
+	for i, child := range node.Content {
+		clone.Content[i] = r.expand(child, room, depth+1)
+		if i > 0 && splitsNumber(node.Content[i-1], child) {
+			r.fail(node.Content[i-1], "inside { } or [ ] a comma separates items: write %[1]s%[2]s for one number, or %[1]s, %[2]s for two",
+				node.Content[i-1].Value, child.Value)
+		}
+	}
+	if node.Tag != "" && !strings.HasPrefix(node.Tag, "!!") {
+		r.fail(node, "YAML reads %s as a tag; put the text in quotes", node.Tag)
+	}
+	if clone.Kind == yaml.MappingNode {
+		return r.resolveKeys(&clone)
+	}
+	return &clone
+}
+
+// splitsNumber reports whether YAML cut a number such as 20,000 in two.
+func splitsNumber(a, b *yaml.Node) bool {
+	return a.Line == b.Line && a.Column+len(a.Value)+1 == b.Column && groupStart.MatchString(a.Value) && groupEnd.MatchString(b.Value)
+}
+
+// resolveKeys refuses repeated keys, and takes in what `<<` names.
+func (r *reader) resolveKeys(node *yaml.Node) *yaml.Node {
+	all, seen := entries(node), map[string]bool{}
+	node.Content = nil
+	var merged []entry
+	for _, e := range all {
+		switch name := spell.Plain(e.key.Value); {
+		case e.key.Tag == "!!merge":
+			for _, source := range items(e.value) {
+				if source.Kind != yaml.MappingNode {
+					r.fail(e.key, "<< needs a map, or a list of maps")
+				}
+				merged = append(merged, entries(source)...)
+			}
+		case e.key.Kind != yaml.ScalarNode || name == "":
+			r.fail(e.key, "expected the name of a setting")
+		case seen[name]:
+			r.fail(e.key, "%s is given twice", e.key.Value)
+		default:
+			seen[name], node.Content = true, append(node.Content, e.key, e.value)
+		}
+	}
+	for _, e := range merged {
+		if name := spell.Plain(e.key.Value); !seen[name] {
+			seen[name], node.Content = true, append(node.Content, e.key, e.value)
+		}
+	}
+	return node
+}
+
+type entry struct{ key, value *yaml.Node }
+
+func entries(node *yaml.Node) []entry {
+	var all []entry
+	for i := 0; node != nil && node.Kind == yaml.MappingNode && i+1 < len(node.Content); i += 2 {
+		all = append(all, entry{node.Content[i], node.Content[i+1]})
+	}
+	return all
+}
+
+// lookup returns the value of a mapping's key, or nil.
+func lookup(node *yaml.Node, name string) *yaml.Node {
+	for _, e := range entries(node) {
+		if spell.Same(e.key.Value, name) {
+			return e.value
+		}
+	}
+	return nil
+}
+
+// items returns a list's items; anything else stands for a list of itself.
+func items(node *yaml.Node) []*yaml.Node {
+	switch {
+	case null(node):
+		return nil
+	case node.Kind == yaml.SequenceNode:
+		return node.Content
+	}
+	return []*yaml.Node{node}
+}
+
+func null(node *yaml.Node) bool { return node == nil || node.Tag == "!!null" }
+
+func mapping(content ...*yaml.Node) *yaml.Node {
+	return &yaml.Node{Kind: yaml.MappingNode, Content: content}
+}
+
+func text(value string) *yaml.Node {
+	return &yaml.Node{Kind: yaml.ScalarNode, Tag: "!!str", Value: value}
+}
+
+// placed gives a new node the position of another.
+func placed(node, at *yaml.Node) *yaml.Node {
+	node.Line, node.Column = at.Line, at.Column
+	return node
+}
+
+// without returns a mapping that lacks the named keys.
+func without(node *yaml.Node, names ...string) *yaml.Node {
+	rest := *node
+	rest.Content = nil
+	for _, e := range entries(node) {
+		if spell.Index(names, e.key.Value) < 0 {
+			rest.Content = append(rest.Content, e.key, e.value)
+		}
+	}
+	return &rest
+}
+
+// merge returns the mapping top, with the entries of base that it lacks.
+func merge(base, top *yaml.Node) *yaml.Node {
+	if null(top) {
+		return base
+	}
+	if null(base) || base.Kind != yaml.MappingNode || top.Kind != yaml.MappingNode {
+		return top
+	}
+	both := *top
+	both.Content = slices.Clone(top.Content)
+	for i, e := range entries(top) {
+		both.Content[2*i+1] = complete(lookup(base, e.key.Value), e.value)
+	}
+	for _, e := range entries(base) {
+		if lookup(top, e.key.Value) == nil {
+			both.Content = append(both.Content, e.key, e.value)
+		}
+	}
+	return &both
+}
