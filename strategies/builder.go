@@ -32,7 +32,17 @@ type Builder struct {
 	traits   map[Trait]string // which part provides each
 	demands  []demand
 	problems []error
+	last     []lastStep
+	expiry   *logicalExpiry
 }
+
+type lastStep struct {
+	part string
+	run  func()
+}
+
+// Finally runs a function once every part is built, when Has knows all their traits.
+func (b *Builder) Finally(run func()) { b.last = append(b.last, lastStep{b.part, run}) }
 
 // Options returns the options that every pattern takes.
 func (b *Builder) Options() Common { return b.Steps.options }

@@ -39,16 +39,29 @@ func (d *jitter) Build(b *Builder) {
 	if d.Share != nil {
 		share = *d.Share
 	}
+	b.Steps.vary = func(env Env, ttl time.Duration) time.Duration {
+		if d.Add != nil {
+			return ttl + d.Add[0] + time.Duration(env.Chance()*float64(d.Add[1]-d.Add[0]))
+		}
+		return eitherWay(env, ttl, share)
+	}
+	b.varyTTL(b.Steps.vary)
+}
+
+func eitherWay(env Env, ttl time.Duration, share units.Ratio) time.Duration {
+	return max(1, time.Duration(float64(ttl)*(1+float64(share)*(2*env.Chance()-1))))
+}
+
+// varyTTL changes the ttl of each fill that has one.
+func (b *Builder) varyTTL(vary func(Env, time.Duration) time.Duration) {
 	b.WrapFill(LayerJitter, func(next FillStep) FillStep {
 		return func(env Env, fill Fill) (bool, error) {
-			switch {
-			case fill.TTL == 0 || fill.TTL >= units.Never:
-			case d.Add != nil:
-				fill.TTL += d.Add[0] + time.Duration(env.Chance()*float64(d.Add[1]-d.Add[0]))
-			default:
-				fill.TTL = max(1, time.Duration(float64(fill.TTL)*(1+float64(share)*(2*env.Chance()-1))))
+			if runsOut(fill.TTL) {
+				fill.TTL = vary(env, fill.TTL)
 			}
 			return next(env, fill)
 		}
 	})
 }
+
+func runsOut(ttl time.Duration) bool { return ttl != 0 && ttl < units.Never }

@@ -16,11 +16,12 @@ type singleFlight struct {
 
 func (d *singleFlight) Build(b *Builder) {
 	b.Needs(Queries)
+	b.providesAlone(sharesLoads)
 	flights := b.Table("flights")
 	var load LoadStep
 	detached := b.Job("load", func(env Env, m Message) error {
 		_, err := leadFlight(env.Table(flights), m.Key, func() (Value, error) {
-			return load(env, Load{Key: m.Key, Refresh: m.Count == 1})
+			return load(env, loadOf(m))
 		})
 		return err
 	})
@@ -32,13 +33,20 @@ func (d *singleFlight) Build(b *Builder) {
 				return shareFlight(table, l.Key, func() (Value, error) { return next(env, l) })
 			}
 			if table.Claim(l.Key) {
-				message := Message{Write: Write{Key: l.Key}}
-				if l.Refresh {
-					message.Count = 1
-				}
-				env.Spawn(detached, message, 0)
+				env.Spawn(detached, l.message(), 0)
 			}
 			return table.Await(l.Key, units.Never)
+		}
+	})
+}
+
+// shareReads puts the flight around the cache lookup too, as some libraries do.
+func (b *Builder) shareReads() {
+	b.Provides(sharesLoads)
+	flights := b.Table("flights")
+	b.WrapRead(LayerReadFlight, func(next ReadStep) ReadStep {
+		return func(env Env, key Key) (Value, error) {
+			return shareFlight(env.Table(flights), key, func() (Value, error) { return next(env, key) })
 		}
 	})
 }

@@ -10,24 +10,31 @@ const (
 	LayerValidate
 	LayerFallback
 	LayerBypass
-	LayerGranularity
+	LayerReconcile
 	LayerHotKeys
 	LayerLocal
 	LayerRefresh
+	LayerReadFlight
+	LayerCachedError
 )
 
 // Around Load. The pattern's own guard is innermost.
 const (
 	LayerFilter Layer = 100 + 10*iota
+	LayerAbsent
 	LayerFlight
+	LayerHotSet
 	LayerMutex
+	LayerBlockLoad
 )
 
 // Around Query and Commit.
 const (
-	LayerBreaker Layer = 200 + 10*iota
+	LayerStopwatch Layer = 200 + 10*iota
+	LayerBreaker
 	LayerRateLimit
 	LayerBulkhead
+	LayerStatement // what changes the statement itself
 )
 
 // Around Fill.
@@ -35,20 +42,25 @@ const (
 	LayerNullCache Layer = 300 + 10*iota
 	LayerTTL
 	LayerJitter
+	LayerExpiry
 	LayerCompress
 )
 
-// Around Change, inside LayerGranularity.
+// Around Change. Steps.Deliver enters inside LayerRetry.
 const (
 	LayerErrorPolicy Layer = 400 + 10*iota
 	LayerRetry
+	layerDeliver
+	LayerPatch
 	LayerLocalDrop
 )
 
 // Around Command.
 const (
-	LayerSplit Layer = 500 + 10*iota
+	LayerUnpack Layer = 500 + 10*iota
+	LayerSplit
 	LayerChunk
+	LayerBlock
 	LayerCacheBreaker
 )
 
@@ -79,6 +91,7 @@ func (b *Builder) WrapQuery(layer Layer, around func(next ReadStep) ReadStep) {
 
 // WrapFill puts a wrapper around Steps.Fill.
 func (b *Builder) WrapFill(layer Layer, around func(next FillStep) FillStep) {
+	b.Steps.wrappedFills = true
 	addWrap(b, &b.Steps.Fill, layer, around)
 }
 
@@ -99,6 +112,17 @@ func (b *Builder) WrapChange(layer Layer, around func(next FillStep) FillStep) {
 
 // WrapCommand puts a wrapper around Steps.Command.
 func (b *Builder) WrapCommand(layer Layer, around func(next CommandStep) CommandStep) {
-	b.plan.PlainLookup = false
+	b.plan.PlainLookup, b.Steps.wrappedFills = false, true
+	addWrap(b, &b.Steps.Command, layer, around)
+}
+
+// watchRead is WrapRead for a wrapper that leaves a hit alone unless its value has a flag or a Fresh.
+func (b *Builder) watchRead(layer Layer, around func(next ReadStep) ReadStep) {
+	addWrap(b, &b.Steps.Read, layer, around)
+}
+
+// watchCommand is WrapCommand for such a wrapper.
+func (b *Builder) watchCommand(layer Layer, around func(next CommandStep) CommandStep) {
+	b.Steps.wrappedFills = true
 	addWrap(b, &b.Steps.Command, layer, around)
 }

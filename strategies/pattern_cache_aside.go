@@ -11,13 +11,15 @@ var cacheAsidePart = Part{
 type cacheAside struct{ Common }
 
 func (cacheAside) Build(b *Builder) {
-	b.Provides(Invalidates)
+	b.Provides(Invalidates, passesRows)
 	b.Steps.Write = b.Steps.writeThenInvalidate
 }
 
 func (s *Steps) writeThenInvalidate(env Env, w Write) error {
-	if _, err := s.Commit(env, w); err != nil {
+	row, err := s.Commit(env, w)
+	if err != nil {
 		return err
 	}
-	return s.Invalidate(env, w.Key)
+	_, err = s.Change(env, Fill{Verb: Delete, Key: w.Key, Value: row})
+	return err
 }

@@ -24,12 +24,15 @@ func (p *doubleDelete) Build(b *Builder) {
 	if p.First == "after" {
 		write = s.writeThenInvalidate
 	}
-	again := b.Job("second delete", func(env Env, m Message) error { return s.Invalidate(env, m.Key) })
+	again := b.Job("second delete", func(env Env, m Message) error {
+		_, err := s.Deliver(env, Fill{Verb: Delete, Key: m.Key})
+		return err
+	})
 	s.Write = func(env Env, w Write) error {
 		if err := write(env, w); err != nil {
 			return err
 		}
-		message := Message{Write: Write{Key: w.Key}}
+		message := about(w.Key)
 		if p.Timer == "memory" {
 			env.Spawn(again, message, p.Delay)
 			return nil

@@ -11,7 +11,7 @@ var updateAfterPart = Part{
 type updateAfter struct{ Common }
 
 func (updateAfter) Build(b *Builder) {
-	b.Provides(Invalidates)
+	b.Provides(Invalidates, passesRows)
 	b.Steps.Write = b.Steps.writeThenUpdate(Set)
 }
 

@@ -11,7 +11,7 @@ var updateFirstPart = Part{
 type updateFirst struct{ Common }
 
 func (updateFirst) Build(b *Builder) {
-	b.Provides(Invalidates)
+	b.Provides(Invalidates, passesRows)
 	b.Steps.Write = b.Steps.updateThenWrite(Set)
 }
 

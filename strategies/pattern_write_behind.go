@@ -53,7 +53,7 @@ func (p *writeBehind) Build(b *Builder) {
 }
 
 func (w *writeBuffer) write(env Env, write Write) error {
-	cached, err := w.steps.Update(env, allocating(w.Allocate), write.Key, write.Value)
+	cached, err := w.steps.supersede(env, allocating(w.Allocate), write.Key, write.Value)
 	if err != nil {
 		return err
 	}

@@ -14,7 +14,7 @@ type writeThrough struct {
 }
 
 func (p *writeThrough) Build(b *Builder) {
-	b.Provides(Invalidates)
+	b.Provides(Invalidates, passesRows)
 	b.Steps.Write = b.Steps.updateThenWrite(allocating(p.Allocate))
 }
 

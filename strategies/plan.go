@@ -86,6 +86,14 @@ func Build(spec Spec, setting Setting) (*Plan, error) {
 		b.part = defence.Name
 		defence.Options.Build(b)
 	}
+	for _, step := range b.last {
+		b.part = step.part
+		step.run()
+	}
+	b.WrapChange(layerDeliver, func(next FillStep) FillStep {
+		steps.Deliver = next
+		return next
+	})
 	if steps.options.OnInvalidateError != "fail" {
 		b.WrapChange(LayerErrorPolicy, ignoreCacheErrors)
 	}
@@ -107,7 +115,7 @@ func (b *Builder) setDefaultSteps() {
 		b.plan.PlainLookup = false
 	}
 	orElse(&s.Read, s.Read == nil, s.read)
-	orElse(&s.Load, s.Load == nil, s.load)
+	orElse(&s.Load, s.Load == nil, s.loadWith(Set))
 	orElse(&s.Fill, s.Fill == nil, s.fill)
 	orElse(&s.Change, s.Change == nil, s.change)
 	orElse(&s.Query, s.Query == nil, func(env Env, key Key) (Value, error) { return env.DB().Read(key) })
@@ -124,7 +132,7 @@ func orElse[Step any](step *Step, unset bool, standard Step) {
 func ignoreCacheErrors(next FillStep) FillStep {
 	return func(env Env, change Fill) (bool, error) {
 		done, err := next(env, change)
-		if err == error(ErrCache) { //nolint:errorlint // Env's errors are never wrapped
+		if is(err, ErrCache) {
 			return false, nil
 		}
 		return done, err

@@ -48,10 +48,21 @@ var parts = []Part{
 	updateFirstPart,
 	writeThroughPart,
 	writeBehindPart,
+	cdcInvalidatePart,
+	cdcUpdatePart,
+	fullCachePart,
+	periodicRefreshPart,
+	serialQueuePart,
+	lockedPart,
+	leasePart,
+	versionedPart,
+	stockInCachePart,
 
 	singleFlightPart,
+	mutexPart,
 	jitterPart,
 	nullCachePart,
+	cdcPart,
 }
 
 // Parts returns every part, in the order of the manual.

@@ -29,18 +29,51 @@ type Steps struct {
 	Change  FillStep    // brings the cache in line with a write: see Invalidate and Update
 	Command CommandStep // one command to the shared cache
 
-	options Common
+	// Deliver is Change without the error policy and the retries, for a job that is run again
+	// until it succeeds. Build sets it.
+	Deliver FillStep
+
+	options      Common
+	cachesErrors bool                                   // a failed query leaves a marker
+	vary         func(Env, time.Duration) time.Duration // the jitter of a ttl, if any
+	wrappedFills bool                                   // some part must see each fill
 }
 
 // Load asks for a row to be fetched and cached.
 type Load struct {
 	Key     Key
-	Refresh bool // a value is still cached, and is to be replaced
+	Refresh bool          // whatever is cached is to be replaced
+	Expiry  time.Duration // if not 0, a refresh is only for the entry with this Fresh
 }
+
+// SatisfiedBy reports whether a value that has turned up in the cache makes the query needless.
+func (l Load) SatisfiedBy(cached Value) bool {
+	return !cached.Has(rows.Outdated) && (!l.Refresh || l.Expiry != 0 && cached.Fresh != l.Expiry)
+}
+
+// message packs the load for a job, and loadOf unpacks it.
+func (l Load) message() Message {
+	m := Message{Write: Write{Key: l.Key}, Count: int64(l.Expiry)}
+	if l.Refresh {
+		m.Op = rows.Update
+	}
+	return m
+}
+
+func loadOf(m Message) Load {
+	return Load{Key: m.Key, Refresh: m.Op == rows.Update, Expiry: time.Duration(m.Count)}
+}
+
+// about returns the message that only names a key.
+func about(key Key) Message { return Message{Write: Write{Key: key}} }
+
+// is compares directly, because Env's errors are never wrapped and errors.Is is slow.
+func is(err, target error) bool { return err == target } //nolint:errorlint // see above
 
 // Fill is a value on its way into the shared cache, as the command that will put it there.
 // Verb and Token carry the pattern's guard. An absent value becomes a Delete, unless its TTL is
 // set: Steps.Offer and Steps.Update leave that at 0, and a part that caches absence sets it.
+// A Delete may carry the row as committed, for a part that would rather patch.
 type Fill = Command
 
 // Lookup asks the shared cache for a row. A failing cache is a miss unless on_cache_error says otherwise.
@@ -54,7 +87,7 @@ func (s *Steps) Lookup(env Env, key Key) (Value, bool, error) {
 
 // ReadError applies on_cache_error to the error of a cache command on the read path.
 func (s *Steps) ReadError(err error) error {
-	if err == error(ErrCache) && !s.options.failReads() { //nolint:errorlint // Env's errors are never wrapped
+	if is(err, ErrCache) && !s.options.failReads() {
 		return nil
 	}
 	return err
@@ -69,20 +102,6 @@ func (s *Steps) NewFill(verb Verb, key Key, value Value) Fill {
 	return fill
 }
 
-// Offer fills the cache with a row that was just read, under a guard: Set for none. A value that
-// the guard refused comes back Uncacheable.
-func (s *Steps) Offer(env Env, guard Verb, key Key, value Value) (Value, error) {
-	fill := s.NewFill(guard, key, value)
-	if guard == SetWithLease {
-		fill.Token = env.Token()
-	}
-	stored, err := s.Fill(env, fill)
-	if !stored && guard != Set {
-		value = value.With(rows.Uncacheable)
-	}
-	return value, s.ReadError(err)
-}
-
 // Invalidate drops a row's entry because of a write.
 func (s *Steps) Invalidate(env Env, key Key) error {
 	_, err := s.Change(env, Fill{Verb: Delete, Key: key})
@@ -94,20 +113,17 @@ func (s *Steps) Update(env Env, verb Verb, key Key, value Value) (bool, error) {
 	return s.Change(env, s.NewFill(verb, key, value))
 }
 
+// supersede is Update, except that a deleted row leaves a tombstone, which keeps its older values out.
+func (s *Steps) supersede(env Env, verb Verb, key Key, value Value) (bool, error) {
+	return s.Change(env, Fill{Verb: verb, Key: key, Value: value, TTL: s.options.TTL})
+}
+
 func (s *Steps) read(env Env, key Key) (Value, error) {
 	value, found, err := s.Lookup(env, key)
 	if found || err != nil {
 		return value, err
 	}
 	return s.Load(env, Load{Key: key})
-}
-
-func (s *Steps) load(env Env, load Load) (Value, error) {
-	value, err := s.Query(env, load.Key)
-	if err != nil {
-		return value, err
-	}
-	return s.Offer(env, Set, load.Key, value)
 }
 
 func (s *Steps) fill(env Env, fill Fill) (bool, error) {
@@ -131,6 +147,7 @@ func (s *Steps) change(env Env, change Fill) (bool, error) {
 		// Nothing caches absence, so a deleted row leaves the cache.
 		change = Fill{Verb: Delete, Key: change.Key}
 	}
+	change.Value = Value{}
 	reply, err := s.Command(env, change)
 	return reply.Done, err
 }

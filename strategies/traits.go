@@ -15,6 +15,21 @@ const (
 	Invalidates Trait = "changes the cache on a write"
 	Guards      Trait = "guards its fills with a lock, lease or version"
 	Buffers     Trait = "acknowledges writes before the database has them"
+	Follows     Trait = "changes the cache from the change log"
+)
+
+// The traits by which the parts of this package keep out of each other's way.
+const (
+	passesRows       Trait = "has the new row at hand when it changes the cache"
+	locksLoads       Trait = "loads under a lock in the cache"
+	sharesLoads      Trait = "shares one load among an instance's readers"
+	cachesAbsence    Trait = "caches absence"
+	retries          Trait = "retries a failed invalidation"
+	reloads          Trait = "replaces or drops entries that no write has touched"
+	refreshesOnTimer Trait = "loads rows on a timer"
+	agesEntries      Trait = "decides when an entry is due for a reload"
+	shapesEntries    Trait = "treats each row's entry in its own way"
+	splitsEntries    Trait = "gives up one entry for one row"
 )
 
 // MixError says why a part does not fit its strategy.
@@ -38,6 +53,14 @@ func (b *Builder) Provides(traits ...Trait) {
 	for _, trait := range traits {
 		b.traits[trait] = b.part
 	}
+}
+
+// providesAlone is Provides for what makes no sense twice.
+func (b *Builder) providesAlone(trait Trait) {
+	if b.Has(trait) {
+		b.Refuse("it does not go with %s, which already %s", b.traits[trait], trait)
+	}
+	b.Provides(trait)
 }
 
 // Lacks declares what the pattern does not do.
