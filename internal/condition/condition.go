@@ -27,16 +27,10 @@ type Ref struct {
 // Fact reports whether the figure is true or false, not a number.
 func (r Ref) Fact() bool { return r.Metric == MeetsSLO || r.Metric == Recovered }
 
-// Bound is a condition of the form `metric < limit`, whose miss can be put in words.
-type Bound struct {
-	Upper bool
-	Limit float64
-}
-
 // Expr is a compiled condition.
 type Expr struct {
 	Refs    []Ref
-	Bound   *Bound
+	Limit   *float64 // if it has the form `metric < limit` or `metric > limit`
 	program *vm.Program
 }
 

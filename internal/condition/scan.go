@@ -135,14 +135,13 @@ func (e *Expr) translate(tokens []token) string {
 	return strings.Join(parts, " ")
 }
 
-// checkComparisons refuses a metric that is compared with a quantity of another kind, and sets Bound.
+// checkComparisons refuses a metric that is compared with a quantity of another kind, and sets Limit.
 func (e *Expr) checkComparisons(tokens []token) error {
 	computed := func(i int) bool { return i >= 0 && i < len(tokens) && slices.Contains(arithmetic, tokens[i].text) }
 	for i := 1; i+1 < len(tokens); i++ {
 		figure, operator, limit := tokens[i-1], tokens[i].text, tokens[i+1]
-		upper := operator[0] == '<'
 		if figure.ref == nil {
-			figure, limit, upper = limit, figure, !upper
+			figure, limit = limit, figure
 		}
 		if !slices.Contains(comparisons, operator) || figure.ref == nil || limit.quantity == nil || computed(i-2) || computed(i+2) {
 			continue
@@ -155,7 +154,7 @@ func (e *Expr) checkComparisons(tokens []token) error {
 			return err
 		}
 		if len(tokens) == 3 && strings.ContainsAny(operator, "<>") {
-			e.Bound = &Bound{Upper: upper, Limit: limit.quantity.value}
+			e.Limit = &limit.quantity.value
 		}
 	}
 	return nil

@@ -130,7 +130,7 @@ func (s *Scenario) replacedByAll(d dependency, path string) bool {
 }
 
 func (r *reader) checkCache(s *Scenario, strategy Strategy) {
-	if !slices.Contains(strategy.caches, true) {
+	if !strategy.Caches() {
 		if node := r.given[join(strategy.path, "cache")]; node != nil {
 			r.fail(node, "cache would have no effect: %s caches nothing", strategy.Pattern)
 		}

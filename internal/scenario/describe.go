@@ -4,12 +4,16 @@ import (
 	"encoding"
 	"reflect"
 	"strings"
+
+	"go.yaml.in/yaml/v3"
 )
 
 // describe names the values that a setting takes.
 func describe(t reflect.Type, f field) string {
 	q, isQuantity := quantities[t]
 	switch {
+	case t == reflect.TypeFor[*yaml.Node]():
+		return "map"
 	case t.Kind() == reflect.Pointer:
 		return describe(t.Elem(), f)
 	case t.Kind() == reflect.Slice && !isScalar(t):
@@ -24,7 +28,7 @@ func describe(t reflect.Type, f field) string {
 		return q.kind + " or unlimited"
 	case isQuantity:
 		return q.kind
-	case strings.HasPrefix(t.Name(), "Distribution["):
+	case isDistribution(t):
 		short, _ := shortField(t, "scalar")
 		return describe(short.typ, short) + " or distribution"
 	case !isScalar(t):
@@ -36,3 +40,5 @@ func describe(t reflect.Type, f field) string {
 	}
 	return "number"
 }
+
+func isDistribution(t reflect.Type) bool { return strings.HasPrefix(t.Name(), "Distribution[") }

@@ -3,6 +3,7 @@ package scenario
 
 import (
 	"errors"
+	"reflect"
 	"slices"
 	"time"
 
@@ -46,6 +47,20 @@ type Strategy struct {
 	path    string // in Scenario.given
 	perData bool
 	caches  []bool // for each kind of data
+}
+
+// Caches reports whether the strategy uses the cache for any kind of data.
+func (s Strategy) Caches() bool { return slices.Contains(s.caches, true) }
+
+// TTL returns the longest ttl that runs out among the strategy's patterns, or 0.
+func (s Strategy) TTL() (longest time.Duration) {
+	for i, spec := range s.Specs {
+		common, _ := reflect.ValueOf(spec.Pattern.Options).Elem().FieldByName("Common").Interface().(strategies.Common)
+		if s.caches[i] && common.TTL < units.Never {
+			longest = max(longest, common.TTL)
+		}
+	}
+	return longest
 }
 
 // Condition is one entry of slo or expect.
@@ -125,4 +140,13 @@ func (s *Scenario) Only(names []string) (*Scenario, error) {
 		}
 	}
 	return &only, nil
+}
+
+// ReadCapacity returns the reads per second that the database can serve to the service.
+func (db DB) ReadCapacity() float64 {
+	server := float64(db.Connections) * float64(time.Second) / db.Read.Mean()
+	if db.Replicas > 0 {
+		return server * float64(db.Replicas)
+	}
+	return max(0, server-float64(db.Background))
 }

@@ -131,7 +131,7 @@ func (r *reader) readStrategy(s *Scenario, root *yaml.Node, defaults *layer, nod
 	r.refuseUnused(own, "")
 	if pattern := lookup(own.node, "pattern"); pattern != nil {
 		part, _ := r.findPattern(pattern)
-		strategy.Pattern = part.Name
+		strategy.Pattern, r.given[join(path, "pattern")] = part.Name, pattern
 		if spell.Index(part.Aliases, pattern.Value) >= 0 {
 			strategy.Name = cmp.Or(strategy.Name, part.Aliases[spell.Index(part.Aliases, pattern.Value)])
 		}
@@ -162,15 +162,18 @@ func (r *reader) findPattern(node *yaml.Node) (strategies.Part, bool) {
 	case ok && part.Role == strategies.Defence:
 		r.fail(node, "%[1]s is a defence, not a pattern; write {pattern: cache-aside, %[1]s: true}", part.Name)
 	case !ok:
-		var names []string
-		for _, part := range strategies.Parts() {
-			if part.Role != strategies.Defence {
-				names = append(append(names, part.Name), part.Aliases...)
-			}
-		}
-		r.fail(node, "%s", spell.Unknown("pattern", node.Value, names))
+		r.fail(node, "%s", spell.Unknown("pattern", node.Value, patternNames()))
 	default:
 		return part, true
 	}
 	return strategies.Part{}, false
+}
+
+func patternNames() (names []string) {
+	for _, part := range strategies.Parts() {
+		if part.Role != strategies.Defence {
+			names = append(append(names, part.Name), part.Aliases...)
+		}
+	}
+	return names
 }

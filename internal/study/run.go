@@ -1,0 +1,113 @@
+package study
+
+import (
+	"cmp"
+	"context"
+	"fmt"
+	"runtime"
+	"runtime/debug"
+	"sync"
+
+	"golang.org/x/sync/errgroup"
+
+	"github.com/cachedrill/cachedrill/internal/measure"
+	"github.com/cachedrill/cachedrill/internal/results"
+	"github.com/cachedrill/cachedrill/internal/scenario"
+	"github.com/cachedrill/cachedrill/sim"
+)
+
+// Runtime performs one run, as sim.Run does.
+type Runtime func(context.Context, sim.Config) (*measure.Result, error)
+
+// Options say how a study is carried out. None of them changes its results.
+type Options struct {
+	Jobs int // runs at once; one for each core unless set
+	// Progress, if set, is called by one goroutine at a time with the share of the work that is done.
+	Progress func(share float64)
+}
+
+// Task is one run of one strategy.
+type Task struct {
+	Scenario      *scenario.Scenario
+	Strategy, Run int
+}
+
+// Tasks lists a scenario's runs in the order that Summarise takes them: by strategy, then by seed.
+func Tasks(s *scenario.Scenario) []Task {
+	tasks := make([]Task, 0, len(s.Strategies)*s.Runs)
+	for strategy := range s.Strategies {
+		for run := range s.Runs {
+			tasks = append(tasks, Task{s, strategy, run})
+		}
+	}
+	return tasks
+}
+
+// Run performs all of a scenario's runs and summarises them.
+func Run(ctx context.Context, s *scenario.Scenario, perform Runtime, options Options) (*results.Results, error) {
+	runs, err := Perform(ctx, Tasks(s), perform, options)
+	if err != nil {
+		return nil, err
+	}
+	return Summarise(s, runs), nil
+}
+
+// Perform spreads tasks over the cores, and returns a result for each. The first failure stops the rest.
+func Perform(ctx context.Context, tasks []Task, perform Runtime, options Options) ([]*measure.Result, error) {
+	runs := make([]*measure.Result, len(tasks))
+	progress := &progress{report: options.Progress, tasks: float64(len(tasks))}
+	group, running := errgroup.WithContext(ctx)
+	group.SetLimit(cmp.Or(options.Jobs, runtime.GOMAXPROCS(0)))
+	for i, task := range tasks {
+		if running.Err() != nil {
+			break
+		}
+		group.Go(func() (err error) {
+			if err := running.Err(); err != nil {
+				return err
+			}
+			if runs[i], err = task.perform(running, perform, progress.follow()); err != nil {
+				return fmt.Errorf("strategy %q, seed %d: %w", task.Scenario.Strategies[task.Strategy].Name, Seed(task.Scenario, task.Run), err)
+			}
+			return nil
+		})
+	}
+	if err := group.Wait(); err != nil || ctx.Err() != nil {
+		return nil, cmp.Or(ctx.Err(), err)
+	}
+	return runs, nil
+}
+
+func (t Task) perform(ctx context.Context, perform Runtime, progress func(float64)) (result *measure.Result, err error) {
+	defer func() {
+		if problem := recover(); problem != nil { // a user's own strategy may panic
+			err = fmt.Errorf("panic: %v\n%s", problem, debug.Stack())
+		}
+	}()
+	config := Config(t.Scenario, t.Strategy, t.Run)
+	config.Progress = progress
+	if result, err = perform(ctx, config); err == nil {
+		progress(1)
+	}
+	return result, err
+}
+
+// progress adds up the shares of many runs.
+type progress struct {
+	sync.Mutex
+	report      func(float64)
+	tasks, done float64
+}
+
+func (p *progress) follow() func(share float64) {
+	before := 0.0
+	return func(share float64) {
+		if p.report == nil {
+			return
+		}
+		p.Lock()
+		defer p.Unlock()
+		p.done, before = p.done+share-before, share
+		p.report(p.done / p.tasks)
+	}
+}

@@ -1,0 +1,169 @@
+package study
+
+import (
+	"cmp"
+	"math"
+	"slices"
+	"strconv"
+
+	"github.com/cachedrill/cachedrill/internal/measure"
+	"github.com/cachedrill/cachedrill/internal/metric"
+	"github.com/cachedrill/cachedrill/internal/results"
+	"github.com/cachedrill/cachedrill/internal/scenario"
+)
+
+// sample is the runs of one strategy, one for each seed.
+type sample struct {
+	scenario.Strategy
+	layout
+	runs []*measure.Result
+}
+
+// Summarise turns a result for each of Tasks(s) into Results. It depends on nothing else.
+func Summarise(s *scenario.Scenario, runs []*measure.Result) *results.Results {
+	r := &results.Results{
+		Format: results.Format, Name: s.Name, Description: s.Description, Duration: s.Duration.Seconds(), Scenario: s.JSON(),
+		Events: []results.Event{},
+	}
+	for run := range s.Runs {
+		r.Seeds = append(r.Seeds, Seed(s, run))
+	}
+	for _, a := range s.Assumptions() {
+		r.Assumptions = append(r.Assumptions, results.Assumption(a))
+	}
+	for _, stream := range s.Workload {
+		r.Streams = append(r.Streams, results.Stream{Name: stream.Name, Hostile: stream.Hostile()})
+	}
+	for _, e := range events(s, s.Strategies[0].System.App.Instances) {
+		saved := results.Event{Name: e.name, Attack: e.attack}
+		for _, span := range e.spans {
+			saved.Spans = append(saved.Spans, [2]float64{span.From.Seconds(), span.To.Seconds()})
+		}
+		r.Events = append(r.Events, saved)
+	}
+	samples := make([]sample, len(s.Strategies))
+	for i, strategy := range s.Strategies {
+		samples[i] = sample{strategy, layOut(s, i), runs[i*s.Runs : (i+1)*s.Runs]}
+		r.Strategies = append(r.Strategies, samples[i].summarise(s, r.Events))
+	}
+	judge(s, samples, r)
+	r.Warnings = warnings(s, samples)
+	return r
+}
+
+func (m sample) summarise(s *scenario.Scenario, events []results.Event) results.Strategy {
+	saved := results.Strategy{
+		Name: m.Name, Pattern: m.Pattern, Defences: []string{}, DBCapacity: results.Number(m.System.DB.ReadCapacity()),
+		Metrics: m.metrics(0), Series: m.series(0), VisibleWithin: m.visibility(), Nodes: m.nodes(), Events: []results.Episode{},
+		Streams: map[string]results.Metrics{}, StreamSeries: map[string]results.Series{}, Data: map[string]results.Metrics{},
+	}
+	for _, spec := range m.Specs {
+		for _, defence := range spec.Defences {
+			if !slices.Contains(saved.Defences, defence.Name) {
+				saved.Defences = append(saved.Defences, defence.Name)
+			}
+		}
+	}
+	for i, scope := range m.streams {
+		if saved.Streams[s.Workload[i].Name] = m.metrics(scope); m.scopes[scope].Series {
+			saved.StreamSeries[s.Workload[i].Name] = m.series(scope)
+		}
+	}
+	for i, scope := range m.data {
+		if len(s.Data) > 1 {
+			saved.Data[s.Data[i].Name] = m.metrics(scope)
+		}
+	}
+	for i, scope := range m.events {
+		span := m.scopes[scope]
+		saved.Events = append(saved.Events, results.Episode{Name: events[i].Name, From: span.From.Seconds(), To: span.To.Seconds(), Metrics: m.metrics(scope)})
+	}
+	return saved
+}
+
+// each returns a figure from every seed.
+func (m sample) each(scope int, figure func(measure.Figures) float64) []results.Number {
+	values := make([]results.Number, len(m.runs))
+	for i, run := range m.runs {
+		values[i] = results.Number(figure(run.Scopes[scope]))
+	}
+	return values
+}
+
+func (m sample) metrics(scope int) results.Metrics {
+	all := results.Metrics{}
+	for _, described := range metric.All {
+		all[described.Name] = m.estimate(scope, described.Name)
+	}
+	return all
+}
+
+func (m sample) estimate(scope int, name string) results.Estimate {
+	runs := m.each(scope, func(f measure.Figures) float64 {
+		if value, ok := f.Values[name]; ok {
+			return value
+		}
+		return math.NaN()
+	})
+	var ceilings []results.Number
+	if slices.ContainsFunc(m.runs, func(run *measure.Result) bool { return run.Scopes[scope].Ceilings[name] > 0 }) {
+		ceilings = m.each(scope, func(f measure.Figures) float64 { return max(f.Values[name], f.Ceilings[name]) })
+	}
+	described, _ := metric.Lookup(name)
+	return results.NewEstimate(described, runs, ceilings)
+}
+
+// at returns a list's item, or no data beyond its end.
+func at(values []float64, i int) float64 {
+	if i < len(values) {
+		return values[i]
+	}
+	return math.NaN()
+}
+
+func (m sample) series(scope int) results.Series {
+	first := m.runs[0].Scopes[scope].Series
+	series := results.Series{Step: first.Step.Seconds(), Points: map[string][]results.Number{}}
+	for name, points := range first.Points {
+		for i := range points {
+			mean := results.Mean(m.each(scope, func(f measure.Figures) float64 { return at(f.Series.Points[name], i) }))
+			short, _ := strconv.ParseFloat(strconv.FormatFloat(float64(mean), 'g', 7, 64), 64) // halves the file
+			series.Points[name] = append(series.Points[name], results.Number(short))
+		}
+	}
+	return series
+}
+
+func (m sample) visibility() []results.Visibility {
+	all := []results.Visibility{}
+	for i, limit := range measure.VisibilityLimits {
+		share := results.Mean(m.each(0, func(f measure.Figures) float64 { return at(f.VisibleWithin, i) }))
+		all = append(all, results.Visibility{Seconds: limit.Seconds(), Share: share})
+	}
+	return all
+}
+
+// nodes averages the load by rank, not by node: each seed puts the hot keys elsewhere, and a mean
+// by node would hide them.
+func (m sample) nodes() []results.Node {
+	nodes := []results.Node{}
+	var ops, busy, peak [][]results.Number
+	for _, run := range m.runs {
+		ranked := slices.SortedStableFunc(slices.Values(run.Scopes[0].Nodes), func(a, b measure.NodeLoad) int {
+			return cmp.Or(cmp.Compare(b.Utilization, a.Utilization), cmp.Compare(b.OpsPerSecond, a.OpsPerSecond))
+		})
+		for i, node := range ranked {
+			if i == len(nodes) {
+				nodes, ops, busy, peak = append(nodes, results.Node{}), append(ops, nil), append(busy, nil), append(peak, nil)
+			}
+			nodes[i].Names = append(nodes[i].Names, node.Name)
+			ops[i] = append(ops[i], results.Number(node.OpsPerSecond))
+			busy[i] = append(busy[i], results.Number(node.Utilization))
+			peak[i] = append(peak[i], results.Number(node.UtilizationPeak))
+		}
+	}
+	for i := range nodes {
+		nodes[i].OpsPerSecond, nodes[i].Utilization, nodes[i].UtilizationPeak = results.Mean(ops[i]), results.Mean(busy[i]), results.Mean(peak[i])
+	}
+	return nodes
+}
