@@ -26,14 +26,15 @@ type Builder struct {
 	// Steps are set by the pattern. A defence only calls them, and changes them with Wrap….
 	Steps *Steps
 
-	plan     *Plan
-	part     string
-	wraps    []wrap
-	traits   map[Trait]string // which part provides each
-	demands  []demand
-	problems []error
-	last     []lastStep
-	expiry   *logicalExpiry
+	plan      *Plan
+	part      string
+	wraps     []wrap
+	traits    map[Trait]string // which part provides each
+	demands   []demand
+	problems  []error
+	last      []lastStep
+	expiry    *logicalExpiry
+	absentTTL time.Duration // how long absence is cached, or 0
 }
 
 type lastStep struct {

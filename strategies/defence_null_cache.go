@@ -25,6 +25,7 @@ type nullCache struct {
 func (d *nullCache) Build(b *Builder) {
 	b.Needs(Fills)
 	b.providesAlone(cachesAbsence)
+	b.absentTTL = d.TTL
 	if d.OnError {
 		b.cacheErrors()
 	}

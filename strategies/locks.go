@@ -90,9 +90,3 @@ func (g gate) inTurn(env Env, key Key, work func() error) error {
 func bucket(key Key, count int) Key {
 	return Key((uint64(key) * 0x9e3779b97f4a7c15 >> 32) * uint64(count) >> 32)
 }
-
-// claimFor is Claim, for a while.
-func (t Table) claimFor(key Key, ttl time.Duration) bool {
-	reply, _ := t.store.Do(Command{Verb: SetIfAbsent, Key: key, TTL: ttl})
-	return reply.Done
-}
