@@ -1,0 +1,69 @@
+package report
+
+import (
+	"fmt"
+	"slices"
+	"strings"
+
+	"github.com/cachedrill/cachedrill/internal/results"
+)
+
+var leftOut = List{
+	{Text: "The service's own CPU time, and networks that reorder or duplicate packets."},
+	{Text: "A database that slows down as it gets busier or caches pages: a query takes its drawn time once it has a connection."},
+	{Text: "Transactions over several rows, and entries that are built from several rows."},
+	{Text: "Memory fragmentation, pauses for snapshots, and clocks that drift."},
+	{Text: "Users who change their behaviour when the service is slow, beyond the retries and closed loops that the scenario states."},
+}
+
+func assumptions(r *results.Results) Section {
+	defaults := 0
+	t := Table{Header: []string{"Part", "Given", "Default"}, Prose: true}
+	var parts []string
+	settings := map[string]*[2][]string{}
+	for _, a := range r.Assumptions {
+		part, name := partOf(r, a.Path)
+		if settings[part] == nil {
+			parts, settings[part] = append(parts, part), &[2][]string{}
+		}
+		column := 0
+		if !a.Given {
+			column, defaults = 1, defaults+1
+		}
+		settings[part][column] = append(settings[part][column], name+": "+a.Value)
+	}
+	for _, part := range parts {
+		t.Rows = append(t.Rows, TextRow(part, strings.Join(settings[part][0], " · "), strings.Join(settings[part][1], " · ")))
+	}
+	return Section{"Assumptions", []Block{
+		Text(fmt.Sprintf("The scenario gives %d of these %d settings. The rest are defaults, which may be far from your system: "+
+			"docs/inputs.md in cachedrill's manual says where to measure each.", len(r.Assumptions)-defaults, len(r.Assumptions))),
+		t, Heading("What the model leaves out"), leftOut, Heading("To reproduce"), Code(r.Command),
+	}}
+}
+
+// partOf splits a setting's path into the block or item that it belongs to, and the rest.
+func partOf(r *results.Results, path string) (part, name string) {
+	var items []string // whose names may have dots in them
+	for _, s := range r.Strategies {
+		items = append(items, "strategies."+s.Name)
+	}
+	for _, s := range r.Streams {
+		items = append(items, "workload."+s.Name)
+	}
+	for _, item := range items {
+		if rest, ok := strings.CutPrefix(path, item+"."); ok && len(item) > len(part) {
+			part, name = item, rest
+		}
+	}
+	switch steps := strings.Split(path, "."); {
+	case part != "":
+		return part, name
+	case len(steps) == 1:
+		return "run", path
+	case len(steps) > 2 && slices.Contains([]string{"data", "faults"}, steps[0]):
+		return strings.Join(steps[:len(steps)-1], "."), steps[len(steps)-1]
+	default:
+		return steps[0], strings.Join(steps[1:], ".")
+	}
+}

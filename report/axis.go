@@ -1,0 +1,147 @@
+package report
+
+import (
+	"math"
+	"slices"
+
+	"gonum.org/v1/plot"
+	"gonum.org/v1/plot/font"
+	"gonum.org/v1/plot/plotter"
+	"gonum.org/v1/plot/vg"
+	"gonum.org/v1/plot/vg/draw"
+
+	"github.com/cachedrill/cachedrill/internal/metric"
+)
+
+// Axis describes one side of a chart. A linear one starts at 0.
+type Axis struct {
+	Label string
+	Unit  metric.Unit
+	Log   bool    // zeros then get a place of their own, below the rest
+	Tight bool    // a linear axis spans just its values
+	Whole bool    // its ticks are whole numbers
+	Max   float64 // the end of a linear axis, unless 0
+}
+
+// scale is an axis fitted to its values. It takes logarithms itself: gonum/plot's log axis panics
+// on a zero or a flat line.
+type scale struct {
+	Axis
+	low, high float64
+	ticks     plot.ConstantTicks
+}
+
+// drawable reports whether a value has a place on an axis.
+func drawable(value float64) bool { return value == 0 || value > 1e-30 && value < 1e30 }
+
+func (a Axis) fit(values []float64) scale {
+	values = slices.DeleteFunc(slices.Clone(values), func(v float64) bool { return !drawable(v) })
+	positive := slices.DeleteFunc(slices.Clone(values), func(v float64) bool { return v == 0 })
+	if len(positive) == 0 {
+		a.Log, values = false, []float64{0, 1}
+		if a.Unit == metric.Ratio {
+			values[1] = 0.01
+		}
+	}
+	if a.Log {
+		return a.fitLog(slices.Min(positive), slices.Max(positive), len(positive) < len(values))
+	}
+	s := scale{Axis: a, high: slices.Max(values)}
+	if a.Tight && slices.Min(values) < s.high*0.999 {
+		s.low = slices.Min(values)
+	}
+	if drawable(a.Max) && a.Max > s.low {
+		s.high = a.Max
+	}
+	step := roundStep((s.high-s.low)/5, a)
+	if s.low = math.Floor(s.low/step) * step; s.high != a.Max {
+		s.high = math.Ceil(s.high/step-1e-9) * step
+	}
+	for i := 0.0; s.low+i*step <= s.high+step/1e6; i++ {
+		s.ticks = append(s.ticks, plot.Tick{Value: s.low + i*step, Label: quantity(s.low+i*step, a.Unit, 5)})
+	}
+	return s
+}
+
+// roundStep returns the least round distance between ticks that is at least `least`.
+func roundStep(least float64, a Axis) float64 {
+	if a.Whole {
+		least = max(least, 1)
+	}
+	if a.Unit == metric.Seconds && least > 5 {
+		for _, step := range []float64{10, 15, 30, 60, 120, 300, 600, 900, 1800, 3600, 7200, 21600, 43200} {
+			if step >= least {
+				return step
+			}
+		}
+	}
+	unit := 1.0
+	if a.Unit == metric.Bytes {
+		unit = multipleFor(least, a.Unit).size
+	}
+	power := unit * math.Pow(10, math.Floor(math.Log10(least/unit)))
+	for _, factor := range []float64{1, 2, 5} {
+		if factor*power >= least*(1-1e-9) {
+			return factor * power
+		}
+	}
+	return 10 * power
+}
+
+func (a Axis) fitLog(least, most float64, zeros bool) scale {
+	s := scale{Axis: a, low: math.Floor(math.Log10(least) + 1e-9), high: math.Ceil(math.Log10(most) - 1e-9)}
+	s.high = max(s.high, s.low+1)
+	every := math.Ceil((s.high - s.low) / 7)
+	for power := s.low; power <= s.high; power += every {
+		s.ticks = append(s.ticks, plot.Tick{Value: power, Label: Quantity(math.Pow(10, power), a.Unit)})
+	}
+	if zeros {
+		s.low -= 0.7 * every
+		s.ticks = append(s.ticks, plot.Tick{Value: s.low, Label: "0"})
+	}
+	return s
+}
+
+// share returns how far along the axis a value lies, from 0 to 1.
+func (s scale) share(value float64) float64 {
+	if s.Log {
+		value = math.Log10(max(value, 0))
+	}
+	return (min(max(value, s.low), s.high) - s.low) / (s.high - s.low)
+}
+
+// frame is the area between two axes.
+type frame struct {
+	vg.Rectangle
+	x, y scale
+}
+
+func (f frame) at(x, y float64) vg.Point {
+	return vg.Point{X: f.Min.X + vg.Length(f.x.share(x))*f.Size().X, Y: f.Min.Y + vg.Length(f.y.share(y))*f.Size().Y}
+}
+
+// axes draws both axes and the grid, and leaves room above them.
+func (c *canvas) axes(x, y scale, above vg.Length) frame {
+	p := plot.New()
+	p.BackgroundColor = nil
+	sans := font.Font{Typeface: "Liberation", Variant: "Sans", Size: fontSize}
+	for axis, s := range map[*plot.Axis]scale{&p.X: x, &p.Y: y} {
+		axis.Min, axis.Max, axis.Tick.Marker, axis.Padding = s.low, s.high, s.ticks, 0
+		axis.Label.Text, axis.Label.Padding, axis.Label.TextStyle.Font, axis.Label.TextStyle.Color = plain(s.Label), 4, sans, ink
+		axis.Tick.Label.Font, axis.Tick.Label.Color, axis.Tick.Length = sans, ink, 4
+		axis.Color, axis.Tick.Color = ink, ink
+	}
+	grid := plotter.NewGrid()
+	grid.Vertical.Color, grid.Horizontal.Color, grid.Horizontal.Width = nil, faint, 1
+	p.Add(grid)
+	f := frame{x: x, y: y}
+	c.layer(nil, func(d draw.Canvas) {
+		// Charts under one another keep their axes in line, whatever their labels' widths.
+		const gutter = 52
+		d = draw.Crop(d, 0, -6, 3, -above-2)
+		d = draw.Crop(d, max(0, gutter-p.DataCanvas(d).Min.X), 0, 0, 0)
+		p.Draw(d)
+		f.Rectangle = p.DataCanvas(d).Rectangle
+	})
+	return f
+}

@@ -1,0 +1,125 @@
+package report
+
+import (
+	"bytes"
+	"fmt"
+	"html"
+	"image/color"
+	"slices"
+	"strings"
+
+	"github.com/charmbracelet/x/ansi"
+	"gonum.org/v1/plot/vg"
+	"gonum.org/v1/plot/vg/draw"
+	"gonum.org/v1/plot/vg/vgsvg"
+)
+
+// Chart is a Lines, a Scatter or a Bars.
+type Chart interface{ draw() *canvas }
+
+const (
+	chartWidth  = 520
+	chartHeight = 250
+	fontSize    = 12
+	lineHeight  = 16
+	cellWidth   = 0.56 * fontSize // a Chinese character takes two
+	fontFamily  = "Arial,Helvetica,sans-serif"
+)
+
+// canvas gathers a chart's SVG in layers, so that a page can hide one series. As in gonum/plot, y runs upwards.
+type canvas struct {
+	width, height vg.Length
+	body          strings.Builder
+	marks         []Mark
+	hover         *hover
+}
+
+// hover is what a page shows for each position along a chart.
+type hover struct {
+	X      []float64  `json:"x"`
+	Titles []string   `json:"titles"`
+	Rows   []hoverRow `json:"rows"`
+}
+
+type hoverRow struct {
+	Mark   Mark     `json:"mark"`
+	Values []string `json:"values"`
+}
+
+func newCanvas(width, height vg.Length) *canvas { return &canvas{width: width, height: height} }
+
+// layer adds what paint draws, as part of a series if a mark is given.
+func (c *canvas) layer(mark *Mark, paint func(draw.Canvas)) { c.tipLayer(mark, "", paint) }
+
+// tipLayer is layer with a text to show on hovering.
+func (c *canvas) tipLayer(mark *Mark, tip string, paint func(draw.Canvas)) {
+	c.group(mark, tip, func() {
+		target := vgsvg.New(c.width, c.height)
+		paint(draw.New(target))
+		var document bytes.Buffer
+		_, _ = target.WriteTo(&document) // a buffer cannot fail
+		content := document.String()
+		content = content[strings.Index(content, "<g"):strings.LastIndex(content, "</svg>")]
+		c.body.WriteString(strings.ReplaceAll(content, "Liberation Sans", fontFamily))
+	})
+}
+
+func (c *canvas) group(mark *Mark, tip string, fill func()) {
+	c.body.WriteString("<g")
+	if mark != nil {
+		fmt.Fprintf(&c.body, ` data-series="%d"`, *mark)
+		if !slices.Contains(c.marks, *mark) {
+			c.marks = append(c.marks, *mark)
+		}
+	}
+	if tip != "" {
+		fmt.Fprintf(&c.body, ` data-tip="%s"`, html.EscapeString(plain(tip)))
+	}
+	c.body.WriteString(">")
+	fill()
+	c.body.WriteString("</g>")
+}
+
+// label writes users' text from a point of its baseline rightwards, cut off at a width.
+// gonum/plot measures Chinese too narrow, so it draws only the axes' words.
+func (c *canvas) label(x, y, width vg.Length, fill color.RGBA, text string) {
+	fmt.Fprintf(&c.body, `<text x="%.1f" y="%.1f" font-size="%d" fill="%s">%s</text>`, x, c.height-y, fontSize, hex(fill),
+		html.EscapeString(ansi.Truncate(plain(text), int(width/cellWidth+0.01), "…")))
+}
+
+func labelWidth(text string) vg.Length { return vg.Length(ansi.StringWidth(plain(text))) * cellWidth }
+
+func hex(c color.RGBA) string { return fmt.Sprintf("#%02x%02x%02x", c.R, c.G, c.B) }
+
+func fillBox(d draw.Canvas, fill color.Color, x0, y0, x1, y1 vg.Length) {
+	d.FillPolygon(fill, []vg.Point{{X: x0, Y: y0}, {X: x1, Y: y0}, {X: x1, Y: y1}, {X: x0, Y: y1}})
+}
+
+func (c *canvas) svg(attributes string) string {
+	return fmt.Sprintf(`<svg viewBox="0 0 %g %g" font-family="%s" %s>%s</svg>`, c.width, c.height, fontFamily, attributes, c.body.String())
+}
+
+// standalone returns the chart as a file of its own, between its title and its legend.
+func (c *canvas) standalone(title string, legend []string) []byte {
+	const margin, indent = 10, swatchWidth + 6
+	var places []vg.Point // of the legend's entries, with Y counting lines
+	var next vg.Point
+	for _, mark := range c.marks {
+		width := indent + labelWidth(legend[mark])
+		if next.X > 0 && next.X+width > c.width {
+			next = vg.Point{Y: next.Y + 1}
+		}
+		places, next.X = append(places, next), next.X+width+14
+	}
+	below := (next.Y + 1.5) * lineHeight
+	file := newCanvas(c.width+2*margin, c.height+below+2*lineHeight)
+	file.layer(nil, func(d draw.Canvas) { fillBox(d, color.White, 0, 0, file.width, file.height) })
+	file.label(margin, file.height-lineHeight-4, c.width, palette[4], title)
+	fmt.Fprintf(&file.body, `<g transform="translate(%d %d)">%s</g>`, margin, 2*lineHeight, c.body.String())
+	for i, mark := range c.marks {
+		x, y := margin+places[i].X, below-(places[i].Y+1)*lineHeight
+		file.layer(nil, func(d draw.Canvas) { mark.drawSwatch(d, x, y+4) })
+		file.label(x+indent, y, c.width-indent, ink, legend[mark])
+	}
+	return []byte(file.svg(fmt.Sprintf(`xmlns="http://www.w3.org/2000/svg" width="%.0f" height="%.0f"`, 1.3*file.width, 1.3*file.height)) + "\n")
+}

@@ -1,0 +1,176 @@
+package report
+
+import (
+	"fmt"
+	"maps"
+	"slices"
+	"strings"
+
+	"github.com/cachedrill/cachedrill/internal/metric"
+	"github.com/cachedrill/cachedrill/internal/results"
+)
+
+var titles = map[string]string{
+	"requests": "Requests", "hit_ratio": "Hit ratio", "db_qps_mean": "DB load, mean", "db_qps_peak": "DB load, peak",
+	"stale_ratio": "Stale reads", "stale_window_max": "Longest stale window", "own_stale_reads": "Missed own write",
+	"error_ratio": "Errors", "error_ratio_peak": "Errors, worst second", "latency_p50": "Latency p50", "latency_p99": "Latency p99",
+	"recovery_time": "Recovery", "cache_bytes_peak": "Cache memory", "unavailable_time": "Unavailable",
+}
+
+// strategyRow starts a row about the strategy at an index.
+func strategyRow(r *results.Results, index int) Row {
+	row := TextRow(r.Strategies[index].Name)
+	if index < mostCharted {
+		row.Mark = new(Mark(index))
+	}
+	return row
+}
+
+// metricTable has a row for each strategy, with the metrics of the part of its results that `of` picks.
+func metricTable(r *results.Results, of func(results.Strategy) results.Metrics, columns ...string) Table {
+	t := Table{Header: []string{"Strategy"}}
+	for _, name := range columns {
+		t.Header = append(t.Header, titles[name])
+	}
+	for i, s := range r.Strategies {
+		row, metrics := strategyRow(r, i), of(s)
+		for _, name := range columns {
+			row.Cells = append(row.Cells, estimateCell(metrics, name))
+		}
+		t.Rows = append(t.Rows, row)
+	}
+	return t
+}
+
+// realUsers returns a strategy's metrics with the counts of reads and requests that its ratios are over.
+func realUsers(r *results.Results, s results.Strategy) results.Metrics {
+	metrics := maps.Clone(s.Metrics)
+	for _, name := range []string{"reads", "requests"} {
+		total := metrics.Get(name).Total()
+		for _, stream := range r.Streams {
+			if stream.Hostile {
+				total -= s.Streams[stream.Name].Get(name).Total()
+			}
+		}
+		metrics[name] = results.Estimate{Runs: []results.Number{results.Number(total)}}
+	}
+	return metrics
+}
+
+func anyHostile(r *results.Results) bool {
+	return slices.ContainsFunc(r.Streams, func(s results.Stream) bool { return s.Hostile })
+}
+
+// uncounted drops the counts that "0 in N" would come from, where they include attackers that the ratios leave out.
+func uncounted(r *results.Results, metrics results.Metrics) results.Metrics {
+	if anyHostile(r) {
+		metrics = maps.Clone(metrics)
+		delete(metrics, "reads")
+		delete(metrics, "requests")
+	}
+	return metrics
+}
+
+func comparisonTable(r *results.Results) Table {
+	columns := []string{"hit_ratio", "db_qps_mean", "db_qps_peak", "stale_ratio", "stale_window_max", "error_ratio", "latency_p99", "cache_bytes_peak"}
+	if names(r.Strategies, func(s results.Strategy) bool { return s.Metrics.Get("own_stale_reads").Mean > 0 }) != nil {
+		columns = slices.Insert(columns, 5, "own_stale_reads")
+	}
+	if len(r.Events) > 0 {
+		columns = append(columns, "recovery_time")
+	}
+	t := metricTable(r, func(s results.Strategy) results.Metrics { return realUsers(r, s) }, columns...)
+	for column, name := range columns {
+		ranked := rank(r.Strategies, name)
+		for _, leader := range ranked.order[:ranked.leaders] {
+			row := slices.IndexFunc(r.Strategies, func(s results.Strategy) bool { return s.Name == leader.Name })
+			t.Rows[row].Cells[column+1].Tone = Best
+		}
+	}
+	if r.Strategies[0].MeetsSLO != nil {
+		t.Header = slices.Insert(t.Header, 1, "SLO")
+	}
+	for i, s := range r.Strategies {
+		row := &t.Rows[i]
+		if parts := strings.Join(append([]string{s.Pattern}, s.Defences...), " + "); parts != s.Name {
+			row.Cells[0].Note = parts
+		}
+		if len(row.Cells) < len(t.Header) {
+			row.Cells = slices.Insert(row.Cells, 1, map[bool]Cell{true: {Text: "met", Tone: Good}, false: {Text: "missed", Tone: Bad}}[meets(s)])
+		}
+	}
+	return t
+}
+
+func intervalNote(r *results.Results) string {
+	note := fmt.Sprintf("Means over %d seeds, ± their 95%% intervals.", len(r.Seeds))
+	if len(r.Seeds) == 1 {
+		note = "One seed, so no intervals."
+	}
+	if names(r.Strategies, func(s results.Strategy) bool { return s.Metrics.Get("stale_window_max").Ceilings != nil }) != nil {
+		note += " ≥ marks a stale window still open at the end."
+	}
+	if anyHostile(r) {
+		note += " Ratios and latencies are those of real users; load counts attackers too."
+	}
+	return note
+}
+
+// spread reports whether values lie so far apart that they need a log axis.
+func spread(values []float64, factor float64) bool {
+	values = slices.DeleteFunc(slices.Clone(values), func(v float64) bool { return !(v > 0) })
+	return len(values) > 0 && slices.Max(values) > factor*slices.Min(values)
+}
+
+func comparison(r *results.Results) Section {
+	note := intervalNote(r) + " Bold figures beat all others beyond the noise, compared seed by seed."
+	if len(r.Strategies) > mostCharted {
+		note += fmt.Sprintf(" Charts show the first %d strategies.", mostCharted)
+	}
+	blocks := []Block{comparisonTable(r), Text(note), Figures{tradeOffChart(r, "db_qps_mean", "mean"), tradeOffChart(r, "db_qps_peak", "peak")}}
+	if t := conditionTable(r); len(t.Rows) > 0 {
+		blocks = append(blocks, Details{"Every condition, and in how many seeds it held", []Block{t}})
+	}
+	return Section{"Comparison", blocks}
+}
+
+func tradeOffChart(r *results.Results, load, which string) Figure {
+	chart := Scatter{X: Axis{Label: "database queries, " + which, Unit: metric.PerSecond}, Y: Axis{Label: "stale reads", Unit: metric.Ratio}}
+	var loads, stale []float64
+	for i, s := range charted(r) {
+		p := Point{Mark(i), s.Name, s.Metrics.Get(load), s.Metrics.Get("stale_ratio")}
+		chart.Points, loads, stale = append(chart.Points, p), append(loads, float64(p.X.Mean)), append(stale, float64(p.Y.Mean))
+	}
+	chart.X.Log, chart.Y.Log = spread(loads, 30), spread(stale, 30)
+	return Figure{"staleness-against-" + which + "-load", "Staleness against " + which + " database load", "Lower left is better." + logNote(chart.X.Log || chart.Y.Log), chart}
+}
+
+func logNote(log bool) string {
+	if log {
+		return " Log scale."
+	}
+	return ""
+}
+
+func conditionTable(r *results.Results) Table {
+	t := Table{Header: []string{"Condition", "For", "Figures", "Result"}, Prose: true}
+	add := func(j results.Judgement, subject string, withStrategies bool) {
+		result := Cell{"fails", fmt.Sprintf("held in %d of %d", j.SeedsHeld, len(r.Seeds)), Bad}
+		if j.Holds {
+			result.Text, result.Tone = "holds", Good
+		} else if j.Skipped {
+			result = Cell{Text: "skipped"}
+		}
+		row := TextRow(statement(j), subject, readings(j, withStrategies))
+		t.Rows = append(t.Rows, Row{Cells: append(row.Cells, result)})
+	}
+	for _, s := range r.Strategies {
+		for _, j := range s.SLO {
+			add(j, s.Name, false)
+		}
+	}
+	for _, j := range r.Expect {
+		add(j, "expect", true)
+	}
+	return t
+}

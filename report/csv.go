@@ -1,0 +1,72 @@
+package report
+
+import (
+	"bytes"
+	"encoding/csv"
+	"maps"
+	"slices"
+	"strconv"
+	"strings"
+
+	"github.com/cachedrill/cachedrill/internal/metric"
+	"github.com/cachedrill/cachedrill/internal/results"
+)
+
+// CSV writes rows as a file.
+func CSV(rows [][]string) []byte {
+	var out bytes.Buffer
+	_ = csv.NewWriter(&out).WriteAll(rows) // a buffer cannot fail
+	return out.Bytes()
+}
+
+// CSVText keeps a spreadsheet from running users' text as a formula.
+func CSVText(text string) string {
+	text = plain(text)
+	if start := strings.TrimSpace(text); start != "" && strings.ContainsAny(start[:1], "=+-@") {
+		return "'" + text
+	}
+	return text
+}
+
+// csvNumber writes a list's item in full, or nothing if it has no data.
+func csvNumber(numbers []results.Number, i int) string {
+	if i >= len(numbers) || numbers[i].IsNull() {
+		return ""
+	}
+	return strconv.FormatFloat(float64(numbers[i]), 'f', -1, 64)
+}
+
+func metricsCSV(r *results.Results) []byte {
+	rows := [][]string{{"strategy", "seed"}}
+	for _, m := range metric.All {
+		rows[0] = append(rows[0], m.Name)
+	}
+	for _, s := range r.Strategies {
+		for run, seed := range r.Seeds {
+			row := []string{CSVText(s.Name), strconv.FormatUint(seed, 10)}
+			for _, m := range metric.All {
+				row = append(row, csvNumber(s.Metrics.Get(m.Name).Runs, run))
+			}
+			rows = append(rows, row)
+		}
+	}
+	return CSV(rows)
+}
+
+func seriesCSV(r *results.Results) []byte {
+	columns := slices.Sorted(maps.Keys(r.Strategies[0].Series.Points))
+	rows := [][]string{{"strategy", "time"}}
+	for _, name := range columns {
+		rows[0] = append(rows[0], CSVText(name))
+	}
+	for _, s := range r.Strategies {
+		for i := range s.Series.Points["db_qps"] {
+			row := []string{CSVText(s.Name), strconv.FormatFloat(float64(i)*s.Series.Step, 'f', -1, 64)}
+			for _, name := range columns {
+				row = append(row, csvNumber(s.Series.Points[name], i))
+			}
+			rows = append(rows, row)
+		}
+	}
+	return CSV(rows)
+}

@@ -1,0 +1,95 @@
+package report
+
+import (
+	"fmt"
+	"slices"
+
+	"github.com/cachedrill/cachedrill/internal/metric"
+	"github.com/cachedrill/cachedrill/internal/results"
+)
+
+func floats(numbers []results.Number) []float64 {
+	values := make([]float64, len(numbers))
+	for i, n := range numbers {
+		values[i] = float64(n)
+	}
+	return values
+}
+
+// timeline charts one series of every strategy. Where a step spans several seconds, it takes the worst of them.
+func timeline(r *results.Results, name, worst string, y Axis) Lines {
+	first := r.Strategies[0].Series
+	if first.Points[worst] != nil {
+		name = worst
+	}
+	chart := Lines{X: Axis{Unit: metric.Seconds, Max: r.Duration}, Y: y, Span: first.Step}
+	for i := range first.Points[name] {
+		chart.At = append(chart.At, float64(i)*first.Step)
+	}
+	for i, s := range charted(r) {
+		chart.Lines = append(chart.Lines, Line{Mark(i), floats(s.Series.Points[name])})
+	}
+	for _, e := range r.Events {
+		chart.Bands = append(chart.Bands, Band{e.Name, e.Attack, e.Spans})
+	}
+	return chart
+}
+
+func (l Lines) highest() (most float64) {
+	for _, line := range l.Lines {
+		for _, value := range line.Values {
+			if value > most {
+				most = value
+			}
+		}
+	}
+	return most
+}
+
+func databaseLoad(r *results.Results) Figure {
+	chart := timeline(r, "db_qps", "db_qps_peak", Axis{Unit: metric.PerSecond})
+	capacity := func(s results.Strategy) float64 { return float64(s.DBCapacity) }
+	for _, s := range charted(r) {
+		if drawable(capacity(s)) && !slices.ContainsFunc(chart.Rules, func(rule Rule) bool { return rule.Value == capacity(s) }) {
+			label := "capacity " + Quantity(capacity(s), metric.PerSecond)
+			if sharing := names(charted(r), func(other results.Strategy) bool { return capacity(other) == capacity(s) }); 2*len(sharing) <= len(charted(r)) {
+				label += " with " + series(sharing)
+			}
+			chart.Rules = append(chart.Rules, Rule{label, capacity(s)})
+			chart.Y.Log = chart.Y.Log || capacity(s) > 6*chart.highest()
+		}
+	}
+	return Figure{"database-load", "Database load", "Queries sent, served or not. Capacity counts reads; slower writes lower it." + logNote(chart.Y.Log), chart}
+}
+
+func overTime(r *results.Results) Section {
+	note := "Each point is one second, as a mean over the seeds."
+	if step := r.Strategies[0].Series.Step; step > 1 {
+		note = fmt.Sprintf("Each point is the worst second of %gs (for latency, all of them), as a mean over the seeds.", step)
+	}
+	if len(r.Events) > 0 {
+		note += " Faults are shaded red and attacks yellow."
+	}
+	stale := timeline(r, "stale_ratio", "stale_ratio_peak", Axis{Unit: metric.Ratio})
+	var levels []float64
+	for _, s := range charted(r) {
+		levels = append(levels, float64(s.Metrics.Get("stale_ratio").Mean))
+	}
+	stale.Y.Log = spread(levels, 30)
+	latency := Axis{Unit: metric.Seconds, Log: true}
+	blocks := []Block{Text(note), Figures{
+		databaseLoad(r),
+		{"hit-ratio", "Hit ratio", "Reads answered by a cache.", timeline(r, "hit_ratio", "hit_ratio_low", Axis{Unit: metric.Ratio, Tight: true})},
+		{"errors", "Errors", "Requests that failed or timed out.", timeline(r, "error_ratio", "error_ratio_peak", Axis{Unit: metric.Ratio})},
+		{"latency-p99", "Latency, 99th percentile", "Failed requests count too. Log scale.", timeline(r, "latency_p99", "", latency)},
+		{"stale-reads", "Stale reads", "Reads older than a write that was already done." + logNote(stale.Y.Log), stale},
+		{"latency-p50", "Latency, median", "Log scale.", timeline(r, "latency_p50", "", latency)},
+	}}
+	for i, e := range r.Strategies[0].Events {
+		blocks = append(blocks,
+			Heading(fmt.Sprintf("%s and its aftermath, %s to %s", e.Name, Quantity(e.From, metric.Seconds), Quantity(e.To, metric.Seconds))),
+			metricTable(r, func(s results.Strategy) results.Metrics { return uncounted(r, s.Events[i].Metrics) },
+				"hit_ratio", "db_qps_peak", "stale_ratio", "error_ratio", "error_ratio_peak", "unavailable_time", "latency_p99", "recovery_time"))
+	}
+	return Section{"Over time", blocks}
+}

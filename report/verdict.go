@@ -1,0 +1,168 @@
+package report
+
+import (
+	"fmt"
+	"slices"
+	"strings"
+
+	"github.com/cachedrill/cachedrill/internal/condition"
+	"github.com/cachedrill/cachedrill/internal/metric"
+	"github.com/cachedrill/cachedrill/internal/results"
+)
+
+func verdict(r *results.Results) Section {
+	statements, contenders := sloStatements(r)
+	statements = append(statements, tradeOffs(r, contenders)...)
+	if stuck := names(r.Strategies, func(s results.Strategy) bool { return s.Metrics.Get("recovery_time").Mean.IsNull() }); stuck != nil {
+		statements = append(statements, Statement{Tone: Bad, Text: series(stuck) + " did not recover by the end of the run, in at least one seed."})
+		if reachesEnd(r) {
+			statements[len(statements)-1].Details = []string{"A fault or attack lasts to the end, which leaves no time to recover."}
+		}
+	}
+	statements = append(append(statements, harms(r)), expectations(r)...)
+	for _, warning := range r.Warnings {
+		statements = append(statements, Statement{Tone: Caution, Text: warning})
+	}
+	return Section{"Verdict", []Block{statements}}
+}
+
+func reachesEnd(r *results.Results) bool {
+	return slices.ContainsFunc(r.Events, func(e results.Event) bool { return len(e.Spans) > 0 && e.Spans[len(e.Spans)-1][1] >= r.Duration })
+}
+
+func names(strategies []results.Strategy, chosen func(results.Strategy) bool) (all []string) {
+	for _, s := range strategies {
+		if chosen(s) {
+			all = append(all, s.Name)
+		}
+	}
+	return all
+}
+
+func meets(s results.Strategy) bool { return s.MeetsSLO != nil && *s.MeetsSLO }
+
+// sloStatements says who meets the slo and what the others miss. It returns those still in the running.
+func sloStatements(r *results.Results) (List, []results.Strategy) {
+	if r.Strategies[0].MeetsSLO == nil {
+		return nil, r.Strategies
+	}
+	contenders, list := r.Strategies, List{{Tone: Bad, Text: "No strategy meets the SLO."}}
+	if met := names(r.Strategies, meets); met != nil {
+		contenders = slices.DeleteFunc(slices.Clone(r.Strategies), func(s results.Strategy) bool { return !meets(s) })
+		list[0] = Statement{Tone: Good, Text: series(met) + plural(len(met), " meets", " meet") + " the SLO."}
+	}
+	for _, s := range r.Strategies {
+		var misses []string
+		for _, j := range s.SLO {
+			if !j.Holds {
+				misses = append(misses, explain(r, j, false))
+			} else if meets(s) && j.SeedsHeld < len(r.Seeds) {
+				list[0].Details = append(list[0].Details, s.Name+" only narrowly meets "+explain(r, j, false))
+			}
+		}
+		if misses != nil {
+			text := fmt.Sprintf("%s misses %d of %s:", s.Name, len(misses), Count(len(s.SLO), "condition", "conditions"))
+			list = append(list, Statement{Bad, text, misses})
+		}
+	}
+	return list, contenders
+}
+
+func statement(j results.Judgement) string { return strings.TrimSpace(j.That + " " + j.Scope) }
+
+func explain(r *results.Results, j results.Judgement, withStrategies bool) string {
+	return fmt.Sprintf("%s: %s; held in %d of %s", statement(j), readings(j, withStrategies), j.SeedsHeld, Count(len(r.Seeds), "seed", "seeds"))
+}
+
+// readings gives the figures that a condition was judged on, and how far a miss is from its limit.
+func readings(j results.Judgement, withStrategies bool) string {
+	var all []string
+	for _, f := range j.Figures {
+		text := reading(f, j)
+		if withStrategies {
+			text = f.Strategy + " " + text
+		}
+		if slices.ContainsFunc(j.Figures, func(other results.Reading) bool { return other.Metric != f.Metric }) {
+			text = f.Metric + " " + text
+		}
+		all = append(all, text)
+	}
+	return strings.Join(all, ", ")
+}
+
+func reading(f results.Reading, j results.Judgement) string {
+	unit, text := unitOf(f.Metric), value(f.Metric, f.Value, f.Ceiling != nil)
+	switch {
+	case f.Metric == condition.MeetsSLO || f.Metric == condition.Recovered:
+		return fmt.Sprint(f.Value == 1)
+	case text == noData:
+		return "no data"
+	case f.WorstSeed:
+		text += " in the worst seed"
+	}
+	if f.Ceiling != nil {
+		return text + " (could reach " + strings.Replace(Quantity(float64(*f.Ceiling), unit), "unbounded", "any length", 1) + ")"
+	}
+	if j.Limit == nil || j.Holds || len(j.Figures) > 1 || *j.Limit <= 0 {
+		return text
+	}
+	switch limit := *j.Limit; {
+	case f.Value >= 1.1*limit:
+		text += ", " + digits(float64(f.Value/limit), 2) + "× the limit"
+	case f.Value > limit:
+		text += ", over by " + Quantity(float64(f.Value-limit), unit)
+	case f.Value < limit:
+		text += ", short by " + Quantity(float64(limit-f.Value), unit)
+	}
+	return text
+}
+
+// harms lists what a strategy could do to look good on load and latency, so that none wins by not answering.
+func harms(r *results.Results) Statement {
+	var details []string
+	for _, s := range r.Strategies {
+		var found []string
+		for _, harm := range [][2]string{
+			{"degraded_ratio", "of reads degraded"}, {"missing_ratio", "of reads missing"}, {"false_absent", `false "not found" a run`},
+			{"lost_writes", "lost writes a run"}, {"dirty_reads", "dirty reads a run"}, {"oversold", "oversold a run"},
+		} {
+			if s.Metrics.Get(harm[0]).Mean > 0 {
+				found = append(found, mean(s.Metrics, harm[0])+" "+harm[1])
+			}
+		}
+		if found != nil {
+			details = append(details, s.Name+": "+strings.Join(found, ", "))
+		}
+	}
+	const subject = `Degraded or missing reads, false "not found", lost writes: `
+	first := r.Strategies[0].Metrics
+	none := fmt.Sprintf("0 in %s reads and %s writes", Quantity(first.Get("reads").Total(), metric.Count), Quantity(first.Get("writes").Total(), metric.Count))
+	switch {
+	case details == nil:
+		return Statement{Text: subject + none + " for each strategy."}
+	case len(details) < len(r.Strategies):
+		details = append(details, "the others: "+none)
+	}
+	return Statement{Caution, "Some answers were not real data, or writes were lost:", details}
+}
+
+func expectations(r *results.Results) (list List) {
+	held, skipped := 0, 0
+	for _, j := range r.Expect {
+		switch {
+		case j.Skipped:
+			skipped++
+		case j.Holds:
+			held++
+		default:
+			list = append(list, Statement{Bad, "An expectation failed:", []string{explain(r, j, true)}})
+		}
+	}
+	if held > 0 {
+		list = append(list, Statement{Text: fmt.Sprintf("%d of %s %s.", held, Count(len(r.Expect), "expectation", "expectations"), plural(held, "holds", "hold"))})
+	}
+	if skipped > 0 {
+		list = append(list, Statement{Tone: Caution, Text: Count(skipped, "expectation was skipped: it names", "expectations were skipped: they name") + " a strategy that was not run."})
+	}
+	return list
+}
