@@ -48,7 +48,7 @@ func (p *writeBehind) Build(b *Builder) {
 	w.rows = b.Store(StoreSpec{Name: "buffer", Kind: Buffer, Durable: p.Buffer == "queue"})
 	w.flush = b.Job("flush", w.flushBatch)
 	b.OnRestart(w.flush)
-	b.OnShutdown(w.flush)
+	b.OnShutdown(b.Job("last flush", w.flushLast))
 	b.Steps.Write = w.write
 }
 
@@ -101,6 +101,15 @@ func (w *writeBuffer) flushBatch(env Env, m Message) error {
 		w.flushLater(env)
 	}
 	return err
+}
+
+// flushLast waits for a flush under way, which may have passed the latest writes, and then flushes again.
+func (w *writeBuffer) flushLast(env Env, _ Message) error {
+	const poll = 10 * time.Millisecond
+	if err := env.Poll(poll, func() (bool, error) { return !env.Table(w.state).has(flushRunning), nil }); err != nil {
+		return err
+	}
+	return w.flushBatch(env, Message{})
 }
 
 // commit leaves each row in the buffer until the database has it, so that later writes join it.
