@@ -118,6 +118,9 @@ func MostNodes(nodes int, all []Fault) int {
 	return nodes
 }
 
+// Resizes reports whether any of the faults changes the number of cache nodes.
+func Resizes(all []Fault) bool { return MostNodes(0, all) > 0 }
+
 // TouchesInstances reports whether any of the faults stops or freezes instances.
 func TouchesInstances(all []Fault) bool {
 	return slices.ContainsFunc(all, func(f Fault) bool {

@@ -5,6 +5,7 @@ import (
 	"time"
 
 	"github.com/cachedrill/cachedrill/faults"
+	"github.com/cachedrill/cachedrill/internal/history"
 	"github.com/cachedrill/cachedrill/internal/measure"
 	"github.com/cachedrill/cachedrill/internal/scenario"
 	"github.com/cachedrill/cachedrill/strategies"
@@ -24,4 +25,6 @@ type Config struct {
 
 	// Progress, if set, is called now and then with the share of the run that is done.
 	Progress func(share float64)
+	// Observe, if set, is told every step. It changes no figure.
+	Observe func(history.Step)
 }

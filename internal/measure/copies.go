@@ -24,10 +24,10 @@ func (t *Truth) AddCopy(key rows.Key, value rows.Value, servable bool) Copy {
 	return t.addCopy(t.track(key), value, servable)
 }
 
-// AddCopyIfTracked is AddCopy for a servable copy that OnTrack can find again.
-func (t *Truth) AddCopyIfTracked(key rows.Key, value rows.Value) Copy {
+// AddCopyIfTracked is AddCopy for a copy that OnTrack can find again.
+func (t *Truth) AddCopyIfTracked(key rows.Key, value rows.Value, servable bool) Copy {
 	if id := t.index.Get(uint64(key)); id != 0 {
-		return t.addCopy(id, value, true)
+		return t.addCopy(id, value, servable)
 	}
 	return 0
 }

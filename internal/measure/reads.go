@@ -101,9 +101,6 @@ func (t *Truth) Count(tally *Tally, v Verdict, good bool) {
 	}
 }
 
-// Watched reports whether the value's write had neither committed nor failed when it was judged.
-func (v Verdict) Watched() bool { return v.watch != 0 }
-
 func (t *Truth) settleWatchers(slot uint32, failed bool) {
 	for _, w := range t.watchers[slot] {
 		w.tally.Drop()
@@ -129,3 +126,6 @@ func (t *Truth) existedSince(r *row, key rows.Key, since time.Duration) bool {
 	}
 	return !r.floorAbsent
 }
+
+// Unsettled reports whether the value's write had neither committed nor failed when it was judged.
+func (v Verdict) Unsettled() bool { return v.watch != 0 }

@@ -211,10 +211,10 @@ func (t *Truth) lose(w *write) {
 	}
 }
 
-// Linger notes that a database replica serves what came before a committed version until then.
+// Linger notes that a database replica serves an old version of a row until then.
 func (t *Truth) Linger(key rows.Key, version rows.Version, until time.Duration) {
-	if later := t.after(t.rows.At(t.track(key)), version-1); len(later) > 0 {
-		w := t.writes.At(later[0])
+	for _, later := range t.after(t.rows.At(t.track(key)), version) {
+		w := t.writes.At(later)
 		w.visibleAt, w.heldUntil = max(w.visibleAt, until), max(w.heldUntil, until)
 	}
 }

@@ -1,0 +1,64 @@
+// Package history describes what happened in a run, step by step, whichever runtime it was.
+package history
+
+import (
+	"time"
+
+	"github.com/cachedrill/cachedrill/internal/tape"
+	"github.com/cachedrill/cachedrill/rows"
+)
+
+// Happening is the kind of a Step.
+type Happening uint8
+
+// What a step can be.
+const (
+	Began     Happening = iota // an attempt at a request, or a job; a write's Value is what it writes
+	Called                     // a call took effect at Place, with Answer
+	Answered                   // the client got Answer
+	Accepted                   // a buffer took the write that Value names
+	Committed                  // the write that Value names reached the database; Answer holds the row
+	Stored                     // Place holds Value until Expires
+	Removed                    // Place no longer holds it, because of Why
+	Hidden                     // reads can no longer reach the copy at Place
+	Shown                      // they can again
+	Over                       // work in flight has ended, and the copies that are left are judged
+)
+
+// Actor is a handler: a reader, a writer, or a job by its name.
+type Actor struct {
+	ID       uint32 // 0 for the system itself
+	Role     string
+	Instance int
+}
+
+// The roles of clients' requests.
+const (
+	Reader = "reader"
+	Writer = "writer"
+)
+
+// Step is one thing that happened to one key.
+type Step struct {
+	At    time.Duration
+	What  Happening
+	Actor Actor
+	Key   rows.Key
+	Value rows.Value
+	Op    rows.Op
+	Place string // "cache", "cache 2", "db", "db replica 1", or a table's name and instance
+
+	Kind   tape.Kind // of a call
+	Verb   tape.Verb
+	Answer tape.Answer
+
+	Arrived time.Duration // of an Answered request
+	Final   bool          // no retry follows
+	Stream  int
+	Own     rows.Version // the write that a read-back follows
+
+	Expires time.Duration
+	Bytes   int64
+	Shared  bool // Place is a primary of the scenario's cache
+	Why     string
+}

@@ -1,0 +1,79 @@
+package sim
+
+import (
+	"time"
+
+	"github.com/cachedrill/cachedrill/internal/measure"
+	"github.com/cachedrill/cachedrill/internal/tape"
+	"github.com/cachedrill/cachedrill/rows"
+	"github.com/cachedrill/cachedrill/workload"
+)
+
+// batch is one attempt at a read of several keys. Each key has a handler of its own, and their
+// first commands to one node share a round trip, as a client's multi-get does.
+type batch struct {
+	keys     []rows.Key
+	whole    ref
+	left     int
+	verdicts []measure.Verdict // of the keys that were answered
+	end      time.Duration
+}
+
+func newBatch(arrivals []workload.Arrival) *batch {
+	b := &batch{keys: make([]rows.Key, len(arrivals))}
+	for i, a := range arrivals {
+		b.keys[i] = a.Key
+	}
+	return b
+}
+
+func (t *task) fanOut() {
+	w, b := t.w, t.batch
+	b.whole, b.left, b.end = t.ref(), len(b.keys), t.now
+	b.verdicts = make([]measure.Verdict, 0, len(b.keys))
+	whole, instance, caller := t.request, t.instance, t.Caller
+	// From here on the parts meet the deadline, and the whole ends with the last of them.
+	t.state, t.deadline = running, never
+	w.cache.beginSharedTrips()
+	for _, key := range b.keys {
+		part := w.newTask(key)
+		part.request, part.instance = whole, instance
+		part.part, part.looping, part.attempted, part.attended = true, false, true, true
+		part.Caller.Low, part.Caller.Began = caller.Low, caller.Began
+		part.place()
+	}
+	w.cache.sharing = false
+}
+
+func (b *batch) endPart(part *task, verdict measure.Verdict, failed bool) {
+	if !failed {
+		b.verdicts = append(b.verdicts, verdict)
+	}
+	b.end = max(b.end, part.now)
+	b.left--
+	whole := part.w.deref(b.whole)
+	if b.left > 0 || whole == nil {
+		return
+	}
+	var err error
+	if len(b.verdicts) < len(b.keys) {
+		err = tape.ErrRefused
+	}
+	whole.now = b.end
+	whole.endRequest(rows.Value{}, err)
+}
+
+// count scores every key, and reports whether any answer was flawed.
+func (b *batch) count(w *world, tally *measure.Tally) (flawed bool) {
+	for _, verdict := range b.verdicts {
+		flawed = flawed || verdict.Flawed()
+	}
+	good := !flawed && len(b.verdicts) == len(b.keys)
+	for _, verdict := range b.verdicts {
+		w.truth.Count(tally, verdict, good)
+		// Only one of its keys may take a request's goodness back later.
+		good = good && !verdict.Unsettled()
+	}
+	tally.FailReads(len(b.keys) - len(b.verdicts))
+	return flawed
+}

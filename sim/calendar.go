@@ -1,0 +1,82 @@
+package sim
+
+import (
+	"time"
+
+	"github.com/cachedrill/cachedrill/sim/events"
+)
+
+// eventKind says what an event's id names, and what is due.
+type eventKind uint8
+
+const (
+	commandArrives eventKind = iota // a task's command reaches its cache node
+	callIsDue                       // the clock has caught up with a task's call
+	answerArrives                   // a task's handler can go on
+	waitIsOver                      // a task's sleep or patience ends
+	taskStarts
+	clientLeaves // a task's deadline; stamped with its token
+	queryEnds
+	clientAsks // a closed loop's stream
+	replicaApplies
+	callbackIsDue
+)
+
+const stampMask = 1<<24 - 1
+
+func (w *world) schedule(at time.Duration, kind eventKind, id, stamp uint32) {
+	w.calendar.Push(at, events.Event(id)<<32|events.Event(stamp&stampMask)<<8|events.Event(kind))
+}
+
+// runUntil handles every event up to an instant, and moves the clock there.
+func (w *world) runUntil(limit time.Duration) {
+	for {
+		at, event, ok := w.calendar.Pop(limit)
+		if !ok {
+			w.now = limit
+			return
+		}
+		w.now = at
+		kind, id, stamp := eventKind(event), uint32(event>>32), uint32(event>>8)&stampMask
+		switch kind {
+		case commandArrives:
+			if t := w.tasks.all[id]; t.turn&stampMask == stamp {
+				w.cache.serve(t)
+			}
+		case queryEnds:
+			w.db.end(id)
+		case callIsDue, answerArrives, waitIsOver, taskStarts:
+			if t := w.tasks.all[id]; t.turn&stampMask == stamp {
+				t.proceed(kind)
+			}
+		case clientLeaves:
+			if t := w.tasks.all[id]; t.attended && t.deadline == at && t.Caller.Token&stampMask == stamp {
+				t.timeOut()
+			}
+		case clientAsks:
+			w.askAgain(int(id))
+		case replicaApplies:
+			w.cache.nodes[id].applyReplicated()
+		case callbackIsDue:
+			run := *w.callbacks.At(id)
+			w.callbacks.Give(id)
+			run()
+		}
+	}
+}
+
+// at runs a function at an instant. It allocates, so it is for what happens rarely.
+func (w *world) at(instant time.Duration, run func()) {
+	id := w.callbacks.Take()
+	*w.callbacks.At(id) = run
+	w.schedule(instant, callbackIsDue, id, 0)
+}
+
+// promise is at, for work that the end of the run waits for.
+func (w *world) promise(instant time.Duration, run func()) {
+	w.promised++
+	w.at(instant, func() {
+		w.promised--
+		run()
+	})
+}

@@ -1,0 +1,91 @@
+package sim
+
+import (
+	"github.com/cachedrill/cachedrill/internal/tape"
+	"github.com/cachedrill/cachedrill/strategies"
+)
+
+// Perform implements tape.Host.
+func (t *task) Perform() bool {
+	w, call := t.w, &t.Call
+	if t.auditing {
+		panic(tape.Impure)
+	}
+	w.operations++
+	if t.stopped && t.stops(call) {
+		if call.Kind == tape.KindRetry {
+			t.wait(retrying, t.now, waitIsOver)
+			return false
+		}
+		t.Record().Err = tape.ErrTimeout
+		return true
+	}
+	switch call.Kind {
+	case tape.KindCommand, tape.KindCommands, tape.KindFillRows:
+		if t.callsServer() {
+			w.cache.send(t)
+			return false
+		}
+	case tape.KindNow:
+		t.Record().Value.Number = int64(t.now)
+		return true
+	case tape.KindChance:
+		t.Record().Value.Number = t.chance()
+		return true
+	case tape.KindSleep:
+		if call.TTL <= 0 || w.instant {
+			t.Record()
+			return true
+		}
+		t.wait(sleeping, t.now+call.TTL, waitIsOver)
+		return false
+	case tape.KindRetry:
+		t.waited = true
+		t.wait(retrying, t.now+call.TTL, waitIsOver)
+		return false
+	}
+	// Others can observe the rest, so the clock must first catch up with the task.
+	if t.now > w.now {
+		t.wait(running, t.now, callIsDue)
+		return false
+	}
+	return t.performNow()
+}
+
+func (t *task) performNow() bool {
+	switch kind := t.Call.Kind; {
+	case kind <= tape.KindWake:
+		return t.useTable()
+	case kind <= tape.KindRollback:
+		return t.w.db.ask(t)
+	case kind <= tape.KindJournal:
+		return t.w.mail.post(t)
+	default:
+		t.Record().Value.Number = int64(t.instance.requests)
+		return true
+	}
+}
+
+func (t *task) callsServer() bool {
+	return t.Call.Target == tape.SharedCache || t.kind.Stores[t.Call.Target].Kind == strategies.Server
+}
+
+// stops reports whether a handler whose client has left is refused the call. It may still tidy up.
+func (t *task) stops(call *tape.Call) bool {
+	switch call.Kind {
+	case tape.KindCommand, tape.KindCommands, tape.KindFillRows:
+		return t.callsServer() && !call.Verb.Releases()
+	case tape.KindList, tape.KindClear, tape.KindCount, tape.KindWake, tape.KindRollback,
+		tape.KindSpawn, tape.KindNow, tape.KindChance, tape.KindLoad:
+		return false
+	default:
+		return true
+	}
+}
+
+func (t *task) chance() int64 {
+	if t.w.replaying && !t.isJob {
+		return int64(t.route>>16) << (53 - 16)
+	}
+	return int64(t.w.chanceRand.Uint64() >> 11)
+}

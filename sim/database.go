@@ -1,0 +1,293 @@
+package sim
+
+import (
+	"fmt"
+	"time"
+
+	"github.com/cachedrill/cachedrill/faults"
+	"github.com/cachedrill/cachedrill/internal/flat"
+	"github.com/cachedrill/cachedrill/internal/random"
+	"github.com/cachedrill/cachedrill/internal/scenario"
+	"github.com/cachedrill/cachedrill/internal/tape"
+	"github.com/cachedrill/cachedrill/rows"
+)
+
+// database is the primary and its replicas. What the primary holds is the truth itself.
+type database struct {
+	w *world
+	*scenario.DB
+	servers                     []*server // the primary first
+	queries                     flat.Pool[query]
+	readTime, writeTime         random.Sampler
+	readRand, writeRand, choice random.Source
+	unanswered, unansweredPeak  int64
+	locks                       rowLocks
+}
+
+type server struct {
+	name        string
+	busy        int
+	waiting     flat.Queue[uint32]
+	waitingPeak int
+	busyTime    time.Duration // summed over its connections, up to `counted`
+	counted     time.Duration
+	down        *faults.Hold
+	slow        *faults.Factor
+	behind      *replicaState // nil on the primary
+}
+
+type query struct {
+	task    *task // nil for another service's, or once its caller has left
+	server  *server
+	kind    tape.Kind
+	foreign bool // another service's
+	failed  bool
+	since   time.Duration
+	write   rows.Write // its key; its write, or the row as it was read
+	bulk    *bulk
+	rest    time.Duration // of a transaction: the time that its commit takes
+	locked  int           // how many of its rows' locks it holds
+	next    uint32        // in the queue for a lock
+}
+
+type bulk struct {
+	items  []rows.Item
+	writes []rows.Write // sorted by key
+	count  int64
+	last   bool
+}
+
+// refusalTime is how long it takes to be told that the database will not serve a query.
+const refusalTime = time.Millisecond
+
+func (d *database) build(w *world) {
+	*d = database{
+		w: w, DB: &w.System.DB, readTime: random.NewSampler(w.System.DB.Read), writeTime: random.NewSampler(w.System.DB.Write),
+		readRand: w.source("db reads"), writeRand: w.source("db writes"), choice: w.source("db replicas"),
+	}
+	d.servers = []*server{{name: "db", down: &w.conditions.DBDown, slow: &w.conditions.DBSlow}}
+	for i := range d.Replicas {
+		s := &server{name: fmt.Sprintf("db replica %d", i+1), down: &w.conditions.ReplicasDown, slow: &w.conditions.ReplicasSlow}
+		s.behind = &replicaState{lag: w.newLag(d.ReplicaLag, w.source("%s", s.name)), old: map[rows.Key][]rows.Value{}}
+		d.servers = append(d.servers, s)
+	}
+}
+
+func writes(kind tape.Kind) bool { return kind >= tape.KindApply }
+
+// ask sends a task's query, and reports whether it is answered already.
+func (d *database) ask(t *task) bool {
+	w, call := d.w, &t.Call
+	if call.Kind >= tape.KindCommit {
+		return d.endTransaction(t)
+	}
+	s := d.serverFor(call)
+	present := w.meter.Tally(int(t.lane))
+	if present.Sent(s.behind != nil); t.isJob {
+		present.Query(writes(call.Kind))
+	} else {
+		t.tally.Query(writes(call.Kind))
+	}
+	if d.refuses(s) {
+		answer := t.Record()
+		answer.Err = tape.ErrDB
+		w.observeCall(t, s.name, answer)
+		t.wait(running, w.now+refusalTime, answerArrives)
+		return false
+	}
+	id := d.queries.Take()
+	q := d.queries.At(id)
+	*q = query{task: t, server: s, kind: call.Kind, since: t.since, write: call.Write()}
+	if call.Kind != tape.KindRead {
+		d.prepare(q, call)
+	}
+	t.query, t.state = id, querying
+	d.unanswered++
+	d.unansweredPeak = max(d.unansweredPeak, d.unanswered)
+	d.enqueue(s, id)
+	return false
+}
+
+func (d *database) refuses(s *server) bool {
+	return s.down.Bites() || s.busy == d.Connections && s.waiting.Len() >= int(d.MaxWaiting)
+}
+
+func (d *database) serverFor(call *tape.Call) *server {
+	if d.Replicas == 0 || writes(call.Kind) || call.Kind == tape.KindReadPrimary {
+		return d.servers[0]
+	}
+	if since := d.w.now - d.PrimaryAfterWrite; d.PrimaryAfterWrite > 0 {
+		recent := call.Kind == tape.KindRead && d.w.truth.WrittenSince(call.Key.Row(), since)
+		for i := 0; call.Kind == tape.KindReadMany && i < len(call.Items); i++ {
+			recent = recent || d.w.truth.WrittenSince(call.Items[i].Key.Row(), since)
+		}
+		if recent {
+			return d.servers[0]
+		}
+	}
+	return d.servers[1+d.choice.Below(uint64(d.Replicas))]
+}
+
+func (d *database) enqueue(s *server, id uint32) {
+	if s.busy < d.Connections {
+		s.count(d.w.now)
+		s.busy++
+		d.connect(id)
+		return
+	}
+	s.waiting.Push(id)
+	s.waitingPeak = max(s.waitingPeak, s.waiting.Len())
+	if t := d.queries.At(id).task; t != nil {
+		t.arm()
+	}
+}
+
+func (s *server) count(now time.Duration) {
+	s.busyTime += time.Duration(s.busy) * (now - s.counted)
+	s.counted = now
+}
+
+// connect starts a query that has got its connection.
+func (d *database) connect(id uint32) {
+	q := d.queries.At(id)
+	switch {
+	case q.server.down.Bites():
+		q.failed = true
+		d.endAfter(id, 0)
+	case writes(q.kind):
+		d.lock(id)
+	default:
+		span := d.w.draw(&d.readTime, &d.readRand)
+		if !q.foreign {
+			span += d.read(q)
+		}
+		d.endAfter(id, q.server.slow.Stretch(span))
+	}
+}
+
+// execute starts a write that has its locks.
+func (d *database) execute(id uint32) {
+	q := d.queries.At(id)
+	span := d.w.draw(&d.writeTime, &d.writeRand)
+	if q.bulk != nil {
+		span += d.perRow(int64(len(q.bulk.writes)))
+	}
+	if span = q.server.slow.Stretch(span); q.kind == tape.KindBegin {
+		span, q.rest = span/2, span-span/2
+	}
+	d.endAfter(id, span)
+}
+
+func (d *database) perRow(count int64) time.Duration {
+	if d.w.instant {
+		return 0
+	}
+	return time.Duration(max(count-1, 0)) * d.PerRow
+}
+
+func (d *database) endAfter(id uint32, span time.Duration) {
+	d.w.schedule(d.w.now+span, queryEnds, id, 0)
+	if t := d.queries.At(id).task; t != nil && d.w.now+span > t.deadline {
+		t.arm()
+	}
+}
+
+func (d *database) end(id uint32) {
+	w, q := d.w, d.queries.At(id)
+	errors := &w.conditions.ReadErrors
+	if writes(q.kind) {
+		errors = &w.conditions.WriteErrors
+	}
+	if errors.On() && !q.foreign && !q.failed && q.kind != tape.KindBegin {
+		q.failed = errors.Strikes(w.faultRand.Float)
+	}
+	t := q.task
+	var unheard tape.Answer
+	answer := &unheard
+	if t != nil {
+		t.query, t.now = 0, w.now
+		if q.bulk != nil && !q.failed && !writes(q.kind) {
+			answer = t.RecordItems(q.bulk.items)
+			answer.Done = q.bulk.last
+		} else {
+			answer = t.Record()
+		}
+	}
+	switch {
+	case q.failed:
+		if answer.Err = tape.ErrDB; t != nil {
+			w.observeCall(t, q.server.name, answer)
+		}
+	case q.kind == tape.KindBegin && t != nil:
+		t.transaction = id
+		w.observeCall(t, q.server.name, answer)
+		t.run()
+		return
+	case q.kind == tape.KindBegin:
+	case writes(q.kind):
+		d.commitQuery(q, answer)
+	default:
+		answer.Value = q.write.Value
+	}
+	d.finish(id)
+	if t != nil {
+		t.run()
+	}
+}
+
+// finish frees a query, its locks and its connection.
+func (d *database) finish(id uint32) {
+	s := d.queries.At(id).server
+	d.discard(id)
+	for s.waiting.Len() > 0 {
+		next := s.waiting.Pop()
+		if q := d.queries.At(next); !d.DropAbandoned || q.task != nil || q.foreign {
+			d.connect(next)
+			return
+		}
+		d.discard(next)
+	}
+	s.count(d.w.now)
+	s.busy--
+}
+
+func (d *database) discard(id uint32) {
+	q := d.queries.At(id)
+	if writes(q.kind) {
+		d.unlock(id)
+		q.eachWrite(func(write rows.Write) { d.w.truth.Release(write.Value.Version) })
+	}
+	if !q.foreign {
+		d.unanswered--
+	}
+	q.server = nil
+	d.queries.Give(id)
+}
+
+// abandon lets a task's query go on without it.
+func (d *database) abandon(t *task) {
+	d.queries.At(t.query).task, t.query = nil, 0
+}
+
+// startBackground sends other services' reads until the measured time ends.
+func (d *database) startBackground() {
+	if d.Background == 0 {
+		return
+	}
+	w, primary, gaps := d.w, d.servers[0], d.w.source("db background")
+	var send func()
+	later := func() {
+		if gap := gaps.Exp() / float64(d.Background); gap < (w.Duration - w.now).Seconds() {
+			w.at(w.now+time.Duration(gap*float64(time.Second)), send)
+		}
+	}
+	send = func() {
+		if !d.refuses(primary) {
+			id := d.queries.Take()
+			*d.queries.At(id) = query{server: primary, kind: tape.KindRead, foreign: true, since: never}
+			d.enqueue(primary, id)
+		}
+		later()
+	}
+	later()
+}

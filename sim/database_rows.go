@@ -1,0 +1,167 @@
+package sim
+
+// This file is what queries do to rows: reading them, on a replica too, and committing to them.
+
+import (
+	"cmp"
+	"slices"
+	"time"
+
+	"github.com/cachedrill/cachedrill/internal/flat"
+	"github.com/cachedrill/cachedrill/internal/history"
+	"github.com/cachedrill/cachedrill/internal/tape"
+	"github.com/cachedrill/cachedrill/rows"
+)
+
+// replicaState is how a replica differs from the primary: the commits that it has yet to apply.
+type replicaState struct {
+	lag     lag
+	pending flat.Queue[pendingCommit]
+	old     map[rows.Key][]rows.Value // each row as it was before each of them
+}
+
+type pendingCommit struct {
+	key rows.Key
+	due time.Duration
+}
+
+func (r *replicaState) catchUp(now time.Duration) {
+	for r.pending.Len() > 0 && r.pending.Front().due <= now {
+		if key := r.pending.Pop().key; len(r.old[key]) == 1 {
+			delete(r.old, key)
+		} else {
+			r.old[key] = r.old[key][1:]
+		}
+	}
+}
+
+// prepare takes what a query needs from its call, which the task may be done with before it ends.
+func (d *database) prepare(q *query, call *tape.Call) {
+	switch call.Kind {
+	case tape.KindReadMany:
+		q.bulk = &bulk{items: slices.Clone(call.Items)}
+	case tape.KindScan:
+		q.bulk = &bulk{count: call.Count}
+	case tape.KindApplyMany:
+		byKey := func(a, b rows.Write) int { return cmp.Compare(a.Key, b.Key) }
+		q.bulk = &bulk{writes: slices.SortedStableFunc(slices.Values(call.Writes), byKey)}
+	}
+	if writes(q.kind) {
+		q.eachWrite(func(write rows.Write) { d.w.truth.Hold(write.Value.Version) })
+	}
+}
+
+func (q *query) eachWrite(visit func(rows.Write)) {
+	if q.bulk == nil {
+		visit(q.write)
+		return
+	}
+	for _, write := range q.bulk.writes {
+		visit(write)
+	}
+}
+
+// read fills in a query's rows as they are now, and returns the time that the further rows add.
+func (d *database) read(q *query) time.Duration {
+	b := q.bulk
+	if b == nil {
+		q.write.Value = d.row(q, q.write.Key)
+		return 0
+	}
+	for i := range b.items {
+		b.items[i].Value = d.row(q, b.items[i].Key)
+		b.items[i].Found = !b.items[i].Value.Absent()
+	}
+	if q.kind == tape.KindScan {
+		from := q.write.Key.Row()
+		ids := d.w.truth.IDs(from.Data())
+		end := min(from.ID()+uint64(b.count), ids)
+		b.items, b.last = make([]rows.Item, 0, end-min(end, from.ID())), end == ids
+		for key := from; key.ID() < end; key++ {
+			if value := d.row(q, key); !value.Absent() {
+				b.items = append(b.items, rows.Item{Key: key, Value: value, Found: true})
+			}
+		}
+	}
+	return d.perRow(int64(len(b.items)))
+}
+
+func (d *database) row(q *query, key rows.Key) rows.Value {
+	w := d.w
+	value := w.truth.Row(key.Row())
+	if r := q.server.behind; r != nil {
+		r.catchUp(w.now)
+		if old := r.old[key.Row()]; len(old) > 0 {
+			value = old[0]
+		}
+	}
+	if value = value.From(rows.FromDB); w.Observe != nil && q.task != nil {
+		w.observeCommand(q.task, q.server.name, &tape.Command{Key: key}, &tape.Answer{Value: value, Found: true})
+	}
+	return value
+}
+
+func (d *database) commitQuery(q *query, answer *tape.Answer) {
+	q.eachWrite(func(write rows.Write) {
+		value, soldOut := d.commit(write, q.task)
+		if answer.Value = value.From(rows.FromDB); soldOut {
+			answer.Err = tape.ErrSoldOut
+		}
+	})
+}
+
+// commit applies a write to the primary, and hands it on to the replicas and the change log.
+func (d *database) commit(write rows.Write, by *task) (value rows.Value, soldOut bool) {
+	w := d.w
+	write.Key = write.Key.Row()
+	var old rows.Value
+	if d.Replicas > 0 {
+		old = w.truth.Row(write.Key)
+	}
+	if value, soldOut = w.truth.Commit(write); soldOut {
+		return value, true
+	}
+	if w.Observe != nil {
+		w.Observe(history.Step{
+			At: w.now, What: history.Committed, Actor: by.actor(), Key: write.Key, Value: write.Value, Op: write.Op,
+			Place: "db", Answer: tape.Answer{Value: value},
+		})
+	}
+	for _, s := range d.servers[1:] {
+		r := s.behind
+		r.catchUp(w.now)
+		due := r.lag.due(w, &w.conditions.ReplicaLag)
+		r.pending.Push(pendingCommit{write.Key, due})
+		r.old[write.Key] = append(r.old[write.Key], old)
+		w.truth.Linger(write.Key, old.Version, due)
+	}
+	write.Value = value
+	w.mail.logChange(write)
+	return value, false
+}
+
+// endTransaction carries out a task's commit or rollback, and reports whether it is answered already.
+func (d *database) endTransaction(t *task) bool {
+	id := t.transaction
+	if id == 0 || t.Call.Kind == tape.KindRollback {
+		answer := t.Record()
+		if id != 0 {
+			d.rollBack(t)
+		} else if t.Call.Kind == tape.KindCommit {
+			answer.Err = tape.ErrDB
+		}
+		d.w.observeCall(t, "db", answer)
+		return true
+	}
+	q := d.queries.At(id)
+	q.kind, q.failed = tape.KindCommit, q.server.down.Bites()
+	t.transaction, t.query, t.state = 0, id, querying
+	d.endAfter(id, q.rest)
+	return false
+}
+
+func (d *database) rollBack(t *task) {
+	id := t.transaction
+	t.transaction = 0
+	d.finish(id)
+}

@@ -1,0 +1,245 @@
+package sim
+
+import (
+	"errors"
+	"time"
+
+	"github.com/cachedrill/cachedrill/internal/measure"
+	"github.com/cachedrill/cachedrill/internal/tape"
+	"github.com/cachedrill/cachedrill/rows"
+	"github.com/cachedrill/cachedrill/workload"
+)
+
+// request is the client's side of a task. It passes from one attempt to the next.
+type request struct {
+	tally    *measure.Tally // nil until it arrives
+	arrived  time.Duration
+	deadline time.Duration // of this attempt
+	own      rows.Version  // the write that it reads back
+	batch    *batch        // of a read of several keys, and of each of its parts
+	route    uint32        // picks the instance
+	lane     uint16
+	op       rows.Op
+	attempt  uint8
+	readBack bool // the client then reads the row
+	looping  bool // the client then thinks, and asks again
+	part     bool // it is one key of the batch
+}
+
+// arrive starts the request that the first of the arrivals begins.
+func (w *world) arrive(arrivals []workload.Arrival, looping bool) {
+	a := &arrivals[0]
+	if a.Marks&workload.Expiry != 0 {
+		w.expireRow(a.Key)
+		return
+	}
+	t := w.newTask(a.Key)
+	t.request = request{
+		tally: w.meter.Tally(int(a.Stream)), arrived: w.now, route: uint32(a.Route)<<16 | uint32(uint16(a.At)),
+		lane: a.Stream, op: a.Op, readBack: a.Marks&workload.ReadBack != 0, looping: looping,
+	}
+	if a.More > 0 {
+		t.batch = newBatch(arrivals[:a.More+1])
+	}
+	t.tally.Arrive()
+	t.attemptRequest()
+}
+
+// startRequest begins a retry or a read-back, or goes on with a request that waited for its
+// instance or a worker.
+func (t *task) startRequest() {
+	switch {
+	case t.placed:
+		t.begin()
+	case t.attempted:
+		t.place()
+	case t.tally == nil:
+		t.tally, t.arrived, t.Caller.Began = t.w.meter.Tally(int(t.lane)), t.now, t.now
+		t.tally.Arrive()
+		fallthrough
+	default:
+		t.attemptRequest()
+	}
+}
+
+func (t *task) attemptRequest() {
+	w := t.w
+	t.attempted, t.attended, t.deadline = true, true, t.now+w.System.App.Timeout
+	t.Caller.Low = w.streams[t.lane].low
+	w.inFlight++
+	if t.op != rows.Read {
+		t.message.Write = w.truth.Begin(t.message.Key, t.op, int(t.lane), t.arrived)
+		t.tally.Keep() // its handler may send queries after its client has left
+	}
+	t.place()
+}
+
+// begin runs the request on the instance where it was placed.
+func (t *task) begin() {
+	switch {
+	case t.batch != nil && !t.part:
+		t.fanOut()
+	case t.op == rows.Read && t.kind.plain:
+		t.presumed = true
+		t.Call.Kind, t.Call.Target, t.Call.Verb, t.Call.Key = tape.KindCommand, tape.SharedCache, tape.Get, t.message.Key
+		t.w.operations++
+		t.w.cache.send(t)
+	default:
+		t.w.observeStart(t)
+		t.run()
+	}
+}
+
+// endWithHit ends a read whose presumed lookup found a plain value.
+func (t *task) endWithHit(copy measure.Copy, at time.Duration) {
+	w := t.w
+	stale := w.truth.CountHit(t.tally, copy, t.arrived)
+	t.tally.Answer(false, at-t.arrived, false, stale)
+	if t.looping {
+		t.now = at
+		t.followUp(true)
+	}
+	t.instance.requests--
+	w.inFlight--
+	t.release()
+}
+
+// endRequest is called when the handler has returned, or will never run.
+func (t *task) endRequest(value rows.Value, err error) {
+	w := t.w
+	if t.attended {
+		t.answer(value, err)
+	}
+	if t.op != rows.Read {
+		w.truth.Release(t.message.Value.Version)
+		t.tally.Drop()
+	}
+	if !t.part {
+		w.inFlight--
+	}
+	t.leaveInstance()
+	t.release()
+}
+
+// timeOut gives the client its error, and stops the handler if it is one that stops.
+func (t *task) timeOut() {
+	w := t.w
+	t.now = w.now
+	stops := t.op == rows.Read || w.System.App.CancelWrites
+	if stops && t.state == unstarted {
+		t.endRequest(rows.Value{}, tape.ErrTimeout)
+		return
+	}
+	t.answer(rows.Value{}, tape.ErrTimeout)
+	if t.stopped = stops; !stops {
+		return
+	}
+	switch t.state {
+	case querying:
+		w.db.abandon(t)
+		t.interrupt(tape.ErrTimeout)
+	case sleeping, retrying, awaiting:
+		t.interrupt(tape.ErrTimeout)
+	}
+}
+
+// answer ends the attempt for its client.
+func (t *task) answer(value rows.Value, err error) {
+	w := t.w
+	t.attended, t.deadline = false, never
+	failed := err != nil && !errors.Is(err, tape.ErrSoldOut)
+	retries := failed && !t.part && int(t.attempt) < w.System.App.Retries
+	w.observeAnswer(t, value, err, !retries)
+	var verdict measure.Verdict
+	switch {
+	case t.op != rows.Read:
+		w.truth.Answer(t.tally, t.message.Value.Version, t.now, err == nil)
+	case !failed && (t.batch == nil || t.part):
+		verdict = w.truth.Judge(measure.Read{Key: t.message.Key, Value: value, Began: t.arrived, Own: t.own})
+	}
+	switch {
+	case t.part:
+		t.batch.endPart(t, verdict, failed)
+		return
+	case retries:
+		t.retry()
+		return
+	case t.batch != nil:
+		verdict.Unreal = t.batch.count(w, t.tally)
+	case t.op == rows.Read && failed:
+		t.tally.FailReads(1)
+	case t.op == rows.Read:
+		w.truth.Count(t.tally, verdict, !verdict.Flawed())
+	}
+	t.tally.Answer(t.op != rows.Read, t.now-t.arrived, failed, verdict.Flawed())
+	if t.looping || t.readBack {
+		t.followUp(err == nil)
+	}
+}
+
+// retry tries again after a wait that doubles each time, and is spread by half either way.
+func (t *task) retry() {
+	w := t.w
+	next := t.successor()
+	next.attempt++
+	next.Caller.Began, next.Caller.WroteAt, next.Caller.Wrote = t.arrived, t.Caller.WroteAt, t.Caller.Wrote
+	if t.batch != nil {
+		next.batch = &batch{keys: t.batch.keys}
+	}
+	backoff := float64(w.System.App.Backoff) * float64(int64(1)<<min(t.attempt, maxDoublings)) * (0.5 + w.backoffRand.Float())
+	next.wait(unstarted, t.now+time.Duration(min(backoff, float64(never/2))), taskStarts)
+}
+
+const maxDoublings = 10
+
+// successor returns a task for the same client, on whatever instance chance picks.
+func (t *task) successor() *task {
+	next := t.w.newTask(t.message.Key)
+	next.request, next.since = t.request, t.since
+	next.deadline, next.route = never, uint32(t.w.routeRand.Uint64())
+	return next
+}
+
+// shortestCycle keeps a closed loop whose answers take no time from stopping the clock.
+const shortestCycle = 100 * time.Microsecond
+
+// followUp starts what the client does once it has its answer.
+func (t *task) followUp(succeeded bool) {
+	w, s := t.w, &t.w.streams[t.lane]
+	if at := t.now + s.ReadBack.After; t.readBack && succeeded && at < w.Duration {
+		next := t.successor()
+		next.tally, next.attempt, next.op, next.readBack, next.own = nil, 0, rows.Read, false, t.message.Value.Version
+		next.Caller.WroteAt, next.Caller.Wrote = t.now, true
+		if w.System.App.Routing == "sticky" {
+			next.instance = t.instance
+		}
+		next.wait(unstarted, at, taskStarts)
+	} else if t.looping {
+		w.askAt(int(t.lane), max(t.now+w.generator.Think(int(t.lane)), t.arrived+shortestCycle))
+	}
+}
+
+func (w *world) askAt(stream int, at time.Duration) {
+	if at < w.streams[stream].to {
+		w.schedule(at, clientAsks, uint32(stream), 0)
+	}
+}
+
+func (w *world) askAgain(stream int) {
+	if w.scratch = w.generator.Request(stream, w.now, w.scratch[:0]); len(w.scratch) > 0 {
+		w.arrive(w.scratch, true)
+	}
+}
+
+// startClients starts each closed loop's clients at points spread over their think time.
+func (w *world) startClients() {
+	for i, s := range w.streams {
+		from := s.from
+		if s.At == nil {
+			from = -w.Warmup
+		}
+		for range s.Clients {
+			w.askAt(i, from+1+time.Duration(w.routeRand.Float()*float64(w.generator.Think(i))))
+		}
+	}
+}

@@ -1,0 +1,166 @@
+package sim
+
+import (
+	"context"
+	"errors"
+	"fmt"
+	"runtime/debug"
+	"time"
+
+	"github.com/cachedrill/cachedrill/internal/measure"
+	"github.com/cachedrill/cachedrill/internal/tape"
+	"github.com/cachedrill/cachedrill/workload"
+)
+
+// interrupted is the panic that unwinds a run whose context is done.
+type interrupted struct{ err error }
+
+// Run simulates one strategy under one seed.
+func Run(ctx context.Context, config Config) (result *measure.Result, err error) {
+	defer func() {
+		switch cause := recover().(type) {
+		case nil:
+		case interrupted:
+			err = cause.err
+		case tape.Misuse:
+			err = cause
+		default:
+			err = fmt.Errorf("it panicked: %v\n%s", cause, debug.Stack())
+		}
+	}()
+	fields := tape.Fingerprint(config.Strategy)
+	w, err := newWorld(ctx, config)
+	if err != nil {
+		return nil, err
+	}
+	if err := w.start(); err != nil {
+		return nil, err
+	}
+	w.play(w.generator)
+	w.runUntil(w.Duration)
+	err = w.drain()
+	if tape.Fingerprint(config.Strategy) != fields {
+		return nil, tape.Changed
+	}
+	if err != nil {
+		return nil, err
+	}
+	return w.result()
+}
+
+// arrivalBatch is how many arrivals are made at a time, and prefetchBatch how many have their
+// entries loaded ahead.
+const (
+	arrivalBatch  = 1024
+	prefetchBatch = 64
+)
+
+// play runs until the generator's last arrival.
+func (w *world) play(generator *workload.Generator) {
+	buffer := make([]workload.Arrival, arrivalBatch)
+	for count := generator.Fill(buffer); count > 0; count = generator.Fill(buffer) {
+		w.playArrivals(buffer[:count])
+	}
+}
+
+func (w *world) playArrivals(arrivals []workload.Arrival) {
+	if err := w.ctx.Err(); err != nil {
+		panic(interrupted{err})
+	}
+	for i, loaded := 0, 0; i < len(arrivals); i += 1 + int(arrivals[i].More) {
+		if i >= loaded {
+			loaded = min(i+prefetchBatch, len(arrivals))
+			w.prefetch(arrivals[i:loaded])
+		}
+		w.runUntil(arrivals[i].At)
+		w.arrive(arrivals[i:], false)
+	}
+}
+
+// prefetch loads the memory that coming lookups will need. The loads do not depend on each other,
+// so the processor overlaps their waits; Go has no prefetch instruction.
+func (w *world) prefetch(arrivals []workload.Arrival) {
+	var slots [prefetchBatch]uint32
+	var nodes [prefetchBatch]*node
+	for i := range arrivals {
+		n := w.cache.only
+		if n == nil {
+			n = w.cache.groups[w.cache.shards.Owner(arrivals[i].Key)].primary
+		}
+		nodes[i], slots[i] = n, n.index.Peek(uint64(arrivals[i].Key))
+	}
+	var sum uint32
+	for i := range arrivals {
+		if n := nodes[i]; n.entries.Last() > 0 {
+			sum += n.entries.At(slots[i]).bytes
+		}
+	}
+	w.prefetched += sum
+}
+
+// How long work in flight may go on after the measured time.
+const (
+	longestDrain = 48 * time.Hour
+	faultyDrain  = 10 * time.Second // while a fault lasts, which may keep it from ever ending
+	stuckDrain   = time.Hour        // for requests that no timeout ends
+)
+
+// drain follows requests to their end and lets background work finish. Faults that last to the
+// end go on while the copies are judged, and are then lifted so that buffers can empty.
+func (w *world) drain() error {
+	w.runWhile(func() bool { return w.clientsWait() && w.now < w.Duration+stuckDrain })
+	lifted := w.now + faultyDrain
+	w.runWhile(func() bool { return w.busy() && (len(w.standing) == 0 || w.now < lifted) })
+	for _, n := range w.cache.nodes {
+		n.save()
+		n.saved = nil
+	}
+	w.eachStore((*store).leave)
+	w.observeEnd()
+	for _, occurrence := range w.standing {
+		occurrence.End()
+	}
+	w.runWhile(w.busy)
+	if w.inFlight > 0 {
+		return errors.New("some of its requests never ended: they wait for something that nothing will do")
+	}
+	w.truth.Finish()
+	return nil
+}
+
+func (w *world) clientsWait() bool {
+	for _, t := range w.tasks.all {
+		if t.state != unused && !t.isJob && !t.dead && (t.attended || !t.attempted) {
+			return true
+		}
+	}
+	return false
+}
+
+func (w *world) busy() bool { return w.tasks.live() > 0 || w.db.unanswered > 0 || w.promised > 0 }
+
+// runWhile looks again at growing intervals, so that a long wait costs little.
+func (w *world) runWhile(condition func() bool) {
+	began := w.now
+	for condition() && w.now < began+longestDrain {
+		if err := w.ctx.Err(); err != nil {
+			panic(interrupted{err})
+		}
+		w.runUntil(w.now + max(10*time.Millisecond, (w.now-began)/64))
+	}
+}
+
+func (w *world) result() (*measure.Result, error) {
+	labels := make([]string, len(w.cache.nodes))
+	for i, n := range w.cache.nodes {
+		labels[i] = n.label
+	}
+	figures, whole := w.meter.Figures(labels)
+	if !whole {
+		return nil, errors.New("a request or a write did not end exactly once")
+	}
+	if w.db.locks.saturated() {
+		w.warn("Writers queue for a row lock and hold database connections before any fault or attack: a hot row is written faster than the database can commit it.")
+	}
+	return &measure.Result{Scopes: figures, FaultEffects: w.effects, Warnings: w.warnings, Operations: w.operations}, nil
+}

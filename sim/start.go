@@ -1,0 +1,242 @@
+package sim
+
+import (
+	"cmp"
+	"fmt"
+	"slices"
+	"time"
+
+	"github.com/cachedrill/cachedrill/internal/tape"
+	"github.com/cachedrill/cachedrill/rows"
+	"github.com/cachedrill/cachedrill/sim/warm"
+	"github.com/cachedrill/cachedrill/strategies"
+	"github.com/cachedrill/cachedrill/workload"
+)
+
+// start brings the world to the beginning of the warm-up, with all that is to come in the calendar.
+func (w *world) start() error {
+	w.calm = w.calmUntil()
+	w.generator = w.population.Generator(-w.Warmup, w.Duration)
+	if w.cache.Start == "warm" {
+		if err := w.startWarm(); err != nil {
+			return err
+		}
+	} else {
+		w.startClock(-w.Warmup)
+		w.reserve(w.expectedEntries())
+		for _, k := range w.kinds {
+			w.setUp(k)
+		}
+		if w.cache.Start == "preloaded" {
+			w.preload()
+		}
+		w.startTicking(false)
+	}
+	// A fault at 0 comes after the first measured second has begun.
+	w.at(max(w.now, -1), w.scheduleFaults)
+	w.startClients()
+	return nil
+}
+
+func (w *world) startTicking(steady bool) {
+	w.sampled = w.now
+	w.at(w.now-w.now%sweepEvery, w.tick)
+	w.startTimers(steady)
+	w.db.startBackground()
+}
+
+// expectedEntries guesses how many entries a cache that starts empty will come to hold.
+func (w *world) expectedEntries() float64 {
+	if w.cache.Capacity.Entries == 0 {
+		return 0
+	}
+	keys := 0.0
+	for _, k := range w.kinds {
+		if k.Caches {
+			keys += warm.Distinct(w.population.Bands(k.index), (w.Warmup + w.Duration).Seconds())
+		}
+	}
+	return min(keys, float64(w.cache.Capacity.Entries))
+}
+
+// reserve sizes the nodes' tables once, which is faster and smaller than growing them.
+func (w *world) reserve(entries float64) {
+	for _, g := range w.cache.groups[:w.cache.size] {
+		for _, n := range g.members {
+			n.reserve(int(min(entries, strategies.MaxHeldRows) * 1.02 / float64(w.cache.size)))
+		}
+	}
+}
+
+// preload loads the most popular rows that fit, the most popular last.
+func (w *world) preload() {
+	type part struct {
+		workload.Band
+		k *kind
+	}
+	var parts []part
+	for _, k := range w.kinds {
+		bands := w.population.Bands(k.index)
+		if len(bands) == 0 {
+			bands = []workload.Band{{Ranks: uint64(w.Data[k.index].Keys)}}
+		}
+		for i := 0; i < len(bands) && k.Caches; i++ {
+			parts = append(parts, part{bands[i], k})
+		}
+	}
+	slices.SortStableFunc(parts, func(a, b part) int { return cmp.Compare(b.Reads, a.Reads) })
+	first := w.cache.nodes[0]
+	room := int64(w.cache.Capacity.Entries) + int64(w.cache.Capacity.Bytes)
+	var keys []rows.Key
+	for _, p := range parts {
+		for rank := p.FirstRank; rank < p.FirstRank+p.Ranks && room >= 0 && len(keys) < strategies.MaxHeldRows; rank++ {
+			key := w.population.Key(p.k.index, rank)
+			if w.cache.Capacity.Limited() {
+				room -= first.weight(first.bytesOf(int64(w.population.Size(key)), 0))
+			}
+			if room >= 0 {
+				keys = append(keys, key)
+			}
+		}
+	}
+	w.reserve(float64(len(keys)))
+	loaders := make([]strategies.JobSpec, len(w.kinds))
+	for i, k := range w.kinds {
+		loaders[i] = strategies.JobSpec{Name: "preload", Run: k.preload}
+	}
+	w.instant = true
+	for i, key := range slices.Backward(keys) {
+		w.newJob(w.kinds[key.Data()], &loaders[key.Data()], tape.Message{Write: rows.Write{Key: key}}, direct, w.instances[i%len(w.instances)], w.now)
+		w.runUntil(w.now)
+		if err := w.ctx.Err(); i%arrivalBatch == 0 && err != nil {
+			panic(interrupted{err})
+		}
+	}
+	w.instant = false
+}
+
+func (k *kind) preload(env strategies.Env, m strategies.Message) error {
+	if k.Fills {
+		_, err := k.Steps.Read(env, m.Key)
+		return err
+	}
+	value, err := env.DB().Read(m.Key)
+	if err == nil {
+		_, err = k.Steps.Offer(env, strategies.Set, m.Key, value)
+	}
+	return err
+}
+
+// A warm start's settling is simulated in full, so it has a budget, in requests beyond the run's own.
+const (
+	settleBudget  = 10e6
+	leastSettling = 2 * time.Second
+)
+
+// startWarm replays a thinned history of each cached row through the strategy's own code, and
+// then lets queues, local tiers and timers settle under the full traffic.
+func (w *world) startWarm() error {
+	plan, err := w.planHistory()
+	if err != nil {
+		return err
+	}
+	if plan.Entries > strategies.MaxHeldRows {
+		return fmt.Errorf("cache.start: a warm cache would hold %.0f million entries, and the limit is 50 million; "+
+			"give cache.capacity, a shorter ttl or start: cold", plan.Entries/1e6)
+	}
+	settling := w.settling(plan)
+	settleFrom := -w.Warmup - settling
+	w.startClock(settleFrom - plan.Length)
+	w.reserve(plan.Entries * 1.05)
+	for _, k := range w.kinds {
+		if k.Fills {
+			w.setUp(k)
+		}
+	}
+	w.replaying = true
+	played := 0
+	for batch := range slices.Chunk(plan.Arrivals(settleFrom), arrivalBatch) {
+		w.playArrivals(batch)
+		if played++; played%16 == 0 {
+			w.forget()
+		}
+	}
+	w.runUntil(settleFrom)
+	w.replaying = false
+	w.eachStore(func(s *store) {
+		if s.node == nil || w.cache.Expiry == "active" {
+			s.purge()
+		}
+	})
+	for _, k := range w.kinds {
+		if !k.Fills {
+			w.setUp(k)
+		}
+	}
+	w.startTicking(true)
+	w.scatterTiers(settling)
+	w.play(w.population.Steady(settleFrom, -w.Warmup))
+	return nil
+}
+
+func (w *world) settling(plan *warm.Plan) time.Duration {
+	wanted := max(leastSettling, plan.Settling, plan.Turnover/10)
+	if w.cache.Eviction != "lru" || w.cache.Expiry == "lazy" {
+		// The history is drawn for LRU and has no dead entries, so the real policy needs time to reshape it.
+		wanted = max(wanted, 4*plan.Turnover)
+	}
+	rate, own := 0.0, 0.0
+	for _, s := range w.Streams {
+		own += s.Requests(w.Warmup, w.Duration)
+	}
+	for _, k := range w.kinds {
+		for _, band := range w.population.Bands(k.index) {
+			rate += float64(band.Ranks) * (band.Reads + band.Updates)
+		}
+		for _, trigger := range k.Triggers {
+			if trigger.On == strategies.OnTimer {
+				wanted = max(wanted, trigger.Span+leastSettling)
+			}
+		}
+		for _, spec := range k.Stores {
+			wanted = max(wanted, 2*spec.TTL)
+		}
+	}
+	affordable := min((settleBudget+own)/rate, longestSettling.Seconds())
+	if (wanted - w.Warmup).Seconds() > affordable {
+		w.warn("The warm start could not settle for as long as a tier's ttl, a timer or the eviction policy needs, so copies may be younger and hits fewer than in a steady state. A longer warmup makes up for it.")
+	}
+	return time.Duration(min(wanted.Seconds(), affordable) * float64(time.Second)).Round(time.Second)
+}
+
+const longestSettling = 48 * time.Hour
+
+// scatterTiers spreads the expiries of each tier over one ttl, half way through the settling or one
+// ttl before its end. Hot rows all entered it together, and would otherwise expire in waves.
+func (w *world) scatterTiers(settling time.Duration) {
+	phases := w.source("tiers")
+	for _, k := range w.kinds {
+		for id, spec := range k.Stores {
+			if spec.TTL <= 0 || spec.TTL >= never {
+				continue
+			}
+			scatter := func(s *store) {
+				s.each(func(slot uint32, e *entry) {
+					if e.expires > w.now && e.expires < never {
+						s.moveExpiry(slot, w.now+1+time.Duration(phases.Float()*float64(spec.TTL)))
+					}
+				})
+			}
+			w.at(-w.Warmup-min(spec.TTL, settling/2), func() {
+				if n := k.servers[id]; n != nil {
+					scatter(&n.store)
+				}
+				for _, tb := range w.tables {
+					if tb.spec == &k.Stores[id] && spec.Kind == strategies.Tier {
+						scatter(&tb.store)
+					}
+				}
+			})
+		}
+	}
+}

@@ -1,0 +1,181 @@
+package sim
+
+import (
+	"time"
+
+	"github.com/cachedrill/cachedrill/internal/tape"
+	"github.com/cachedrill/cachedrill/rows"
+)
+
+// do carries out a command as tape.Cell defines it, with a short cut for the commonest verbs. It
+// returns the bytes that travel.
+func (s *store) do(command *tape.Command, answer *tape.Answer) (bytes int64) {
+	if command.Key.Space() == rows.BlockSpace && s.tracking != untracked {
+		return s.doOnBlock(command, answer)
+	}
+	switch command.Verb {
+	case tape.Get, tape.Exists:
+		slot := s.find(command.Key)
+		if slot == 0 {
+			return 0
+		}
+		if e := s.entries.At(slot); e.state&filled != 0 {
+			s.touch(slot, e)
+			answer.Value, answer.Found = e.value.From(s.source), true
+		}
+		if command.Verb == tape.Exists {
+			return 0
+		}
+		return answer.Value.Size()
+	case tape.Set:
+		answer.Done = s.put(command.Key, command.Value, s.w.now+command.TTL, filled) != 0
+		s.finishPut(command.Key, answer)
+		return command.Value.Size()
+	case tape.Delete:
+		if slot := s.find(command.Key); slot != 0 {
+			s.delete(slot, "deleted")
+			answer.Done = true
+		}
+		return 0
+	default:
+		return s.doOnCell(command, answer)
+	}
+}
+
+func (s *store) finishPut(key rows.Key, answer *tape.Answer) {
+	if !answer.Done && s.node != nil {
+		answer.Err = tape.ErrCache
+	}
+	if s.mirrored {
+		s.node.afterChange(key)
+	}
+}
+
+func (s *store) doOnCell(command *tape.Command, answer *tape.Answer) int64 {
+	var cell tape.Cell
+	slot := s.find(command.Key)
+	if slot != 0 {
+		e := s.entries.At(slot)
+		cell = tape.Cell{Value: e.value, Filled: e.state&filled != 0, Expires: e.expires}
+		if e.state&leased != 0 {
+			cell.Lease, cell.LeaseUntil = s.leases[slot].token, s.leases[slot].until
+		}
+		if cell.Filled && command.Verb.Reads() {
+			s.touch(slot, e)
+		}
+	}
+	before := cell
+	result := cell.Apply(command, s.w.now)
+	answer.Value, answer.Found, answer.Done = result.Value.From(s.source), result.Found, result.Done
+	switch {
+	case !result.Done:
+	case cell.Empty():
+		s.delete(slot, "deleted")
+	case cell.Filled && before.Filled && cell.Value == before.Value && cell.Expires == before.Expires:
+		s.setLease(slot, lease{cell.Lease, cell.LeaseUntil})
+	default:
+		var state entryState
+		if cell.Filled {
+			state = filled
+		}
+		slot = s.put(command.Key, cell.Value, cell.Expires, state)
+		if answer.Done = slot != 0; answer.Done {
+			s.setLease(slot, lease{cell.Lease, cell.LeaseUntil})
+		}
+		s.finishPut(command.Key, answer)
+	}
+	if command.Verb.Reads() {
+		return answer.Value.Size()
+	}
+	return command.Value.Size()
+}
+
+func (s *store) setLease(slot uint32, l lease) {
+	e := s.entries.At(slot)
+	if l.token == 0 {
+		if e.state&leased != 0 {
+			e.state &^= leased
+			delete(s.leases, slot)
+		}
+		return
+	}
+	if s.leases == nil {
+		s.leases = map[uint32]lease{}
+	}
+	e.state |= leased
+	s.leases[slot] = l
+}
+
+// entryKey returns the key of the entry that a key is stored in: for a row of a block, the block's.
+func entryKey(key rows.Key) rows.Key {
+	if key.Space() == rows.BlockSpace {
+		return key - rows.Key(key.ID()%uint64(max(key.Part(), 1)))
+	}
+	return key
+}
+
+func (s *store) doOnBlock(command *tape.Command, answer *tape.Answer) int64 {
+	key := entryKey(command.Key)
+	slot := s.find(key)
+	if slot == 0 {
+		return 0
+	}
+	e, f := s.entries.At(slot), &s.blocks[slot][command.Key-key]
+	switch command.Verb {
+	case tape.Get:
+		s.touch(slot, e)
+		answer.Value, answer.Found = f.value.From(s.source), f.found
+		return e.value.Size()
+	case tape.Delete:
+		s.delete(slot, "deleted")
+	case tape.SetIfPresent:
+		if s.mirrored {
+			s.node.beforeChange(key)
+		}
+		if f.found {
+			s.removeCopy(command.Key, f.value, f.copy, e, "replaced")
+		}
+		*f = field{command.Value, s.addCopy(command.Key, command.Value, e), true}
+		if s.mirrored {
+			s.node.afterChange(key)
+		}
+	default:
+		panic(tape.Misuse("a block takes only get, delete and set-if-present, not " + command.Verb.String()))
+	}
+	answer.Done = true
+	return command.Value.Size()
+}
+
+// fillBlock stores items as one block entry.
+func (s *store) fillBlock(call *tape.Call, answer *tape.Answer) (bytes int64) {
+	key := entryKey(call.Key)
+	fields := make([]field, max(key.Part(), 1))
+	for _, item := range call.Items {
+		index := item.Key.ID() - key.ID()
+		if key.Space() != rows.BlockSpace || index >= uint64(len(fields)) {
+			panic(tape.Misuse("it stored a row in a block that the row does not belong to"))
+		}
+		fields[index] = field{value: item.Value, found: true}
+		bytes += item.Value.Size()
+	}
+	answer.Done = s.putBlock(key, rows.Value{}.WithSize(bytes), s.w.now+call.TTL, fields) != 0
+	s.finishPut(key, answer)
+	return bytes
+}
+
+func (s *store) putBlock(key rows.Key, whole rows.Value, expires time.Duration, fields []field) uint32 {
+	slot := s.put(key, whole, expires, filled|block)
+	if slot == 0 {
+		return 0
+	}
+	if s.blocks == nil {
+		s.blocks = map[uint32][]field{}
+	}
+	s.blocks[slot] = fields
+	for i := range fields {
+		if f := &fields[i]; f.found {
+			f.copy = s.addCopy(key+rows.Key(i), f.value, s.entries.At(slot))
+		}
+	}
+	return slot
+}

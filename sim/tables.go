@@ -1,0 +1,222 @@
+package sim
+
+import (
+	"encoding/binary"
+	"fmt"
+
+	"github.com/bits-and-blooms/bloom/v3"
+
+	"github.com/cachedrill/cachedrill/internal/flat"
+	"github.com/cachedrill/cachedrill/internal/history"
+	"github.com/cachedrill/cachedrill/internal/tape"
+	"github.com/cachedrill/cachedrill/rows"
+	"github.com/cachedrill/cachedrill/strategies"
+)
+
+// table is a store in an instance's memory.
+type table struct {
+	store
+	spec    *strategies.StoreSpec
+	waiters map[rows.Key][]ref
+	bloom   *bloom.BloomFilter
+	members flat.Index // of an exact filter
+}
+
+// What a process's own map takes for an entry beyond its value, and an exact set for a member.
+const (
+	tableOverhead = 64
+	memberBytes   = 8
+)
+
+func (t *task) table() *table {
+	spec, in := &t.kind.Stores[t.Call.Target], t.instance
+	place := &in.tables[t.kind.index][t.Call.Target]
+	if spec.Shared {
+		place = &t.kind.shared[t.Call.Target]
+	}
+	if *place == nil {
+		*place = t.w.newTable(spec, in)
+	}
+	return *place
+}
+
+func (w *world) newTable(spec *strategies.StoreSpec, in *instance) *table {
+	tb := &table{spec: spec, store: store{w: w, name: spec.Name, usage: &in.memory, overhead: tableOverhead}}
+	if spec.Shared || spec.Kind == strategies.Scratch {
+		tb.usage = &usage{}
+	}
+	if !spec.Shared {
+		tb.name = fmt.Sprintf("%s %d", spec.Name, in.index)
+	}
+	switch spec.Kind {
+	case strategies.Tier:
+		tb.tracking, tb.source, tb.servable = tracked, rows.FromLocal, true
+	case strategies.Buffer:
+		tb.tracking, tb.source = tracked, rows.FromLocal
+	case strategies.Keeper:
+		tb.tracking = tracked
+	case strategies.Filter:
+		if spec.Bits > 0 {
+			tb.bloom = bloom.New(spec.Bits, spec.Hashes)
+			tb.usage.add(0, int64(spec.Bits/8))
+		}
+	}
+	tb.limit(spec.Capacity, "lru")
+	w.tables = append(w.tables, tb)
+	return tb
+}
+
+func (tb *table) clear(why string) {
+	tb.store.clear(why)
+	if tb.bloom != nil {
+		tb.bloom.ClearAll()
+	}
+	tb.usage.add(0, -memberBytes*int64(tb.members.Len()))
+	tb.members.Clear()
+}
+
+// useTable carries out a call on a table, and reports whether it is answered.
+func (t *task) useTable() bool {
+	call := &t.Call
+	if t.callsServer() {
+		panic(tape.Misuse("it used a cache server as a table"))
+	}
+	tb := t.table()
+	switch call.Kind {
+	case tape.KindCommand:
+		answer := t.Record()
+		tb.command(t, &call.Command, answer)
+		if t.w.Observe != nil && tb.spec.Kind != strategies.Scratch {
+			t.w.observeCall(t, tb.name, answer)
+		}
+	case tape.KindCommands:
+		t.RecordItems(eachItem(call, func(command *tape.Command, answer *tape.Answer) { tb.command(t, command, answer) }))
+	case tape.KindFillRows:
+		tb.fillBlock(call, t.Record())
+	case tape.KindList:
+		tb.list(t)
+	case tape.KindClear:
+		tb.clear("cleared")
+		t.Record()
+	case tape.KindCount:
+		t.Record().Value.Number = int64(tb.entries.Len() + tb.members.Len())
+	case tape.KindAwait:
+		tb.await(t)
+		return false
+	case tape.KindWake:
+		woken := tb.wake(t)
+		t.Record().Value.Number = woken
+	}
+	return true
+}
+
+// eachItem carries out a bulk call's verb for each of its items, and returns what was found.
+func eachItem(call *tape.Call, do func(*tape.Command, *tape.Answer)) []rows.Item {
+	found := make([]rows.Item, len(call.Items))
+	var command tape.Command
+	var answer tape.Answer
+	for i, item := range call.Items {
+		command, answer = tape.Command{Verb: call.Verb, Key: item.Key, Value: item.Value, TTL: item.TTL}, tape.Answer{}
+		do(&command, &answer)
+		found[i] = rows.Item{Key: item.Key, Value: answer.Value, Found: answer.Found}
+	}
+	return found
+}
+
+func (tb *table) command(t *task, command *tape.Command, answer *tape.Answer) {
+	if tb.spec.Kind == strategies.Filter {
+		tb.filter(command, answer)
+		return
+	}
+	if tb.spec.Kind == strategies.Buffer && command.Verb == tape.Set {
+		t.accept(command)
+	}
+	tb.do(command, answer)
+}
+
+// accept gives the write that a command carries its place in the order, ahead of any commit.
+func (t *task) accept(command *tape.Command) {
+	t.w.truth.Accept(command.Value.Version)
+	if t.w.Observe != nil {
+		t.w.Observe(history.Step{At: t.w.now, What: history.Accepted, Actor: t.actor(), Key: command.Key.Row(), Value: command.Value})
+	}
+}
+
+func (tb *table) filter(command *tape.Command, answer *tape.Answer) {
+	key := uint64(command.Key)
+	var name [8]byte
+	binary.LittleEndian.PutUint64(name[:], key)
+	before := tb.members.Len()
+	switch {
+	case command.Verb.Reads() && tb.bloom != nil:
+		answer.Found = tb.bloom.Test(name[:])
+	case command.Verb.Reads():
+		answer.Found = tb.members.Get(key) != 0
+	case command.Verb.Removes():
+		tb.members.Delete(key) // a Bloom filter cannot forget
+	case tb.bloom != nil:
+		tb.bloom.Add(name[:])
+	default:
+		tb.members.Put(key, 1)
+	}
+	answer.Done = !command.Verb.Reads()
+	tb.usage.add(0, memberBytes*int64(tb.members.Len()-before))
+}
+
+func (tb *table) list(t *task) {
+	var items []rows.Item
+	slot, last := uint32(t.Call.Count), tb.entries.Last()
+	for ; slot < last; slot++ {
+		if e := tb.entries.At(slot + 1); e.state&filled != 0 && e.expires > t.w.now {
+			if len(items) == int(t.Call.Token) {
+				break
+			}
+			items = append(items, rows.Item{Key: e.key, Value: e.value.From(tb.source), Found: true})
+		}
+	}
+	answer := t.RecordItems(items)
+	answer.Value.Number, answer.Done = int64(slot), slot >= last
+}
+
+func (tb *table) await(t *task) {
+	if tb.waiters == nil {
+		tb.waiters = map[rows.Key][]ref{}
+	}
+	tb.waiters[t.Call.Key] = append(tb.waiters[t.Call.Key], t.ref())
+	t.waited = true
+	if t.Call.TTL < never {
+		t.wait(awaiting, t.now+max(t.Call.TTL, 0), waitIsOver)
+		return
+	}
+	t.state = awaiting
+	t.arm()
+}
+
+func (tb *table) wake(t *task) (woken int64) {
+	call := &t.Call
+	waiting := tb.waiters[call.Key]
+	if len(waiting) == 0 {
+		return 0
+	}
+	value := call.Value
+	if value.Source() == rows.FromDB {
+		value = value.From(rows.FromOther)
+	}
+	for ; len(waiting) > 0 && woken < call.Count; waiting = waiting[1:] {
+		waiter := t.w.deref(waiting[0])
+		if waiter == nil {
+			continue
+		}
+		answer := waiter.Record()
+		answer.Value, answer.Err = value, call.Err
+		t.w.observeCall(waiter, tb.name, answer)
+		waiter.since = min(waiter.since, t.since)
+		waiter.turn++
+		waiter.wait(running, t.w.now, answerArrives)
+		woken++
+	}
+	if tb.waiters[call.Key] = waiting; len(waiting) == 0 {
+		delete(tb.waiters, call.Key)
+	}
+	return woken
+}

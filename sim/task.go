@@ -1,0 +1,232 @@
+package sim
+
+import (
+	"time"
+
+	"github.com/cachedrill/cachedrill/internal/tape"
+	"github.com/cachedrill/cachedrill/rows"
+	"github.com/cachedrill/cachedrill/strategies"
+)
+
+// state is what a task waits for.
+type state uint8
+
+const (
+	unused     state = iota
+	unstarted        // its time, an instance or a worker
+	running          // nothing that a timeout could cut short
+	commanding       // its command to reach the cache
+	sleeping
+	retrying // the next try of a poll
+	awaiting
+	querying
+)
+
+// task is one run of one handler: an attempt at a request, or a job.
+type task struct {
+	w        *world
+	kind     *kind
+	instance *instance
+	id       uint32
+	turn     uint32 // changes when a wait is cut short, which voids the events of that wait
+
+	now   time.Duration // its own clock, which may be ahead of the world's
+	since time.Duration // no value that it holds left its store before this
+	taskFlags
+	request
+
+	node   *node // of the command under way
+	sentAt time.Duration
+	trip   time.Duration
+
+	message tape.Message // a request's key and write, or a job's message
+	job     job
+	tape.Tape
+}
+
+// taskFlags are the small fields that start at zero for each task.
+type taskFlags struct {
+	state     state
+	isJob     bool
+	attempted bool // its client has sent it
+	attended  bool // a client waits for its answer
+	armed     bool // its deadline is in the calendar
+	stopped   bool // its client left, and it may start nothing more
+	dead      bool // only its command in flight is left of it
+	placed    bool // its instance counts it
+	working   bool // it holds a worker
+	presumed  bool // the runtime sent its first lookup, and its handler has not run
+	waited    bool // for another handler
+	riding    bool // its command shares another's round trip
+	auditing  bool
+
+	query, transaction uint32
+}
+
+type taskPool struct {
+	all    []*task
+	free   []*task
+	tokens uint32
+}
+
+func (p *taskPool) live() int { return len(p.all) - len(p.free) }
+
+// ref points to a task for as long as it keeps waiting for the same thing.
+type ref struct{ id, turn uint32 }
+
+func (t *task) ref() ref { return ref{t.id, t.turn} }
+
+func (w *world) deref(r ref) *task {
+	if t := w.tasks.all[r.id]; t.turn == r.turn {
+		return t
+	}
+	return nil
+}
+
+func (w *world) newTask(key rows.Key) *task {
+	p := &w.tasks
+	if len(p.free) == 0 {
+		t := &task{w: w, id: uint32(len(p.all))}
+		t.Host = t
+		p.all, p.free = append(p.all, t), append(p.free, t)
+	}
+	t := p.free[len(p.free)-1]
+	p.free = p.free[:len(p.free)-1]
+	p.tokens = max(p.tokens+1, 1)
+	t.Caller = tape.Caller{Token: p.tokens, Began: w.now}
+	t.kind, t.instance, t.now, t.since = w.kinds[key.Data()], nil, w.now, w.now
+	t.taskFlags, t.message.Key = taskFlags{state: unstarted}, key
+	t.Clear()
+	return t
+}
+
+// release ends a task.
+func (t *task) release() {
+	w := t.w
+	t.turn++
+	t.state, t.attended = unused, false
+	w.tasks.free = append(w.tasks.free, t)
+}
+
+// wait parks the task until an event.
+func (t *task) wait(state state, until time.Duration, event eventKind) {
+	t.state = state
+	t.w.schedule(until, event, t.id, t.turn)
+	if until > t.deadline {
+		t.arm()
+	}
+}
+
+// arm puts the deadline in the calendar. Most requests end without ever needing it there.
+func (t *task) arm() {
+	if t.attended && !t.armed && t.deadline < never {
+		t.armed = true
+		t.w.schedule(t.deadline, clientLeaves, t.id, t.Caller.Token)
+	}
+}
+
+// resume goes on with the handler once the answer that was just recorded has arrived.
+func (t *task) resume(at time.Duration) {
+	if at > t.w.now && (t.w.exactLegs || at > t.deadline) {
+		t.wait(running, at, answerArrives)
+		return
+	}
+	t.now = at
+	t.run()
+}
+
+// interrupt ends the task's wait with an error.
+func (t *task) interrupt(err tape.Error) {
+	t.turn++
+	if t.state != retrying {
+		t.Record().Err = err
+	}
+	t.now = t.w.now
+	t.run()
+}
+
+func (t *task) proceed(event eventKind) {
+	t.now = t.w.now
+	switch {
+	case event == taskStarts && t.isJob:
+		t.startJob()
+	case event == taskStarts:
+		t.startRequest()
+	case event == waitIsOver && t.state == awaiting:
+		t.interrupt(tape.ErrWaited)
+	case event == waitIsOver:
+		t.interrupt(0)
+	case event == answerArrives || t.performNow():
+		t.run()
+	}
+}
+
+// Handlers are audited at first, and then now and again.
+const (
+	auditFirst = 2000
+	auditEvery = 1 << 10
+)
+
+// run runs the handler from its start, until it parks or returns.
+func (t *task) run() {
+	t.state = running
+	if t.w.exactLegs && t.instance.conditions.Paused.Bites() {
+		t.instance.frozen = append(t.instance.frozen, t.ref())
+		t.arm()
+		return
+	}
+	value, err := t.handle()
+	if t.Parked() {
+		return
+	}
+	t.CheckFinished()
+	if token := t.Caller.Token; token < auditFirst || token%auditEvery == 0 {
+		t.auditing = true
+		again, errAgain := t.handle()
+		if t.CheckFinished(); again != value || tape.Code(errAgain) != tape.Code(err) {
+			panic(tape.Impure)
+		}
+		t.auditing = false
+	}
+	if t.transaction != 0 {
+		t.w.db.rollBack(t)
+	}
+	if t.isJob {
+		t.endJob(err)
+	} else {
+		t.endRequest(value, err)
+	}
+}
+
+func (t *task) handle() (rows.Value, error) {
+	t.Rewind()
+	env := strategies.NewEnv(&t.Tape)
+	switch {
+	case t.isJob:
+		return rows.Value{}, t.job.spec.Run(env, t.message)
+	case t.op == rows.Read:
+		return t.kind.Steps.Read(env, t.message.Key)
+	default:
+		return rows.Value{}, t.kind.Steps.Write(env, t.message.Write)
+	}
+}
+
+// kill ends the task where it stands, because its instance died.
+func (t *task) kill() {
+	w := t.w
+	if t.state == commanding {
+		t.leaveCommandBehind(t.sentAt + t.trip/2)
+	}
+	if t.query != 0 {
+		w.db.abandon(t)
+	}
+	if t.transaction != 0 {
+		w.db.rollBack(t)
+	}
+	t.now = w.now
+	if t.isJob {
+		t.endJob(tape.ErrRefused)
+	} else {
+		t.endRequest(rows.Value{}, tape.ErrRefused)
+	}
+}

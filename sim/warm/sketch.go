@@ -1,0 +1,247 @@
+package warm
+
+import (
+	"cmp"
+	"math"
+	"slices"
+	"sort"
+	"time"
+
+	"github.com/cachedrill/cachedrill/internal/random"
+	"github.com/cachedrill/cachedrill/rows"
+	"github.com/cachedrill/cachedrill/workload"
+)
+
+// sketch draws the histories of one kind of data. Times are seconds, and 0 is the history's end.
+type sketch struct {
+	Kind
+	population *workload.Population
+	rand       *random.Source
+	byBytes    bool
+
+	longest, meanFresh, meanWeight float64 // of the lives
+	uptime, idle, race             float64
+	gap                            float64 // an entry that goes unread this long is lost
+	cutoff                         float64 // rows unread for longer are left out
+
+	traffic
+	key   rows.Key
+	lives []Life    // those of rows of about this one's size
+	reads []float64 // of a cold row, the latest first
+
+	end time.Duration
+	out []workload.Arrival
+}
+
+// traffic is what holds for every row of a band.
+type traffic struct {
+	readRate, writeRate float64
+	hot                 bool    // its reads are too many to list, and are drawn as needed
+	memory              float64 // nothing outlasts a pause this long
+	stay                float64 // the mean time until a pause loses the entry
+	cachedShare         float64
+}
+
+// hotReads is how many reads within its memory make a row hot.
+const hotReads = 3
+
+func newSketch(kind Kind, population *workload.Population, source *random.Source, byBytes bool) *sketch {
+	s := &sketch{Kind: kind, population: population, rand: source, byBytes: byBytes, meanWeight: 1}
+	s.idle, s.race = kind.Idle.Seconds(), min(kind.Race, longestRace).Seconds()
+	slices.SortStableFunc(s.Lives, func(a, b Life) int { return cmp.Compare(a.Size, b.Size) })
+	bytes := 0.0
+	for _, life := range s.Lives {
+		s.longest = max(s.longest, life.Whole.Seconds())
+		s.meanFresh += life.Fresh.Seconds() / float64(len(s.Lives))
+		bytes += float64(life.Bytes) / float64(len(s.Lives))
+	}
+	if byBytes {
+		s.meanWeight = bytes
+	}
+	s.uptime = min(10*s.longest, longestUptime.Seconds(), idlePeriods*s.idle)
+	s.longest = min(s.longest, s.uptime)
+	return s
+}
+
+func (s *sketch) pause(rate float64) float64 { return s.rand.Exp() / rate }
+
+func (s *sketch) writesTouch() bool { return s.OnWrite >= Renews }
+
+// eachRow draws the history of a share of the rows, and tells of each that ends up cached.
+func (s *sketch) eachRow(share float64, cached func(unread, weight float64)) {
+	for _, band := range s.Bands {
+		touchRate := s.setTraffic(band)
+		// Only a row that was touched lately can be cached. Hot rows' expiry is drawn with their history.
+		horizon := min(s.cutoff, s.longest)
+		if s.hot {
+			horizon = s.cutoff
+		}
+		touched := -math.Expm1(-touchRate * horizon)
+		if touchRate == 0 {
+			continue
+		}
+		stride := -math.Log1p(-touched * share)
+		for rank := math.Floor(s.pause(stride)); rank < float64(band.Ranks); rank += 1 + math.Floor(s.pause(stride)) {
+			s.key = s.population.Key(s.Data, band.FirstRank+uint64(rank))
+			unread := -math.Log1p(-touched*s.rand.Float()) / touchRate
+			if life, ok := s.row(-unread, s.rand.Float()*touchRate >= s.readRate); ok {
+				cached(unread, s.weight(life))
+			}
+		}
+	}
+}
+
+func (s *sketch) setTraffic(band workload.Band) (touchRate float64) {
+	t := traffic{readRate: band.Reads, writeRate: band.Updates, memory: min(s.gap, s.longest)}
+	if !s.ReadFills {
+		t.readRate = 0
+	}
+	touchRate = t.readRate
+	lasts := s.meanFresh
+	switch {
+	case s.writesTouch():
+		touchRate += t.writeRate
+		lasts = math.Expm1(t.writeRate*lasts) / t.writeRate
+	case s.OnWrite == Drops:
+		lasts = -math.Expm1(-t.writeRate*lasts) / t.writeRate
+	}
+	t.hot = t.readRate*t.memory >= hotReads
+	t.stay = math.Expm1(touchRate*s.gap) / touchRate
+	t.cachedShare = 1 - 1/(1+t.readRate*min(lasts, t.stay))
+	s.traffic = t
+	return touchRate
+}
+
+func (s *sketch) weight(life Life) float64 {
+	if !s.byBytes {
+		return 1
+	}
+	return max(1, float64(life.Bytes+int64(s.population.Size(s.key))-life.Size))
+}
+
+// leastLives is how many of the nearest sizes a row's life is drawn from.
+const leastLives = 16
+
+func (s *sketch) chooseLives() {
+	all := s.Lives
+	if s.lives = all; all[0].Size == all[len(all)-1].Size || len(all) <= leastLives {
+		return
+	}
+	size := int64(s.population.Size(s.key))
+	first := sort.Search(len(all), func(i int) bool { return all[i].Size >= size })
+	first = max(0, min(first-leastLives/2, len(all)-leastLives))
+	s.lives = all[first : first+leastLives]
+}
+
+func (s *sketch) life() Life { return s.lives[s.rand.Below(uint64(len(s.lives)))] }
+
+// row draws one row's history from its last touch, and keeps what matters if it ends up cached.
+func (s *sketch) row(last float64, byWrite bool) (Life, bool) {
+	written := math.Inf(-1)
+	switch {
+	case byWrite:
+		written = last
+	case s.writesTouch():
+		written = last - s.pause(s.writeRate)
+	case s.OnWrite == Drops:
+		if written = -s.pause(s.writeRate); written > last && !s.hot {
+			return Life{}, false
+		}
+	}
+	filled, sinceWrite := s.origin(last, written, byWrite)
+	wasCached := s.rand.Float() < s.cachedShare
+	if sinceWrite && s.OnWrite != Fills && (s.OnWrite != Renews || !wasCached) {
+		filled = s.nextRead(written)
+	}
+	s.chooseLives()
+	life := s.life()
+	for next := s.nextRead(filled + life.Fresh.Seconds()); next <= 0; next = s.nextRead(filled + life.Fresh.Seconds()) {
+		filled, life, sinceWrite = next, s.life(), false
+	}
+	if filled > 0 || filled+life.Whole.Seconds() <= 0 {
+		return Life{}, false
+	}
+	if sinceWrite {
+		s.keepRace(written, filled, wasCached, life.Chance)
+	}
+	if filled > written {
+		s.keep(filled, rows.Read, life.Chance)
+	}
+	if s.OnWrite == Keeps {
+		s.keep(filled+s.pause(s.writeRate), rows.Update, life.Chance)
+	}
+	if s.gap < s.longest && last > filled {
+		for at := filled + 0.9*s.idle; at < last; at += 0.9 * s.idle {
+			s.keep(at, rows.Read, life.Chance)
+		}
+		s.keep(last, rows.Read, life.Chance)
+	}
+	return life, true
+}
+
+// origin goes back to where the row's present stay in the cache began: a write, or else a fill.
+func (s *sketch) origin(last, written float64, byWrite bool) (at float64, isWrite bool) {
+	s.reads = s.reads[:0]
+	if byWrite {
+		if !s.hot {
+			return written, true
+		}
+		last = written
+	}
+	if s.hot {
+		// Far enough back for a row that only ever expires to be anywhere in its cycle.
+		at = -min(s.uptime, (7+s.rand.Float())*(s.meanFresh+1/s.readRate), s.rand.Exp()*s.stay)
+		return max(at, written), written >= at
+	}
+	for at = last; ; {
+		s.reads = append(s.reads, at)
+		earlier := at - s.pause(s.readRate)
+		if at-max(earlier, written) > s.memory || max(earlier, written) < -s.uptime {
+			return at, false
+		}
+		if earlier < written {
+			return written, true
+		}
+		at = earlier
+	}
+}
+
+// nextRead returns the row's first read after an instant, or something later than the end.
+func (s *sketch) nextRead(after float64) float64 {
+	if s.hot {
+		return after + s.pause(s.readRate)
+	}
+	for _, at := range slices.Backward(s.reads) {
+		if at > after {
+			return at
+		}
+	}
+	return math.Inf(1)
+}
+
+// keepRace keeps the last write with all that came near it, since their order decides what is cached.
+func (s *sketch) keepRace(written, filled float64, wasCached bool, chance uint16) {
+	before := len(s.out)
+	for at := written - s.pause(s.readRate); at > written-s.race; at -= s.pause(s.readRate) {
+		s.keep(at, rows.Read, chance)
+	}
+	for at := written - s.pause(s.writeRate); at > written-s.race; at -= s.pause(s.writeRate) {
+		s.keep(at, rows.Update, chance)
+	}
+	for at := s.nextRead(filled); at < written+s.race; at = s.nextRead(at) {
+		s.keep(at, rows.Read, chance)
+	}
+	raced := len(s.out) > before || filled > written && filled < written+s.race
+	if wasCached && (raced || s.OnWrite == Renews) {
+		s.keep(written-2*s.race, rows.Read, chance)
+	}
+	if raced || filled == written {
+		s.keep(written, rows.Update, chance)
+	}
+}
+
+func (s *sketch) keep(at float64, op rows.Op, chance uint16) {
+	if at < 0 {
+		s.out = append(s.out, workload.Arrival{At: s.end - duration(-at), Key: s.key, Op: op, Route: chance})
+	}
+}

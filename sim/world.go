@@ -1,0 +1,185 @@
+package sim
+
+import (
+	"context"
+	"fmt"
+	"slices"
+	"time"
+
+	"github.com/cachedrill/cachedrill/faults"
+	"github.com/cachedrill/cachedrill/internal/flat"
+	"github.com/cachedrill/cachedrill/internal/measure"
+	"github.com/cachedrill/cachedrill/internal/random"
+	"github.com/cachedrill/cachedrill/internal/scenario"
+	"github.com/cachedrill/cachedrill/sim/events"
+	"github.com/cachedrill/cachedrill/strategies"
+	"github.com/cachedrill/cachedrill/units"
+	"github.com/cachedrill/cachedrill/workload"
+)
+
+const never = units.Never
+
+// world is one run's whole state. One goroutine owns it.
+type world struct {
+	now      time.Duration
+	calendar *events.Queue
+	meter    *measure.Meter
+	truth    *measure.Truth
+
+	// instant makes everything take no time, to set a run up.
+	instant bool
+	// exactLegs gives every answer an event of its own. Otherwise a handler runs ahead of the
+	// clock through a return leg that nobody else can observe.
+	exactLegs bool
+	// replaying says that arrivals carry the chance that their handlers are to draw.
+	replaying bool
+
+	tasks      taskPool
+	inFlight   int64 // attempts at requests that have not ended
+	operations int64
+	kinds      []*kind
+	streams    []stream
+	instances  []*instance
+	accepting  []*instance
+	tables     []*table
+	cache      cluster
+	db         database
+	mail       mail
+
+	Config
+	ctx        context.Context
+	population *workload.Population
+	generator  *workload.Generator
+	conditions faults.Conditions
+	standing   []*faults.Occurrence // faults that have not ended
+	effects    []int64
+	warnings   []string
+	callbacks  flat.Pool[func()]
+	promised   int // callbacks that the run must wait for
+	scratch    []workload.Arrival
+	prefetched uint32
+	sampled    time.Duration
+	calm       time.Duration // until the first fault or attack
+
+	chanceRand, routeRand, faultRand, backoffRand random.Source
+}
+
+// kind is one kind of data with the strategy that serves it.
+type kind struct {
+	*strategies.Plan
+	index   int
+	lane    int // of its background work
+	plain   bool
+	servers []*node  // by store id, for its own cache servers
+	shared  []*table // by store id, for tables that all instances share
+}
+
+type stream struct {
+	workload.Stream
+	low      bool
+	from, to time.Duration
+}
+
+func newWorld(ctx context.Context, config Config) (*world, error) {
+	w := &world{
+		Config: config, ctx: ctx, effects: make([]int64, len(config.Faults)),
+		population: workload.NewPopulation(config.Data, config.Streams, config.Seed),
+		exactLegs:  faults.TouchesInstances(config.Faults) || config.System.App.Workers < units.Unlimited,
+	}
+	w.chanceRand, w.routeRand = w.source("strategy"), w.source("routing")
+	w.faultRand, w.backoffRand = w.source("faults"), w.source("backoff")
+	var lanes []measure.Lane
+	for _, s := range config.Streams {
+		from, to := s.Span(config.Duration)
+		w.streams = append(w.streams, stream{s, s.Low(), from, to})
+		lanes = append(lanes, measure.Lane{Data: w.dataIndex(s.Data), Hostile: s.Hostile()})
+	}
+	for i := range config.Data {
+		plan, err := strategies.Build(config.Strategy[i], w.setting(i))
+		if err != nil {
+			return nil, err
+		}
+		w.kinds = append(w.kinds, &kind{Plan: plan, index: i, lane: len(lanes), plain: plan.PlainLookup && !w.exactLegs && w.Observe == nil})
+		lanes = append(lanes, measure.Lane{Data: i})
+	}
+	w.meter = measure.NewMeter(config.Duration, lanes, config.Scopes)
+	w.truth = measure.NewTruth(w.meter, &w.now, w.population, w.rowCounts())
+	w.buildInstances()
+	w.cache.build(w)
+	w.db.build(w)
+	w.mail.build(w)
+	return w, nil
+}
+
+func (w *world) setting(data int) strategies.Setting {
+	setting := scenario.Setting(w.Data[data], data, w.Streams, w.System)
+	setting.Popular = func(rank uint64) strategies.Key { return w.population.Key(data, rank) }
+	setting.Rank = w.population.Rank
+	return setting
+}
+
+func (w *world) dataIndex(name string) int {
+	return max(0, slices.IndexFunc(w.Data, func(d workload.Data) bool { return d.Name == name }))
+}
+
+func (w *world) rowCounts() []uint64 {
+	counts := make([]uint64, len(w.Data))
+	for i, data := range w.Data {
+		counts[i] = uint64(data.Keys)
+	}
+	return counts
+}
+
+// source returns the random stream of one purpose, so that no purpose disturbs another's draws.
+func (w *world) source(purpose string, args ...any) random.Source {
+	return random.New(w.Seed, "sim "+fmt.Sprintf(purpose, args...))
+}
+
+// startClock sets the time at which the simulation begins.
+func (w *world) startClock(at time.Duration) {
+	rate := 1.0
+	for _, s := range w.Streams {
+		rate += s.PeakRate()
+	}
+	// A wheel with several slots to an event rarely has to sort.
+	w.now, w.calendar = at, events.New(at, time.Duration(float64(time.Second)/(6*rate)))
+}
+
+func (w *world) warn(warning string) {
+	if !slices.Contains(w.warnings, warning) {
+		w.warnings = append(w.warnings, warning)
+	}
+}
+
+// draw returns a time from a distribution.
+func (w *world) draw(sampler *random.Sampler, source *random.Source) time.Duration {
+	if w.instant {
+		return 0
+	}
+	return time.Duration(sampler.Draw(source))
+}
+
+// lag is a delay that holds for a second at a time, on a channel that keeps its order.
+type lag struct {
+	sampler random.Sampler
+	seed    uint64
+	last    time.Duration
+}
+
+func (w *world) newLag(delay scenario.Latency, source random.Source) lag {
+	return lag{sampler: random.NewSampler(delay), seed: source.Uint64(), last: -never}
+}
+
+// due returns when something that is sent now arrives.
+func (l *lag) due(w *world, extra *faults.Extra) time.Duration {
+	var delay time.Duration
+	if !w.instant {
+		second := uint64((w.now + never - never%time.Second) / time.Second)
+		delay = time.Duration(l.sampler.For(random.Mix(l.seed + second)))
+	}
+	if extra != nil {
+		delay = extra.Stretch(delay)
+	}
+	l.last = max(l.last, w.now+delay)
+	return l.last
+}
