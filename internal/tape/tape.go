@@ -80,6 +80,9 @@ func (t *Tape) CheckFinished() {
 // Known returns the answer to the call with this fingerprint, or nil if the call is new.
 // For a new call the caller fills in t.Call and calls Ask.
 func (t *Tape) Known(print uint64) *Answer {
+	if t.parked {
+		return t.whileParked() // first, because the log may already hold the answer that it waits for
+	}
 	if t.next < len(t.log) {
 		answer := &t.log[t.next]
 		if answer.print != print {
@@ -87,9 +90,6 @@ func (t *Tape) Known(print uint64) *Answer {
 		}
 		t.next++
 		return answer
-	}
-	if t.parked {
-		return t.whileParked()
 	}
 	t.print = print
 	return nil
