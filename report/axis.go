@@ -5,7 +5,6 @@ import (
 	"slices"
 
 	"gonum.org/v1/plot"
-	"gonum.org/v1/plot/font"
 	"gonum.org/v1/plot/plotter"
 	"gonum.org/v1/plot/vg"
 	"gonum.org/v1/plot/vg/draw"
@@ -53,12 +52,12 @@ func (a Axis) fit(values []float64) scale {
 	if drawable(a.Max) && a.Max > s.low {
 		s.high = a.Max
 	}
-	step := roundStep((s.high-s.low)/5, a)
+	step := roundStep((s.high-s.low)/6, a)
 	if s.low = math.Floor(s.low/step) * step; s.high != a.Max {
 		s.high = math.Ceil(s.high/step-1e-9) * step
 	}
 	for i := 0.0; s.low+i*step <= s.high+step/1e6; i++ {
-		s.ticks = append(s.ticks, plot.Tick{Value: s.low + i*step, Label: quantity(s.low+i*step, a.Unit, 5)})
+		s.ticks = append(s.ticks, plot.Tick{Value: s.low + i*step, Label: position(s.low+i*step, a.Unit)})
 	}
 	return s
 }
@@ -69,7 +68,7 @@ func roundStep(least float64, a Axis) float64 {
 		least = max(least, 1)
 	}
 	if a.Unit == metric.Seconds && least > 5 {
-		for _, step := range []float64{10, 15, 30, 60, 120, 300, 600, 900, 1800, 3600, 7200, 21600, 43200} {
+		for _, step := range []float64{10, 20, 30, 60, 120, 300, 600, 900, 1800, 3600, 7200, 21600, 43200} {
 			if step >= least {
 				return step
 			}
@@ -93,8 +92,15 @@ func (a Axis) fitLog(least, most float64, zeros bool) scale {
 	s.high = max(s.high, s.low+1)
 	every := math.Ceil((s.high - s.low) / 7)
 	for power := s.low; power <= s.high; power += every {
-		s.ticks = append(s.ticks, plot.Tick{Value: power, Label: Quantity(math.Pow(10, power), a.Unit)})
+		value := math.Pow(10, power)
+		if round, ok := map[float64]float64{2: 60, 3: 600, 4: 3600, 5: 86400}[power]; ok && a.Unit == metric.Seconds && power > s.low {
+			value = round
+		} else if a.Unit == metric.Bytes && power > 0 {
+			value = math.Pow(1024, math.Floor(power/3)) * math.Pow(10, math.Mod(power, 3))
+		}
+		s.ticks = append(s.ticks, plot.Tick{Value: math.Log10(value), Label: position(value, a.Unit)})
 	}
+	s.high = max(math.Log10(most), s.ticks[len(s.ticks)-1].Value)
 	if zeros {
 		s.low -= 0.7 * every
 		s.ticks = append(s.ticks, plot.Tick{Value: s.low, Label: "0"})
@@ -124,7 +130,6 @@ func (f frame) at(x, y float64) vg.Point {
 func (c *canvas) axes(x, y scale, above vg.Length) frame {
 	p := plot.New()
 	p.BackgroundColor = nil
-	sans := font.Font{Typeface: "Liberation", Variant: "Sans", Size: fontSize}
 	for axis, s := range map[*plot.Axis]scale{&p.X: x, &p.Y: y} {
 		axis.Min, axis.Max, axis.Tick.Marker, axis.Padding = s.low, s.high, s.ticks, 0
 		axis.Label.Text, axis.Label.Padding, axis.Label.TextStyle.Font, axis.Label.TextStyle.Color = plain(s.Label), 4, sans, ink

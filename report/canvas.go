@@ -7,8 +7,9 @@ import (
 	"image/color"
 	"slices"
 	"strings"
+	"unicode"
 
-	"github.com/charmbracelet/x/ansi"
+	"gonum.org/v1/plot/font"
 	"gonum.org/v1/plot/vg"
 	"gonum.org/v1/plot/vg/draw"
 	"gonum.org/v1/plot/vg/vgsvg"
@@ -22,9 +23,10 @@ const (
 	chartHeight = 250
 	fontSize    = 12
 	lineHeight  = 16
-	cellWidth   = 0.56 * fontSize // a Chinese character takes two
 	fontFamily  = "Arial,Helvetica,sans-serif"
 )
+
+var sans = font.Font{Typeface: "Liberation", Variant: "Sans", Size: fontSize}
 
 // canvas gathers a chart's SVG in layers, so that a page can hide one series. As in gonum/plot, y runs upwards.
 type canvas struct {
@@ -84,10 +86,36 @@ func (c *canvas) group(mark *Mark, tip string, fill func()) {
 // gonum/plot measures Chinese too narrow, so it draws only the axes' words.
 func (c *canvas) label(x, y, width vg.Length, fill color.RGBA, text string) {
 	fmt.Fprintf(&c.body, `<text x="%.1f" y="%.1f" font-size="%d" fill="%s">%s</text>`, x, c.height-y, fontSize, hex(fill),
-		html.EscapeString(ansi.Truncate(plain(text), int(width/cellWidth+0.01), "…")))
+		html.EscapeString(fitLabel(text, width)))
 }
 
-func labelWidth(text string) vg.Length { return vg.Length(ansi.StringWidth(plain(text))) * cellWidth }
+// labelWidth measures text in the font of the axes, with a square for each character that it lacks.
+func labelWidth(text string) (width vg.Length) {
+	face := font.DefaultCache.Lookup(sans, fontSize)
+	for _, r := range plain(text) {
+		if r < unicode.MaxLatin1 {
+			width += face.Width(string(r))
+		} else {
+			width += fontSize
+		}
+	}
+	return width
+}
+
+// fitLabel cuts text off at a width.
+func fitLabel(text string, width vg.Length) string {
+	if labelWidth(text) <= width {
+		return plain(text)
+	}
+	width -= labelWidth("…")
+	for i, r := range text {
+		if width -= labelWidth(string(r)); width < 0 {
+			text = text[:i]
+			break
+		}
+	}
+	return plain(text) + "…"
+}
 
 func hex(c color.RGBA) string { return fmt.Sprintf("#%02x%02x%02x", c.R, c.G, c.B) }
 

@@ -82,6 +82,9 @@ func comparisonTable(r *results.Results) Table {
 	t := metricTable(r, func(s results.Strategy) results.Metrics { return realUsers(r, s) }, columns...)
 	for column, name := range columns {
 		ranked := rank(r.Strategies, name)
+		if !ranked.fewLead() {
+			continue
+		}
 		for _, leader := range ranked.order[:ranked.leaders] {
 			row := slices.IndexFunc(r.Strategies, func(s results.Strategy) bool { return s.Name == leader.Name })
 			t.Rows[row].Cells[column+1].Tone = Best
@@ -123,7 +126,7 @@ func spread(values []float64, factor float64) bool {
 }
 
 func comparison(r *results.Results) Section {
-	note := intervalNote(r) + " Bold figures beat all others beyond the noise, compared seed by seed."
+	note := intervalNote(r) + " Bold figures beat the rest of their column beyond the noise, compared seed by seed."
 	if len(r.Strategies) > mostCharted {
 		note += fmt.Sprintf(" Charts show the first %d strategies.", mostCharted)
 	}
@@ -135,7 +138,7 @@ func comparison(r *results.Results) Section {
 }
 
 func tradeOffChart(r *results.Results, load, which string) Figure {
-	chart := Scatter{X: Axis{Label: "database queries, " + which, Unit: metric.PerSecond}, Y: Axis{Label: "stale reads", Unit: metric.Ratio}}
+	chart := Scatter{X: Axis{Label: "database queries, " + which, Unit: metric.PerSecond, Tight: true}, Y: Axis{Label: "stale reads", Unit: metric.Ratio}}
 	var loads, stale []float64
 	for i, s := range charted(r) {
 		p := Point{Mark(i), s.Name, s.Metrics.Get(load), s.Metrics.Get("stale_ratio")}

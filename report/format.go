@@ -5,10 +5,12 @@ import (
 	"math"
 	"strconv"
 	"strings"
+	"time"
 	"unicode"
 
 	"github.com/cachedrill/cachedrill/internal/metric"
 	"github.com/cachedrill/cachedrill/internal/results"
+	"github.com/cachedrill/cachedrill/units"
 )
 
 const noData = "–"
@@ -75,6 +77,17 @@ func quantity(value float64, unit metric.Unit, count int) string {
 	return digits(value/m.size, count) + m.name
 }
 
+// position writes a place on an axis in full. A time is spelled as in a scenario, such as 1h30m.
+func position(value float64, unit metric.Unit) string {
+	if unit == metric.Seconds && value == 60 {
+		return "60s" // between 40s and 80s
+	}
+	if unit == metric.Seconds && value >= 1 && value <= units.MaxDuration.Seconds() && value == math.Floor(value) {
+		return units.FormatDuration(time.Duration(value) * time.Second)
+	}
+	return quantity(value, unit, 5)
+}
+
 func unitOf(name string) metric.Unit {
 	m, _ := metric.Lookup(name)
 	return m.Unit
@@ -105,12 +118,8 @@ func estimateCell(metrics results.Metrics, name string) Cell {
 		cell.Tone = Bad
 	case e.Mean == 0 && among != "" && metrics.Get(among).Total() > 0:
 		cell.Text, cell.Note = "0", "in "+Quantity(metrics.Get(among).Total(), metric.Count)
-	case e.Margin() > 0:
-		m := multipleFor(float64(e.Mean), unitOf(name))
-		cell.Note = "±" + digits(float64(e.Margin())/m.size, 2) + strings.TrimSuffix(m.name, "/s")
-		if shown := float64(e.Margin() / e.Mean); shown < 1e-4 {
-			cell.Note = "±" + digits(float64(e.Margin())/m.size, 1) + strings.TrimSuffix(m.name, "/s")
-		}
+	case e.Margin() > e.Mean/1e4: // a smaller one lies beyond the digits shown
+		cell.Note = "±" + strings.TrimSuffix(quantity(float64(e.Margin()), unitOf(name), 2), "/s")
 	}
 	return cell
 }

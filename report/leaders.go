@@ -62,13 +62,29 @@ func tradeOffs(r *results.Results, contenders []results.Strategy) List {
 			level = append(level, aspect[1])
 			continue
 		}
-		leaders, next := ranked.order[:ranked.leaders], ranked.order[ranked.leaders]
-		figures := slices.Compact([]string{mean(leaders[0].Metrics, name), mean(leaders[len(leaders)-1].Metrics, name)})
-		s.Details = append(s.Details, fmt.Sprintf("%s: lowest with %s (%s), against %s with %s", aspect[1],
-			series(names(leaders, func(results.Strategy) bool { return true })), strings.Join(figures, " to "), mean(next.Metrics, name), next.Name))
+		s.Details = append(s.Details, aspect[1]+": "+ranked.describe(name))
 	}
 	if level != nil {
 		s.Details = append(s.Details, "no leader beyond the noise in "+series(level))
 	}
 	return List{s}
+}
+
+// fewLead reports whether the leaders stand out, and not rather the rest.
+func (r ranking) fewLead() bool { return 2*r.leaders <= len(r.order) }
+
+// describe names the smaller group, leaders or not, and gives the figures of both.
+func (r ranking) describe(name string) string {
+	figures := func(group []results.Strategy) string {
+		return strings.Join(slices.Compact([]string{mean(group[0].Metrics, name), mean(group[len(group)-1].Metrics, name)}), " to ")
+	}
+	word, named, others := "lowest", r.order[:r.leaders], r.order[r.leaders:]
+	if !r.fewLead() {
+		word, named, others = "highest", others, named
+	}
+	rest := "the others"
+	if len(others) == 1 {
+		rest = others[0].Name
+	}
+	return fmt.Sprintf("%s with %s (%s), against %s with %s", word, series(names(named, func(results.Strategy) bool { return true })), figures(named), figures(others), rest)
 }

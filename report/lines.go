@@ -69,9 +69,9 @@ func (l Lines) draw() *canvas {
 	c.hover = &hover{}
 	for from := 0; from < len(l.At); from += width {
 		first, last := l.At[from], l.At[min(from+width, len(l.At))-1]+l.Span
-		title := quantity(first, l.X.Unit, 5)
+		title := position(first, l.X.Unit)
 		if last > first {
-			title += " to " + quantity(last, l.X.Unit, 5)
+			title += " to " + position(last, l.X.Unit)
 		}
 		c.hover.X, c.hover.Titles = append(c.hover.X, math.Round(float64(f.at((first+last)/2, 0).X)*10)/10), append(c.hover.Titles, title)
 	}

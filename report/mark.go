@@ -18,11 +18,25 @@ var palette = []color.RGBA{
 
 var (
 	dashes  = [][]vg.Length{nil, {7, 3}, {2, 2}, {9, 3, 2, 3}, {4, 4}}
-	symbols = []draw.GlyphDrawer{draw.CircleGlyph{}, draw.BoxGlyph{}, draw.PyramidGlyph{}, draw.RingGlyph{}, draw.SquareGlyph{}, draw.TriangleGlyph{}}
+	symbols = []draw.GlyphDrawer{
+		draw.CircleGlyph{}, draw.BoxGlyph{}, draw.PyramidGlyph{},
+		polygon{{X: -1}, {Y: 1}, {X: 1}, {Y: -1}}, polygon{{X: -1, Y: 0.7}, {X: 1, Y: 0.7}, {Y: -1}}, polygon{{X: -0.7, Y: -1}, {X: -0.7, Y: 1}, {X: 1}},
+	}
 
 	ink   = color.RGBA{0x44, 0x4b, 0x55, 0xff}
 	faint = color.RGBA{0xe4, 0xe7, 0xeb, 0xff}
 )
+
+// polygon is a filled symbol. gonum/plot has only three, and its outlines are too faint.
+type polygon []vg.Point
+
+func (p polygon) DrawGlyph(c *draw.Canvas, style draw.GlyphStyle, at vg.Point) {
+	corners := make([]vg.Point, len(p))
+	for i, corner := range p {
+		corners[i] = at.Add(corner.Scale(1.2 * style.Radius))
+	}
+	c.FillPolygon(style.Color, corners)
+}
 
 func (m Mark) color() color.RGBA { return palette[int(m)%len(palette)] }
 

@@ -1,6 +1,7 @@
 package report
 
 import (
+	"cmp"
 	"fmt"
 	"slices"
 
@@ -56,7 +57,7 @@ func databaseLoad(r *results.Results) Figure {
 				label += " with " + series(sharing)
 			}
 			chart.Rules = append(chart.Rules, Rule{label, capacity(s)})
-			chart.Y.Log = chart.Y.Log || capacity(s) > 6*chart.highest()
+			chart.Y.Log = chart.Y.Log || capacity(s) > 4*chart.highest()
 		}
 	}
 	return Figure{"database-load", "Database load", "Queries sent, served or not. Capacity counts reads; slower writes lower it." + logNote(chart.Y.Log), chart}
@@ -71,23 +72,25 @@ func overTime(r *results.Results) Section {
 		note += " Faults are shaded red and attacks yellow."
 	}
 	stale := timeline(r, "stale_ratio", "stale_ratio_peak", Axis{Unit: metric.Ratio})
-	var levels []float64
-	for _, s := range charted(r) {
-		levels = append(levels, float64(s.Metrics.Get("stale_ratio").Mean))
-	}
-	stale.Y.Log = spread(levels, 30)
 	latency := Axis{Unit: metric.Seconds, Log: true}
 	blocks := []Block{Text(note), Figures{
 		databaseLoad(r),
 		{"hit-ratio", "Hit ratio", "Reads answered by a cache.", timeline(r, "hit_ratio", "hit_ratio_low", Axis{Unit: metric.Ratio, Tight: true})},
 		{"errors", "Errors", "Requests that failed or timed out.", timeline(r, "error_ratio", "error_ratio_peak", Axis{Unit: metric.Ratio})},
 		{"latency-p99", "Latency, 99th percentile", "Failed requests count too. Log scale.", timeline(r, "latency_p99", "", latency)},
-		{"stale-reads", "Stale reads", "Reads older than a write that was already done." + logNote(stale.Y.Log), stale},
+		{"stale-reads", "Stale reads", "Reads older than a write that was already done.", stale},
 		{"latency-p50", "Latency, median", "Log scale.", timeline(r, "latency_p50", "", latency)},
 	}}
-	for i, e := range r.Strategies[0].Events {
+	episodes := r.Strategies[0].Events
+	order := make([]int, len(episodes))
+	for i := range order {
+		order[i] = i
+	}
+	slices.SortStableFunc(order, func(a, b int) int { return cmp.Compare(episodes[a].From, episodes[b].From) })
+	for _, i := range order {
+		e := episodes[i]
 		blocks = append(blocks,
-			Heading(fmt.Sprintf("%s and its aftermath, %s to %s", e.Name, Quantity(e.From, metric.Seconds), Quantity(e.To, metric.Seconds))),
+			Heading(fmt.Sprintf("%s and its aftermath, %s to %s", e.Name, position(e.From, metric.Seconds), position(e.To, metric.Seconds))),
 			metricTable(r, func(s results.Strategy) results.Metrics { return uncounted(r, s.Events[i].Metrics) },
 				"hit_ratio", "db_qps_peak", "stale_ratio", "error_ratio", "error_ratio_peak", "unavailable_time", "latency_p99", "recovery_time"))
 	}

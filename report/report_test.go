@@ -137,7 +137,7 @@ func TestVerdictClaimsOnlyWhatIsBeyondTheNoise(t *testing.T) {
 	r.Strategies[2].Metrics["recovery_time"] = estimate("recovery_time", 1, results.Null, 1)
 	text := strings.Join(strings.Fields(Summary(r).Terminal(false)), " ")
 	for _, want := range []string{
-		"mean database load: lowest with a (200/s), against 210/s with b", "peak database load: lowest with a and b (200/s to 203/s), against 970/s with c",
+		"mean database load: lowest with a (200/s), against 210/s to 600/s with the others", "peak database load: highest with c (970/s), against 200/s to 203/s with the others",
 		"no leader beyond the noise in stale reads", "3 lost writes a run", "c did not recover",
 	} {
 		if !strings.Contains(text, want) {

@@ -2,6 +2,7 @@ package report
 
 import (
 	"fmt"
+	"image/color"
 	"slices"
 
 	"gonum.org/v1/plot/vg"
@@ -27,14 +28,15 @@ func (s Scatter) draw() *canvas {
 	points := slices.DeleteFunc(slices.Clone(s.Points), func(p Point) bool { return !drawable(float64(p.X.Mean)) || !drawable(float64(p.Y.Mean)) })
 	var xs, ys []float64
 	for _, p := range points {
-		xs, ys = append(xs, float64(p.X.Mean), float64(p.X.High)), append(ys, float64(p.Y.Mean), float64(p.Y.High))
+		xs, ys = append(xs, 0.9*float64(p.X.Mean), float64(p.X.Mean), float64(p.X.High)), append(ys, float64(p.Y.Mean), float64(p.Y.High))
 	}
 	c := newCanvas(chartWidth, chartHeight+40)
 	f := c.axes(s.X.fit(xs), s.Y.fit(ys), 0)
 	var taken []vg.Rectangle
 	for _, p := range points {
 		x, y := float64(p.X.Mean), float64(p.Y.Mean)
-		at, whisker := f.at(x, y), draw.LineStyle{Color: p.Mark.color(), Width: 1}
+		tint := p.Mark.color()
+		at, whisker := f.at(x, y), draw.LineStyle{Color: color.NRGBA{tint.R, tint.G, tint.B, 0x60}, Width: 1}
 		taken = append(taken, vg.Rectangle{Min: at.Sub(vg.Point{X: 5, Y: 5}), Max: at.Add(vg.Point{X: 5, Y: 5})})
 		tip := fmt.Sprintf("%s: %s, %s", p.Name, Quantity(x, s.X.Unit), Quantity(y, s.Y.Unit))
 		c.tipLayer(&p.Mark, tip, func(d draw.Canvas) {

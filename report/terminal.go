@@ -118,8 +118,8 @@ func (t *terminal) table(table Table) {
 			}
 			chosen = append(chosen, from)
 		}
-		for _, row := range rows {
-			t.row(row, chosen, widths, table.Prose)
+		for r, row := range rows {
+			t.row(row, chosen, widths, table.Prose, r == 0)
 		}
 		t.WriteString("\n")
 	}
@@ -132,11 +132,16 @@ func shown(cell Cell, column int) string {
 	return strings.TrimSpace(plain(cell.Text + " " + cell.Note))
 }
 
-func (t *terminal) row(row Row, chosen, widths []int, prose bool) {
+func (t *terminal) row(row Row, chosen, widths []int, prose, header bool) {
 	cells, height := make([][]string, len(chosen)), 1
 	for k, i := range chosen {
 		cells[k] = lines(shown(row.Cells[i], i), max(widths[i], 2))
 		height = max(height, len(cells[k]))
+	}
+	for k := range cells {
+		if header { // it stands on its figures
+			cells[k] = append(make([]string, height-len(cells[k])), cells[k]...)
+		}
 	}
 	for line := range height {
 		var parts []string

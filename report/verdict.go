@@ -71,7 +71,7 @@ func sloStatements(r *results.Results) (List, []results.Strategy) {
 func statement(j results.Judgement) string { return strings.TrimSpace(j.That + " " + j.Scope) }
 
 func explain(r *results.Results, j results.Judgement, withStrategies bool) string {
-	return fmt.Sprintf("%s: %s; held in %d of %s", statement(j), readings(j, withStrategies), j.SeedsHeld, Count(len(r.Seeds), "seed", "seeds"))
+	return fmt.Sprintf("%s: got %s; held in %d of %s", statement(j), readings(j, withStrategies), j.SeedsHeld, Count(len(r.Seeds), "seed", "seeds"))
 }
 
 // readings gives the figures that a condition was judged on, and how far a miss is from its limit.
@@ -147,19 +147,20 @@ func harms(r *results.Results) Statement {
 }
 
 func expectations(r *results.Results) (list List) {
-	held, skipped := 0, 0
+	var failures []string
+	skipped := 0
 	for _, j := range r.Expect {
-		switch {
-		case j.Skipped:
+		if j.Skipped {
 			skipped++
-		case j.Holds:
-			held++
-		default:
-			list = append(list, Statement{Bad, "An expectation failed:", []string{explain(r, j, true)}})
+		} else if !j.Holds {
+			failures = append(failures, explain(r, j, true))
 		}
 	}
-	if held > 0 {
-		list = append(list, Statement{Text: fmt.Sprintf("%d of %s %s.", held, Count(len(r.Expect), "expectation", "expectations"), plural(held, "holds", "hold"))})
+	switch judged := len(r.Expect) - skipped; {
+	case failures != nil:
+		list = List{{Bad, fmt.Sprintf("%d of %s failed:", len(failures), Count(judged, "expectation", "expectations")), failures}}
+	case judged > 0:
+		list = List{{Text: Count(judged, "expectation holds.", "expectations hold.")}}
 	}
 	if skipped > 0 {
 		list = append(list, Statement{Tone: Caution, Text: Count(skipped, "expectation was skipped: it names", "expectations were skipped: they name") + " a strategy that was not run."})

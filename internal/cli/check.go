@@ -1,0 +1,80 @@
+package cli
+
+import (
+	"errors"
+	"fmt"
+	"math"
+	"slices"
+
+	"github.com/spf13/cobra"
+
+	"github.com/cachedrill/cachedrill/internal/metric"
+	"github.com/cachedrill/cachedrill/internal/scenario"
+	"github.com/cachedrill/cachedrill/report"
+)
+
+func checkCommand() *cobra.Command {
+	var in input
+	var filled bool
+	cmd := &cobra.Command{
+		Use:   "check SCENARIO...",
+		Short: "Validate scenarios, and say how much work they are and what database they imply",
+		Example: `  cachedrill check shop.yaml
+  cachedrill check tour --print     # the scenario with every default filled in`,
+		Args: needs("a scenario", math.MaxInt),
+		RunE: func(cmd *cobra.Command, names []string) error {
+			var problems []error
+			for _, name := range names {
+				problems = append(problems, check(cmd, in, name, filled))
+			}
+			return errors.Join(problems...)
+		},
+	}
+	in.register(cmd)
+	cmd.Flags().BoolVar(&filled, "print", false, "print the scenario with every default filled in")
+	return cmd
+}
+
+func check(cmd *cobra.Command, in input, name string, filled bool) error {
+	s, err := in.load(name)
+	if err != nil {
+		return err
+	}
+	if filled {
+		text, err := s.YAML()
+		fmt.Fprintf(cmd.OutOrStdout(), "---\n%s", text)
+		return err
+	}
+	return show(cmd, report.Page{Sections: []report.Section{{Blocks: []report.Block{
+		report.List{{Tone: report.Good, Text: name + " is valid.", Details: implications(s)}},
+	}}}})
+}
+
+func implications(s *scenario.Scenario) []string {
+	runs, peak := len(s.Strategies)*s.Runs, 0.0
+	for _, stream := range s.Workload {
+		peak += stream.PeakRate()
+	}
+	all := []string{
+		fmt.Sprintf("work: %s × %s, about %s requests a run and %s in all", report.Count(len(s.Strategies), "strategy", "strategies"),
+			report.Count(s.Runs, "seed", "seeds"), report.Quantity(s.Requests(), metric.Count), report.Quantity(s.Requests()*float64(runs), metric.Count)),
+		"traffic: up to " + report.Quantity(peak, metric.PerSecond) + " with every stream at its peak",
+	}
+	var seen []string
+	for _, strategy := range s.Strategies {
+		db := strategy.System.DB
+		text := fmt.Sprintf("capacity for %s of reads, from %s a server and a mean read of %s", report.Quantity(db.ReadCapacity(), metric.PerSecond),
+			report.Count(db.Connections, "connection", "connections"), report.Quantity(db.Read.Mean()/1e9, metric.Seconds))
+		if spare := db.ReadCapacity() / peak; spare < 1 {
+			text += "; the cache must take over " + report.Quantity(1-spare, metric.Ratio) + " of that traffic"
+		}
+		switch {
+		case seen == nil:
+			all = append(all, "database: "+text)
+		case !slices.Contains(seen, text):
+			all = append(all, "database of "+strategy.Name+": "+text)
+		}
+		seen = append(seen, text)
+	}
+	return all
+}

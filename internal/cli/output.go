@@ -1,0 +1,89 @@
+package cli
+
+import (
+	"errors"
+	"fmt"
+	"io"
+	"os"
+	"path/filepath"
+
+	"github.com/spf13/cobra"
+	"golang.org/x/term"
+
+	"github.com/cachedrill/cachedrill/internal/results"
+	"github.com/cachedrill/cachedrill/report"
+)
+
+// output holds the flags of the commands that give results.
+type output struct {
+	out            string
+	json, noReport bool
+}
+
+func (o *output) register(cmd *cobra.Command, usualFolder string) {
+	cmd.Flags().StringVar(&o.out, "out", "", "write to `DIR`, in place of "+usualFolder)
+	cmd.Flags().BoolVar(&o.json, "json", false, "print the results as JSON, and nothing else")
+	cmd.Flags().BoolVar(&o.noReport, "no-report", false, "write no files")
+	_ = cmd.MarkFlagDirname("out") // the flag exists
+}
+
+// folder returns where to write, or "" for nowhere. It fails before any work if the files could not go there.
+func (o output) folder(usual results.Folder, names ...string) (results.Folder, error) {
+	switch {
+	case o.noReport && o.out != "":
+		return "", badInput(errors.New("--no-report writes no files, so --out would have no effect"))
+	case o.noReport:
+		return "", nil
+	case o.out != "":
+		usual = results.Folder(o.out)
+	}
+	return usual, usual.Check(names)
+}
+
+// deliver prints a scenario's results, and saves their report, with or without results.json.
+func (o output) deliver(cmd *cobra.Command, r *results.Results, folder results.Folder, withResults bool) error {
+	saved, err := results.Marshal(r)
+	if err != nil {
+		return err
+	}
+	// Saving comes first, since a closed pipe ends the process.
+	saveErr := save(r, saved, folder, withResults)
+	if o.json {
+		_, err = cmd.OutOrStdout().Write(saved)
+	} else if err = show(cmd, report.Summary(r)); folder != "" && saveErr == nil {
+		fmt.Fprintf(cmd.OutOrStdout(), "\nReport: %s\n", filepath.Join(string(folder), "report.html"))
+	}
+	return errors.Join(saveErr, err)
+}
+
+func save(r *results.Results, saved []byte, folder results.Folder, withResults bool) error {
+	if folder == "" {
+		return nil
+	}
+	files, err := report.Files(r)
+	if err != nil {
+		return err
+	}
+	if withResults {
+		files[results.FileName] = saved
+	}
+	return folder.Replace(files)
+}
+
+func show(cmd *cobra.Command, page report.Page) error {
+	_, err := io.WriteString(cmd.OutOrStdout(), page.Terminal(isTerminal(cmd.OutOrStdout()) && os.Getenv("NO_COLOR") == ""))
+	return err
+}
+
+func showJSON(cmd *cobra.Command, value any) error {
+	text, err := results.Marshal(value)
+	if err == nil {
+		_, err = cmd.OutOrStdout().Write(text)
+	}
+	return err
+}
+
+func isTerminal(w io.Writer) bool {
+	file, ok := w.(*os.File)
+	return ok && term.IsTerminal(int(file.Fd())) && os.Getenv("TERM") != "dumb"
+}
