@@ -29,6 +29,9 @@ func (d *granularity) Build(b *Builder) {
 		return func(env Env, c Command) (Reply, error) {
 			if c.Key.Space() == rows.RowSpace {
 				c.Key = c.Key.In(rows.BlockSpace, d.Rows)
+				if c.Verb == Exists {
+					c.Verb = Get // a block has no cheaper way to ask
+				}
 			}
 			return next(env, c)
 		}

@@ -18,7 +18,11 @@ func (m *membership) wrapWrites(b *Builder) {
 		creates := m.creates(env, w)
 		if creates && m.Mark == "before" {
 			// A row that the set does not know could not be read, so the write fails with its mark.
-			if err := m.tell(env, Set, w.Key); err != nil {
+			err := m.tell(env, Set, w.Key)
+			if err == nil && !m.inCache() {
+				err = env.Journal() // the queue's acknowledgement
+			}
+			if err != nil {
 				return err
 			}
 		}

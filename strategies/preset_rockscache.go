@@ -9,8 +9,8 @@ import (
 var rocksCachePart = Part{
 	Name: "rockscache", Role: Preset,
 	Summary:   "dtm-labs/rockscache: a write tags the entry as deleted and voids its lock; only the lock's owner may fill.",
-	Guarantee: "No late fill: once the tag arrives, the old value is served only until one reload, and with strong not at all.",
-	Failure:   "Unless strong, the first reads after a write get the old value. A lost tag leaves it until the ttl, and a cache outage fails every read.",
+	Guarantee: "No late fill: once the tag arrives, the old value is served only until one reload.",
+	Failure:   "The first reads after a write get the old value; with strong, only those that join an earlier read's flight. A lost tag leaves it until the ttl, and a cache outage fails every read.",
 	New:       func() Options { return &rocksCache{} },
 	Defaults:  map[string]string{"on_cache_error": "fail"},
 }
