@@ -1,43 +1,36 @@
 package strategies_test
 
 import (
+	"math"
 	"testing"
+	"time"
 
 	"github.com/cachedrill/cachedrill/internal/simtest"
 	"github.com/cachedrill/cachedrill/strategies"
 )
 
-// BenchmarkParts reports each part's time for one call to its Env, and its rate as
-// a share of cache-aside's, which runs first.
+// BenchmarkParts reports each part's time for one call to its Env, and its rate as a share of
+// cache-aside's. The two take turns and each counts its best run, so that a busy machine slows both.
 func BenchmarkParts(b *testing.B) {
-	w := calm.with("duration: 60s", "data: {keys: 10k}", "workload: {rate: 10k/s, popularity: {zipf: 0.8}}", "cache: {nodes: 4, start: cold}")
-	var plainCost float64
-	bench := func(name, design string) {
-		b.Run(name, func(b *testing.B) {
-			operations := 0.0
-			for b.Loop() {
-				runs, err := simtest.Try(w.text(design))
-				if err != nil {
-					b.Fatal(err)
-				}
-				operations += float64(runs["s0"].Runs[0].Operations)
-			}
-			cost := float64(b.Elapsed().Nanoseconds()) / operations
-			if b.ReportMetric(cost, "ns/operation"); name == plain {
-				plainCost = cost
-			}
-			if plainCost > 0 {
-				b.ReportMetric(plainCost/cost, "of-cache-aside")
-			}
-		})
+	w := calm.with("duration: 20s", "data: {keys: 10k}", "workload: {rate: 10k/s, popularity: {zipf: 0.8}}", "cache: {nodes: 4, start: cold}")
+	cost := func(b *testing.B, design string) float64 {
+		began := time.Now()
+		run := simtest.Run(b, w.text(design))["s0"].Runs[0]
+		return float64(time.Since(began)) / float64(run.Operations)
 	}
-	bench(plain, plain)
 	for _, part := range strategies.Parts() {
-		switch {
-		case part.Role == strategies.Defence:
-			bench(part.Name, part.Name+": true")
-		case part.Name != plain:
-			bench(part.Name, part.Name)
+		design := part.Name
+		if part.Role == strategies.Defence {
+			design += ": true"
 		}
+		b.Run(part.Name, func(b *testing.B) {
+			own, baseline := math.Inf(1), math.Inf(1)
+			for b.Loop() {
+				own, baseline = min(own, cost(b, design)), min(baseline, cost(b, plain))
+			}
+			b.ReportMetric(0, "ns/op")
+			b.ReportMetric(own, "ns/operation")
+			b.ReportMetric(baseline/own, "of-cache-aside")
+		})
 	}
 }
