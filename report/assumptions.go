@@ -9,7 +9,7 @@ import (
 )
 
 var leftOut = List{
-	{Text: "The service's own CPU time, and networks that reorder or duplicate packets."},
+	{Text: "The service's own CPU time, but for compression, and networks that reorder or duplicate packets."},
 	{Text: "A database that slows down as it gets busier or caches pages: a query takes its drawn time once it has a connection."},
 	{Text: "Transactions over several rows, and entries that are built from several rows."},
 	{Text: "Memory fragmentation, pauses for snapshots, and clocks that drift."},
@@ -33,7 +33,7 @@ func assumptions(r *results.Results) Section {
 		settings[part][column] = append(settings[part][column], name+": "+a.Value)
 	}
 	for _, part := range parts {
-		t.Rows = append(t.Rows, TextRow(part, strings.Join(settings[part][0], " · "), strings.Join(settings[part][1], " · ")))
+		t.Rows = append(t.Rows, Row{Cells: []Cell{{Text: part}, {Items: settings[part][0]}, {Items: settings[part][1]}}})
 	}
 	return Section{"Assumptions", []Block{
 		Text(fmt.Sprintf("The scenario gives %d of these %d settings. The rest are defaults, which may be far from your system: "+

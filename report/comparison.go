@@ -158,7 +158,7 @@ func logNote(log bool) string {
 func conditionTable(r *results.Results) Table {
 	t := Table{Header: []string{"Condition", "For", "Figures", "Result"}, Prose: true}
 	add := func(j results.Judgement, subject string, withStrategies bool) {
-		result := Cell{"fails", fmt.Sprintf("held in %d of %d", j.SeedsHeld, len(r.Seeds)), Bad}
+		result := Cell{Text: "fails", Note: fmt.Sprintf("held in %d of %d", j.SeedsHeld, len(r.Seeds)), Tone: Bad}
 		if j.Holds {
 			result.Text, result.Tone = "holds", Good
 		} else if j.Skipped {

@@ -93,11 +93,11 @@ func (m *markdown) table(t Table) {
 	fmt.Fprintf(m, "|\n| --- |%s\n", strings.Repeat(rule, len(t.Header)-1))
 	for _, row := range t.Rows {
 		for i, cell := range row.Cells {
-			text := escape(cell.Text)
+			text := escape(cell.words())
 			if cell.Tone == Best {
 				text = "**" + text + "**"
 			}
-			if i == 0 && cell.Note != "" {
+			if (i == 0 || t.Prose) && cell.Note != "" {
 				cell.Note = "(" + cell.Note + ")"
 			}
 			fmt.Fprintf(m, "| %s ", strings.TrimSpace(text+" "+escape(cell.Note)))

@@ -1,5 +1,7 @@
 package report
 
+import "strings"
+
 // Page is a report, whatever it is drawn as. All its strings are plain text.
 type Page struct {
 	Title, Subtitle string
@@ -63,6 +65,7 @@ type Row struct {
 // Cell is a figure with a note beside it, such as its interval.
 type Cell struct {
 	Text, Note string
+	Items      []string // in place of Text: phrases that HTML does not break apart
 	Tone       Tone
 }
 
@@ -88,6 +91,9 @@ func (List) kind() string    { return "list" }
 func (Table) kind() string   { return "table" }
 func (Figures) kind() string { return "figures" }
 func (Details) kind() string { return "details" }
+
+// words returns the cell's text, or its items in a row.
+func (c Cell) words() string { return c.Text + strings.Join(c.Items, " · ") }
 
 // TextRow returns a row of plain cells.
 func TextRow(texts ...string) Row {

@@ -127,9 +127,9 @@ func (t *terminal) table(table Table) {
 
 func shown(cell Cell, column int) string {
 	if column == 0 {
-		return plain(cell.Text)
+		return plain(cell.words())
 	}
-	return strings.TrimSpace(plain(cell.Text + " " + cell.Note))
+	return strings.TrimSpace(plain(cell.words() + " " + cell.Note))
 }
 
 func (t *terminal) row(row Row, chosen, widths []int, prose, header bool) {

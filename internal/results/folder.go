@@ -97,7 +97,7 @@ func (f Folder) Replace(files Files) error {
 	}
 	defer root.Close()
 	staging := ".cachedrill-" + rand.Text()
-	defer root.RemoveAll(staging)
+	defer func() { _ = root.RemoveAll(staging) }()
 	for _, name := range names {
 		if err := errors.Join(root.MkdirAll(path.Dir(name), 0o777), stage(root, staging, name, files[name])); err != nil {
 			return err

@@ -198,6 +198,9 @@ func (s *Scenario) appendAssumptions(all []Assumption, node *yaml.Node, path, sh
 	if node.Kind == yaml.ScalarNode || node.Style == yaml.FlowStyle {
 		return append(all, Assumption{shown, inline(node), s.given[path] != nil})
 	}
+	if given := s.given[path]; given != nil && len(given.Content) == 0 && given.Kind == yaml.MappingNode && strings.HasPrefix(path, "strategies.") {
+		all = append(all, Assumption{shown, "true", true}) // a defence that was turned on with its defaults
+	}
 	for _, e := range entries(node) {
 		if e.key.Value != "name" {
 			all = s.appendAssumptions(all, e.value, join(path, e.key.Value), join(shown, e.key.Value))

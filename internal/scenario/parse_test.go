@@ -204,6 +204,7 @@ func TestMistakes(t *testing.T) {
 	}
 	for source, want := range map[string]string{
 		"":                                     "the file is empty",
+		"runs:\u00a01\n" + smallest:            "a.yaml:1:1: not valid YAML: mapping values are not allowed in this context; a name needs a plain colon",
 		"hello":                                "expected a scenario",
 		"a:\n\tb: 1":                           "a.yaml:2:1: not valid YAML",
 		bomb:                                   "over the limit of 1 MiB",
@@ -272,6 +273,21 @@ func TestAllMistakesAtOnceWithTheirLines(t *testing.T) {
 	}
 	equal(t, all[0].Error(), `--set db.connection=3: unknown setting "connection"; did you mean "connections"?`)
 	equal(t, all[1].Error(), "a.yaml:1:7: runs: 0 must be at least 1\n    runs: 0\n          ^")
+}
+
+type tiers []struct {
+	TTL time.Duration `yaml:"ttl" default:"5s"`
+}
+
+func (*tiers) Build(*strategies.Builder) {}
+
+func TestADefenceMayBeAList(t *testing.T) {
+	part := strategies.Part{Name: "tiers", New: func() strategies.Options { return new(tiers) }}
+	for value, want := range map[string]tiers{"true": {{5e9}}, "{ttl: 1s}": {{1e9}}, "[{ttl: 1s}, {}]": {{1e9}, {5e9}}} {
+		r := &reader{given: places{}}
+		got := r.readDefence(part, []*layer{{node: parseDefault("tiers: " + value)}}, "tiers")
+		equal(t, *got.(*tiers), want)
+	}
 }
 
 func FuzzParse(f *testing.F) {

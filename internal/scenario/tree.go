@@ -21,6 +21,7 @@ const maxDepth = 64
 
 var (
 	syntaxError = regexp.MustCompile(`^yaml: (?:line (\d+): )?(.*)`)
+	oddColon    = regexp.MustCompile(`^[\s-]*\w+(:[\x{a0}\x{3000}]|：)`)
 	groupStart  = regexp.MustCompile(`^\d{1,3}$`)
 	groupEnd    = regexp.MustCompile(`^\d{3}(\D|$)`)
 )
@@ -62,6 +63,11 @@ func (r *reader) failSyntax(err error) {
 	switch text := r.lines[at.Line-1]; {
 	case strings.HasPrefix(strings.TrimLeft(text, " "), "\t"):
 		problem += "; indent with spaces, not tabs"
+	case strings.HasPrefix(text, "```"):
+		problem += "; remove the ``` lines of Markdown"
+	case slices.ContainsFunc(r.lines[:at.Line], oddColon.MatchString):
+		at.Line = slices.IndexFunc(r.lines, oddColon.MatchString) + 1
+		problem += "; a name needs a plain colon and a plain space after it, not a no-break or full-width one"
 	case strings.Contains(text, `["`):
 		problem += `; inside { } or [ ], put a condition in 'single quotes'`
 	}
