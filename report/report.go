@@ -61,7 +61,7 @@ func charted(r *results.Results) []results.Strategy {
 func heading(r *results.Results) Page {
 	p := Page{Title: r.Name, Intro: r.Description, Subtitle: fmt.Sprintf("%s × %s, %s each, %s requests a run",
 		Count(len(r.Strategies), "strategy", "strategies"), Count(len(r.Seeds), "seed", "seeds"),
-		Quantity(r.Duration, metric.Seconds), mean(r.Strategies[0].Metrics, "requests"))}
+		position(r.Duration, metric.Seconds), mean(r.Strategies[0].Metrics, "requests"))}
 	for _, s := range charted(r) {
 		p.Legend = append(p.Legend, s.Name)
 	}
