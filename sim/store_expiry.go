@@ -63,6 +63,8 @@ const (
 	sweepRound  = 20
 	sweepEnough = sweepRound / 10
 	sweepVisits = 20 * sweepRound // slots that one round may pass, full or not
+	// Neighbouring slots are of one age, where Redis's buckets are not. Steps of the golden ratio scatter a round.
+	sweepStride = 0x9e3779b9
 )
 
 func (s *store) sweep() {
@@ -70,14 +72,13 @@ func (s *store) sweep() {
 	for left := int(last); s.volatile > 0; {
 		seen, expired := 0, 0
 		for visits := min(left, sweepVisits); visits > 0 && seen < sweepRound; visits-- {
-			if left--; s.cursor >= last {
-				s.cursor = 0
-			}
-			s.cursor++
-			if e := s.entries.At(s.cursor); e.state != 0 && e.expires < never {
+			left--
+			s.cursor += sweepStride
+			slot := 1 + uint32(uint64(s.cursor)*uint64(last)>>32)
+			if e := s.entries.At(slot); e.state != 0 && e.expires < never {
 				if seen++; e.expires <= s.w.now {
 					expired++
-					s.remove(s.cursor, "expired")
+					s.remove(slot, "expired")
 				}
 			}
 		}
