@@ -214,6 +214,7 @@ func (m *mail) passTurn(t *task) {
 const (
 	redeliverAfter     = 100 * time.Millisecond
 	redeliverDoublings = 6
+	fullCacheDrain     = time.Minute // how long after the end a message that the cache refuses is still tried
 )
 
 func (t *task) endJob(err error) {
@@ -221,7 +222,8 @@ func (t *task) endJob(err error) {
 	if t.placed {
 		t.instance.jobs--
 	}
-	if t.job.channel >= queued && err != nil && !errors.Is(err, tape.ErrSoldOut) {
+	hopeless := errors.Is(err, tape.ErrCache) && w.now > w.Duration+fullCacheDrain
+	if t.job.channel >= queued && err != nil && !errors.Is(err, tape.ErrSoldOut) && !hopeless {
 		t.turn++
 		t.Clear()
 		t.taskFlags, t.instance = taskFlags{isJob: true}, nil
