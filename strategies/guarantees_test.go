@@ -147,7 +147,7 @@ func TestNullCacheOptions(t *testing.T) {
 func TestGuardsHoldUntilTheirFault(t *testing.T) {
 	comeAndGo := racy.with("workload: {rate: 1k/s, popularity: uniform, mix: {read: 86%, update: 8%, insert: 3%, delete: 3%}}")
 	evicting := racy.with("cache: {capacity: 8}")
-	// A flush drops entries and leases, but locks too; expiry spares those.
+	// An eviction may take a lock too, where an expiry takes only the entry.
 	expiring := racy.with("defaults: {ttl: 20ms}")
 	losing := racy.with("faults: [{kind: lost-op, chance: 10%}]")
 	claims := []claim{
@@ -211,14 +211,18 @@ func TestStockInCacheOversellsOnlyWhenHarmed(t *testing.T) {
 
 func TestOptionsDoWhatTheySay(t *testing.T) {
 	partitioned := readOnly.with("faults: [{kind: cache-partition}]")
+	slowerThanTimeout := readOnly.with("data: {keys: 1}", "db: {read: 1500ms}", "cache: {start: cold}")
 	deleted := readOnly.with("data: {keys: 20}", "faults: [{kind: rogue-write, op: delete, rate: 5/s, for: 1s}]")
 	slowLoads := readOnly.with("data: {keys: 1}", "defaults: {ttl: 1s}", "faults: [{kind: db-slow, factor: 100, at: 1s}]", "db: {read: 5ms}")
 	checkClaims(t, []claim{
 		{overload, "rate_limit: {rate: 100/s, burst: 1, wait: 100ms}", "db_reads", 590, 620},
+		{slowerThanTimeout, "single_flight: true", "error_ratio", 1, 1},
+		{slowerThanTimeout, "single_flight: {detach: true}", "error_ratio", 0.07, 0.1}, // the first half second of six
 		{overload, "bulkhead: 3", "db_concurrency_peak", 12, 12},
 		{partitioned, "breaker: cache", "latency_p50", 0, 0.01},
 		{slowDB.with("faults: [{kind: db-outage, for: 1s}]"), "breaker: {open_for: 500ms}", "recovery_time", 0, 1},
 		{readOnly, "full-cache, only: 10%", "cache_entries_peak", 50, 50},
+		{readOnly.with("cache: {start: preloaded}"), "full-cache, only: 10%", "cache_entries_peak", 50, 50},
 		{readOnly, "full-cache, compress: 100B", "hit_ratio", 1, 1},
 		{flushed, "full-cache, on_miss: error", "error_ratio", 0.8, 0.87},
 		{flushed, "full-cache, prewarm: true", "missing_ratio", 0.001, 0.25},

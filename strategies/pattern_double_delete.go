@@ -25,7 +25,10 @@ func (p *doubleDelete) Build(b *Builder) {
 		write = s.writeThenInvalidate
 	}
 	again := b.Job("second delete", func(env Env, m Message) error {
-		_, err := s.Deliver(env, Fill{Verb: Delete, Key: m.Key})
+		if p.Timer == "memory" {
+			return s.Invalidate(env, m.Key)
+		}
+		_, err := s.Deliver(env, Fill{Verb: Delete, Key: m.Key}) // the queue tries again
 		return err
 	})
 	s.Write = func(env Env, w Write) error {

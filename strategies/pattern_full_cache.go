@@ -31,6 +31,12 @@ func (p *fullCache) Build(b *Builder) {
 	held := everyRow
 	if p.Only < 1 {
 		held = func(key Key) bool { return key.ID() >= uint64(b.Keys) || b.Rank(key) < count }
+		b.Steps.Fill = func(env Env, fill Fill) (bool, error) {
+			if !held(fill.Key) {
+				return false, nil // a preloaded start offers every row
+			}
+			return b.Steps.fill(env, fill)
+		}
 	}
 	b.neverQuery(p.OnMiss, held)
 	b.setOnChange(held)
