@@ -54,7 +54,9 @@ func (d *fallback) keepLastKnown(b *Builder) {
 			case err == nil && isAnswer(value) && value.Absent():
 				env.Table(known).Delete(key)
 			case err == nil && isAnswer(value):
-				env.Table(known).SetFor(key, value, ttl)
+				if last, found := env.Table(known).Get(key); !found || last.Version != value.Version || runsOut(ttl) {
+					env.Table(known).SetFor(key, value, ttl)
+				}
 			case err != nil && !is(err, ErrTimeout):
 				if last, found := env.Table(known).Get(key); found {
 					return last, nil
