@@ -27,4 +27,6 @@ type Config struct {
 	Progress func(share float64)
 	// Observe, if set, is told every step. It changes no figure.
 	Observe func(history.Step)
+
+	remember bool // the truth forgets nothing, so that tests can see that forgetting changes nothing
 }

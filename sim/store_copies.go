@@ -27,10 +27,11 @@ func (s *store) reaches(key rows.Key) bool {
 func (s *store) addCopy(key rows.Key, value rows.Value, e *entry) measure.Copy {
 	servable := s.reaches(e.key)
 	if s.w.Observe != nil {
-		s.observeCopy(history.Stored, key, value, e, "")
-		if !servable {
-			s.observeCopy(history.Hidden, key, value, e, "")
+		why := history.OutOfReach
+		if servable {
+			why = ""
 		}
+		s.observeCopy(history.Stored, key, value, e, why)
 	}
 	if s.tracking == trackedLazily && key == e.key && key.Space() == rows.RowSpace {
 		return s.w.truth.AddCopyIfTracked(key, value, servable)

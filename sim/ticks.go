@@ -46,6 +46,9 @@ func (w *world) endSecond() {
 
 // forget lets the truth drop what nothing in flight can refer to any more.
 func (w *world) forget() {
+	if w.remember {
+		return
+	}
 	horizon := w.now - w.db.PrimaryAfterWrite
 	for _, t := range w.tasks.all {
 		if t.state != unused {

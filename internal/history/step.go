@@ -38,6 +38,9 @@ const (
 	Writer = "writer"
 )
 
+// OutOfReach is the Why of a copy that no read can reach when it is Stored.
+const OutOfReach = "out of reach"
+
 // Step is one thing that happened to one key.
 type Step struct {
 	At    time.Duration

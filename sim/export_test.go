@@ -1,0 +1,22 @@
+package sim
+
+import "context"
+
+// Remembering returns the run with a truth that forgets nothing.
+func Remembering(config Config) Config {
+	config.remember = true
+	return config
+}
+
+// Remembered runs to the end of the measured time, and returns how many rows and writes the truth then holds.
+func Remembered(config Config) (int, error) {
+	w, err := newWorld(context.Background(), config)
+	if err == nil {
+		err = w.start()
+	}
+	if err != nil {
+		return 0, err
+	}
+	w.play(w.generator)
+	return w.truth.Tracked(), nil
+}

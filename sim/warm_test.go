@@ -1,0 +1,71 @@
+package sim_test
+
+import (
+	"fmt"
+	"testing"
+)
+
+// A warm start must show what a cold one shows once it has run for long enough.
+func TestWarmStartEqualsALongWarmup(t *testing.T) {
+	const (
+		zipf    = "data: {keys: 20k}\nworkload: {rate: 2k/s}"
+		uniform = "data: {keys: 1k}\nworkload: {rate: 2k/s, popularity: uniform, mix: {read: 97%, update: 3%}}\ndb: {read: 20ms, write: 100ms}"
+	)
+	for _, c := range []struct{ name, traffic, cache, strategy string }{
+		{"ttl-only", zipf, "", "{pattern: ttl-only, ttl: 20s}"},
+		{"ttl-only, evicting", zipf, "capacity: 2k", "{pattern: ttl-only, ttl: 20s}"},
+		{"ttl-only, by bytes on three nodes", zipf, "capacity: 8MiB, nodes: 3", "{pattern: ttl-only, ttl: 20s}"},
+		{"ttl-only, jittered", zipf, "", "{pattern: ttl-only, ttl: 20s, jitter: 50%}"},
+		{"ttl-only, idle", zipf, "", "{pattern: ttl-only, ttl: 20s, idle: 4s}"},
+		{"cache-aside", zipf, "", "{pattern: cache-aside, ttl: 20s}"},
+		{"cache-aside, evicting", zipf, "capacity: 2k", "{pattern: cache-aside, ttl: never}"},
+		{"cache-aside, fifo", zipf, "capacity: 2k, eviction: fifo", "{pattern: cache-aside, ttl: 20s}"},
+		{"delete-first, slow to mix", uniform, "", "{pattern: delete-first, ttl: 20s}"},
+		{"update-after", zipf, "", "{pattern: update-after, ttl: 20s}"},
+		{"write-through", zipf, "", "{pattern: write-through, ttl: 20s}"},
+	} {
+		t.Run(c.name, func(t *testing.T) {
+			const format = "runs: %d\nduration: %s\nwarmup: %s\n%s\ncache: {start: %s, %s}\nstrategies: [%s]"
+			// Hot keys that start together keep expiring together, so the cold run spans whole TTLs.
+			cold := only(t, format, 2, "100s", "100s", c.traffic, "cold", c.cache, c.strategy)
+			warm := only(t, format, 16, "4s", "0s", c.traffic, "warm", c.cache, c.strategy)
+			near(t, "hit ratio", warm.Get("hit_ratio"), cold.Get("hit_ratio"), 0.005)
+			stale := cold.Get("stale_ratio")
+			near(t, "stale ratio", warm.Get("stale_ratio"), stale, max(0.05*stale, 0.002))
+			entries := cold.Get("cache_entries_peak")
+			between(t, "entries", warm.Get("cache_entries_peak"), 0.87*entries, 1.01*entries)
+			if stale > 0.1 {
+				age := cold.Get("stale_age_p50")
+				near(t, "median stale age", warm.Get("stale_age_p50"), age, 0.12*age)
+			}
+		})
+	}
+}
+
+func TestOnlyAPreloadedStartHasAnExpiryWave(t *testing.T) {
+	peakOverMean := func(start string) float64 {
+		got := only(t, `
+duration: 30s
+data: {keys: 5k}
+workload: {rate: 10k/s, popularity: uniform, mix: {read: 100%%}}
+cache: {start: %s}
+strategies: [{pattern: ttl-only, ttl: 10s}]`, start)
+		return got.Get("db_qps_peak") / got.Get("db_qps_mean")
+	}
+	between(t, "warm", peakOverMean("warm"), 1, 1.2)
+	between(t, "preloaded", peakOverMean("preloaded"), 8, 20)
+}
+
+func TestPreloadTakesTheMostPopularKeysThatFit(t *testing.T) {
+	for _, capacity := range []string{"1000", fmt.Sprint(1000*1024, "B")} {
+		got := only(t, `
+duration: 1s
+runs: 200
+data: {keys: 10k}
+workload: {rate: 50/s, popularity: {zipf: 0.8}, mix: {read: 100%%}}
+cache: {start: preloaded, capacity: %s, overhead: 0B}
+strategies: [cache-aside]`, capacity)
+		near(t, "hit ratio", got.Get("hit_ratio"), sum(zipf(10000, 0.8)[:1000]), 0.02)
+		near(t, "entries", got.Get("cache_entries_peak"), 1000, 0)
+	}
+}
