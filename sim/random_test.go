@@ -82,7 +82,7 @@ func (d drawer) unlessSimple(choice, otherwise string) string {
 
 func (d drawer) defences() (text string) {
 	for _, part := range strategies.Parts() {
-		if part.Role == strategies.Defence && d.Float64() < 0.04 {
+		if part.Role == strategies.Defence && !strings.HasPrefix(part.Name, "test-") && d.Float64() < 0.04 {
 			text += part.Name + ": true, "
 		}
 	}
@@ -116,7 +116,7 @@ func (d drawer) fault() string {
 // eachRandomScenario checks some scenarios for every pattern and preset.
 func eachRandomScenario(t *testing.T, simple bool, check func(*testing.T, *scenario.Scenario)) {
 	for i, part := range strategies.Parts() {
-		if part.Role == strategies.Defence || simple && part.Name == "stock-in-cache" || strings.HasPrefix(part.Name, "test-") {
+		if part.Role == strategies.Defence || simple && part.Name == "stock-in-cache" {
 			continue
 		}
 		t.Run(part.Name, func(t *testing.T) {

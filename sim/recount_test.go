@@ -64,14 +64,15 @@ type pastCopy struct {
 
 type recount struct {
 	*scenario.Scenario
-	byVersion map[rows.Version]*pastWrite // by the uncommitted and the committed version
-	writes    map[rows.Key][]*pastWrite   // in order
-	ordered   int
-	inDB      map[rows.Key]int
-	open      map[place]*pastCopy
-	copies    []*pastCopy
-	answers   []answer
-	over      bool
+	byVersion    map[rows.Version]*pastWrite // by the uncommitted and the committed version
+	writes       map[rows.Key][]*pastWrite   // in order
+	ordered      int
+	inDB         map[rows.Key]int
+	open         map[place]*pastCopy
+	copies       []*pastCopy
+	answers      []answer
+	over         bool
+	orderedAtEnd int // later writes were held up by a fault that lasts to the end
 }
 
 type answer struct {
@@ -110,7 +111,7 @@ func (r *recount) observe(step history.Step) {
 			r.answers = append(r.answers, answer{step, r.ordered})
 		}
 	case history.Over:
-		r.over = true
+		r.over, r.orderedAtEnd = true, r.ordered
 	default:
 		if !r.over {
 			r.followCopy(step)
@@ -162,10 +163,10 @@ func (r *recount) placeOf(version rows.Version) int {
 	}
 }
 
-func (r *recount) outdatedAt(key rows.Key, version rows.Version) time.Duration {
+func (r *recount) outdatedAt(key rows.Key, version rows.Version, lastPlace int) time.Duration {
 	first := units.Never
 	for _, w := range r.writes[key] {
-		if w.place > r.placeOf(version) {
+		if w.place > r.placeOf(version) && w.place <= lastPlace {
 			first = min(first, w.done())
 		}
 	}
@@ -241,7 +242,7 @@ func (r *recount) judge(a answer, f map[string]float64) (age time.Duration, flaw
 	madeUp := value.Source() >= rows.FromFilter || value == rows.Value{}
 	dirty, missedOwn := !madeUp && r.placeOf(value.Version) == math.MaxInt, falseAbsent
 	if age = -1; !madeUp {
-		if age = a.Arrived - r.outdatedAt(a.Key, value.Version); age >= 0 && a.Own != 0 {
+		if age = a.Arrived - r.outdatedAt(a.Key, value.Version, r.ordered); age >= 0 && a.Own != 0 {
 			missedOwn = r.placeOf(value.Version) < r.placeOf(a.Own)
 		}
 	}
@@ -254,7 +255,7 @@ func (r *recount) judge(a answer, f map[string]float64) (age time.Duration, flaw
 func (r *recount) windows(f map[string]float64) {
 	var lengths []time.Duration
 	for _, c := range r.copies {
-		from, to := r.outdatedAt(c.key, c.version), min(c.end, c.hidden)
+		from, to := r.outdatedAt(c.key, c.version, r.orderedAtEnd), min(c.end, c.hidden)
 		if to > from && to > 0 {
 			lengths = append(lengths, max(0, min(to, r.Duration)-from))
 			f["stale_copies_at_end"] += one(c.untilItExpires && to == c.end && to > r.Duration)

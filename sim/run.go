@@ -116,6 +116,7 @@ func (w *world) drain() error {
 		n.saved = nil
 	}
 	w.eachStore((*store).leave)
+	w.truth.StopWatchingCopies()
 	w.observeEnd()
 	for _, occurrence := range w.standing {
 		occurrence.End()

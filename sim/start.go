@@ -199,10 +199,14 @@ func (w *world) settling(plan *warm.Plan) time.Duration {
 			}
 		}
 		for _, spec := range k.Stores {
-			wanted = max(wanted, 2*spec.TTL)
+			wanted = max(wanted, 2*min(spec.TTL, never))
 		}
 	}
 	affordable := min((settleBudget+own)/rate, longestSettling.Seconds())
+	if wanted.Seconds() > 10*affordable {
+		// The whole budget would not come near, so spend only what fills the tiers.
+		affordable = min(affordable, (settleBudget/200+3*own)/rate)
+	}
 	if (wanted - w.Warmup).Seconds() > affordable {
 		w.warn("The warm start could not settle for as long as a tier's ttl, a timer or the eviction policy needs, so copies may be younger and hits fewer than in a steady state. A longer warmup makes up for it.")
 	}

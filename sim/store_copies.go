@@ -94,7 +94,7 @@ func (s *store) review() {
 	})
 }
 
-// leave hands every copy to the truth at the end of the run, and stops reporting to it.
+// leave hands every copy to the truth at the end of the run.
 func (s *store) leave() {
 	s.each(func(slot uint32, e *entry) {
 		if e.copy == 0 && e.state&block == 0 {
@@ -107,5 +107,4 @@ func (s *store) leave() {
 			}
 		})
 	})
-	s.tracking = untracked
 }

@@ -2,6 +2,7 @@ package sim_test
 
 import (
 	"fmt"
+	"strings"
 	"testing"
 )
 
@@ -27,8 +28,12 @@ func TestWarmStartEqualsALongWarmup(t *testing.T) {
 		t.Run(c.name, func(t *testing.T) {
 			const format = "runs: %d\nduration: %s\nwarmup: %s\n%s\ncache: {start: %s, %s}\nstrategies: [%s]"
 			// Hot keys that start together keep expiring together, so the cold run spans whole TTLs.
-			cold := only(t, format, 2, "100s", "100s", c.traffic, "cold", c.cache, c.strategy)
-			warm := only(t, format, 16, "4s", "0s", c.traffic, "warm", c.cache, c.strategy)
+			seeds := 2
+			if strings.HasPrefix(c.name, "cache-aside") {
+				seeds = 10 // its stale reads come in rare, long bursts
+			}
+			cold := only(t, format, seeds, "100s", "100s", c.traffic, "cold", c.cache, c.strategy)
+			warm := only(t, format, 8*seeds, "4s", "0s", c.traffic, "warm", c.cache, c.strategy)
 			near(t, "hit ratio", warm.Get("hit_ratio"), cold.Get("hit_ratio"), 0.005)
 			stale := cold.Get("stale_ratio")
 			near(t, "stale ratio", warm.Get("stale_ratio"), stale, max(0.05*stale, 0.002))

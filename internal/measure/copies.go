@@ -71,11 +71,14 @@ func (t *Truth) RemoveCopy(id Copy, expires time.Duration) {
 // LeaveCopy notes that the run is over, and that only its expiry would have removed the copy.
 func (t *Truth) LeaveCopy(id Copy, expires time.Duration) { t.removeCopy(uint32(id), expires, true) }
 
+// StopWatchingCopies says that every copy has been left, and that later ones open no window.
+func (t *Truth) StopWatchingCopies() { t.copiesLeft = true }
+
 func (t *Truth) removeCopy(id uint32, end time.Duration, byExpiry bool) {
 	c := t.copies.At(id)
 	r := t.rows.At(c.row)
 	byExpiry, end = byExpiry && c.hiddenAt >= end, min(end, c.hiddenAt)
-	if end > c.staleSince {
+	if end > c.staleSince && !t.copiesLeft {
 		t.meter.window(int(c.lane), Span{c.staleSince, end}, byExpiry)
 	}
 	for _, later := range t.after(r, c.place) {

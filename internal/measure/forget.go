@@ -100,7 +100,7 @@ func (t *Truth) free(slot uint32) {
 // history, old neighbours merge when they are done within a small share of their age.
 const (
 	thinFrom  = 512
-	thinShare = 256
+	thinShare = 512
 )
 
 func (t *Truth) thin(r *row, horizon time.Duration) {

@@ -31,13 +31,14 @@ type Truth struct {
 	// of the row that AddCopyIfTracked turned down.
 	OnTrack func(rows.Key)
 
-	index    flat.Index
-	rows     flat.Pool[row]
-	writes   flat.Pool[write]
-	copies   flat.Pool[replica]
-	frontier []uint64 // by kind of data: untracked ids below it exist, and the others do not
-	ordered  rows.Version
-	serial   uint32
+	index      flat.Index
+	rows       flat.Pool[row]
+	writes     flat.Pool[write]
+	copies     flat.Pool[replica]
+	frontier   []uint64 // by kind of data: untracked ids below it exist, and the others do not
+	ordered    rows.Version
+	serial     uint32
+	copiesLeft bool
 
 	watchers  map[uint32][]watcher // reads of a write whose fate is open
 	revisits  flat.Queue[reminder]

@@ -1,0 +1,154 @@
+package sim_test
+
+import (
+	"slices"
+	"testing"
+)
+
+func TestAHotKeySaturatesOneNodeWhileTheOthersIdle(t *testing.T) {
+	got := only(t, `
+duration: 3s
+workload: [{rate: 1k/s}, {attack: hot-key, rate: 12k/s}]
+cache: {nodes: 4, op_time: 100us}
+strategies: [ttl-only]`)
+	var busy []float64
+	for _, node := range got.Runs[0].Scopes[0].Nodes {
+		busy = append(busy, node.Utilization)
+	}
+	slices.Sort(busy)
+	between(t, "the hottest node", busy[3], 0.99, 1)
+	// The other stream sends at most two commands for each of its requests.
+	between(t, "the others together", sum(busy[:3]), 0, 0.2)
+}
+
+// A read waits for the slowest of its nodes, and the greatest of n exponentials has mean 1+1/2+…+1/n.
+func TestMultiKeyReadsGetSlowerWithMoreNodes(t *testing.T) {
+	harmonic := 0.0
+	for nodes := 1; nodes <= 8; nodes++ {
+		if harmonic += 1 / float64(nodes); nodes&(nodes-1) != 0 {
+			continue
+		}
+		got := only(t, `
+duration: 10s
+data: {keys: 1k}
+workload: {rate: 500/s, batch: 80, popularity: uniform, mix: {read: 100%%}}
+cache: {nodes: %d, latency: {exponential: 1ms}, op_time: 0s, bandwidth: unlimited}
+strategies: [{pattern: cache-aside, ttl: never}]`, nodes)
+		near(t, "mean latency", got.Get("latency_mean"), harmonic/1000, 0.00006)
+		near(t, "keys a request", got.Get("reads")/got.Get("requests"), 80, 0)
+	}
+}
+
+// Nothing here can race, so only a copy that comes back can be stale.
+const outage = `
+runs: 4
+duration: 20s
+data: {keys: 2k}
+workload: {rate: 4k/s, popularity: uniform, mix: {read: 98%%, update: 2%%}}
+cache: {` + instantCache + `, %s}
+` + instantDB + `
+faults: [{kind: %s, at: 9s, for: 5s, %s}]
+strategies: [{pattern: cache-aside, ttl: never}]`
+
+func TestANodeThatComesBackServesOldValues(t *testing.T) {
+	// A row is written 0.04 times a second. One that was cached, and written in the span, comes back stale.
+	for name, c := range map[string]struct {
+		cache, fault, where string
+		stale               float64
+	}{
+		"from a snapshot at 5 s":    {"persistence: {snapshot: 5s}", "cache-crash", "", 0.29},
+		"from its log":              {"persistence: {log: 100ms}", "cache-crash", "", 0.18},
+		"from a partition":          {"nodes: 1", "cache-partition", "", 0.18},
+		"after a rehash":            {"nodes: 2, when_down: rehash", "cache-partition", "nodes: [0]", 0.09},
+		"after the gutter":          {"nodes: 2, when_down: gutter", "cache-partition", "nodes: [0]", 0.09},
+		"empty":                     {"nodes: 1", "cache-crash", "", 0},
+		"flushed as it rejoins":     {"nodes: 2, when_down: rehash, flush_on_rejoin: true", "cache-partition", "nodes: [0]", 0},
+		"to find its replica ahead": {"replicas: 1, failover: 1s", "cache-partition", "nodes: [0]", 0.033},
+	} {
+		t.Run(name, func(t *testing.T) {
+			stale := only(t, outage, c.cache, c.fault, c.where).Series("stale_ratio")
+			near(t, "before", sum(stale[:8]), 0, 0)
+			near(t, "after", stale[14], c.stale, 0.25*c.stale)
+		})
+	}
+}
+
+func TestWhereTheKeysOfAFailedNodeGo(t *testing.T) {
+	for name, c := range map[string]struct {
+		cache, where string
+		low, high    float64
+	}{
+		"nowhere":                   {"nodes: 2", "nodes: [0]", 0.45, 0.53},
+		"to the other node":         {"nodes: 2, when_down: rehash", "nodes: [0]", 0.96, 1},
+		"to the gutter":             {"nodes: 2, when_down: gutter", "nodes: [0]", 0.96, 1},
+		"to a replica":              {"replicas: 1, failover: 2s", "nodes: [0]", 0.96, 1},
+		"to a replica, too late":    {"replicas: 1, failover: 15s", "nodes: [0]", 0, 0},
+		"to a replica that is read": {"replicas: 1, read_from: replica", "nodes: [0]", 0.96, 1},
+		"to another rack":           {"nodes: 2, replicas: 1, racks: 2, failover: 2s", "racks: [0]", 0.96, 1},
+		"down with the one rack":    {"nodes: 2, replicas: 1, failover: 2s", "racks: [0]", 0, 0},
+	} {
+		t.Run(name, func(t *testing.T) {
+			between(t, "hit ratio", only(t, outage, c.cache, "cache-crash", c.where).Series("hit_ratio")[13], c.low, c.high)
+		})
+	}
+}
+
+// Every key that moves misses once, unless its entry moves with it.
+func TestAResizeCostsTheKeysThatMove(t *testing.T) {
+	for sharding, moved := range map[string]float64{"ring": 1.0 / 5, "modulo": 4.0 / 5, "range": 0.5, "slots": 0} {
+		got := only(t, `
+duration: 5s
+data: {keys: 5k}
+workload: {rate: 10k/s, popularity: uniform, mix: {read: 100%%}}
+cache: {nodes: 4, sharding: %s}
+faults: [{kind: cache-resize, at: 1s, to: 5}]
+strategies: [{pattern: cache-aside, ttl: never}]`, sharding)
+		near(t, sharding, got.Get("db_reads")/5000, moved, 0.04)
+	}
+}
+
+func TestABigValueDelaysItsNeighbours(t *testing.T) {
+	got := only(t, `
+duration: 20s
+workload: [{name: users, rate: 1k/s, mix: {read: 100%%}}, {attack: big-key, size: 5MB, rate: 10/s}]
+cache: {latency: 1ms, bandwidth: 1Gbit/s, start: preloaded, timeout: 1s}
+strategies: [cache-aside]`)
+	// Each takes the link for 40 ms, so it is 40% busy, and the mean wait is ρs/2(1−ρ).
+	near(t, "mean latency", got.Stream("users", "latency_mean"), 0.001+0.4*0.04/1.2, 0.006)
+}
+
+func TestLazyExpiryHoldsMemory(t *testing.T) {
+	entries := func(expiry string) float64 {
+		return only(t, `
+runs: 5
+duration: 10s
+data: {keys: 1e9}
+workload: {rate: 2k/s, popularity: uniform, mix: {read: 100%%}}
+cache: {start: cold, expiry: %s}
+strategies: [{pattern: cache-aside, ttl: 2s}]`, expiry).Get("cache_entries_peak")
+	}
+	// 4,000 are alive at a time. Redis 7.0.15, given the same sets and ttl, peaked at 5,658 keys.
+	near(t, "active", entries("active"), 5658, 566)
+	near(t, "lazy", entries("lazy"), 20000, 400)
+}
+
+func TestUnpooledConnectionsCostEachCommand(t *testing.T) {
+	got := only(t, `
+duration: 2s
+data: {keys: 10}
+workload: {rate: 100/s, mix: {read: 100%%}}
+cache: {latency: 1ms, op_time: 0s, bandwidth: unlimited, pooled: false, connect_time: 3ms}
+strategies: [cache-aside]`)
+	near(t, "latency", got.Get("latency_p50"), 0.004, 0.00004)
+}
+
+func TestThreadsShareANodesWork(t *testing.T) {
+	got := only(t, `
+duration: 5s
+data: {keys: 10}
+workload: {rate: 20k/s, mix: {read: 100%%}}
+cache: {op_time: 100us, threads: 4}
+strategies: [cache-aside]`)
+	near(t, "utilization", got.Get("hottest_node_utilization"), 0.5, 0.01)
+	near(t, "hit ratio", got.Get("hit_ratio"), 1, 0.001)
+}

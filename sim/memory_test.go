@@ -1,0 +1,48 @@
+package sim_test
+
+import (
+	"fmt"
+	"testing"
+
+	"github.com/cachedrill/cachedrill/internal/simtest"
+	"github.com/cachedrill/cachedrill/internal/study"
+	"github.com/cachedrill/cachedrill/sim"
+)
+
+func TestWhatTheTruthRemembersDoesNotGrowWithTheRun(t *testing.T) {
+	for name, c := range map[string]struct{ keys, mix, strategy string }{
+		"updates":                  {"1e9", "update: 50%", "cache-aside"},
+		"inserts":                  {"1k", "insert: 50%", "cache-aside"},
+		"buffered writes":          {"1e9", "update: 50%", "{pattern: write-behind, allocate: true}"},
+		"copies that never expire": {"2", "update: 50%", "{pattern: ttl-only, ttl: never}"},
+	} {
+		remembered := func(duration string) float64 {
+			s := simtest.Parse(t, fmt.Sprintf(`
+duration: %s
+data: {keys: %s}
+workload: {rate: 1k/s, mix: {read: 50%%, %s}}
+cache: {start: cold, capacity: 1k}
+db: {row_locks: false}
+strategies: [%s]`, duration, c.keys, c.mix, c.strategy))
+			count, err := sim.Remembered(study.Config(s, 0, 0))
+			if err != nil {
+				t.Fatal(err)
+			}
+			return float64(count)
+		}
+		between(t, name+": growth over a run ten times as long", remembered("300s")/remembered("30s"), 0.5, 2)
+	}
+}
+
+// One copy stays for the whole run, so a write at time t is visible after the rest of the run.
+func TestThinningAHistoryKeepsItsFigures(t *testing.T) {
+	got := only(t, `
+duration: 200s
+data: {keys: 1}
+workload: {rate: 200/s, mix: {read: 50%%, update: 50%%}}
+cache: {start: preloaded}
+strategies: [{pattern: ttl-only, ttl: never}]`)
+	near(t, "visible after, p99", got.Get("visible_after_p99"), 198, 1.5)
+	near(t, "median stale age", got.Get("stale_age_p50"), 100, 2.5)
+	near(t, "copies left", got.Get("stale_copies_at_end"), 1, 0)
+}

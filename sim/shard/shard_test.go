@@ -1,0 +1,45 @@
+package shard
+
+import (
+	"math"
+	"testing"
+
+	"github.com/cachedrill/cachedrill/rows"
+)
+
+const keys = 50_000
+
+func TestGrowingByOneNodeMovesWhatTheoryGives(t *testing.T) {
+	for _, n := range []int{1, 3, 9, 24} {
+		fair := 1 / float64(n+1)
+		// A node's share of a ring varies by 1/√160 of itself.
+		for name, want := range map[string]struct{ moved, within float64 }{
+			"ring": {fair, 3 * fair / math.Sqrt(pointsPerNode)}, "slots": {fair, 0.007}, "modulo": {1 - fair, 0.007}, "range": {0.5, 0.001},
+		} {
+			before := New(name, n, []uint64{keys})
+			after, moved := before.Resized(n+1), 0.0
+			for key := range rows.Key(keys) {
+				if before.Owner(key) != after.Owner(key) {
+					moved += 1.0 / keys
+				}
+			}
+			if math.Abs(moved-want.moved) > want.within {
+				t.Errorf("%s from %d nodes moved %.4f of the keys, want %.4f", name, n, moved, want.moved)
+			}
+		}
+	}
+}
+
+func TestAFailedNodesKeysSpreadOverTheOthers(t *testing.T) {
+	for _, name := range []string{"ring", "slots", "modulo", "range"} {
+		m, taken := New(name, 4, []uint64{keys}), make([]int, 4)
+		for key := range rows.Key(keys) {
+			if m.Owner(key) == 0 {
+				taken[Fallback(m, key, 4, func(node int) bool { return node != 0 })]++
+			}
+		}
+		if taken[0] != 0 || min(taken[1], taken[2], taken[3]) < keys/12/2 {
+			t.Errorf("%s: the nodes took %v", name, taken)
+		}
+	}
+}
