@@ -17,14 +17,14 @@ import (
 )
 
 func commands() []*cobra.Command {
-	return []*cobra.Command{runCommand(), checkCommand(), initCommand(), listCommand(), schemaCommand(), reportCommand()}
+	return []*cobra.Command{runCommand(), explainCommand(), verifyCommand(), checkCommand(), initCommand(), listCommand(), schemaCommand(), reportCommand(), replayCommand(), fitCommand()}
 }
 
 // The exit codes.
 const (
 	exitFailed      = 1
 	exitBadInput    = 2
-	exitFinding     = 3 // an expectation failed
+	exitFinding     = 3 // an expectation failed, or a property is broken
 	exitInterrupted = 130
 )
 

@@ -1,0 +1,99 @@
+package cli
+
+import (
+	"cmp"
+	"context"
+	"errors"
+	"fmt"
+	"io"
+	"maps"
+	"path/filepath"
+	"strings"
+
+	"github.com/spf13/cobra"
+
+	"github.com/cachedrill/cachedrill/internal/results"
+	"github.com/cachedrill/cachedrill/report"
+	"github.com/cachedrill/cachedrill/units"
+	"github.com/cachedrill/cachedrill/workload/trace"
+)
+
+const standardInput = "-"
+
+// recorded holds the flags of the commands that read a trace.
+type recorded struct {
+	trace.Options
+	first string
+}
+
+func (r *recorded) register(cmd *cobra.Command) {
+	flags := cmd.Flags()
+	flags.StringVar(&r.Format, "format", "", "read it as `NAME`: "+strings.Join(trace.Formats(), ", ")+" (default: by its name and start)")
+	flags.StringVar(&r.Key, "key", "", "a CSV's `COLUMN` of keys, by name or number from 1")
+	flags.StringVar(&r.Time, "time", "", "a CSV's `COLUMN` of times, or none")
+	flags.StringVar(&r.Size, "size", "", "a CSV's `COLUMN` of sizes in bytes, or none")
+	flags.StringVar(&r.Op, "op", "", "a CSV's `COLUMN` of operations, or none")
+	flags.StringVar(&r.first, "first", "", "read only the first `N` requests")
+	_ = cmd.RegisterFlagCompletionFunc("format", cobra.FixedCompletions(trace.Formats(), cobra.ShellCompDirectiveNoFileComp)) // the flag exists
+}
+
+// open reads a file, or standard input.
+func (r *recorded) open(cmd *cobra.Command, path string, options trace.Options) (*trace.Reader, error) {
+	if cmd.Flags().Changed("first") {
+		count, err := units.ParseCount(r.first)
+		if err != nil || count < 1 {
+			return nil, badInput(fmt.Errorf("--first: expected a number of requests, such as 10M; got %q", r.first))
+		}
+		options.First = int64(count)
+	}
+	if path != standardInput {
+		return trace.Open(path, options)
+	}
+	// A read from a silent pipe would outlast Ctrl-C.
+	input, feed := io.Pipe()
+	context.AfterFunc(cmd.Context(), func() { feed.CloseWithError(cmd.Context().Err()) })
+	go func() {
+		_, err := io.CopyBuffer(feed, struct{ io.Reader }{cmd.InOrStdin()}, make([]byte, 1<<18))
+		feed.CloseWithError(err)
+	}()
+	return trace.NewReader(input, "standard input", options)
+}
+
+// traceFolder returns the usual folder of a command's results for a trace.
+func traceFolder(command, path string) results.Folder {
+	if path == standardInput {
+		path = "stdin"
+	}
+	return results.DefaultFolder(command + "-" + trace.BaseName(path))
+}
+
+// blameTrace gives a mistake in a trace the exit code of bad input.
+func blameTrace(cmd *cobra.Command, err error) error {
+	if _, ok := errors.AsType[trace.Error](err); ok {
+		return cmp.Or(cmd.Context().Err(), badInput(err))
+	}
+	return err
+}
+
+// deliverPage prints a page or its figures, and saves both with some further files.
+func (o output) deliverPage(cmd *cobra.Command, page report.Page, figures any, folder results.Folder, more results.Files) error {
+	saved, err := results.Marshal(figures)
+	if err != nil {
+		return err
+	}
+	var saveErr error
+	if folder != "" {
+		var files results.Files
+		if files, saveErr = page.Files(); saveErr == nil {
+			maps.Copy(files, more)
+			files[results.FileName] = saved
+			saveErr = folder.Replace(files)
+		}
+	}
+	if o.json {
+		_, err = cmd.OutOrStdout().Write(saved)
+	} else if err = show(cmd, page); folder != "" && saveErr == nil {
+		fmt.Fprintf(cmd.OutOrStdout(), "\nReport: %s\n", filepath.Join(string(folder), "report.html"))
+	}
+	return errors.Join(saveErr, err)
+}

@@ -1,0 +1,238 @@
+package fit
+
+import (
+	"cmp"
+	"maps"
+	"math"
+	"regexp"
+	"slices"
+	"strconv"
+	"strings"
+	"time"
+	"unicode/utf8"
+
+	"github.com/cachedrill/cachedrill/internal/flat"
+	"github.com/cachedrill/cachedrill/internal/results"
+	"github.com/cachedrill/cachedrill/workload/trace"
+)
+
+// listed is how many keys, prefixes or TTLs a list shows.
+const listed = 10
+
+// census counts a trace by key, operation and time.
+type census struct {
+	index flat.Index // to keys, from 1
+	keys  []key
+	names []byte
+	ops   [trace.Expire + 1]int64
+	ttls  map[float64]int64
+	pace  pace
+}
+
+type key struct {
+	id            uint64
+	reads, writes int64
+	nameAt        int
+	nameLength    uint16 // 0 if the id is the name
+	size          uint32 // the largest that was stated
+}
+
+func (k *key) requests() int64 { return k.reads + k.writes }
+
+func (c *census) key(id uint64) *key {
+	at := c.index.Get(id)
+	if at == 0 {
+		c.keys = append(c.keys, key{id: id})
+		at = uint32(len(c.keys))
+		c.index.Put(id, at)
+	}
+	return &c.keys[at-1]
+}
+
+const longestName = 200
+
+func (c *census) learnName(id uint64, name []byte) {
+	if k := c.key(id); k.nameLength == 0 {
+		name = name[:min(len(name), longestName)]
+		k.nameAt, k.nameLength, c.names = len(c.names), uint16(len(name)), append(c.names, name...)
+	}
+}
+
+func (c *census) name(k *key) string {
+	if k.nameLength == 0 {
+		return strconv.FormatUint(k.id, 10)
+	}
+	name := string(c.names[k.nameAt:][:k.nameLength])
+	if !utf8.ValidString(name) {
+		return strconv.Quote(name)
+	}
+	return name
+}
+
+func (c *census) count(requests []trace.Request) {
+	for i := range requests {
+		r := &requests[i]
+		if c.ops[r.Op]++; r.TTL > 0 && r.Op != trace.Read {
+			c.ttls[threeDigits(float64(r.TTL))]++
+		}
+		k := c.key(r.Key)
+		if !r.Guessed {
+			k.size = max(k.size, r.Size)
+		}
+		if r.Op == trace.Read {
+			k.reads++
+		} else if r.Op.Traffic() {
+			k.writes++
+		}
+		if r.Op.Traffic() {
+			c.pace.count(r.Time)
+		}
+	}
+}
+
+// threeDigits rounds a TTL that is no whole number of seconds, as one given by its end is.
+func threeDigits(seconds float64) float64 {
+	if seconds == math.Round(seconds) {
+		return seconds
+	}
+	rounded, _ := strconv.ParseFloat(strconv.FormatFloat(seconds, 'e', 2, 64), 64) // it was just written
+	return rounded
+}
+
+func (c *census) requests() int64 {
+	return c.ops[trace.Read] + c.ops[trace.Write] + c.ops[trace.Increment] + c.ops[trace.Delete]
+}
+
+func (c *census) commonTTLs() []results.FitTTL {
+	all, total := []results.FitTTL{}, int64(0)
+	for _, n := range c.ttls {
+		total += n
+	}
+	for _, ttl := range slices.Sorted(maps.Keys(c.ttls)) {
+		all = append(all, results.FitTTL{TTL: ttl, Share: float64(c.ttls[ttl]) / float64(total)})
+	}
+	slices.SortStableFunc(all, func(a, b results.FitTTL) int { return cmp.Compare(b.Share, a.Share) })
+	return all[:min(len(all), listed)]
+}
+
+func (c *census) sizes() *results.FitSizes {
+	var sizes []uint32
+	sum := 0.0
+	for _, k := range c.keys {
+		if k.size > 0 {
+			sizes, sum = append(sizes, k.size), sum+float64(k.size)
+		}
+	}
+	if len(sizes) == 0 {
+		return nil
+	}
+	slices.Sort(sizes)
+	at := func(share float64) int64 { return int64(sizes[max(0, int(math.Ceil(share*float64(len(sizes))))-1)]) }
+	return &results.FitSizes{
+		Keys: int64(len(sizes)), Mean: sum / float64(len(sizes)),
+		Min: at(0), P50: at(0.5), P75: at(0.75), P90: at(0.9), P99: at(0.99), Max: at(1),
+	}
+}
+
+func (c *census) describe(k *key) results.FitKey {
+	return results.FitKey{Key: c.name(k), Requests: k.requests(), Size: int64(k.size)}
+}
+
+// top returns the keys with the highest score above 0; among equals, the first seen.
+func (c *census) top(score func(*key) int64) []results.FitKey {
+	var best []*key
+	for i := range c.keys {
+		k, at := &c.keys[i], len(best)
+		for at > 0 && score(best[at-1]) < score(k) {
+			at--
+		}
+		if at < listed && score(k) > 0 {
+			best = slices.Insert(best[:min(len(best), listed-1)], at, k)
+		}
+	}
+	described := []results.FitKey{}
+	for _, k := range best {
+		described = append(described, c.describe(k))
+	}
+	return described
+}
+
+// prefixPattern takes up to three leading parts that name a kind of key. A part with digits is an id, unless it only ends in one, as v2 does.
+var prefixPattern = regexp.MustCompile(`^(db\d+/)?/?([^\d:/|._-]+\d?[:/|._-]+){0,3}`)
+
+const mostPrefixes = 10_000
+
+func (c *census) prefixes() []results.FitPrefix {
+	all, places := []results.FitPrefix{}, map[string]int{}
+	for i := range c.keys {
+		k, prefix := &c.keys[i], ""
+		if k.nameLength > 0 {
+			prefix = strings.ToValidUTF8(string(prefixPattern.Find(c.names[k.nameAt:][:k.nameLength])), "?")
+		}
+		if _, known := places[prefix]; !known && len(all) >= mostPrefixes {
+			prefix = ""
+		}
+		if _, known := places[prefix]; !known {
+			places[prefix] = len(all)
+			all = append(all, results.FitPrefix{Prefix: prefix, Hottest: c.describe(k), Biggest: c.describe(k)})
+		}
+		p := &all[places[prefix]]
+		p.Keys, p.Requests, p.Bytes = p.Keys+1, p.Requests+k.requests(), p.Bytes+int64(k.size)
+		if k.requests() > p.Hottest.Requests {
+			p.Hottest = c.describe(k)
+		}
+		if int64(k.size) > p.Biggest.Size {
+			p.Biggest = c.describe(k)
+		}
+	}
+	// The list has the busiest prefixes, and then the heaviest of the rest.
+	slices.SortStableFunc(all, func(a, b results.FitPrefix) int { return cmp.Compare(b.Requests, a.Requests) })
+	slices.SortStableFunc(all[min(len(all), listed):], func(a, b results.FitPrefix) int { return cmp.Compare(b.Bytes, a.Bytes) })
+	return all[:min(len(all), listed+listed/2)]
+}
+
+// pace counts requests by steps of time, which double as the trace goes on.
+type pace struct {
+	step   time.Duration
+	counts []float64
+	last   time.Duration
+	fine   bool // its times have fractions of a second
+}
+
+const mostSteps = 512
+
+func (p *pace) count(at time.Duration) {
+	for at >= mostSteps*p.step {
+		for i, n := range p.counts {
+			p.counts[i] = 0
+			p.counts[i/2] += n
+		}
+		p.step, p.counts = 2*p.step, p.counts[:(len(p.counts)+1)/2]
+	}
+	for int(at/p.step) >= len(p.counts) {
+		p.counts = append(p.counts, 0)
+	}
+	p.counts[at/p.step]++
+	p.last, p.fine = at, p.fine || at%time.Second != 0
+}
+
+// duration takes a time in whole seconds to stand for all of its second.
+func (p *pace) duration() time.Duration {
+	if p.fine {
+		return p.last
+	}
+	return p.last + time.Second
+}
+
+func (p *pace) rates(requests int64) results.FitRate {
+	mean := float64(requests) / p.duration().Seconds()
+	rate := results.FitRate{Mean: results.Number(mean), Step: p.step.Seconds(), Points: []float64{}}
+	for i, n := range p.counts {
+		// A sliver of a last step would give a wild rate.
+		if covered := min(p.step, p.duration()-time.Duration(i)*p.step); covered >= p.step/2 || i == 0 {
+			rate.Points = append(rate.Points, n/covered.Seconds())
+		}
+	}
+	rate.Peak = results.Number(max(mean, slices.Max(rate.Points)))
+	return rate
+}

@@ -1,0 +1,109 @@
+package report
+
+import (
+	"fmt"
+
+	"github.com/cachedrill/cachedrill/internal/metric"
+	"github.com/cachedrill/cachedrill/internal/results"
+)
+
+// Fit returns the report of a fit. The stream is the line of a scenario that would play the trace itself.
+func Fit(f *results.Fit, stream string) Page {
+	return Page{
+		Title: "Fit of " + f.Trace.Name, Subtitle: traceLine(f.Trace), Legend: []string{"trace", "fitted"},
+		Sections: []Section{fitVerdict(f, stream), fitTraffic(f), fitKeys(f), traceNotes(f.Trace, "The curves are LRU's, from an empty cache in which nothing expires.")},
+	}
+}
+
+func fitVerdict(f *results.Fit, stream string) Section {
+	distance := fmt.Sprintf("its miss ratio differs from the trace's by up to %.3f, over %s.", f.Curve.Distance, Count(len(f.Curve.Entries), "cache size", "cache sizes"))
+	blocks := []Block{List{{Tone: Good, Text: "The fitted scenario behaves like the trace: " + distance}}}
+	if !f.Curve.Close {
+		blocks = []Block{List{{Tone: Bad, Text: "The fitted scenario is far off: " + distance + " Use the trace itself:"}}, Code(stream)}
+	}
+	return Section{Title: "Verdict", Blocks: append(blocks, Figures{{
+		File: "miss-ratio", Title: "Miss ratio", Caption: "The trace and as many of the scenario's requests, through LRU.",
+		Chart: Lines{
+			X: Axis{Label: "entries", Unit: metric.Count, Log: true}, Y: Axis{Label: "missed", Unit: metric.Ratio},
+			At: f.Curve.Entries, Lines: []Line{{0, f.Curve.Trace}, {1, f.Curve.Fitted}}, Symbols: true,
+		},
+	}, {
+		File: "popularity", Title: "Popularity", Caption: fmt.Sprintf("Reads of each key, and what Zipf %g would give in a trace this long.", f.Zipf.Exponent),
+		Chart: Lines{
+			X: Axis{Label: "rank", Unit: metric.Count, Log: true}, Y: Axis{Label: "reads", Unit: metric.Count, Log: true},
+			At: f.Zipf.Ranks, Lines: []Line{{0, f.Zipf.Counts}, {1, f.Zipf.Fitted}},
+		},
+	}})}
+}
+
+func shareOf(part, whole int64) string { return Quantity(float64(part)/float64(whole), metric.Ratio) }
+
+func bytesOf(size int64) string {
+	if size == 0 {
+		return noData
+	}
+	return Quantity(float64(size), metric.Bytes)
+}
+
+func fitTraffic(f *results.Fit) Section {
+	t, rate, sizes, ttls := f.Trace, "no usable times", "not recorded", []string(nil)
+	requests := t.Reads + t.Writes + t.Deletes
+	if !f.Duration.IsNull() {
+		rate = fmt.Sprintf("%s for %s, with a peak of %s over %s", Quantity(float64(f.Rate.Mean), metric.PerSecond), Quantity(float64(f.Duration), metric.Seconds),
+			Quantity(float64(f.Rate.Peak), metric.PerSecond), Quantity(f.Rate.Step, metric.Seconds))
+	}
+	if s := f.Sizes; s != nil {
+		sizes = fmt.Sprintf("median %s, mean %s, p99 %s, largest %s, of %s keys", bytesOf(s.P50), Quantity(s.Mean, metric.Bytes), bytesOf(s.P99), bytesOf(s.Max), countOf(s.Keys))
+	}
+	for _, ttl := range f.TTLs {
+		ttls = append(ttls, Quantity(ttl.TTL, metric.Seconds)+" ("+Quantity(ttl.Share, metric.Ratio)+")")
+	}
+	if ttls == nil {
+		ttls = []string{"none recorded"}
+	}
+	blocks := []Block{Table{Prose: true, Header: []string{"traffic", "in the trace"}, Rows: []Row{
+		TextRow("rate", rate),
+		TextRow("mix", fmt.Sprintf("%s reads, %s writes, %s deletes", shareOf(t.Reads, requests), shareOf(t.Writes, requests), shareOf(t.Deletes, requests))),
+		TextRow("popularity", fmt.Sprintf("Zipf exponent %g over %s keys", f.Zipf.Exponent, countOf(f.Zipf.Keys))),
+		TextRow("keys seen once", countOf(f.SeenOnce)+", with "+shareOf(f.SeenOnce, requests)+" of requests"),
+		TextRow("sizes", sizes),
+		TextRow("TTLs", series(ttls)),
+	}}}
+	if len(f.Rate.Points) > 1 {
+		chart := Lines{X: Axis{Label: "time", Unit: metric.Seconds}, Y: Axis{Label: "requests", Unit: metric.PerSecond}, Span: f.Rate.Step, Lines: []Line{{0, f.Rate.Points}}}
+		for i := range f.Rate.Points {
+			chart.At = append(chart.At, float64(i)*f.Rate.Step)
+		}
+		blocks = append(blocks, Figures{{File: "rate", Title: "Rate over time", Caption: "Reads, writes and deletes, without fills.", Chart: chart}})
+	}
+	return Section{Title: "Traffic", Blocks: blocks}
+}
+
+func fitKeys(f *results.Fit) Section {
+	requests := f.Trace.Reads + f.Trace.Writes + f.Trace.Deletes
+	keys := func(title string, list []results.FitKey) Table {
+		table := Table{Header: []string{title, "requests", "share", "size"}}
+		for _, k := range list {
+			table.Rows = append(table.Rows, TextRow(k.Key, countOf(k.Requests), shareOf(k.Requests, requests), bytesOf(k.Size)))
+		}
+		return table
+	}
+	blocks := []Block{keys("hot key", f.HotKeys)}
+	if f.Sizes != nil && f.Sizes.Min < f.Sizes.Max {
+		blocks = append(blocks, keys("big key", f.BigKeys))
+	}
+	if len(f.Prefixes) > 1 || f.Prefixes[0].Prefix != "" {
+		table := Table{Header: []string{"prefix", "keys", "requests", "bytes", "hottest", "biggest"}}
+		for _, p := range f.Prefixes {
+			if p.Prefix == "" {
+				p.Prefix = "(other)"
+			}
+			if p.Biggest.Size == 0 {
+				p.Biggest.Key = noData
+			}
+			table.Rows = append(table.Rows, TextRow(p.Prefix, countOf(p.Keys), shareOf(p.Requests, requests), bytesOf(p.Bytes), p.Hottest.Key, p.Biggest.Key))
+		}
+		blocks = append(blocks, table)
+	}
+	return Section{Title: "Keys", Blocks: blocks}
+}

@@ -1,0 +1,140 @@
+package trace
+
+import (
+	"bufio"
+	"bytes"
+	"cmp"
+	"errors"
+	"fmt"
+	"io"
+	"path/filepath"
+	"regexp"
+	"slices"
+	"strings"
+
+	"golang.org/x/text/encoding/unicode"
+	"golang.org/x/text/transform"
+
+	"github.com/cachedrill/cachedrill/internal/spell"
+)
+
+// The names of the formats.
+const (
+	oracleFormat  = "oracle-general"
+	txtFormat     = "txt"
+	csvFormat     = "csv"
+	twitterFormat = "twitter"
+	metaFormat    = "meta"
+	monitorFormat = "monitor"
+)
+
+// Formats lists what can be read.
+func Formats() []string {
+	return []string{oracleFormat, txtFormat, csvFormat, twitterFormat, metaFormat, monitorFormat}
+}
+
+// How much of a file's start is looked at, to tell its format.
+const (
+	headSize  = 64 << 10
+	headLines = 30
+)
+
+var (
+	packedEnding = regexp.MustCompile(`(?i)\.(gz|gzip|zst|zstd)$`)
+	otherPacking = regexp.MustCompile(`^(PK\x03\x04|BZh[1-9]1AY|.7zXZ\x00|\x04"M\x18|PAR1|(?s:.{257})ustar)`)
+	monitorStart = regexp.MustCompile(`^\s*\+?\d+\.\d+ \[\d+ \S+\] "`)
+)
+
+// BaseName returns a trace's file name without its endings.
+func BaseName(path string) string {
+	name := packedEnding.ReplaceAllString(filepath.Base(path), "")
+	return strings.TrimSuffix(name, filepath.Ext(name))
+}
+
+func (r *Reader) chooseDecoder(source *bufio.Reader) error {
+	if name := r.options.Format; name != "" {
+		i := spell.Index(Formats(), name)
+		if i < 0 {
+			return errors.New(spell.Unknown("format", name, Formats()))
+		}
+		r.Format = Formats()[i]
+	}
+	head, _ := source.Peek(headSize) // the decoder meets the error again, and knows its place
+	if otherPacking.Match(head) {
+		return errors.New("offset 0: it is an archive, or packed with neither gzip nor zstd; unpack it first")
+	}
+	name := strings.ToLower(filepath.Base(packedEnding.ReplaceAllString(r.Name, "")))
+	text, _, _ := transform.Bytes(unicode.BOMOverride(transform.Nop), head) // a cut character does no harm here
+	namedText := slices.Contains([]string{".csv", ".tsv", ".txt", ".log"}, filepath.Ext(name))
+	if r.Format == "" && !namedText && (strings.Contains(spell.Plain(name), "oraclegeneral") || bytes.IndexByte(text, 0) >= 0) {
+		r.Format = oracleFormat
+	}
+	if r.Format == oracleFormat {
+		r.Timed, r.Sized, r.decoder = true, true, &oracle{source: source}
+		return r.refuseColumns()
+	}
+	if at := bytes.IndexByte(text, 0); at >= 0 {
+		return fmt.Errorf("line %d: %w", 1+bytes.Count(text[:at], []byte("\n")), errNotText)
+	}
+	return r.chooseText(newLines(r, transform.NewReader(source, unicode.BOMOverride(transform.Nop)), text), name)
+}
+
+func (r *Reader) chooseText(lines *lines, name string) (err error) {
+	table := findLayout(lines.head, r.options.Key)
+	evident := table.format()
+	if at := slices.IndexFunc(lines.head, monitorStart.MatchString); at >= 0 {
+		evident, table.start = monitorFormat, at
+	}
+	if r.Format == txtFormat && evident != "" && (evident != csvFormat || table.width > 1) {
+		return fmt.Errorf("line %d: it is in the format %s, not a key a line", table.start+1, evident)
+	}
+	if r.hasColumns() && evident != monitorFormat {
+		evident = csvFormat
+	}
+	if r.Format = cmp.Or(r.Format, evident); r.Format == "" {
+		if r.Format = txtFormat; table.width > 1 || strings.HasSuffix(name, ".csv") || strings.HasSuffix(name, ".tsv") {
+			r.Format = csvFormat
+		}
+	}
+	if lines.head == nil { // empty, or damaged from the start
+		r.decoder = keyList{lines}
+		return nil
+	}
+	switch r.Format {
+	case txtFormat:
+		r.decoder = keyList{lines}
+	case csvFormat:
+		r.decoder, err = newCSV(r, lines, table)
+	case metaFormat:
+		r.decoder, err = newMeta(r, lines, table)
+	case twitterFormat:
+		r.Timed, r.decoder = true, newHindsight(r, twitter{newRecords(lines, table)}.next)
+	case monitorFormat:
+		r.Timed, r.decoder = true, newHindsight(r, (&monitor{lines: lines}).next)
+	}
+	return cmp.Or(err, r.refuseColumns())
+}
+
+func (r *Reader) hasColumns() bool {
+	return r.options.Key+r.options.Time+r.options.Size+r.options.Op != ""
+}
+
+func (r *Reader) refuseColumns() error {
+	if r.Format != csvFormat && r.hasColumns() {
+		return fmt.Errorf("only a csv has columns to choose, and its format is %s", r.Format)
+	}
+	return nil
+}
+
+var errNotText = errors.New("it has a zero byte, so the file is corrupt or not text; a binary trace needs the format oracle-general")
+
+// textOnly ends a stream at its first zero byte.
+type textOnly struct{ io.Reader }
+
+func (t textOnly) Read(p []byte) (int, error) {
+	n, err := t.Reader.Read(p)
+	if at := bytes.IndexByte(p[:n], 0); at >= 0 {
+		return at, errNotText
+	}
+	return n, err
+}

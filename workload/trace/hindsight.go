@@ -1,0 +1,161 @@
+package trace
+
+import (
+	"time"
+
+	"github.com/cachedrill/cachedrill/internal/flat"
+)
+
+// event is a request with what the file says about its cause.
+type event struct {
+	Request
+	evidence evidence
+	value    uint64 // a hash of what was stored, or 0
+}
+
+type evidence uint8
+
+const (
+	asGiven   evidence = iota
+	missed             // a read that found nothing
+	mayMiss            // a read whose answer was not recorded
+	mayFill            // a write that is a fill if it answers a miss
+	partWrite          // a write to a piece of the value, so its size is only a least size
+	partFill           // both of the last two
+)
+
+const (
+	// fillWindow is how long after a miss its fill may come.
+	fillWindow = time.Second
+	// lookAhead is how many requests later a size may be stated, and still reach a read.
+	lookAhead = 1 << 16
+	// At least this many of the latest keys are remembered, and at most twice as many.
+	rememberedKeys = 1 << 18
+)
+
+// memory is what is known of one key.
+type memory struct {
+	firstRead, lastRead time.Duration // of the reads that wait for a fill
+	expires             time.Duration // or 0
+	value               uint64
+	size                uint32
+	waiting, wasRead    bool
+	present, guessed    bool
+}
+
+// hindsight tells fills from writes, and gives reads the sizes that only other requests state.
+type hindsight struct {
+	reader       *Reader
+	next         func() (event, error)
+	err          error
+	ahead        flat.Queue[Request]
+	young, old   generation
+	sizes, sized float64 // the sum and count of keys' first sizes
+}
+
+type generation struct {
+	index flat.Index
+	keys  []memory
+}
+
+func newHindsight(r *Reader, next func() (event, error)) *hindsight {
+	h := &hindsight{reader: r, next: next}
+	h.readAhead()
+	r.Sized = h.sized > 0
+	return h
+}
+
+func (h *hindsight) recall(key uint64) *memory {
+	if at := h.young.index.Get(key); at != 0 {
+		return &h.young.keys[at-1]
+	}
+	var m memory
+	if at := h.old.index.Get(key); at != 0 {
+		m = h.old.keys[at-1]
+	}
+	if len(h.young.keys) == rememberedKeys {
+		h.young, h.old = h.old, h.young
+		h.young.index.Clear()
+		h.young.keys = h.young.keys[:0]
+	}
+	h.young.keys = append(h.young.keys, m)
+	h.young.index.Put(key, uint32(len(h.young.keys)))
+	return &h.young.keys[len(h.young.keys)-1]
+}
+
+func (h *hindsight) readAhead() {
+	for h.err == nil && h.ahead.Len() < lookAhead {
+		var e event
+		if e, h.err = h.next(); h.err != nil {
+			return
+		}
+		m := h.recall(e.Key)
+		m.judge(&e)
+		if e.evidence >= partWrite && !m.guessed {
+			e.Size = max(e.Size, m.size)
+		}
+		if e.Size > 0 {
+			if m.size == 0 || m.guessed {
+				h.sizes, h.sized = h.sizes+float64(e.Size), h.sized+1
+			}
+			m.size, m.guessed = e.Size, false
+		} else if !m.guessed && m.present {
+			e.Size = m.size
+		}
+		h.ahead.Push(e.Request)
+	}
+}
+
+// judge turns a write into a fill if it follows a read that missed, or that could have.
+func (m *memory) judge(e *event) {
+	if m.expires != 0 && e.Time >= m.expires {
+		m.present, m.expires = false, 0
+	}
+	justRead := m.wasRead && e.Time-m.lastRead <= fillWindow
+	switch e.Op {
+	case Read:
+		switch {
+		case e.evidence != mayMiss:
+			m.waiting, m.present = e.evidence == missed, e.evidence != missed
+		case m.waiting && justRead && e.Time-m.firstRead > fillWindow:
+			m.waiting, m.present = false, true // so many reads and no fill: they are hits
+		case !m.present && (!m.waiting || !justRead):
+			m.waiting, m.firstRead = true, e.Time
+		}
+		m.wasRead, m.lastRead = true, e.Time
+	case Delete:
+		m.present, m.waiting, m.expires = false, false, 0
+	case Write, Increment, Fill:
+		// The same value again is a refill after an eviction, or a second reader's fill.
+		if (e.evidence == mayFill || e.evidence == partFill) && justRead && (m.waiting || e.value != 0 && e.value == m.value) {
+			e.Op = Fill
+		}
+		if e.evidence == mayFill {
+			m.expires = 0
+		}
+		m.present, m.waiting, m.value = true, false, e.value
+	}
+	if e.TTL > 0 && e.Op != Read {
+		m.expires = e.Time + time.Duration(min(float64(e.TTL), 1e9)*float64(time.Second))
+	}
+}
+
+func (h *hindsight) decode(out []Request) ([]Request, error) {
+	for h.readAhead(); len(out) < batchSize && h.ahead.Len() > 0; {
+		r := h.ahead.Pop()
+		if r.Size == 0 && r.Op < Delete {
+			m := h.recall(r.Key)
+			if m.size == 0 && h.reader.Sized {
+				m.size, m.guessed = uint32(h.sizes/h.sized), true
+			}
+			if r.Size, r.Guessed = m.size, m.guessed; r.Guessed {
+				h.reader.guesses++
+			}
+		}
+		out = append(out, r)
+	}
+	if h.ahead.Len() > 0 {
+		return out, nil
+	}
+	return out, h.err
+}

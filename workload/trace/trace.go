@@ -1,0 +1,279 @@
+// Package trace reads recorded traffic as a stream, in memory that does not grow with the file.
+package trace
+
+import (
+	"bufio"
+	"bytes"
+	"cmp"
+	"errors"
+	"fmt"
+	"io"
+	"maps"
+	"os"
+	"slices"
+	"strings"
+	"time"
+
+	"github.com/klauspost/compress/gzip"
+	"github.com/klauspost/compress/zstd"
+)
+
+// Op is what a request did to the recorded cache.
+type Op uint8
+
+// The operations.
+const (
+	Read Op = iota
+	Write
+	Increment
+	Delete
+	Fill   // stores what a read just missed, so it is no traffic of its own
+	Expire // only gives a key a TTL
+)
+
+// Traffic reports whether a client asked for it.
+func (o Op) Traffic() bool { return o < Fill }
+
+// Request is one operation on one key.
+type Request struct {
+	Time    time.Duration // since the first request; it never goes back
+	Key     uint64        // a number stands for itself, and text for its hash
+	Size    uint32        // of the value, or 0 if unknown
+	TTL     float32       // in seconds, or 0
+	Op      Op
+	Guessed bool // Size is the mean of other keys
+}
+
+// Options say how to read a trace. The zero value finds out from the file.
+type Options struct {
+	Format              string
+	Key, Time, Size, Op string // a CSV's columns: a name, a number from 1, or "none"
+	First               int64  // stop after so many requests, unless 0
+
+	// Named, if set, is told the text of each key that is no number, no later than its request.
+	Named func(key uint64, name []byte)
+	// Progress, if set, is told how much of a file from Open has been read.
+	Progress func(share float64)
+}
+
+// Error is a trace that cannot be read, or not in the way that was asked for.
+type Error struct {
+	Name string
+	Err  error
+}
+
+func (e Error) Error() string { return e.Name + ": " + e.Err.Error() }
+func (e Error) Unwrap() error { return e.Err }
+
+// decoder appends about a batch of requests, with times on the file's own clock. At the end it
+// returns io.EOF, possibly with requests.
+type decoder interface {
+	decode(out []Request) ([]Request, error)
+}
+
+// batchSize keeps a batch within the processor's cache.
+const batchSize = 2048
+
+// Reader reads one trace.
+type Reader struct {
+	Name, Format string
+	Timed, Sized bool // its requests have times, and sizes
+
+	options Options
+	decoder decoder
+	closers []io.Closer
+	batch   []Request
+	err     error
+
+	count          int64
+	origin, latest time.Duration
+	disorder       int64 // the first request that is over a second earlier than one before it
+	guesses        int64
+	skipped        map[string]int64 // by command
+	notes          []string
+}
+
+// Open reads a file, which may be compressed.
+func Open(path string, options Options) (*Reader, error) {
+	file, err := os.Open(path)
+	if err != nil {
+		return nil, Error{path, errors.Unwrap(err)}
+	}
+	var source io.Reader = file
+	if info, err := file.Stat(); err == nil && info.Size() > 0 && options.Progress != nil {
+		source = &watched{source: file, size: info.Size(), tell: options.Progress}
+	}
+	r, err := NewReader(source, path, options)
+	if err != nil {
+		file.Close()
+		return nil, err
+	}
+	r.closers = append(r.closers, file)
+	return r, nil
+}
+
+type watched struct {
+	source     io.Reader
+	done, size int64
+	tell       func(share float64)
+}
+
+func (w *watched) Read(p []byte) (int, error) {
+	n, err := w.source.Read(p)
+	w.done += int64(n)
+	w.tell(min(1, float64(w.done)/float64(w.size)))
+	return n, err
+}
+
+// NewReader reads a stream. The name is for messages, and a hint at the format.
+func NewReader(source io.Reader, name string, options Options) (*Reader, error) {
+	r := &Reader{Name: name, options: options, skipped: map[string]int64{}, batch: make([]Request, 0, batchSize)}
+	plain, err := r.decompress(bufio.NewReaderSize(source, headSize))
+	if err == nil {
+		err = r.chooseDecoder(plain)
+	}
+	if err != nil {
+		r.Close()
+		return nil, Error{name, err}
+	}
+	return r, nil
+}
+
+func (r *Reader) decompress(source *bufio.Reader) (*bufio.Reader, error) {
+	magic, err := source.Peek(4)
+	if err != nil && !errors.Is(err, io.EOF) {
+		return nil, err
+	}
+	var plain io.ReadCloser
+	switch {
+	case bytes.HasPrefix(magic, []byte("\x1f\x8b\x08")):
+		if plain, err = gzip.NewReader(source); err != nil {
+			return nil, fmt.Errorf("offset 0: %w", damaged(err))
+		}
+	case string(magic) == "\x28\xb5\x2f\xfd", string(magic) == "\x50\x2a\x4d\x18": // pzstd starts with a skippable frame
+		frames, err := zstd.NewReader(source, zstd.WithDecoderConcurrency(1), zstd.WithDecoderMaxWindow(1<<31))
+		if err != nil {
+			return nil, err
+		}
+		plain = frames.IOReadCloser()
+	default:
+		return source, nil
+	}
+	r.closers = append(r.closers, plain)
+	return bufio.NewReaderSize(&unpacked{source: plain}, headSize), nil
+}
+
+// unpacked keeps a decompressor's error, so that no later read can take it for the file's end.
+type unpacked struct {
+	source io.Reader
+	err    error
+}
+
+func (u *unpacked) Read(p []byte) (n int, err error) {
+	if u.err == nil {
+		if n, u.err = u.source.Read(p); u.err != nil && !errors.Is(u.err, io.EOF) {
+			u.err = damaged(u.err)
+		}
+	}
+	return n, u.err
+}
+
+func damaged(cause error) error {
+	return errors.New("the compressed file is cut off or corrupt (" + cause.Error() + ")")
+}
+
+// Next returns the next requests, which are valid until it is called again, or else io.EOF or an Error.
+func (r *Reader) Next() ([]Request, error) {
+	for r.batch = r.batch[:0]; len(r.batch) == 0 && r.err == nil; {
+		r.batch, r.err = r.decoder.decode(r.batch)
+	}
+	if left := r.options.First - r.count; r.options.First > 0 && int64(len(r.batch)) >= left {
+		r.batch, r.err = r.batch[:left], io.EOF
+	}
+	switch {
+	case r.err != nil && !errors.Is(r.err, io.EOF):
+		return nil, Error{r.Name, r.err}
+	case len(r.batch) == 0 && r.count == 0:
+		return nil, Error{r.Name, errors.New(strings.TrimSpace("it holds no requests. " + r.skippedNote()))}
+	case len(r.batch) == 0:
+		return nil, io.EOF
+	}
+	r.orderTimes()
+	r.count += int64(len(r.batch))
+	return r.batch, nil
+}
+
+// Each calls visit with every batch, until it fails or the trace ends.
+func (r *Reader) Each(visit func([]Request) error) error {
+	for {
+		batch, err := r.Next()
+		if errors.Is(err, io.EOF) {
+			return nil
+		} else if err != nil {
+			return err
+		}
+		if err := visit(batch); err != nil {
+			return err
+		}
+	}
+}
+
+func (r *Reader) orderTimes() {
+	if r.count == 0 {
+		r.origin = r.batch[0].Time
+	}
+	batch, origin, latest := r.batch, r.origin, r.latest
+	for i := range batch {
+		at := batch[i].Time - origin
+		if at < latest-time.Second && r.disorder == 0 {
+			r.disorder = r.count + int64(i) + 1
+		}
+		latest = max(latest, at)
+		batch[i].Time = latest
+	}
+	r.latest = latest
+}
+
+// Disorder returns an error if the times read so far go back by over a second.
+func (r *Reader) Disorder() error {
+	if r.disorder == 0 {
+		return nil
+	}
+	return fmt.Errorf("its times go back at request %d; sort it by time, the oldest first", r.disorder)
+}
+
+// Notes says what was skipped, guessed or doubtful so far. It never quotes a value.
+func (r *Reader) Notes() []string {
+	notes := append([]string{}, r.notes...)
+	if len(r.skipped) > 0 {
+		notes = append(notes, r.skippedNote())
+	}
+	if r.guesses > 0 {
+		notes = append(notes, fmt.Sprintf("The trace gives no size for %d of its requests, which got the mean of the known sizes.", r.guesses))
+	}
+	if err := r.Disorder(); err != nil {
+		notes = append(notes, fmt.Sprintf("Requests were taken in the file's order, but %v.", err))
+	}
+	return notes
+}
+
+func (r *Reader) skippedNote() string {
+	if len(r.skipped) == 0 {
+		return ""
+	}
+	names := slices.SortedFunc(maps.Keys(r.skipped), func(a, b string) int {
+		return cmp.Or(cmp.Compare(r.skipped[b], r.skipped[a]), cmp.Compare(a, b))
+	})
+	for i, name := range names {
+		names[i] = fmt.Sprintf("%s (%d)", name, r.skipped[name])
+	}
+	return "Skipped, as no read, write or delete of a key: " + strings.Join(names, ", ") + "."
+}
+
+// Close releases the file.
+func (r *Reader) Close() {
+	for _, c := range r.closers {
+		c.Close()
+	}
+	r.closers = nil
+}
