@@ -10,10 +10,11 @@ import (
 type eventKind uint8
 
 const (
-	commandArrives eventKind = iota // a task's command reaches its cache node
-	callIsDue                       // the clock has caught up with a task's call
-	answerArrives                   // a task's handler can go on
-	waitIsOver                      // a task's sleep or patience ends
+	lookupArrives  eventKind = iota
+	commandArrives           // a task's command reaches its cache node
+	callIsDue                // the clock has caught up with a task's call
+	answerArrives            // a task's handler can go on
+	waitIsOver               // a task's sleep or patience ends
 	taskStarts
 	clientLeaves // a task's deadline; stamped with its token
 	queryEnds
@@ -39,6 +40,8 @@ func (w *world) runUntil(limit time.Duration) {
 		w.now = at
 		kind, id, stamp := eventKind(event), uint32(event>>32), uint32(event>>8)&stampMask
 		switch kind {
+		case lookupArrives:
+			w.serveLookup(id)
 		case commandArrives:
 			if t := w.tasks.all[id]; t.turn&stampMask == stamp {
 				w.cache.serve(t)

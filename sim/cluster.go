@@ -6,6 +6,7 @@ import (
 	"time"
 
 	"github.com/cachedrill/cachedrill/faults"
+	"github.com/cachedrill/cachedrill/internal/flat"
 	"github.com/cachedrill/cachedrill/internal/random"
 	"github.com/cachedrill/cachedrill/internal/scenario"
 	"github.com/cachedrill/cachedrill/rows"
@@ -16,11 +17,13 @@ import (
 
 // cluster is every cache server: the scenario's nodes, their replicas, the gutter, and a strategy's own.
 type cluster struct {
-	w    *world
-	only *node // the one node, if there can never be another
-	rand random.Source
+	w       *world
+	only    *node // the one node, if there can never be another
+	rand    random.Source
+	lookups flat.Pool[lookup]
 
 	timeout, opTime time.Duration
+	patience        time.Duration // the shorter of its timeout and the client's
 	connectEach     time.Duration // that every command spends on a connection
 	byteTime        float64       // nanoseconds
 	free            bool          // nodes are infinitely fast
@@ -57,7 +60,8 @@ func (c *cluster) build(w *world) {
 	most := faults.MostNodes(config.Nodes, w.Faults)
 	*c = cluster{
 		w: w, Cache: config, rand: w.source("cache"), replicaRand: w.source("cache replicas"),
-		timeout: config.Timeout, opTime: config.OpTime, byteTime: float64(time.Second) / float64(config.Bandwidth),
+		timeout: config.Timeout, patience: min(config.Timeout, w.System.App.Timeout),
+		opTime: config.OpTime, byteTime: float64(time.Second) / float64(config.Bandwidth),
 		size: config.Nodes, shards: shard.New(config.Sharding, config.Nodes, w.rowCounts()),
 		mobile: config.WhenDown != "miss" || faults.Resizes(w.Faults),
 	}

@@ -25,12 +25,16 @@ func (c *cluster) send(t *task) {
 		t.node = c.nodeFor(t, t.Call.Key)
 		t.trip = t.node.roundTrip(t.now)
 	}
+	c.dispatch(t)
+}
+
+func (c *cluster) dispatch(t *task) {
 	if t.trip/2 <= c.timeout {
 		t.wait(commanding, t.now+t.trip/2, commandArrives)
 		return
 	}
 	t.leaveCommandBehind(t.now + t.trip/2)
-	t.record().Err = tape.ErrCache
+	t.Record().Err = tape.ErrCache
 	t.wait(running, t.now+c.timeout, answerArrives)
 }
 
@@ -62,34 +66,15 @@ func (c *cluster) shareTrip(n *node, now time.Duration) (trip time.Duration, aga
 
 // leaveCommandBehind lets the task's command arrive without it.
 func (t *task) leaveCommandBehind(arrives time.Duration) {
-	t.ensurePrint()
 	ghost := t.w.newTask(rows.NewKey(t.kind.index, 0))
 	ghost.dead, ghost.request, ghost.since = true, request{deadline: never}, t.since
 	ghost.Call, ghost.node, ghost.Caller, ghost.isJob, ghost.job, ghost.op = t.Call, t.node, t.Caller, t.isJob, t.job, t.op
 	ghost.wait(commanding, arrives, commandArrives)
 }
 
-// ensurePrint completes a presumed lookup's call, once its handler will have to run after all.
-func (t *task) ensurePrint() {
-	if t.presumed {
-		t.presumed = false
-		t.Presume(tape.Command{Verb: tape.Get, Key: t.message.Key})
-	}
-}
-
-func (t *task) record() *tape.Answer {
-	t.ensurePrint()
-	return t.Record()
-}
-
-// plainHit reports whether a cached value is the answer to a read, with nothing for a handler to decide.
-func plainHit(v rows.Value) bool {
-	return !v.Has(^rows.Flag(0)) && v.Fresh == 0 && v.Version.Committed()
-}
-
 // serve lets a task's command take effect.
 func (c *cluster) serve(t *task) {
-	n, latest, commands := t.node, t.sentAt+c.timeout, int64(1)
+	n, commands := t.node, int64(1)
 	if n == nil {
 		c.serveMany(t)
 		return
@@ -97,45 +82,19 @@ func (c *cluster) serve(t *task) {
 	if t.riding {
 		commands = 0
 	}
-	back := t.trip - t.trip/2
-	var answer *tape.Answer
+	answer, done := t.Record(), c.w.now
 	switch fate := n.fate(t.Call.Verb); {
-	case fate != served:
-		answer = t.record()
-		if answer.Err, back = tape.ErrCache, back+c.w.now; fate == ignored {
-			back = latest
-		}
-	case t.presumed:
-		if answer, back = c.lookUp(t, commands, back); answer == nil {
-			return
-		}
+	case fate == ignored:
+		answer.Err, done = tape.ErrCache, never
+	case fate == refused:
+		answer.Err = tape.ErrCache
 	case t.Call.Kind == tape.KindFillRows:
-		answer = t.Record()
-		back += n.work(commands, n.fillBlock(&t.Call, answer))
+		done = n.work(commands, n.fillBlock(&t.Call, answer))
 	default:
-		answer = t.Record()
-		back += n.work(commands, n.command(t, &t.Call.Command, answer))
+		done = n.work(commands, n.command(t, &t.Call.Command, answer))
 	}
-	c.reply(t, n.name, answer, back)
-}
-
-// lookUp serves a presumed lookup. It returns no answer if that was the end of the read.
-func (c *cluster) lookUp(t *task, commands int64, leg time.Duration) (*tape.Answer, time.Duration) {
-	n := t.node
-	slot := n.find(t.message.Key)
-	if slot == 0 || n.entries.At(slot).state&filled == 0 {
-		return t.record(), leg + n.work(commands, 0)
-	}
-	e := n.entries.At(slot)
-	n.touch(slot, e)
-	back := leg + n.work(commands, e.value.Size())
-	if plainHit(e.value) && back <= min(t.sentAt+c.timeout, t.deadline) && t.attended && t.own == 0 && t.batch == nil {
-		t.endWithHit(e.copy, back)
-		return nil, 0
-	}
-	answer := t.record()
-	answer.Value, answer.Found = e.value.From(rows.FromCache), true
-	return answer, back
+	c.w.observeCall(t, n.name, answer)
+	c.reply(t, answer, done+t.trip-t.trip/2)
 }
 
 func (c *cluster) serveMany(t *task) {
@@ -168,13 +127,10 @@ func (c *cluster) serveMany(t *task) {
 	c.involved = nodes
 	answer := t.RecordItems(items)
 	answer.Err = err
-	c.reply(t, "", answer, done+t.trip-t.trip/2)
+	c.reply(t, answer, done+t.trip-t.trip/2)
 }
 
-func (c *cluster) reply(t *task, place string, answer *tape.Answer, back time.Duration) {
-	if place != "" {
-		c.w.observeCall(t, place, answer)
-	}
+func (c *cluster) reply(t *task, answer *tape.Answer, back time.Duration) {
 	if t.dead {
 		t.release()
 		return

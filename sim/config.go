@@ -27,6 +27,8 @@ type Config struct {
 	Progress func(share float64)
 	// Observe, if set, is told every step. It changes no figure.
 	Observe func(history.Step)
+	// Watch, if set, narrows what Observe is told, so that the rest of the run keeps its speed.
+	Watch *history.Watch
 
 	remember bool // the truth forgets nothing, so that tests can see that forgetting changes nothing
 }

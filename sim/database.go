@@ -97,7 +97,9 @@ func (d *database) ask(t *task) bool {
 	}
 	id := d.queries.Take()
 	q := d.queries.At(id)
-	*q = query{task: t, server: s, kind: call.Kind, since: t.since, write: call.Write()}
+	*q = query{}
+	q.task, q.server, q.kind, q.since = t, s, call.Kind, t.since
+	q.write.Key, q.write.Value, q.write.Op = call.Key, call.Value, call.Op
 	if call.Kind != tape.KindRead {
 		d.prepare(q, call)
 	}

@@ -8,7 +8,6 @@ import (
 	"time"
 
 	"github.com/cachedrill/cachedrill/internal/flat"
-	"github.com/cachedrill/cachedrill/internal/history"
 	"github.com/cachedrill/cachedrill/internal/tape"
 	"github.com/cachedrill/cachedrill/rows"
 )
@@ -118,14 +117,15 @@ func (d *database) commit(write rows.Write, by *task) (value rows.Value, soldOut
 	if d.Replicas > 0 {
 		old = w.truth.Row(write.Key)
 	}
+	var before rows.Version
+	if w.Observe != nil {
+		before = w.truth.Version(write.Key)
+	}
 	if value, soldOut = w.truth.Commit(write); soldOut {
 		return value, true
 	}
 	if w.Observe != nil {
-		w.Observe(history.Step{
-			At: w.now, What: history.Committed, Actor: by.actor(), Key: write.Key, Value: write.Value, Op: write.Op,
-			Place: "db", Answer: tape.Answer{Value: value},
-		})
+		w.observeCommit(by, write, before, value)
 	}
 	for _, s := range d.servers[1:] {
 		r := s.behind

@@ -59,9 +59,11 @@ const (
 // connection counts as closed, and the command is dropped.
 const backlogLimit = time.Second
 
+func (n *node) overwhelmed() bool { return n.linkFree-n.w.now > n.w.cache.timeout+backlogLimit }
+
 func (n *node) fate(verb tape.Verb) fate {
 	w, c := n.w, &n.conditions
-	if max(n.threads[0], n.linkFree)-w.now > w.cache.timeout+backlogLimit {
+	if n.overwhelmed() {
 		return ignored
 	}
 	if !n.troubled {

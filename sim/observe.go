@@ -3,10 +3,26 @@ package sim
 // This file tells Config.Observe what happens.
 
 import (
+	"slices"
+
 	"github.com/cachedrill/cachedrill/internal/history"
 	"github.com/cachedrill/cachedrill/internal/tape"
 	"github.com/cachedrill/cachedrill/rows"
+	"github.com/cachedrill/cachedrill/strategies"
 )
+
+// watches reports whether Observe is to hear of a key.
+func (w *world) watches(key rows.Key) bool {
+	return w.Observe != nil && (w.Watch == nil || w.Watch.Covers(key))
+}
+
+// tell passes on a step of a task, which may be nil.
+func (w *world) tell(t *task, step history.Step) {
+	if t != nil && w.Watch != nil {
+		t.observed = true
+	}
+	w.Observe(step)
+}
 
 func (t *task) actor() history.Actor {
 	if t == nil {
@@ -33,21 +49,46 @@ func (t *task) step(what history.Happening) history.Step {
 }
 
 func (w *world) observeStart(t *task) {
-	if w.Observe != nil {
-		w.Observe(t.step(history.Began))
+	if w.Observe != nil && (w.Watch == nil || t.isJob || t.op != rows.Read) && w.watches(t.message.Key) {
+		w.tell(t, t.step(history.Began))
 	}
 }
 
 func (w *world) observeAnswer(t *task, value rows.Value, err error, final bool) {
-	if w.Observe != nil && (t.batch == nil || t.part) {
+	if w.Observe == nil || w.Watch != nil && t.op == rows.Read && !w.Watch.Follows(t.arrived) {
+		return
+	}
+	if (t.batch == nil || t.part) && w.watches(t.message.Key) {
 		step := t.step(history.Answered)
 		step.Answer.Value, step.Answer.Err, step.Final = value, tape.Code(err), final
-		w.Observe(step)
+		w.tell(t, step)
+	}
+}
+
+func (w *world) observeRelease(t *task) { w.Observe(t.step(history.Ended)) }
+
+func (w *world) observeCommit(by *task, write rows.Write, before rows.Version, row rows.Value) {
+	if !w.watches(write.Key) {
+		return
+	}
+	step := history.Step{
+		At: w.now, What: history.Committed, Actor: by.actor(), Key: write.Key, Value: write.Value, Op: write.Op,
+		Place: "db", Answer: tape.Answer{Value: row}, Before: before,
+	}
+	if slices.ContainsFunc(w.kinds[write.Key.Data()].Triggers, func(t strategies.Trigger) bool { return t.On == strategies.OnChange }) {
+		step.Why = history.Logged
+	}
+	w.tell(by, step)
+}
+
+func (w *world) observeAccept(t *task, command *tape.Command) {
+	if key := command.Key.Row(); w.watches(key) {
+		w.tell(t, history.Step{At: w.now, What: history.Accepted, Actor: t.actor(), Key: key, Value: command.Value, Before: w.truth.Version(key)})
 	}
 }
 
 func (w *world) observeRogue(write rows.Write) {
-	if w.Observe != nil {
+	if w.watches(write.Key) {
 		w.Observe(history.Step{At: w.now, What: history.Answered, Key: write.Key, Value: write.Value, Op: write.Op, Arrived: w.now, Stream: -1})
 	}
 }
@@ -58,26 +99,45 @@ func (w *world) observeCall(t *task, place string, answer *tape.Answer) {
 	}
 }
 
+// observeWake files a shared answer under the waiter's row, whatever key it awaited.
+func (w *world) observeWake(waiter, leader *task, place string, answer *tape.Answer) {
+	if w.watches(waiter.message.Key) {
+		step := waiter.step(history.Called)
+		step.At, step.Kind, step.Place, step.Answer, step.Local, step.Leader = w.now, tape.KindAwait, place, *answer, true, leader.Caller.Token
+		w.tell(waiter, step)
+	}
+}
+
 func (w *world) observeCommand(t *task, place string, command *tape.Command, answer *tape.Answer) {
-	if w.Observe == nil {
+	key, kind := command.Key, t.Call.Kind
+	if kind == tape.KindCommit || kind == tape.KindRollback || kind == tape.KindJournal {
+		key = t.message.Key
+	}
+	if !w.watches(key) {
 		return
 	}
 	step := t.step(history.Called)
 	step.At, step.Place, step.Answer = w.now, place, *answer
-	step.Kind, step.Verb, step.Key, step.Value = t.Call.Kind, command.Verb, command.Key, command.Value
+	step.Kind, step.Verb, step.Key, step.Value = kind, command.Verb, key, command.Value
 	switch {
 	case step.Kind >= tape.KindSpawn && step.Kind <= tape.KindPublish:
 		step.Why = t.kind.Jobs[t.Call.Target].Name
-	case step.Kind >= tape.KindCommit:
-		step.Key = t.message.Key
+	case step.Kind <= tape.KindWake:
+		step.Local = t.Call.Target != tape.SharedCache
+		step.Shared = !step.Local && (t.node == nil || t.node.isPrimary())
 	}
-	w.Observe(step)
+	w.tell(t, step)
 }
 
+func (n *node) isPrimary() bool { return n != nil && n.group != nil && n == n.group.primary }
+
 func (s *store) observeCopy(what history.Happening, key rows.Key, value rows.Value, e *entry, why string) {
+	if !s.w.watches(key) {
+		return
+	}
 	s.w.Observe(history.Step{
 		At: s.w.now, What: what, Key: key, Value: value, Place: s.name, Why: why, Expires: e.expires, Bytes: int64(e.bytes),
-		Shared: s.node != nil && s.node.group != nil && s.node == s.node.group.primary,
+		Shared: s.node.isPrimary(),
 	})
 }
 

@@ -30,7 +30,7 @@ func (w *world) planHistory() (*warm.Plan, error) {
 	config.System.Cache.Capacity, config.System.Cache.Replicas, config.System.Cache.Nodes = units.Capacity{}, 0, 1
 	config.System.App.Instances, config.System.DB.Replicas = 1, 0
 	p := &prober{cached: map[rows.Key]history.Step{}}
-	config.Observe = p.observe
+	config.Observe, config.Watch = p.observe, nil
 	var err error
 	if p.world, err = newWorld(w.ctx, config); err != nil {
 		return nil, err

@@ -33,16 +33,24 @@ func (w *world) arrive(arrivals []workload.Arrival, looping bool) {
 		w.expireRow(a.Key)
 		return
 	}
-	t := w.newTask(a.Key)
-	t.request = request{
-		tally: w.meter.Tally(int(a.Stream)), arrived: w.now, route: uint32(a.Route)<<16 | uint32(uint16(a.At)),
-		lane: a.Stream, op: a.Op, readBack: a.Marks&workload.ReadBack != 0, looping: looping,
-	}
+	t := w.newRequest(a.Key, a.Op, a.Stream, routeOf(a), w.meter.Tally(int(a.Stream)), w.now)
+	t.readBack, t.looping = a.Marks&workload.ReadBack != 0, looping
 	if a.More > 0 {
 		t.batch = newBatch(arrivals[:a.More+1])
 	}
 	t.tally.Arrive()
 	t.attemptRequest()
+}
+
+// routeOf widens an arrival's Route, so that thousands of instances get even shares.
+func routeOf(a *workload.Arrival) uint32 { return uint32(a.Route)<<16 | uint32(uint16(a.At)) }
+
+func (w *world) newRequest(key rows.Key, op rows.Op, lane uint16, route uint32, tally *measure.Tally, arrived time.Duration) *task {
+	t := w.newTask(key)
+	t.request = request{}
+	t.op, t.lane, t.route, t.tally = op, lane, route, tally
+	t.arrived, t.since, t.Caller.Began = arrived, arrived, arrived
+	return t
 }
 
 // startRequest begins a retry or a read-back, or goes on with a request that waited for its
@@ -76,32 +84,12 @@ func (t *task) attemptRequest() {
 
 // begin runs the request on the instance where it was placed.
 func (t *task) begin() {
-	switch {
-	case t.batch != nil && !t.part:
+	if t.batch != nil && !t.part {
 		t.fanOut()
-	case t.op == rows.Read && t.kind.plain:
-		t.presumed = true
-		t.Call.Kind, t.Call.Target, t.Call.Verb, t.Call.Key = tape.KindCommand, tape.SharedCache, tape.Get, t.message.Key
-		t.w.operations++
-		t.w.cache.send(t)
-	default:
-		t.w.observeStart(t)
-		t.run()
+		return
 	}
-}
-
-// endWithHit ends a read whose presumed lookup found a plain value.
-func (t *task) endWithHit(copy measure.Copy, at time.Duration) {
-	w := t.w
-	stale := w.truth.CountHit(t.tally, copy, t.arrived)
-	t.tally.Answer(false, at-t.arrived, false, stale)
-	if t.looping {
-		t.now = at
-		t.followUp(true)
-	}
-	t.instance.requests--
-	w.inFlight--
-	t.release()
+	t.w.observeStart(t)
+	t.run()
 }
 
 // endRequest is called when the handler has returned, or will never run.
@@ -151,9 +139,12 @@ func (t *task) answer(value rows.Value, err error) {
 	retries := failed && !t.part && int(t.attempt) < w.System.App.Retries
 	w.observeAnswer(t, value, err, !retries)
 	var verdict measure.Verdict
+	counted := false
 	switch {
 	case t.op != rows.Read:
 		w.truth.Answer(t.tally, t.message.Value.Version, t.now, err == nil)
+	case !failed && t.batch == nil && w.truth.CountIfUntouched(t.tally, t.message.Key, value):
+		counted = true
 	case !failed && (t.batch == nil || t.part):
 		verdict = w.truth.Judge(measure.Read{Key: t.message.Key, Value: value, Began: t.arrived, Own: t.own})
 	}
@@ -168,7 +159,7 @@ func (t *task) answer(value rows.Value, err error) {
 		verdict.Unreal = t.batch.count(w, t.tally)
 	case t.op == rows.Read && failed:
 		t.tally.FailReads(1)
-	case t.op == rows.Read:
+	case t.op == rows.Read && !counted:
 		w.truth.Count(t.tally, verdict, !verdict.Flawed())
 	}
 	t.tally.Answer(t.op != rows.Read, t.now-t.arrived, failed, verdict.Flawed())

@@ -37,6 +37,9 @@ func Run(ctx context.Context, config Config) (result *measure.Result, err error)
 		return nil, err
 	}
 	w.play(w.generator)
+	if err := w.generator.Err(); err != nil {
+		return nil, err
+	}
 	w.runUntil(w.Duration)
 	err = w.drain()
 	if tape.Fingerprint(config.Strategy) != fields {
@@ -73,29 +76,12 @@ func (w *world) playArrivals(arrivals []workload.Arrival) {
 			w.prefetch(arrivals[i:loaded])
 		}
 		w.runUntil(arrivals[i].At)
-		w.arrive(arrivals[i:], false)
-	}
-}
-
-// prefetch loads the memory that coming lookups will need. The loads do not depend on each other,
-// so the processor overlaps their waits; Go has no prefetch instruction.
-func (w *world) prefetch(arrivals []workload.Arrival) {
-	var slots [prefetchBatch]uint32
-	var nodes [prefetchBatch]*node
-	for i := range arrivals {
-		n := w.cache.only
-		if n == nil {
-			n = w.cache.groups[w.cache.shards.Owner(arrivals[i].Key)].primary
-		}
-		nodes[i], slots[i] = n, n.index.Peek(uint64(arrivals[i].Key))
-	}
-	var sum uint32
-	for i := range arrivals {
-		if n := nodes[i]; n.entries.Last() > 0 {
-			sum += n.entries.At(slots[i]).bytes
+		if w.mayLookUp(&arrivals[i]) {
+			w.sendLookup(&arrivals[i])
+		} else {
+			w.arrive(arrivals[i:], false)
 		}
 	}
-	w.prefetched += sum
 }
 
 // How long work in flight may go on after the measured time.
@@ -135,7 +121,7 @@ func (w *world) clientsWait() bool {
 			return true
 		}
 	}
-	return false
+	return w.cache.lookups.Len() > 0
 }
 
 func (w *world) busy() bool { return w.tasks.live() > 0 || w.db.unanswered > 0 || w.promised > 0 }
@@ -163,5 +149,5 @@ func (w *world) result() (*measure.Result, error) {
 	if w.db.locks.saturated() {
 		w.warn("Writers queue for a row lock and hold database connections before any fault or attack: a hot row is written faster than the database can commit it.")
 	}
-	return &measure.Result{Scopes: figures, FaultEffects: w.effects, Warnings: w.warnings, Operations: w.operations}, nil
+	return &measure.Result{Scopes: figures, FaultEffects: w.effects, Warnings: w.warnings, Operations: w.operations, Incidents: w.truth.Incidents()}, nil
 }

@@ -67,6 +67,7 @@ type store struct {
 	overhead       int64
 	bytes          int64
 	usage          *usage
+	evicted        int // since its victims were last prefetched
 	volatile       int // entries with an expiry
 	cursor         uint32
 
@@ -170,7 +171,7 @@ func (s *store) put(key rows.Key, value rows.Value, expires time.Duration, state
 		}
 	}
 	e := s.entries.At(slot)
-	*e = entry{key: key, value: value, expires: expires, bytes: uint32(bytes), state: state | inUse}
+	e.key, e.value, e.expires, e.copy, e.bytes, e.state = key, value, expires, 0, uint32(bytes), state|inUse
 	s.account(e, 1)
 	if state&filled != 0 && s.tracking != untracked && key.Space() < rows.LockSpace {
 		s.startIdling(slot, e)
@@ -215,7 +216,7 @@ func (s *store) makeRoom(slot uint32, about evict.Entry) (uint32, bool) {
 
 func (s *store) evict(slot uint32) {
 	e := s.entries.At(slot)
-	if e.expires > s.w.now {
+	if s.evicted++; e.expires > s.w.now {
 		s.usage.evictions++
 	}
 	if !s.mirrored {

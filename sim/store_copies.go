@@ -15,7 +15,7 @@ type field struct {
 
 // holdsRow reports whether an entry is a copy of its row. Of a chunked row the first piece stands for all.
 func holdsRow(key rows.Key, value rows.Value) bool {
-	return key.Space() < rows.LockSpace && (key.Space() != rows.ChunkSpace || key.Part() == 0) && !value.Has(rows.Failed)
+	return key.HoldsRow() && !value.Has(rows.Failed)
 }
 
 // reaches reports whether a read could get at an entry now.

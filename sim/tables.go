@@ -7,7 +7,6 @@ import (
 	"github.com/bits-and-blooms/bloom/v3"
 
 	"github.com/cachedrill/cachedrill/internal/flat"
-	"github.com/cachedrill/cachedrill/internal/history"
 	"github.com/cachedrill/cachedrill/internal/tape"
 	"github.com/cachedrill/cachedrill/rows"
 	"github.com/cachedrill/cachedrill/strategies"
@@ -137,9 +136,7 @@ func (tb *table) command(t *task, command *tape.Command, answer *tape.Answer) {
 // accept gives the write that a command carries its place in the order, ahead of any commit.
 func (t *task) accept(command *tape.Command) {
 	t.w.truth.Accept(command.Value.Version)
-	if t.w.Observe != nil {
-		t.w.Observe(history.Step{At: t.w.now, What: history.Accepted, Actor: t.actor(), Key: command.Key.Row(), Value: command.Value})
-	}
+	t.w.observeAccept(t, command)
 }
 
 func (tb *table) filter(command *tape.Command, answer *tape.Answer) {
@@ -209,7 +206,7 @@ func (tb *table) wake(t *task) (woken int64) {
 		}
 		answer := waiter.Record()
 		answer.Value, answer.Err = value, call.Err
-		t.w.observeCall(waiter, tb.name, answer)
+		t.w.observeWake(waiter, t, tb.name, answer)
 		waiter.since = min(waiter.since, t.since)
 		waiter.turn++
 		waiter.wait(running, t.w.now, answerArrives)

@@ -55,10 +55,10 @@ type taskFlags struct {
 	dead      bool // only its command in flight is left of it
 	placed    bool // its instance counts it
 	working   bool // it holds a worker
-	presumed  bool // the runtime sent its first lookup, and its handler has not run
 	waited    bool // for another handler
 	riding    bool // its command shares another's round trip
 	auditing  bool
+	observed  bool // Config.Watch let a step of it through
 
 	query, transaction uint32
 }
@@ -93,9 +93,10 @@ func (w *world) newTask(key rows.Key) *task {
 	t := p.free[len(p.free)-1]
 	p.free = p.free[:len(p.free)-1]
 	p.tokens = max(p.tokens+1, 1)
-	t.Caller = tape.Caller{Token: p.tokens, Began: w.now}
+	t.Caller, t.taskFlags = tape.Caller{}, taskFlags{}
+	t.Caller.Token, t.Caller.Began = p.tokens, w.now
 	t.kind, t.instance, t.now, t.since = w.kinds[key.Data()], nil, w.now, w.now
-	t.taskFlags, t.message.Key = taskFlags{state: unstarted}, key
+	t.state, t.message.Key = unstarted, key
 	t.Clear()
 	return t
 }
@@ -103,6 +104,9 @@ func (w *world) newTask(key rows.Key) *task {
 // release ends a task.
 func (t *task) release() {
 	w := t.w
+	if t.observed {
+		w.observeRelease(t)
+	}
 	t.turn++
 	t.state, t.attended = unused, false
 	w.tasks.free = append(w.tasks.free, t)

@@ -49,7 +49,7 @@ func (w *world) forget() {
 	if w.remember {
 		return
 	}
-	horizon := w.now - w.db.PrimaryAfterWrite
+	horizon := w.now - max(w.db.PrimaryAfterWrite, w.cache.timeout) // the latter for lookups
 	for _, t := range w.tasks.all {
 		if t.state != unused {
 			horizon = min(horizon, t.since)

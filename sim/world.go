@@ -99,7 +99,7 @@ func newWorld(ctx context.Context, config Config) (*world, error) {
 		if err != nil {
 			return nil, err
 		}
-		w.kinds = append(w.kinds, &kind{Plan: plan, index: i, lane: len(lanes), plain: plan.PlainLookup && !w.exactLegs && w.Observe == nil})
+		w.kinds = append(w.kinds, &kind{Plan: plan, index: i, lane: len(lanes), plain: plan.PlainLookup && !plan.RouteReads && !w.exactLegs && (w.Observe == nil || w.Watch != nil)})
 		lanes = append(lanes, measure.Lane{Data: i})
 	}
 	w.meter = measure.NewMeter(config.Duration, lanes, config.Scopes)

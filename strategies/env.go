@@ -56,27 +56,27 @@ func (e Env) Token() uint32 { return e.tape.Caller.Token }
 
 // Now returns the time since the measured run began. It is negative in a warm-up.
 func (e Env) Now() time.Duration {
-	return time.Duration(e.call(tape.Call{Kind: tape.KindNow}).Value.Number)
+	return time.Duration(e.ask(tape.KindNow, 0).Value.Number)
 }
 
 // Chance returns a random number from 0 up to but not including 1.
 func (e Env) Chance() float64 {
-	return float64(e.call(tape.Call{Kind: tape.KindChance}).Value.Number) / (1 << 53)
+	return float64(e.ask(tape.KindChance, 0).Value.Number) / (1 << 53)
 }
 
 // InFlight returns how many requests this instance holds.
-func (e Env) InFlight() int { return int(e.call(tape.Call{Kind: tape.KindLoad}).Value.Number) }
+func (e Env) InFlight() int { return int(e.ask(tape.KindLoad, 0).Value.Number) }
 
 // Sleep waits, or stands for work that takes this long.
 func (e Env) Sleep(span time.Duration) error {
-	return e.call(tape.Call{Kind: tape.KindSleep, Command: Command{TTL: span}}).Err.OrNil()
+	return e.ask(tape.KindSleep, span).Err.OrNil()
 }
 
 // Poll calls try, a while apart, until it is done or fails. A try that is not done must leave
 // nothing behind in the handler's variables: the runtime forgets it.
 func (e Env) Poll(every time.Duration, try func() (done bool, err error)) error {
 	start := e.tape.Position()
-	if err := e.call(tape.Call{Kind: tape.KindSleep}).Err.OrNil(); err != nil {
+	if err := e.ask(tape.KindSleep, 0).Err.OrNil(); err != nil {
 		return err // a stopped handler gets no further try
 	}
 	done, err := try()
@@ -110,18 +110,27 @@ func (e Env) Publish(job Job, message Message, after time.Duration) error {
 }
 
 // Journal is one acknowledged append to the durable queue: the price of writing to a Durable table.
-func (e Env) Journal() error { return e.call(tape.Call{Kind: tape.KindJournal}).Err.OrNil() }
+func (e Env) Journal() error { return e.ask(tape.KindJournal, 0).Err.OrNil() }
 
 func (e Env) send(kind tape.Kind, job Job, message Message, after time.Duration) error {
 	command := Command{Key: message.Key, Value: message.Value, TTL: after}
-	return e.call(tape.Call{Kind: kind, Target: uint8(job), Op: message.Op, Command: command, Count: message.Count}).Err.OrNil()
+	return e.call(&tape.Call{Kind: kind, Target: uint8(job), Op: message.Op, Command: command, Count: message.Count}).Err.OrNil()
 }
 
-func (e Env) call(call tape.Call) *tape.Answer {
-	print := call.Print(call.Target) + uint64(call.Kind)<<56 + uint64(call.Count)*13 + uint64(len(call.Items)+len(call.Writes))<<20
+func (e Env) call(call *tape.Call) *tape.Answer {
+	print := tape.Print(call.Target, call.Verb, call.Key, call.Value, call.TTL) + uint64(call.Kind)<<56 + uint64(call.Count)*13 + uint64(len(call.Items)+len(call.Writes))<<20
 	if answer := e.tape.Known(print); answer != nil {
 		return answer
 	}
-	e.tape.Call = call
+	e.tape.Call = *call
+	return e.tape.Ask()
+}
+
+// ask is call for the kinds that take at most a span.
+func (e Env) ask(kind tape.Kind, span time.Duration) *tape.Answer {
+	if answer := e.tape.Known(uint64(kind)<<56 + uint64(span)); answer != nil {
+		return answer
+	}
+	e.tape.Call.Set(kind, 0, 0, 0, Value{}, span)
 	return e.tape.Ask()
 }

@@ -17,14 +17,14 @@ func (d DB) ReadPrimary(key Key) (Value, error) { return d.one(tape.KindReadPrim
 
 // ReadMany fills in the items' values in one query.
 func (d DB) ReadMany(items []Item) ([]Item, error) {
-	answer := d.env.call(tape.Call{Kind: tape.KindReadMany, Items: items})
+	answer := d.env.call(&tape.Call{Kind: tape.KindReadMany, Items: items})
 	return d.env.tape.Items(answer), answer.Err.OrNil()
 }
 
 // Scan returns the rows that exist among count ids, starting at a key, in one query. It also
 // reports whether no row lies beyond them.
 func (d DB) Scan(from Key, count int) (items []Item, last bool, err error) {
-	answer := d.env.call(tape.Call{Kind: tape.KindScan, Command: Command{Key: from}, Count: int64(count)})
+	answer := d.env.call(&tape.Call{Kind: tape.KindScan, Command: Command{Key: from}, Count: int64(count)})
 	return d.env.tape.Items(answer), answer.Done, answer.Err.OrNil()
 }
 
@@ -33,7 +33,7 @@ func (d DB) Apply(w Write) (Value, error) { return d.one(tape.KindApply, w) }
 
 // ApplyMany commits writes to different rows in one query.
 func (d DB) ApplyMany(writes []Write) error {
-	return d.env.call(tape.Call{Kind: tape.KindApplyMany, Writes: writes}).Err.OrNil()
+	return d.env.call(&tape.Call{Kind: tape.KindApplyMany, Writes: writes}).Err.OrNil()
 }
 
 // Begin runs a write's statement, and keeps its connection and row lock until Commit or Rollback.

@@ -55,20 +55,25 @@ func (e Env) Cache() Store { return Store{e, tape.SharedCache} }
 func (e Env) Store(id StoreID) Store { return Store{e, uint8(id)} }
 
 // Do carries out one command.
-func (s Store) Do(command Command) (Reply, error) {
-	t := s.env.tape
-	answer := t.Known(command.Print(s.id))
-	if answer == nil {
-		t.Call.Kind, t.Call.Target, t.Call.Command = tape.KindCommand, s.id, command
-		answer = t.Ask()
-	}
+func (s Store) Do(c Command) (Reply, error) {
+	answer := s.do(c.Verb, c.Key, c.Value, c.TTL, c.Token)
 	return Reply{answer.Value, answer.Found, answer.Done}, answer.Err.OrNil()
+}
+
+func (s Store) do(verb Verb, key Key, value Value, ttl time.Duration, token uint32) *tape.Answer {
+	t := s.env.tape
+	if answer := t.Known(tape.Print(s.id, verb, key, value, ttl)); answer != nil {
+		return answer
+	}
+	t.Call.Set(tape.KindCommand, s.id, verb, key, value, ttl)
+	t.Call.Token = token
+	return t.Ask()
 }
 
 // DoMany carries out one verb for many items, with one round trip to each node involved. The
 // items come back with what was found.
 func (s Store) DoMany(verb Verb, items []Item) ([]Item, error) {
-	answer := s.env.call(tape.Call{Kind: tape.KindCommands, Target: s.id, Command: Command{Verb: verb}, Items: items})
+	answer := s.env.call(&tape.Call{Kind: tape.KindCommands, Target: s.id, Command: Command{Verb: verb}, Items: items})
 	return s.env.tape.Items(answer), answer.Err.OrNil()
 }
 
@@ -76,7 +81,7 @@ func (s Store) DoMany(verb Verb, items []Item) ([]Item, error) {
 // where the block holds the n ids from a multiple of n. With such a key Get returns that row,
 // SetIfPresent patches it, and Delete drops the whole block.
 func (s Store) SetBlock(key Key, items []Item, ttl time.Duration) error {
-	return s.env.call(tape.Call{Kind: tape.KindFillRows, Target: s.id, Command: Command{Verb: Set, Key: key, TTL: ttl}, Items: items}).Err.OrNil()
+	return s.env.call(&tape.Call{Kind: tape.KindFillRows, Target: s.id, Command: Command{Verb: Set, Key: key, TTL: ttl}, Items: items}).Err.OrNil()
 }
 
 // Table is a store in the instance's own memory. It cannot fail, takes no time, and consecutive
@@ -88,7 +93,7 @@ func (e Env) Table(id StoreID) Table { return Table{e.Store(id)} }
 
 // Get returns the value under a key.
 func (t Table) Get(key Key) (Value, bool) {
-	reply, _ := t.store.Do(Command{Verb: Get, Key: key})
+	reply := t.store.do(Get, key, Value{}, 0, 0)
 	return reply.Value, reply.Found
 }
 
@@ -97,58 +102,57 @@ func (t Table) Set(key Key, value Value) { t.SetFor(key, value, units.Never) }
 
 // SetFor stores a value for a while.
 func (t Table) SetFor(key Key, value Value, ttl time.Duration) {
-	_, _ = t.store.Do(Command{Verb: Set, Key: key, Value: value, TTL: ttl})
+	t.store.do(Set, key, value, ttl, 0)
 }
 
 // Claim stores an empty value if the key has none, and reports whether it did.
 func (t Table) Claim(key Key) bool {
-	reply, _ := t.store.Do(Command{Verb: SetIfAbsent, Key: key, TTL: units.Never})
-	return reply.Done
+	return t.store.do(SetIfAbsent, key, Value{}, units.Never, 0).Done
 }
 
 // Delete drops a key.
-func (t Table) Delete(key Key) { _, _ = t.store.Do(Command{Verb: Delete, Key: key}) }
+func (t Table) Delete(key Key) { t.store.do(Delete, key, Value{}, 0, 0) }
 
 // Add changes the number under a key and returns the sum. A key whose sum is 0 is dropped.
 func (t Table) Add(key Key, amount int64) int64 {
-	reply, _ := t.store.Do(Command{Verb: Add, Key: key, Value: Value{Number: amount}, TTL: units.Never})
-	if reply.Value.Number == 0 {
+	sum := t.store.do(Add, key, Value{Number: amount}, units.Never, 0).Value.Number
+	if sum == 0 {
 		t.Delete(key)
 	}
-	return reply.Value.Number
+	return sum
 }
 
 // Len returns how many keys there are.
-func (t Table) Len() int { return int(t.call(tape.Call{Kind: tape.KindCount}).Value.Number) }
+func (t Table) Len() int { return int(t.call(&tape.Call{Kind: tape.KindCount}).Value.Number) }
 
 // Clear drops every key.
-func (t Table) Clear() { t.call(tape.Call{Kind: tape.KindClear}) }
+func (t Table) Clear() { t.call(&tape.Call{Kind: tape.KindClear}) }
 
 // List returns up to limit entries from a cursor, which starts at 0, and the cursor to go on from.
 // It meets every entry that is there throughout.
 func (t Table) List(cursor int64, limit int) (items []Item, next int64, last bool) {
-	answer := t.call(tape.Call{Kind: tape.KindList, Count: cursor, Command: Command{Token: uint32(limit)}})
+	answer := t.call(&tape.Call{Kind: tape.KindList, Count: cursor, Command: Command{Token: uint32(limit)}})
 	return t.store.env.tape.Items(answer), answer.Value.Number, answer.Done
 }
 
 // Await waits until another handler of this instance wakes the key, and returns what it passed.
 // After patience, which may be units.Never, it returns ErrWaited.
 func (t Table) Await(key Key, patience time.Duration) (Value, error) {
-	answer := t.call(tape.Call{Kind: tape.KindAwait, Command: Command{Key: key, TTL: patience}})
+	answer := t.call(&tape.Call{Kind: tape.KindAwait, Command: Command{Key: key, TTL: patience}})
 	return answer.Value, answer.Err.OrNil()
 }
 
 // WakeAll hands a result to everyone who awaits the key.
 func (t Table) WakeAll(key Key, value Value, err error) {
-	t.call(tape.Call{Kind: tape.KindWake, Command: Command{Key: key, Value: value}, Err: tape.Code(err), Count: math.MaxInt32})
+	t.call(&tape.Call{Kind: tape.KindWake, Command: Command{Key: key, Value: value}, Err: tape.Code(err), Count: math.MaxInt32})
 }
 
 // WakeOne wakes whoever has awaited the key longest, and reports whether anyone did.
 func (t Table) WakeOne(key Key) bool {
-	return t.call(tape.Call{Kind: tape.KindWake, Command: Command{Key: key}, Count: 1}).Value.Number > 0
+	return t.call(&tape.Call{Kind: tape.KindWake, Command: Command{Key: key}, Count: 1}).Value.Number > 0
 }
 
-func (t Table) call(call tape.Call) *tape.Answer {
+func (t Table) call(call *tape.Call) *tape.Answer {
 	call.Target = t.store.id
 	return t.store.env.call(call)
 }

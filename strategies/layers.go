@@ -113,6 +113,7 @@ func (b *Builder) WrapChange(layer Layer, around func(next FillStep) FillStep) {
 // WrapCommand puts a wrapper around Steps.Command.
 func (b *Builder) WrapCommand(layer Layer, around func(next CommandStep) CommandStep) {
 	b.plan.PlainLookup, b.Steps.wrappedFills = false, true
+	b.Steps.wrappedCommands = true
 	addWrap(b, &b.Steps.Command, layer, around)
 }
 
@@ -124,5 +125,6 @@ func (b *Builder) watchRead(layer Layer, around func(next ReadStep) ReadStep) {
 // watchCommand is WrapCommand for such a wrapper.
 func (b *Builder) watchCommand(layer Layer, around func(next CommandStep) CommandStep) {
 	b.Steps.wrappedFills = true
+	b.Steps.wrappedCommands = true
 	addWrap(b, &b.Steps.Command, layer, around)
 }

@@ -10,7 +10,7 @@ func (s *Steps) QueryAndOffer(env Env, guard Verb, load Load) (Value, error) {
 // Offer fills the cache with a row that was just read, under a guard: Set for none. A value that
 // the guard refused comes back Uncacheable.
 func (s *Steps) Offer(env Env, guard Verb, key Key, value Value) (Value, error) {
-	return s.offer(env, s.guarded(guard, env.Token(), key, value))
+	return s.offer(env, guard, env.Token(), key, value)
 }
 
 func (s *Steps) queryAndOffer(env Env, guard Verb, token uint32, load Load) (Value, error) {
@@ -21,25 +21,25 @@ func (s *Steps) queryAndOffer(env Env, guard Verb, token uint32, load Load) (Val
 		}
 		return value, err
 	}
-	fill := s.guarded(guard, token, load.Key, value)
 	if load.Refresh && value.Absent() {
-		return value, s.ReadError(s.retire(env, fill))
+		return value, s.ReadError(s.retire(env, s.guarded(guard, token, load.Key, value)))
 	}
-	return s.offer(env, fill)
+	return s.offer(env, guard, token, load.Key, value)
 }
 
 func (s *Steps) guarded(guard Verb, token uint32, key Key, value Value) Fill {
-	fill := s.NewFill(guard, key, value)
-	if guard == SetWithLease {
-		fill.Token = token
-	}
-	return fill
+	return Fill{Verb: guard, Token: token, Key: key, Value: value, TTL: s.ttlFor(value)}
 }
 
-func (s *Steps) offer(env Env, fill Fill) (Value, error) {
-	value := fill.Value
-	stored, err := s.Fill(env, fill)
-	if !stored && fill.Verb != Set {
+func (s *Steps) offer(env Env, guard Verb, token uint32, key Key, value Value) (Value, error) {
+	var stored bool
+	var err error
+	if s.wrappedFills {
+		stored, err = s.Fill(env, Fill{Verb: guard, Token: token, Key: key, Value: value, TTL: s.ttlFor(value)})
+	} else {
+		stored, err = s.store(env, guard, key, value, s.ttlFor(value), token)
+	}
+	if !stored && guard != Set {
 		value = value.With(rows.Uncacheable)
 	}
 	return value, s.ReadError(err)

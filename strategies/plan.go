@@ -111,16 +111,17 @@ func Build(spec Spec, setting Setting) (*Plan, error) {
 
 func (b *Builder) setDefaultSteps() {
 	s := b.Steps
-	if s.Read != nil || s.Command != nil {
+	if s.wrappedCommands = s.wrappedCommands || s.Command != nil; s.Read != nil || s.wrappedCommands {
 		b.plan.PlainLookup = false
 	}
+	s.wrappedFills = s.wrappedFills || s.Fill != nil
 	orElse(&s.Read, s.Read == nil, s.read)
 	orElse(&s.Load, s.Load == nil, s.loadWith(Set))
 	orElse(&s.Fill, s.Fill == nil, s.fill)
 	orElse(&s.Change, s.Change == nil, s.change)
 	orElse(&s.Query, s.Query == nil, func(env Env, key Key) (Value, error) { return env.DB().Read(key) })
 	orElse(&s.Commit, s.Commit == nil, func(env Env, w Write) (Value, error) { return env.DB().Apply(w) })
-	orElse(&s.Command, s.Command == nil, func(env Env, c Command) (Reply, error) { return env.Cache().Do(c) })
+	orElse(&s.Command, s.Command == nil, commandToCache)
 }
 
 func orElse[Step any](step *Step, unset bool, standard Step) {

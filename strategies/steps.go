@@ -33,10 +33,11 @@ type Steps struct {
 	// until it succeeds. Build sets it.
 	Deliver FillStep
 
-	options      Common
-	cachesErrors bool                                   // a failed query leaves a marker
-	vary         func(Env, time.Duration) time.Duration // the jitter of a ttl, if any
-	wrappedFills bool                                   // some part must see each fill
+	options         Common
+	cachesErrors    bool                                   // a failed query leaves a marker
+	vary            func(Env, time.Duration) time.Duration // the jitter of a ttl, if any
+	wrappedCommands bool
+	wrappedFills    bool // some part must see each fill
 }
 
 // Load asks for a row to be fetched and cached.
@@ -78,11 +79,26 @@ type Fill = Command
 
 // Lookup asks the shared cache for a row. A failing cache is a miss unless on_cache_error says otherwise.
 func (s *Steps) Lookup(env Env, key Key) (Value, bool, error) {
-	reply, err := s.Command(env, Command{Verb: Get, Key: key})
+	value, found, _, err := s.command(env, Get, key, Value{}, 0, 0)
 	if err != nil {
 		return Value{}, false, s.ReadError(err)
 	}
-	return reply.Value, reply.Found, nil
+	return value, found, nil
+}
+
+// command is Command with everything in registers, which matters on the path of every miss.
+func (s *Steps) command(env Env, verb Verb, key Key, value Value, ttl time.Duration, token uint32) (was Value, found, done bool, err error) {
+	if !s.wrappedCommands {
+		answer := env.Cache().do(verb, key, value, ttl, token)
+		return answer.Value, answer.Found, answer.Done, answer.Err.OrNil()
+	}
+	reply, err := s.Command(env, Command{Verb: verb, Token: token, Key: key, Value: value, TTL: ttl})
+	return reply.Value, reply.Found, reply.Done, err
+}
+
+func commandToCache(env Env, c Command) (Reply, error) {
+	answer := env.Cache().do(c.Verb, c.Key, c.Value, c.TTL, c.Token)
+	return Reply{answer.Value, answer.Found, answer.Done}, answer.Err.OrNil()
 }
 
 // ReadError applies on_cache_error to the error of a cache command on the read path.
@@ -95,11 +111,14 @@ func (s *Steps) ReadError(err error) error {
 
 // NewFill returns the fill of a value under the pattern's TTL.
 func (s *Steps) NewFill(verb Verb, key Key, value Value) Fill {
-	fill := Fill{Verb: verb, Key: key, Value: value}
-	if !value.Absent() {
-		fill.TTL = s.options.TTL
+	return Fill{Verb: verb, Key: key, Value: value, TTL: s.ttlFor(value)}
+}
+
+func (s *Steps) ttlFor(value Value) time.Duration {
+	if value.Absent() {
+		return 0
 	}
-	return fill
+	return s.options.TTL
 }
 
 // Invalidate drops a row's entry because of a write.
@@ -127,15 +146,17 @@ func (s *Steps) read(env Env, key Key) (Value, error) {
 }
 
 func (s *Steps) fill(env Env, fill Fill) (bool, error) {
-	if fill.TTL == 0 {
-		if fill.Verb == SetWithLease {
-			_, err := s.Command(env, Command{Verb: ReleaseLease, Key: fill.Key, Token: fill.Token})
-			return false, err
-		}
-		return false, nil
+	return s.store(env, fill.Verb, fill.Key, fill.Value, fill.TTL, fill.Token)
+}
+
+func (s *Steps) store(env Env, verb Verb, key Key, value Value, ttl time.Duration, token uint32) (stored bool, err error) {
+	switch {
+	case ttl != 0:
+		_, _, stored, err = s.command(env, verb, key, value, ttl, token)
+	case verb == SetWithLease:
+		_, _, _, err = s.command(env, ReleaseLease, key, Value{}, 0, token)
 	}
-	reply, err := s.Command(env, fill)
-	return reply.Done, err
+	return stored, err
 }
 
 func (s *Steps) change(env Env, change Fill) (bool, error) {
@@ -147,9 +168,8 @@ func (s *Steps) change(env Env, change Fill) (bool, error) {
 		// Nothing caches absence, so a deleted row leaves the cache.
 		change = Fill{Verb: Delete, Key: change.Key}
 	}
-	change.Value = Value{}
-	reply, err := s.Command(env, change)
-	return reply.Done, err
+	_, _, done, err := s.command(env, change.Verb, change.Key, Value{}, change.TTL, change.Token)
+	return done, err
 }
 
 // Common holds the options that every pattern takes. A pattern's options struct embeds it.

@@ -94,6 +94,7 @@ func (x *Index) Reserve(n int) {
 	}
 	old := x.cells
 	x.cells, x.room = make([]cell, max(min(4*n, 1<<18), min(2*n, 1<<21), n*10/7+1)), n
+	preferHugePages(x.cells)
 	for i := range old {
 		if c := &old[i]; c.value != 0 {
 			x.cells[x.find(c.key())] = *c

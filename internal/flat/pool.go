@@ -32,6 +32,7 @@ func (p *Pool[T]) grow() uint32 {
 func (p *Pool[T]) Reserve(n int) {
 	if n >= cap(p.items) {
 		items := make([]T, max(1, len(p.items)), n+1)
+		preferHugePages(items)
 		copy(items, p.items)
 		p.items = items
 	}

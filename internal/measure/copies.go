@@ -80,6 +80,7 @@ func (t *Truth) removeCopy(id uint32, end time.Duration, byExpiry bool) {
 	byExpiry, end = byExpiry && c.hiddenAt >= end, min(end, c.hiddenAt)
 	if end > c.staleSince && !t.copiesLeft {
 		t.meter.window(int(c.lane), Span{c.staleSince, end}, byExpiry)
+		t.noteWindow(r.key, Span{c.staleSince, end})
 	}
 	for _, later := range t.after(r, c.place) {
 		w := t.writes.At(later)

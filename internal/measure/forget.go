@@ -141,6 +141,7 @@ func (t *Truth) Finish() {
 		r.history = nil
 		if r.owed > 0 {
 			t.meter.lost(int(r.owedLane), r.owedAt, r.owed)
+			t.noteLost(r.key, r.owedAt, never)
 		}
 	}
 }

@@ -21,6 +21,8 @@ type Verdict struct {
 	ownStale, falseAbsent bool
 	outcome               Outcome
 	watch                 rows.Version
+	key                   rows.Key // of a stale one, as is began
+	began                 time.Duration
 }
 
 // Flawed reports whether the answer keeps its request out of good_ratio.
@@ -42,8 +44,19 @@ func (t *Truth) countStale(tally *Tally, id Copy, began time.Duration) bool {
 	if age >= 0 {
 		tally.stale++
 		tally.staleAge.add(age, 1)
+		t.noteRead(func() rows.Key { return t.rows.At(t.copies.At(uint32(id)).row).key }, began, age)
 	}
 	return age >= 0
+}
+
+// CountIfUntouched scores the common answer that needs no judging, a real value of a row without
+// a remembered write, and reports whether this was one.
+func (t *Truth) CountIfUntouched(tally *Tally, key rows.Key, value rows.Value) bool {
+	if value.Absent() || value.Source() == rows.FromNowhere || t.index.Get(uint64(key)) != 0 {
+		return false
+	}
+	tally.outcomes[value.Source()]++
+	return true
 }
 
 // Judge compares an answer with the truth.
@@ -67,7 +80,7 @@ func (t *Truth) Judge(read Read) Verdict {
 			v.watch = read.Value.Version
 		}
 	} else if w := t.outdater(r, place); w != nil && w.doneAt <= read.Began {
-		v.Stale, v.Age = true, read.Began-w.doneAt
+		v.Stale, v.Age, v.key, v.began = true, read.Began-w.doneAt, read.Key, read.Began
 		v.ownStale = read.Own != 0 && place < t.place(r, read.Own)
 	}
 	return v
@@ -80,6 +93,7 @@ func (t *Truth) Count(tally *Tally, v Verdict, good bool) {
 	if v.Stale {
 		tally.stale++
 		tally.staleAge.add(v.Age, 1)
+		t.noteRead(func() rows.Key { return v.key }, v.began, v.Age)
 	}
 	if v.ownStale {
 		tally.ownStale++

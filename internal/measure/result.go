@@ -32,6 +32,7 @@ type Result struct {
 	Warnings []string
 	// Operations counts the calls that the strategy made, warm-up included: the work simulated.
 	Operations int64
+	Incidents  Incidents
 }
 
 // Figures are the measurements of one Scope.

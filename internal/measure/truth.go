@@ -43,6 +43,7 @@ type Truth struct {
 	watchers  map[uint32][]watcher // reads of a write whose fate is open
 	revisits  flat.Queue[reminder]
 	abandoned flat.Queue[reminder]
+	incidents Incidents
 }
 
 type row struct {
@@ -79,6 +80,9 @@ func (t *Truth) Row(key rows.Key) rows.Value {
 	r.touched = *t.now
 	return r.value
 }
+
+// Peek loads the memory that a lookup of the row will need.
+func (t *Truth) Peek(key rows.Key) uint32 { return t.index.Peek(uint64(key)) }
 
 // WrittenSince reports whether the row had a commit after an instant that Forget has not passed.
 func (t *Truth) WrittenSince(key rows.Key, since time.Duration) bool {

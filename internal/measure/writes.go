@@ -207,6 +207,7 @@ func (t *Truth) moveTo(r *row, place rows.Version) {
 func (t *Truth) lose(w *write) {
 	if w.acked && !w.lost && !w.op.Relative() {
 		w.lost = true
+		t.noteLost(t.rows.At(w.row).key, w.arrived, w.doneAt)
 		t.meter.lost(int(w.lane), w.arrived, int64(w.count))
 	}
 }

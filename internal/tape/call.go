@@ -119,9 +119,15 @@ type Command struct {
 	TTL   time.Duration // of the value, or of the lease that is asked for
 }
 
-// Print returns a fingerprint of the command on a store.
-func (c *Command) Print(target uint8) uint64 {
-	return uint64(c.Key)*0x9e3779b97f4a7c15 + c.Value.Digest() + uint64(c.TTL)*11 + uint64(c.Verb)<<40 + uint64(target)<<48
+// Print returns a fingerprint of a command on a store.
+func Print(target uint8, verb Verb, key rows.Key, value rows.Value, ttl time.Duration) uint64 {
+	return uint64(key)*0x9e3779b97f4a7c15 + value.Digest() + uint64(ttl)*11 + uint64(verb)<<40 + uint64(target)<<48
+}
+
+// Set fills in the fields of a command. It takes them one by one because a Command is too large
+// for registers, and the processor stalls on copying a struct that was just written.
+func (c *Call) Set(kind Kind, target uint8, verb Verb, key rows.Key, value rows.Value, ttl time.Duration) {
+	c.Kind, c.Target, c.Verb, c.Key, c.Value, c.TTL = kind, target, verb, key, value, ttl
 }
 
 // Answer is the runtime's reply to a call.

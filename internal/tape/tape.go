@@ -117,8 +117,15 @@ func (t *Tape) Ask() *Answer {
 
 // Record logs the answer to t.Call, and returns it to be filled in.
 func (t *Tape) Record() *Answer {
-	t.log = append(t.log, Answer{print: t.print})
-	return &t.log[len(t.log)-1]
+	count := len(t.log)
+	if count == cap(t.log) {
+		t.log = slices.Grow(t.log, 4)
+	}
+	t.log = t.log[:count+1]
+	answer := &t.log[count]
+	*answer = Answer{}
+	answer.print = t.print
+	return answer
 }
 
 // RecordItems logs a bulk answer to t.Call.
@@ -137,10 +144,10 @@ func (t *Tape) Items(answer *Answer) []rows.Item {
 	return slices.Clone(t.bulk[answer.bulk-1])
 }
 
-// Presume makes call the handler's first without running it. The runtime then performs it.
-func (t *Tape) Presume(command Command) {
-	t.print = command.Print(SharedCache)
-	t.Call.Kind, t.Call.Target, t.Call.Command = KindCommand, SharedCache, command
+// Presume makes a command without a value the handler's first call, without running the handler.
+func (t *Tape) Presume(verb Verb, key rows.Key) {
+	t.print = Print(SharedCache, verb, key, rows.Value{}, 0)
+	t.Call.Set(KindCommand, SharedCache, verb, key, rows.Value{}, 0)
 }
 
 // Position returns how many answers this run has used.

@@ -23,3 +23,15 @@ func (p *LRU) Replace(slot Slot, _ Entry) { p.Hit(slot) }
 
 // Remove implements Policy.
 func (p *LRU) Remove(slot Slot) { p.order.remove(slot) }
+
+// Oldest fills slots with the entries that are next to go, and returns those it filled.
+func (p *LRU) Oldest(slots []Slot) []Slot {
+	slot := p.order.oldest(0)
+	for i := range slots {
+		if slot == 0 {
+			return slots[:i]
+		}
+		slots[i], slot = slot, p.order.newer(slot)
+	}
+	return slots
+}

@@ -1,0 +1,5 @@
+workload:
+  rate: 5k/s
+strategies:
+  - cache-aside
+  - delete-first

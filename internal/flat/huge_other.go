@@ -1,0 +1,5 @@
+//go:build !linux
+
+package flat
+
+func preferHugePages[T any]([]T) {}

@@ -1,0 +1,46 @@
+package sim
+
+import "github.com/cachedrill/cachedrill/workload"
+
+// prefetch loads the memory that coming lookups will need. The loads do not depend on each other,
+// so the processor overlaps their waits; Go has no prefetch instruction.
+func (w *world) prefetch(arrivals []workload.Arrival) {
+	var slots [prefetchBatch]uint32
+	var nodes [prefetchBatch]*node
+	var sum uint32
+	for i := range arrivals {
+		n := w.cache.only
+		if n == nil {
+			n = w.cache.groups[w.cache.shards.Owner(arrivals[i].Key)].primary
+		}
+		nodes[i], slots[i] = n, n.index.Peek(uint64(arrivals[i].Key))
+		sum += w.truth.Peek(arrivals[i].Key)
+	}
+	for i := range arrivals {
+		if n := nodes[i]; n.entries.Last() > 0 {
+			sum += n.entries.At(slots[i]).bytes
+		}
+	}
+	if n := w.cache.only; n != nil {
+		sum += n.prefetchVictims()
+	}
+	w.prefetched += sum
+}
+
+// prefetchVictims loads the entries that are next to be evicted, as many as went since last time.
+func (s *store) prefetchVictims() (sum uint32) {
+	count := min(s.evicted, prefetchBatch)
+	if s.evicted = 0; s.lru == nil {
+		return 0
+	}
+	var slots [prefetchBatch]uint32
+	var keys [prefetchBatch]uint64
+	victims := s.lru.Oldest(slots[:count])
+	for i, slot := range victims {
+		keys[i] = uint64(s.entries.At(slot).key)
+	}
+	for _, key := range keys[:len(victims)] {
+		sum += s.index.Peek(key)
+	}
+	return sum
+}
