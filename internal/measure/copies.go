@@ -78,7 +78,10 @@ func (t *Truth) removeCopy(id uint32, end time.Duration, byExpiry bool) {
 	c := t.copies.At(id)
 	r := t.rows.At(c.row)
 	byExpiry, end = byExpiry && c.hiddenAt >= end, min(end, c.hiddenAt)
-	if end > c.staleSince && !t.copiesLeft {
+	if t.copiesLeft {
+		end = longAgo
+	}
+	if end > c.staleSince {
 		t.meter.window(int(c.lane), Span{c.staleSince, end}, byExpiry)
 		t.noteWindow(r.key, Span{c.staleSince, end})
 	}
