@@ -19,7 +19,7 @@ func fitVerdict(f *results.Fit, stream string) Section {
 	distance := fmt.Sprintf("its miss ratio differs from the trace's by up to %.3f, over %s.", f.Curve.Distance, Count(len(f.Curve.Entries), "cache size", "cache sizes"))
 	blocks := []Block{List{{Tone: Good, Text: "The fitted scenario behaves like the trace: " + distance}}}
 	if !f.Curve.Close {
-		blocks = []Block{List{{Tone: Bad, Text: "The fitted scenario is far off: " + distance + " Use the trace itself:"}}, Code(stream)}
+		blocks = []Block{List{{Tone: Bad, Text: "The fitted scenario is far off: " + distance + " Use the trace itself:"}}, Code(stream), Code("cache: {start: cold}")}
 	}
 	return Section{Title: "Verdict", Blocks: append(blocks, Figures{{
 		File: "miss-ratio", Title: "Miss ratio", Caption: "The trace and as many of the scenario's requests, through LRU.",

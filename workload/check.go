@@ -31,12 +31,16 @@ func (m Mix) Check() error {
 // have their own checks.
 func (s Stream) Check() error {
 	var m mistakes
-	m.when(s.Rate == nil && s.Clients == 0, "rate", "a stream needs a rate, such as 20k/s, or a number of clients")
+	m.when(s.Rate == nil && s.Clients == 0 && s.Trace == nil, "rate", "a stream needs a rate, such as 20k/s, or a number of clients")
 	m.when(s.Rate != nil && s.Clients > 0, "clients", "give either rate (an open loop) or clients (a closed one)")
 	m.when(s.Think != nil && s.Clients == 0, "think", "only clients think; a rate does not wait for answers")
 	if s.Rate != nil && len(s.Rate.Steps) > 0 {
 		m.when(s.Rate.Steps[0].At != s.start(), "rate.steps",
 			"the first step must be at %v, where the stream starts; steps count from the start of the measured time", s.start())
+	}
+	if s.Trace != nil {
+		s.checkTrace(&m)
+		return errors.Join(m...)
 	}
 	mix := s.mix()
 	m.when(s.Batch > 1 && mix.Read == 0, "batch", "is the keys per read, and the stream has no reads")
@@ -47,6 +51,18 @@ func (s Stream) Check() error {
 		s.checkAttack(&m)
 	}
 	return errors.Join(m...)
+}
+
+func (s Stream) checkTrace(m *mistakes) {
+	const recorded = "a trace has its own keys and operations"
+	m.when(s.Popularity != nil, "popularity", recorded)
+	m.when(s.WritePopularity != nil, "write_popularity", recorded)
+	m.when(s.Drift != nil, "drift", recorded)
+	m.when(s.Mix != nil, "mix", recorded)
+	m.when(s.Batch > 1, "batch", recorded)
+	m.when(s.Attack != "", "attack", "%s; give the attack a stream of its own", recorded)
+	m.when(s.Clients > 0, "clients", "a trace is an open loop, at its own times or at a rate")
+	m.when(s.Rate != nil && s.Trace.Speed != 1, "trace.speed", "would have no effect: the rate replaces the trace's times")
 }
 
 func (s Stream) checkPopularity(m *mistakes) {

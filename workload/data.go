@@ -12,6 +12,8 @@ type Data struct {
 	Keys      units.Count                     `yaml:"keys" default:"100k" min:"1" max:"1e12" doc:"how many rows there are at the start"`
 	ValueSize units.Distribution[units.Bytes] `yaml:"value_size" default:"1KiB" doc:"the size of a row's value, fixed for each key"`
 	Stock     units.Count                     `yaml:"stock" default:"1000" min:"0" doc:"each row's starting number, which take counts down"`
+
+	recorded *recordedRows // of its traces, or nil
 }
 
 // Check refuses sizes that an entry cannot have.

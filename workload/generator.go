@@ -28,6 +28,8 @@ func (p *Population) Generator(from, until time.Duration) *Generator {
 		if s.Clients > 0 {
 			g.senders[i] = g.newSender(i, s, "run")
 			g.inStep = g.inStep || p.sharesChurn(s)
+		} else if s.Trace != nil {
+			g.addPlayer(i, s, from, until)
 		} else {
 			g.add(i, s, "run", s.legs(from, until))
 		}
@@ -53,7 +55,9 @@ func (p *Population) newGenerator() *Generator {
 
 // sharesChurn reports whether any stream adds or removes rows of s's data.
 func (p *Population) sharesChurn(s Stream) bool {
-	return slices.ContainsFunc(p.streams, func(o Stream) bool { return o.Data == s.Data && o.Mix.churn() > 0 })
+	return slices.ContainsFunc(p.streams, func(o Stream) bool {
+		return o.Data == s.Data && (o.mix().churn() > 0 || o.Trace != nil && o.Trace.Deletes == "delete")
+	})
 }
 
 // add starts an open loop.
@@ -76,6 +80,10 @@ func (g *Generator) Fill(buf []Arrival) int {
 		case n == nil:
 			buf[filled], g.expiries = g.expiries[0], g.expiries[1:]
 			filled++
+		case n.player != nil && g.inStep:
+			filled += n.play(buf[filled:filled+1], limit)
+		case n.player != nil:
+			filled += n.play(buf[filled:], limit)
 		case n.plain() && !g.inStep:
 			filled += n.fillPlain(buf[filled:], limit)
 		case filled+n.batch > len(buf):

@@ -37,7 +37,7 @@ func NewPopulation(data []Data, streams []Stream, seed uint64) *Population {
 		source := random.New(seed, "rows of "+d.Name)
 		k := kind{Data: d, sizes: random.NewSampler(d.ValueSize), sizeSeed: source.Uint64(), driftSeed: source.Uint64()}
 		k.ids = newShuffle(uint64(d.Keys), source)
-		if size := d.ValueSize.Constant; size != nil {
+		if size := d.ValueSize.Constant; size != nil && d.recorded == nil {
 			k.fixedSize = uint32(*size)
 		}
 		for _, s := range streams {
@@ -83,6 +83,11 @@ func (p *Population) Size(key rows.Key) uint32 {
 	for _, c := range k.claims {
 		if c.size > 0 && c.contains(p.Rank(key)) {
 			return uint32(c.size)
+		}
+	}
+	if k.recorded != nil {
+		if rank, sizes := p.Rank(key), k.recorded.sizes; rank < uint64(len(sizes)) && sizes[rank] > 0 {
+			return sizes[rank]
 		}
 	}
 	return uint32(min(k.sizes.For(random.Mix(key.ID()^k.sizeSeed)), math.MaxUint32))

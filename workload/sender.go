@@ -26,6 +26,7 @@ type sender struct {
 	attack        idPicker
 	ids           *shuffle
 	census        *census
+	player        *player // of a trace
 
 	think    random.Sampler
 	thinking random.Source
@@ -38,7 +39,7 @@ func (g *Generator) newSender(index int, s Stream, purpose string) *sender {
 	keys := uint64(k.Keys)
 	n := &sender{
 		random: random.New(p.seed, purpose+" keys of "+s.Name), thinking: random.New(p.seed, "pauses of "+s.Name),
-		stream: uint16(index), base: rows.NewKey(data, 0), batch: s.Batch, bounds: s.Mix.bounds(),
+		stream: uint16(index), base: rows.NewKey(data, 0), batch: s.Batch, bounds: s.mix().bounds(),
 		readBack: uint64(s.ReadBack.Share * (1 << 32)), ids: &k.ids, census: g.censuses[data],
 	}
 	if s.Think != nil {
@@ -118,13 +119,18 @@ func (n *sender) write(a *Arrival, chance uint64) {
 	default:
 		id, _ = n.choose(n.writes, a.At) // attacks that run out only read
 	}
-	switch a.Op {
+	n.account(a.Op, id)
+	a.Key = n.base | rows.Key(id)
+}
+
+// account keeps track of which rows exist.
+func (n *sender) account(op rows.Op, id uint64) {
+	switch op {
 	case rows.Delete:
 		n.census.remove(id)
 	case rows.Update, rows.Increment:
 		n.census.revive(id)
 	}
-	a.Key = n.base | rows.Key(id)
 }
 
 // choose returns an id by the stream's attack, or else by the given popularity.

@@ -11,6 +11,9 @@ import (
 // steady returns the traffic that the stream would have sent since long before the run: single
 // reads and updates, at its starting rate. It reports false if there is none.
 func (s Stream) steady() (Stream, bool) {
+	if s.Trace != nil {
+		return Stream{}, false
+	}
 	reads, updates := s.Mix.Read*units.Ratio(s.Batch), s.Mix.Update+s.Mix.Increment
 	rate := units.Rate(s.startingRate() * float64(reads+updates))
 	if s.Attack != "" || s.start() > 0 || rate == 0 {
@@ -35,9 +38,15 @@ func (p *Population) Steady(from, until time.Duration) *Generator {
 	return g
 }
 
+// spread is how traffic divides among the ranks.
+type spread interface {
+	ranges() []rankRange
+	weight(rankRange) float64
+}
+
 // flow is the reads or the updates of one stream.
 type flow struct {
-	law
+	spread
 	reads, updates float64 // per second
 }
 
@@ -45,15 +54,18 @@ func (p *Population) flows(data int) []flow {
 	var flows []flow
 	keys := uint64(p.kinds[data].Keys)
 	for _, s := range p.streams {
+		if s.Trace != nil && s.start() == 0 && p.dataOf(s) == data {
+			flows = append(flows, s.Trace.flows(keys)...)
+		}
 		s, ok := s.steady()
 		if !ok || p.dataOf(s) != data {
 			continue
 		}
 		if share := float64(s.Mix.Read); share > 0 {
-			flows = append(flows, flow{law: law{*s.Popularity, keys}, reads: share * s.startingRate()})
+			flows = append(flows, flow{spread: law{*s.Popularity, keys}, reads: share * s.startingRate()})
 		}
 		if share := float64(s.Mix.Update); share > 0 {
-			flows = append(flows, flow{law: law{*cmp.Or(s.WritePopularity, s.Popularity), keys}, updates: share * s.startingRate()})
+			flows = append(flows, flow{spread: law{*cmp.Or(s.WritePopularity, s.Popularity), keys}, updates: share * s.startingRate()})
 		}
 	}
 	return flows
@@ -61,6 +73,7 @@ func (p *Population) flows(data int) []flow {
 
 // Bands describes the traffic that a kind of data has at the start, for every rank in order, or is
 // empty if it has none. Attacks and streams that start later are left out; increments count as updates.
+// A trace counts with its mean, although Steady cannot draw from it.
 func (p *Population) Bands(data int) []Band {
 	flows := p.flows(data)
 	var ends []uint64

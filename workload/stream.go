@@ -26,6 +26,8 @@ type Stream struct {
 	Batch           int         `yaml:"batch" default:"1" min:"1" max:"1000" doc:"keys per read"`
 	Priority        string      `yaml:"priority" default:"normal" choices:"normal,low" doc:"low is shed first"`
 
+	Trace *Trace `yaml:"trace" doc:"a recorded file that gives its keys, sizes and operations, and its times unless it has a rate"`
+
 	Attack string `yaml:"attack" doc:"the shape of an attack, whose options stand beside it"`
 	// AttackOptions is what the attack's AttackKind.Options returned, filled in.
 	AttackOptions any `yaml:"-"`
@@ -65,7 +67,10 @@ func (m Mix) churn() units.Ratio { return m.Insert + m.Delete }
 // Filled returns the stream with the defaults that depend on its other fields written out.
 func (s Stream) Filled() Stream {
 	mix := s.mix()
-	s.Mix, s.Batch = &mix, max(s.Batch, 1)
+	if s.Batch = max(s.Batch, 1); s.Trace != nil {
+		return s
+	}
+	s.Mix = &mix
 	if s.Popularity == nil && s.Attack == "" && s.usesPopularity() {
 		s.Popularity = &Popularity{Zipf: new(defaultExponent)}
 	}
@@ -85,6 +90,9 @@ func (s Stream) mix() Mix {
 func (s Stream) usesPopularity() bool {
 	return s.mix().Read > 0 || s.mix().changes() > 0 && s.WritePopularity == nil
 }
+
+// Takes reports whether the stream takes from a row's stock.
+func (s Stream) Takes() bool { return s.mix().Take > 0 }
 
 // Hostile reports whether the stream's requests are not those of real users.
 func (s Stream) Hostile() bool {
@@ -119,6 +127,13 @@ func (s Stream) end(duration time.Duration) time.Duration {
 // Requests returns how many requests to expect, without read-backs. It is an estimate for a closed
 // loop, and an upper bound for a scan, which may run out of keys.
 func (s Stream) Requests(warmup, duration time.Duration) float64 {
+	if s.Trace != nil {
+		return s.Trace.planned
+	}
+	return s.drawnRequests(warmup, duration)
+}
+
+func (s Stream) drawnRequests(warmup, duration time.Duration) float64 {
 	total := 0.0
 	for _, leg := range s.legs(-warmup, duration) {
 		total += leg.requests()
@@ -127,7 +142,12 @@ func (s Stream) Requests(warmup, duration time.Duration) float64 {
 }
 
 // PeakRate returns the most requests per second that the stream sends, estimated for a closed loop.
-func (s Stream) PeakRate() float64 { return s.rate().peak() * s.admitted() }
+func (s Stream) PeakRate() float64 {
+	if s.Trace != nil {
+		return s.Trace.peak
+	}
+	return s.rate().peak() * s.admitted()
+}
 
 func (s Stream) startingRate() float64 { return s.rate().first() * s.admitted() }
 

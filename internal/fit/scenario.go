@@ -32,8 +32,8 @@ func write(f *results.Fit, c *census) string {
 		mean, peak = assumedRate, assumedRate
 	}
 	length := float64(c.requests()) / mean
-	seconds := max(1, math.Round(min(length, mostRequests/mean, mostSeconds)))
-	whole := seconds >= length-0.5
+	seconds := math.Ceil(min(length, mostRequests/mean, mostSeconds))
+	whole := seconds >= length
 
 	line("# Fitted to a trace of %d requests. The next fit replaces this file, so edit a copy.", c.requests())
 	line("name: fitted\nruns: 3\nduration: %s\n", duration(seconds))
@@ -42,13 +42,16 @@ func write(f *results.Fit, c *census) string {
 		line("  value_size: %s", valueSize(*f.Sizes))
 	}
 	line("\nworkload:")
-	switch steps := rateSteps(f.Rate, seconds); {
+	switch steps := rateSteps(f.Rate, length-0.001); {
 	case f.Duration.IsNull():
 		line("  rate: %s  # assumed: the trace has no usable times", rate(mean))
 	case whole && steps != "":
 		line("  rate:\n    steps:%s", steps)
 	default:
 		line("  rate: %s  # the mean; the peak was %s", rate(mean), rate(peak))
+	}
+	if seconds > 1.02*length {
+		line("  for: %s", duration(max(length, 0.001)))
 	}
 	line("  popularity: {zipf: %g}\n  mix: {%s}\n", f.Zipf.Exponent, c.mix())
 

@@ -37,7 +37,7 @@ func ParseCapacity(text string) (c Capacity, err error) {
 	} else if c.Capacity, err = units.ParseCapacity(text); err == nil && !c.Limited() {
 		c.Share = 1 // unlimited
 	}
-	if err == nil && (c == Capacity{} || len(text) > 1 && text[0] == '0' && text[1] != '.') {
+	if err == nil && c == (Capacity{}) || len(text) == 3 && text[0] == '0' && text[1] != '.' {
 		err = fmt.Errorf("%q is no capacity; commas part a list, so write 20k or 20000, not 20,000", text)
 	}
 	return c, err

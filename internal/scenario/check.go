@@ -97,6 +97,7 @@ func (r *reader) checkWorkload(s *Scenario) {
 	if !r.checkLength("workload", len(s.Workload), maxItems) {
 		return
 	}
+	r.loadTraces(s)
 	for i := range s.Workload {
 		stream, path := &s.Workload[i], join("workload", i)
 		r.checkName(join(path, "name"), stream.Name)

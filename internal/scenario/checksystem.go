@@ -136,6 +136,7 @@ func (r *reader) checkCache(s *Scenario, strategy Strategy) {
 		}
 		return
 	}
+	r.checkStart(s, strategy)
 	cache, rows := strategy.System.Cache, int64(0)
 	for _, data := range s.Data {
 		rows += int64(data.Keys)

@@ -90,7 +90,7 @@ func Setting(data workload.Data, index int, streams []workload.Stream, system Sy
 	return strategies.Setting{
 		Data: index, Keys: int64(data.Keys), Instances: system.App.Instances, CacheNodes: system.Cache.Nodes,
 		Takes: slices.ContainsFunc(streams, func(s workload.Stream) bool {
-			return (s.Data == data.Name || s.Data == "" && index == 0) && s.Filled().Mix.Take > 0
+			return (s.Data == data.Name || s.Data == "" && index == 0) && s.Takes()
 		}),
 	}
 }

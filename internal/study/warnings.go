@@ -35,6 +35,9 @@ func warnings(s *scenario.Scenario, samples []sample) []string {
 			sentences[i] = fmt.Sprintf("%s (%s).", strings.TrimSuffix(sentence, "."), strings.Join(names, ", "))
 		}
 	}
+	for _, stream := range s.Workload {
+		sentences = append(sentences, stream.Warnings()...)
+	}
 	if s.Runs == 1 {
 		sentences = append(sentences, "One seed gives no intervals, so no difference can be told from noise; raise runs.")
 	}

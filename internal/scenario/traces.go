@@ -1,0 +1,60 @@
+package scenario
+
+import (
+	"path/filepath"
+	"reflect"
+
+	"github.com/cachedrill/cachedrill/internal/spell"
+	"github.com/cachedrill/cachedrill/units"
+	"github.com/cachedrill/cachedrill/workload"
+)
+
+// loadTraces reads the streams' traces, which decide how many rows their data has.
+func (r *reader) loadTraces(s *Scenario) {
+	for d := range s.Data {
+		data, before := &s.Data[d], r.failures
+		for i, stream := range s.Workload {
+			path := join("workload", i)
+			asks := stream.Data == "" && len(s.Data) == 1 || spell.Same(stream.Data, data.Name)
+			if stream.Trace == nil || !asks || !r.sound(path, "data", "duration", "warmup") || stream.At != nil && *stream.At >= s.Duration {
+				continue
+			}
+			if err := data.LoadTrace(stream, filepath.Dir(r.name), s.Warmup, s.Duration); err != nil {
+				r.blame(path, err, "")
+				r.spoiled = append(r.spoiled, path)
+			}
+		}
+		if data.Recorded() && r.failures == before {
+			r.fitToTraces(s, data, join("data", d))
+		}
+	}
+}
+
+func (r *reader) fitToTraces(s *Scenario, data *workload.Data, path string) {
+	keys, sized := data.RankTraces(s.Workload)
+	if r.given[join(path, "keys")] == nil {
+		data.Keys = keys
+	} else if data.Keys < keys {
+		r.failAt(join(path, "keys"), "keys: the trace has %d; give at least as many, or leave this out", keys)
+	}
+	// The default may stand, since a scenario is printed with it.
+	if sized == data.Keys && !reflect.DeepEqual(data.ValueSize, units.Constant[units.Bytes](1024)) {
+		r.failAt(join(path, "value_size"), "value_size would have no effect: the trace gives every row its size")
+	}
+}
+
+// checkStart refuses a warm start beside a trace that runs from the beginning.
+func (r *reader) checkStart(s *Scenario, strategy Strategy) {
+	for i, stream := range s.Workload {
+		if stream.Trace == nil || stream.At != nil && *stream.At > 0 || strategy.System.Cache.Start != "warm" {
+			continue
+		}
+		const problem = "a warm start needs the traffic from before the run, which a trace does not have; " +
+			"write cache: {start: cold}, and a warmup for the first part of the trace to fill the cache in"
+		if node := s.source(strategy.path, "cache.start"); node != nil {
+			r.fail(node, problem)
+		} else {
+			r.failAt(join(join("workload", i), "trace"), problem)
+		}
+	}
+}
