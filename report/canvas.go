@@ -15,7 +15,7 @@ import (
 	"gonum.org/v1/plot/vg/vgsvg"
 )
 
-// Chart is a Lines, a Scatter or a Bars.
+// Chart is a Lines, a Scatter, a Bars or a Sequence.
 type Chart interface{ draw() *canvas }
 
 const (

@@ -7,6 +7,7 @@ package report
 import (
 	"fmt"
 	"maps"
+	"slices"
 
 	"github.com/cachedrill/cachedrill/internal/metric"
 	"github.com/cachedrill/cachedrill/internal/results"
@@ -47,7 +48,8 @@ func Summary(r *results.Results) Page {
 // Run returns the whole report of a scenario's results.
 func Run(r *results.Results) Page {
 	p := heading(r)
-	p.Sections = []Section{verdict(r), comparison(r), overTime(r), breakdown(r), assumptions(r)}
+	p.Sections = []Section{verdict(r), comparison(r), overTime(r), why(r), breakdown(r), assumptions(r)}
+	p.Sections = slices.DeleteFunc(p.Sections, func(s Section) bool { return len(s.Blocks) == 0 })
 	return p
 }
 

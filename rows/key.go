@@ -57,6 +57,11 @@ func (k Key) In(space Space, part int) Key {
 	return k.Row() | Key(space)<<spaceShift | Key(part)<<partShift
 }
 
+// HoldsRow reports whether an entry under the key is a copy of its row. Of a chunked row the first piece stands for all.
+func (k Key) HoldsRow() bool {
+	return k.Space() < LockSpace && (k.Space() != ChunkSpace || k.Part() == 0)
+}
+
 // Lock returns the key of the row's lock.
 func (k Key) Lock() Key { return k.In(LockSpace, 0) }
 

@@ -95,7 +95,18 @@ func (w *world) observeRogue(write rows.Write) {
 
 func (w *world) observeCall(t *task, place string, answer *tape.Answer) {
 	if w.Observe != nil {
+		w.observeRows(t, place, answer)
+	}
+}
+
+// observeRows tells the fill of a block once for each of its rows, and any other call once.
+func (w *world) observeRows(t *task, place string, answer *tape.Answer) {
+	if t.Call.Kind != tape.KindFillRows {
 		w.observeCommand(t, place, &t.Call.Command, answer)
+		return
+	}
+	for _, item := range t.Call.Items {
+		w.observeCommand(t, place, &tape.Command{Verb: tape.Set, Key: item.Key.In(rows.BlockSpace, t.Call.Key.Part()), Value: item.Value}, answer)
 	}
 }
 

@@ -44,14 +44,10 @@ type source struct {
 // open reads a file, or else takes the shipped scenario of that name.
 func (in input) open(name string) (source, error) {
 	s := source{input: in, name: name}
-	for _, set := range in.sets {
-		override, err := scenario.ParseOverride(set)
-		if err != nil {
-			return s, badInput(fmt.Errorf("--set: %w", err))
-		}
-		s.overrides = append(s.overrides, override)
-	}
 	var err error
+	if s.overrides, err = in.overrides(); err != nil {
+		return s, err
+	}
 	if s.text, err = readLimited(name); err == nil {
 		return s, nil
 	}
@@ -64,6 +60,17 @@ func (in input) open(name string) (source, error) {
 		err = errors.New("no such file, and " + spell.Unknown("scenario", name, scenariosAtHand()))
 	}
 	return s, badInput(err)
+}
+
+func (in input) overrides() (all []scenario.Override, err error) {
+	for _, set := range in.sets {
+		override, err := scenario.ParseOverride(set)
+		if err != nil {
+			return nil, badInput(fmt.Errorf("--set: %w", err))
+		}
+		all = append(all, override)
+	}
+	return all, nil
 }
 
 // readLimited reads just enough of a file to tell that it is too large.

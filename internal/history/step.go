@@ -23,6 +23,7 @@ const (
 	Hidden                     // reads can no longer reach the copy at Place
 	Shown                      // they can again
 	Over                       // work in flight has ended, and the copies that are left are judged
+	Ended                      // the actor will do nothing more; told only under a Watch
 )
 
 // Actor is a handler: a reader, a writer, or a job by its name.
@@ -41,6 +42,14 @@ const (
 // OutOfReach is the Why of a copy that no read can reach when it is Stored.
 const OutOfReach = "out of reach"
 
+// The Why of some other steps.
+const (
+	AtStart  = "at the start" // a copy that was Stored before the history begins
+	Logged   = "logged"       // a consumer of the change log will hear of what was Committed
+	Deleted  = "deleted"      // a copy was Removed by a command
+	Replaced = "replaced"     // likewise
+)
+
 // Step is one thing that happened to one key.
 type Step struct {
 	At    time.Duration
@@ -54,14 +63,17 @@ type Step struct {
 	Kind   tape.Kind // of a call
 	Verb   tape.Verb
 	Answer tape.Answer
+	Leader uint32 // the actor who answered an Await
 
 	Arrived time.Duration // of an Answered request
 	Final   bool          // no retry follows
+	Before  rows.Version  // what the database held until this was Committed, or when it was Accepted
 	Stream  int
 	Own     rows.Version // the write that a read-back follows
 
 	Expires time.Duration
 	Bytes   int64
 	Shared  bool // Place is a primary of the scenario's cache
+	Local   bool // the Place of a call is one of the strategy's own stores
 	Why     string
 }

@@ -74,6 +74,8 @@ type Strategy struct {
 	Nodes         []Node             `json:"nodes"`
 	Series        Series             `json:"series"`
 	StreamSeries  map[string]Series  `json:"stream_series,omitempty"` // with several streams
+	Explanation   *Explanation       `json:"explanation,omitempty"`   // if anything was stale or lost
+	Verified      []Verification     `json:"verified,omitempty"`      // under each fault
 }
 
 // Episode is an event and its aftermath, until the next event begins.

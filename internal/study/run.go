@@ -43,37 +43,42 @@ func Tasks(s *scenario.Scenario) []Task {
 	return tasks
 }
 
-// Run performs all of a scenario's runs and summarises them.
+// Run performs all of a scenario's runs, summarises them and investigates what went wrong.
 func Run(ctx context.Context, s *scenario.Scenario, perform Runtime, options Options) (*results.Results, error) {
-	runs, err := Perform(ctx, Tasks(s), perform, options)
+	share := float64(s.Runs) / float64(s.Runs+1) // a replay takes about as long as a run
+	runs, err := Perform(ctx, Tasks(s), perform, options.stage(0, share))
 	if err != nil {
 		return nil, err
 	}
-	return Summarise(s, runs), nil
+	r := Summarise(s, runs)
+	if err := Investigate(ctx, s, runs, r, perform, options.stage(share, 1)); err != nil {
+		return nil, err
+	}
+	return r, nil
+}
+
+// stage returns the options for the part of the work between two shares of it.
+func (o Options) stage(from, to float64) Options {
+	if report := o.Progress; report != nil {
+		o.Progress = func(share float64) { report(from + share*(to-from)) }
+	}
+	return o
 }
 
 // Perform spreads tasks over the cores, and returns a result for each. The first failure stops the rest.
 func Perform(ctx context.Context, tasks []Task, perform Runtime, options Options) ([]*measure.Result, error) {
 	runs := make([]*measure.Result, len(tasks))
-	progress := &progress{report: options.Progress, tasks: float64(len(tasks))}
-	group, running := errgroup.WithContext(ctx)
-	group.SetLimit(cmp.Or(options.Jobs, runtime.GOMAXPROCS(0)))
+	work := make([]job, len(tasks))
 	for i, task := range tasks {
-		if running.Err() != nil {
-			break
-		}
-		group.Go(func() (err error) {
-			if err := running.Err(); err != nil {
-				return err
-			}
-			if runs[i], err = task.perform(running, perform, progress.follow()); err != nil {
+		work[i] = func(ctx context.Context, progress func(float64)) (err error) {
+			if runs[i], err = task.perform(ctx, perform, progress); err != nil {
 				return fmt.Errorf("strategy %q, seed %d: %w", task.Scenario.Strategies[task.Strategy].Name, Seed(task.Scenario, task.Run), err)
 			}
 			return nil
-		})
+		}
 	}
-	if err := group.Wait(); err != nil || ctx.Err() != nil {
-		return nil, cmp.Or(ctx.Err(), err)
+	if err := spread(ctx, work, options); err != nil {
+		return nil, err
 	}
 	return runs, nil
 }
@@ -86,10 +91,35 @@ func (t Task) perform(ctx context.Context, perform Runtime, progress func(float6
 	}()
 	config := Config(t.Scenario, t.Strategy, t.Run)
 	config.Progress = progress
-	if result, err = perform(ctx, config); err == nil {
-		progress(1)
+	return perform(ctx, config)
+}
+
+// job is a piece of work for one core. It may report the share of it that is done.
+type job func(ctx context.Context, progress func(share float64)) error
+
+// spread does jobs on the cores. The first failure stops the rest.
+func spread(ctx context.Context, work []job, options Options) error {
+	progress := &progress{report: options.Progress, tasks: float64(len(work))}
+	group, running := errgroup.WithContext(ctx)
+	group.SetLimit(cmp.Or(options.Jobs, runtime.GOMAXPROCS(0)))
+	for _, do := range work {
+		if running.Err() != nil {
+			break
+		}
+		group.Go(func() error {
+			if err := running.Err(); err != nil {
+				return err
+			}
+			report := progress.follow()
+			err := do(running, report)
+			if err == nil {
+				report(1)
+			}
+			return err
+		})
 	}
-	return result, err
+	err := group.Wait()
+	return cmp.Or(ctx.Err(), err)
 }
 
 // progress adds up the shares of many runs.

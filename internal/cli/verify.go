@@ -1,0 +1,188 @@
+package cli
+
+import (
+	"cmp"
+	"errors"
+	"fmt"
+	"os"
+	"slices"
+	"strings"
+
+	"github.com/spf13/cobra"
+
+	"github.com/cachedrill/cachedrill/internal/explain"
+	"github.com/cachedrill/cachedrill/internal/results"
+	"github.com/cachedrill/cachedrill/internal/scenario"
+	"github.com/cachedrill/cachedrill/internal/spell"
+	"github.com/cachedrill/cachedrill/internal/study"
+	"github.com/cachedrill/cachedrill/internal/verify"
+	"github.com/cachedrill/cachedrill/report"
+	"github.com/cachedrill/cachedrill/scenarios"
+	"github.com/cachedrill/cachedrill/strategies"
+)
+
+type verifyFlags struct {
+	input  input
+	work   work
+	format storyFormat
+	bounds verify.Options
+	faults []string
+}
+
+// maxBudget keeps a search within the 32-bit numbers of its states.
+const maxBudget = 1_000_000_000
+
+func verifyCommand() *cobra.Command {
+	var flags verifyFlags
+	cmd := &cobra.Command{
+		Use:   "verify PATTERN|SCENARIO",
+		Short: "Try every interleaving of a few readers and writers on one row",
+		Long: `Try every interleaving of a few readers and writers on one row, and check three properties:
+  converges     when all is quiet, no cache differs from the database
+  fresh_reads   no read is older than a write that was done before it began
+  durable       no acknowledged write is lost
+A PATTERN takes its options and defences from --set, or is written as a strategy's YAML map.
+The exit code is 3 if a property is broken.`,
+		Example: `  cachedrill verify cache-aside
+  cachedrill verify lease --set single_flight=true --fault all
+  cachedrill verify '{pattern: cdc-update, fill_on_miss: true}'
+  cachedrill verify shop.yaml --only guarded --readers 3`,
+		Args: needs("a pattern or a scenario, such as cache-aside", 1),
+		RunE: func(cmd *cobra.Command, args []string) error { return flags.run(cmd, args[0]) },
+	}
+	flags.input.register(cmd)
+	flags.work.register(cmd)
+	flags.format.register(cmd)
+	cmd.Flags().StringSliceVar(&flags.faults, "fault", []string{"none"}, "allow a `FAULT`: "+strings.Join(faultNames(), ", "))
+	cmd.Flags().IntVar(&flags.bounds.Readers, "readers", 2, "`N` clients that each read once")
+	cmd.Flags().IntVar(&flags.bounds.Writers, "writers", 2, "`N` clients that each write once")
+	cmd.Flags().IntVar(&flags.bounds.Budget, "budget", 5_000_000, "give up after `N` states of one search")
+	_ = cmd.RegisterFlagCompletionFunc("fault", cobra.FixedCompletions(faultNames(), cobra.ShellCompDirectiveNoFileComp)) // the flag exists
+	return cmd
+}
+
+func faultNames() []string {
+	return append(spell.Names(verify.Faults, func(f verify.Fault) string { return string(f) }), "all")
+}
+
+func (f verifyFlags) run(cmd *cobra.Command, name string) error {
+	faults, err := f.check()
+	if err != nil {
+		return badInput(err)
+	}
+	s, err := f.load(name)
+	if err != nil {
+		return err
+	}
+	var found []results.Verification
+	if err := f.work.do(cmd, "verifying", func(options study.Options) (err error) {
+		found, err = study.Verify(cmd.Context(), s, f.bounds, faults, options)
+		return err
+	}); err != nil {
+		return err
+	}
+	if err := f.print(cmd, found, len(faults) == 1); err != nil {
+		return err
+	}
+	broken := 0
+	eachViolation(found, func(results.Verification, string, *results.Story) { broken++ })
+	if broken > 0 {
+		return exitError{fmt.Errorf("found %s", report.Count(broken, "violation", "violations")), exitFinding}
+	}
+	return nil
+}
+
+func (f verifyFlags) check() (faults []verify.Fault, err error) {
+	switch b := f.bounds; {
+	case min(b.Readers, b.Writers) < 1 || max(b.Readers, b.Writers) > verify.MaxClients:
+		return nil, fmt.Errorf("--readers and --writers must be from 1 to %d", verify.MaxClients)
+	case b.Budget < 1 || b.Budget > maxBudget:
+		return nil, fmt.Errorf("--budget must be from 1 to %d states", maxBudget)
+	case len(f.faults) == 0:
+		return nil, errors.New("--fault needs one of " + strings.Join(faultNames(), ", "))
+	}
+	for _, name := range f.faults {
+		switch i := spell.Index(faultNames(), name); {
+		case i < 0:
+			return nil, errors.New("--fault: " + spell.Unknown("fault", name, faultNames()))
+		case i == len(verify.Faults):
+			faults = verify.Faults
+		case !slices.Contains(faults, verify.Faults[i]):
+			faults = append(faults, verify.Faults[i])
+		}
+	}
+	return faults, f.format.check()
+}
+
+// load reads a scenario, or makes one around a pattern's name or a strategy's map.
+func (f verifyFlags) load(name string) (*scenario.Scenario, error) {
+	part, isPart := strategies.Lookup(name)
+	info, statErr := os.Stat(name)
+	switch {
+	case statErr == nil && !info.IsDir():
+		return f.input.load(name)
+	case isPart && part.Role == strategies.Defence:
+		return nil, badInput(fmt.Errorf("%s is a defence; give it a pattern, as in: verify cache-aside --set %[1]s=true", part.Name))
+	case !isPart && !strings.HasPrefix(strings.TrimSpace(name), "{"):
+		if _, shipped := scenarios.Source(name); shipped || !errors.Is(statErr, os.ErrNotExist) {
+			return f.input.load(name)
+		}
+		patterns := slices.DeleteFunc(strategies.Parts(), func(p strategies.Part) bool { return p.Role == strategies.Defence })
+		known := append(spell.Names(patterns, func(p strategies.Part) string { return p.Name }), scenariosAtHand()...)
+		return nil, badInput(errors.New("no such file, and " + spell.Unknown("pattern or scenario", name, known)))
+	}
+	overrides, err := f.input.overrides()
+	for i := range overrides {
+		if path := &overrides[i].Path; !strings.HasPrefix(*path, "strategies.") {
+			*path = "strategies.0." + *path
+		}
+	}
+	if err != nil {
+		return nil, err
+	}
+	text := "strategies:\n- " + name + "\nworkload: {rate: 1/s}\n"
+	return source{input: f.input, name: "PATTERN", text: []byte(text), overrides: overrides}.parse()
+}
+
+func eachViolation(found []results.Verification, visit func(results.Verification, string, *results.Story)) {
+	for _, v := range found {
+		for i, finding := range v.Properties.All() {
+			if finding.Verdict == results.Broken {
+				visit(v, results.PropertyNames[i], finding.Story)
+			}
+		}
+	}
+}
+
+func (f verifyFlags) print(cmd *cobra.Command, found []results.Verification, withStories bool) error {
+	out := cmd.OutOrStdout()
+	switch {
+	case f.format.json:
+		return showJSON(cmd, map[string]any{"results": found})
+	case f.format.mermaid:
+		shown := 0
+		eachViolation(found, func(v results.Verification, property string, story *results.Story) {
+			if shown++; shown > 1 {
+				fmt.Fprintln(out)
+			}
+			fmt.Fprintf(out, "%s    %%%% %q, fault %s: %s\n", explain.Mermaid(story), v.Strategy, v.Fault, property)
+		})
+		if shown == 0 {
+			fmt.Fprintln(cmd.ErrOrStderr(), "cachedrill: no violation was found, so there is no diagram")
+		}
+		return nil
+	}
+	err := show(cmd, report.Verdicts(found))
+	stories := 0
+	eachViolation(found, func(v results.Verification, property string, story *results.Story) {
+		if stories++; withStories {
+			fmt.Fprintln(out)
+			err = cmp.Or(err, show(cmd, report.Headline(report.Verified(v)+" breaks "+property+". The shortest sequence:")))
+			fmt.Fprint(out, "\n", explain.Text(story))
+		}
+	})
+	if stories > 0 && !withStories {
+		fmt.Fprintln(out, "\nGive one --fault to see the shortest sequence of each violation.")
+	}
+	return err
+}

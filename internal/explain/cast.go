@@ -1,0 +1,49 @@
+package explain
+
+import (
+	"github.com/cachedrill/cachedrill/internal/flat"
+	"github.com/cachedrill/cachedrill/internal/history"
+	"github.com/cachedrill/cachedrill/rows"
+)
+
+// cast holds the trails of the actors at work.
+type cast struct {
+	trails map[uint32]*trail // the first of a list, with one for each row
+	ended  flat.Queue[uint32]
+}
+
+// lingering is how many ended actors are kept, because a command can outlive its sender.
+const lingering = 256
+
+// trail returns the trail that an event belongs to. What the system does belongs to none that lasts.
+func (c *cast) trail(e *event) *trail {
+	if e.Actor.ID == 0 {
+		return &trail{}
+	}
+	if t := c.find(e.Actor.ID, e.Key.Row()); t != nil {
+		return t
+	}
+	if c.trails == nil {
+		c.trails = map[uint32]*trail{}
+	}
+	t := &trail{actor: e.Actor, row: e.Key.Row(), next: c.trails[e.Actor.ID]}
+	c.trails[e.Actor.ID] = t
+	return t
+}
+
+func (c *cast) find(actor uint32, row rows.Key) *trail {
+	t := c.trails[actor]
+	for t != nil && t.row != row {
+		t = t.next
+	}
+	return t
+}
+
+func (c *cast) end(actor history.Actor) {
+	for t := c.trails[actor.ID]; t != nil; t = t.next {
+		t.ended = true
+	}
+	if c.ended.Push(actor.ID); c.ended.Len() > lingering {
+		delete(c.trails, c.ended.Pop())
+	}
+}

@@ -1,0 +1,232 @@
+package explain
+
+import (
+	"slices"
+	"strings"
+	"unicode"
+
+	"github.com/cachedrill/cachedrill/internal/history"
+	"github.com/cachedrill/cachedrill/internal/tape"
+	"github.com/cachedrill/cachedrill/rows"
+)
+
+// Cause is a way in which a value comes to be stale, or a write to be lost.
+type Cause string
+
+// The causes.
+const (
+	LateFill         Cause = "late fill"
+	FillBeforeCommit Cause = "fill between delete and commit"
+	OutOfOrder       Cause = "writers out of order"
+	LostInvalidation Cause = "lost invalidation"
+	SlowInvalidation Cause = "invalidation under way"
+	LaggingReplica   Cause = "lagging replica"
+	LaggingLog       Cause = "lagging change log"
+	LocalCopy        Cause = "local copy"
+	Resurrected      Cause = "resurrected copy"
+	SharedLoad       Cause = "shared load"
+	Expiry           Cause = "waiting for expiry"
+	Unflushed        Cause = "write still in a buffer"
+	Tagged           Cause = "served during a reload"
+	Fallback         Cause = "last known value"
+	LostBuffer       Cause = "lost buffer"
+	NeverCommitted   Cause = "write never committed"
+	Unexplained      Cause = "unexplained"
+)
+
+// diagnosis is a cause with the evidence for it.
+type diagnosis struct {
+	cause  Cause
+	missed *write   // the first write that the value does not show
+	copy   *replica // that is to blame, if any
+	fetch  *fetch   // that brought the old value, if any
+	change *event   // the write's command that failed or came too soon, if any
+}
+
+// blameFetch says why a call gave a value older than a write.
+func blameFetch(f *fetch, w *write) diagnosis {
+	d := diagnosis{missed: w, fetch: f}
+	switch {
+	case f == nil:
+		d.cause = Unexplained
+	case f.copy != nil && f.Local && f.Answer.Value.Source() == rows.FromNowhere:
+		d.cause, d.copy = Fallback, f.copy
+	case f.copy != nil:
+		return blameCopy(f.copy, w, f.Shared)
+	case !isQuery(f.event) && f.led != nil && f.led.At >= w.done:
+		return blameFetch(f.led, w)
+	case !isQuery(f.event):
+		d.cause = SharedLoad
+	case w.committed == nil || w.committed.seq > f.seq:
+		d.cause = Unflushed
+	case f.Place != w.committed.Place:
+		d.cause = LaggingReplica
+	default:
+		d.cause = OutOfOrder // the database itself went back
+	}
+	return d
+}
+
+// blameCopy says why a copy is older than a write. Primary says whether its node is one by now.
+func blameCopy(c *replica, w *write, primary bool) diagnosis {
+	d := diagnosis{missed: w, copy: c, fetch: c.source}
+	switch copied := c.by == nil && c.Why != history.AtStart; {
+	case c.tagged:
+		d.cause = Tagged
+	case c.local && c.source != nil && c.source.At >= w.done:
+		return blameFetch(c.source, w)
+	case c.local:
+		d.cause = LocalCopy
+	case copied && c.from != nil && (c.from.gone == nil || c.from.gone.At == c.At && !byCommand(c.from.gone)):
+		return blameCopy(c.from, w, c.from.Shared) // it only mirrors that one
+	case copied && c.from != nil && !byCommand(c.from.gone) && c.from.gone.At >= w.done && w.changed(c.from.gone) == nil:
+		return blameCopy(c.from, w, c.from.Shared) // that one was as old while it lasted
+	case copied && !primary && c.shown == nil:
+		d.cause = LaggingReplica
+	case copied, c.shown != nil && c.shown.seq > w.ordered.seq && c.hidden.At <= w.done:
+		d.cause = Resurrected
+	case c.source != nil && c.source.seq > w.ordered.seq:
+		d = blameFetch(c.source, w) // its source was old already
+		if d.copy == nil {
+			d.copy = c
+		}
+	default:
+		d.cause, d.change = blameOrder(c, w)
+	}
+	return d
+}
+
+// changed returns the last of a write's changes that reached the cache before an event, or nil.
+func (w *write) changed(before *event) (last *event) {
+	for _, change := range w.changes() {
+		if change.seq < before.seq && change.Answer.Err == 0 {
+			last = change
+		}
+	}
+	return last
+}
+
+// blameOrder judges a copy of a value that was current when it was read or written.
+func blameOrder(c *replica, w *write) (Cause, *event) {
+	if change := w.changed(c.event); change != nil {
+		between := func(e *event) bool { return e.seq > change.seq && e.seq < w.ordered.seq }
+		switch {
+		case c.source == nil:
+			return OutOfOrder, change
+		case between(c.event) || between(c.source.event):
+			return FillBeforeCommit, change
+		default:
+			return LateFill, change
+		}
+	}
+	switch changes := w.changes(); {
+	case len(changes) > 0:
+		failed := slices.IndexFunc(changes, func(e *event) bool { return e.Answer.Err != 0 })
+		return LostInvalidation, changes[max(failed, 0)]
+	case w.committed != nil && w.committed.Why == history.Logged:
+		return LaggingLog, nil
+	case w.asked():
+		return SlowInvalidation, nil
+	case w.acknowledged() || !w.habit.changesCache && (w.habit.seen || !w.cutShort()):
+		return Expiry, nil
+	case w.trails[0].ended:
+		return LostInvalidation, nil
+	default:
+		return SlowInvalidation, nil
+	}
+}
+
+// cutShort reports whether the writer died, or left its query behind.
+func (w *write) cutShort() bool {
+	return w.answered.Answer.Err == tape.ErrRefused || w.committed != nil && w.committed.Actor.ID == 0
+}
+
+// asked reports whether the write left work to a job.
+func (w *write) asked() bool {
+	return slices.ContainsFunc(w.trails, func(t *trail) bool {
+		return slices.ContainsFunc(t.events, func(e *event) bool { return startsJob(e) && e.Answer.Err == 0 })
+	})
+}
+
+// blameLoss says why an acknowledged write is not in the database.
+func blameLoss(w *write) diagnosis {
+	switch {
+	case w.fate == nil:
+		return diagnosis{cause: NeverCommitted, missed: w}
+	case w.fate.What == history.Committed:
+		return diagnosis{cause: OutOfOrder, missed: w, change: w.fate}
+	default:
+		return diagnosis{cause: LostBuffer, missed: w, change: w.fate}
+	}
+}
+
+// sentence puts a diagnosis in plain words. Old names the value that should have been gone.
+func (n *narrator) sentence(d diagnosis, old string) string {
+	words := map[string]string{"{old}": old, "{new}": n.label(d.missed.name), "{writer}": "a write behind the service's back", "{filler}": "an earlier reader"}
+	if len(d.missed.trails) > 0 && d.missed.trails[0].actor.ID != 0 {
+		words["{writer}"] = n.name(d.missed.trails[0].actor)
+	}
+	if d.fetch != nil {
+		words["{source}"], words["{reader}"] = d.fetch.Place, n.name(d.fetch.Actor)
+	}
+	if words["{place}"] = "the cache"; d.copy != nil {
+		if words["{place}"] = d.copy.Place; d.copy.by != nil {
+			words["{filler}"] = n.name(d.copy.by.actor)
+		}
+	}
+	if d.change != nil {
+		words["{change}"], words["{changer}"], words["{changed}"] = d.change.Verb.String(), n.name(d.change.Actor), d.change.Place
+	}
+	var pairs []string
+	for word, meaning := range words {
+		if last := len(meaning) - 1; last >= 0 && word != "{change}" && unicode.IsLetter(rune(meaning[last])) && !slices.Contains([]string{"a", "an", "the"}, strings.Fields(meaning)[0]) {
+			meaning = "the " + meaning // it has no number
+		}
+		pairs = append(pairs, word, meaning)
+	}
+	return capital(strings.NewReplacer(pairs...).Replace(d.template()))
+}
+
+func (d diagnosis) template() string {
+	lost := d.change != nil && d.change == d.missed.fate
+	switch {
+	case lost && d.cause == OutOfOrder:
+		return "{changer} committed an older value over {new}, which {writer} had acknowledged."
+	case d.cause == OutOfOrder && d.change == nil:
+		return "An older write overwrote {new} in the database, which went back to {old}."
+	case d.cause == LostInvalidation && d.change == nil:
+		return "{writer} committed {new} and stopped before it changed the cache, so {old} stayed in {place}."
+	case d.cause == LostInvalidation && d.change.Answer.Err == 0:
+		return "The {change} for {new} went to {changed} and left this copy of {old} in {place} as it was."
+	case d.cause == LaggingReplica && d.fetch == nil:
+		return "{place} still held {old}, because the change for {new} had not been replicated to it."
+	}
+	return templates[d.cause]
+}
+
+var templates = map[Cause]string{
+	LateFill:         "{filler} loaded {old} before {new} was written, but stored it only after the {change} by {changer}, which was meant to keep it out.",
+	FillBeforeCommit: "The {change} by {changer} came before the commit of {new}. In between the database still held {old}, and {filler} brought it back into {place}.",
+	OutOfOrder:       "{new} comes after {old} in the order of writes, but {filler} stored {old} in {place} after the {change} by {changer}.",
+	LostInvalidation: "{writer} wrote {new}, but the {change} failed, so {old} stayed in {place}.",
+	SlowInvalidation: "{writer} wrote {new} and answered its client before any change had reached {place}, which still held {old}.",
+	LaggingReplica:   "{new} was committed, but {source} had not applied it yet and gave {reader} {old}.",
+	LaggingLog:       "{writer} committed {new}, and {place} kept {old} while the change log had yet to deliver it.",
+	LocalCopy:        "{writer} wrote {new}, but {place} had a copy of its own, of {old}, that no invalidation had removed.",
+	Resurrected:      "{place} missed the change for {new}, or went back to before it, and then served {old} again.",
+	SharedLoad:       "{reader} began after {new} was written, but shared the answer of a load that had fetched {old} before that.",
+	Expiry:           "{writer} wrote {new} and nothing told the cache, so {old} stays in {place} until it expires or is reloaded.",
+	Unflushed:        "{new} was accepted but had not reached the database, so {reader} loaded {old} from there.",
+	Tagged:           "The write of {new} only tagged {old} in {place} as outdated, and it stays there until a reload replaces it.",
+	Fallback:         "The read failed, so it was answered with {old} from {place}, although {new} had been written since.",
+	LostBuffer:       "{writer} acknowledged {new} from a buffer, and {changed} was lost before a flush took it to the database.",
+	NeverCommitted:   "{writer} started to write {new}, and nothing ever took it to the database.",
+	Unexplained:      "{old} was served after {new} was written, from somewhere that the recorded steps do not show.",
+}
+
+func capital(text string) string {
+	if len(text) < 2 || text[0] == 'v' && text[1] <= '9' || text[0] < 'a' || text[0] > 'z' {
+		return text
+	}
+	return strings.ToUpper(text[:1]) + text[1:]
+}

@@ -1,0 +1,224 @@
+package explain
+
+import (
+	"cmp"
+	"fmt"
+	"slices"
+	"strings"
+
+	"github.com/cachedrill/cachedrill/internal/history"
+	"github.com/cachedrill/cachedrill/internal/results"
+	"github.com/cachedrill/cachedrill/internal/tape"
+	"github.com/cachedrill/cachedrill/rows"
+	"github.com/cachedrill/cachedrill/units"
+)
+
+// narrator turns events into words. It numbers actors and versions as they appear in its story.
+type narrator struct {
+	*ledger
+	events []*event
+	timed  bool
+	actors []history.Actor
+	oldest int            // the place that is called v1
+	extra  []rows.Version // writes without a place, which are numbered after all that have one
+	newest int
+}
+
+func newNarrator(l *ledger, events []*event, timed bool) *narrator {
+	events = slices.DeleteFunc(slices.Clone(events), func(e *event) bool { return e == nil })
+	slices.SortFunc(events, func(a, b *event) int { return cmp.Or(cmp.Compare(a.At, b.At), a.seq-b.seq) })
+	n := &narrator{ledger: l, events: slices.Compact(events), timed: timed, oldest: unordered}
+	for _, e := range n.events {
+		if e.Actor.ID != 0 {
+			n.name(e.Actor)
+		}
+		if value, ok := e.shows(); ok && l.place(value.Version) != unordered {
+			n.oldest, n.newest = min(n.oldest, l.place(value.Version)), max(n.newest, l.place(value.Version))
+		}
+	}
+	if !timed || n.oldest == unordered {
+		n.oldest = l.zero
+	}
+	return n
+}
+
+// shows returns the value of the row that an event is about.
+func (e *event) shows() (rows.Value, bool) {
+	switch {
+	case e.Key.Space() >= rows.LockSpace:
+		return rows.Value{}, false
+	case e.What == history.Answered && e.Op == rows.Read, e.What == history.Called && (isQuery(e) || e.Kind == tape.KindAwait):
+		return e.Answer.Value, e.Answer.Err == 0 && (e.Answer.Value.Size() > 0 || e.Answer.Value.Absent()) && e.Answer.Value.Source() < rows.FromFilter
+	case e.What != history.Called:
+		return e.Value, e.Value != rows.Value{}
+	case e.Kind <= tape.KindCommands && e.Verb.Reads():
+		return e.Answer.Value, e.Answer.Found
+	default:
+		return e.Value, e.Value != rows.Value{} && !startsJob(e) && e.Kind < tape.KindCommit
+	}
+}
+
+func startsJob(e *event) bool {
+	return e.What == history.Called && e.Kind >= tape.KindSpawn && e.Kind <= tape.KindPublish
+}
+
+func (n *narrator) name(actor history.Actor) string {
+	if actor.ID == 0 {
+		return ""
+	}
+	if !slices.ContainsFunc(n.actors, func(a history.Actor) bool { return a.ID == actor.ID }) {
+		n.actors = append(n.actors, actor)
+	}
+	peers := slices.DeleteFunc(slices.Clone(n.actors), func(a history.Actor) bool { return a.Role != actor.Role })
+	if len(peers) == 1 {
+		return actor.Role
+	}
+	return fmt.Sprint(actor.Role, " ", 1+slices.IndexFunc(peers, func(a history.Actor) bool { return a.ID == actor.ID }))
+}
+
+func (n *narrator) label(version rows.Version) string {
+	place := n.place(version)
+	if place == unordered {
+		if !slices.Contains(n.extra, version) {
+			n.extra = append(n.extra, version)
+		}
+		place = max(n.newest, n.oldest) + 1 + slices.Index(n.extra, version)
+	}
+	return fmt.Sprint("v", place-n.oldest+1)
+}
+
+func (n *narrator) value(v rows.Value) string {
+	text := n.label(v.Version)
+	switch {
+	case v.Has(rows.Failed):
+		return "a cached error"
+	case v.Absent():
+		text += " (no such row)"
+	case v.Has(rows.Outdated):
+		text += " (tagged)"
+	}
+	return text
+}
+
+// steps tells every event, and marks one as the harm.
+func (n *narrator) steps(wrong *event) []results.Step {
+	all := []results.Step{}
+	for _, e := range n.events {
+		step := results.Step{Who: n.name(e.Actor), Place: e.Place, Wrong: e == wrong}
+		if step.Action, step.Result = n.describe(e); step.Action == "" {
+			continue
+		}
+		if step.Wrong && e.What == history.Answered {
+			step.Result += ", stale"
+		}
+		if step.Who == "" && step.Place == "" {
+			continue
+		}
+		if n.timed {
+			step.At = new(e.At.Seconds())
+		}
+		all = append(all, step)
+	}
+	return all
+}
+
+func (n *narrator) describe(e *event) (action, result string) {
+	shown := ""
+	if value, ok := e.shows(); ok {
+		shown = n.value(value)
+	}
+	switch e.What {
+	case history.Began:
+		if e.Actor.Role == history.Reader {
+			return "begins", ""
+		}
+	case history.Called:
+		action, result = describeCall(e, shown)
+		if e.Answer.Err != 0 {
+			result = e.Answer.Err.Error()
+		}
+		return action, result
+	case history.Answered:
+		return describeAnswer(e, shown)
+	case history.Committed:
+		if e.Actor.ID == 0 {
+			return "commits " + shown, "no handler waits for it"
+		}
+		return "commit " + shown, ""
+	case history.Stored:
+		if e.Why == history.AtStart {
+			return "holds " + shown, ""
+		}
+		return "receives " + shown, ""
+	case history.Removed:
+		if e.Key.Space() >= rows.LockSpace || shown == "" {
+			return e.Why, ""
+		}
+		return "drops " + shown, e.Why
+	case history.Hidden:
+		return "goes out of reach", "with " + shown
+	case history.Shown:
+		return "is back in reach", "with " + shown
+	case history.Over:
+		if n.timed && e.Expires < units.Never {
+			return "still holds " + shown, "until " + Instant(e.Expires.Seconds())
+		}
+		return "still holds " + shown, ""
+	}
+	return "", ""
+}
+
+func describeAnswer(e *event, shown string) (action, result string) {
+	switch {
+	case e.Answer.Err == tape.ErrSoldOut:
+		return "answers", "sold out"
+	case e.Answer.Err != 0:
+		return "fails", cmp.Or(e.Why, e.Answer.Err.Error())
+	case e.Op != rows.Read:
+		return "acknowledges " + shown, ""
+	case shown == "" && e.Answer.Value.Absent():
+		return "returns", "not found"
+	}
+	return "returns", cmp.Or(shown, "a default")
+}
+
+func describeCall(e *event, shown string) (action, result string) {
+	switch {
+	case isQuery(e):
+		return "read", shown
+	case e.Kind == tape.KindFillRows:
+		return "set block with " + shown, ""
+	case e.Kind <= tape.KindCommands:
+		return describeCommand(e, shown)
+	case e.Kind == tape.KindAwait && shown == "":
+		return "is woken", ""
+	case e.Kind == tape.KindAwait:
+		return "shares a load", shown
+	case startsJob(e):
+		return [...]string{"schedules", "broadcasts", "relays", "publishes"}[e.Kind-tape.KindSpawn], e.Why
+	}
+	actions := map[tape.Kind]string{tape.KindBegin: "write " + shown + ", uncommitted", tape.KindRollback: "roll back", tape.KindJournal: "append"}
+	return strings.TrimSpace(cmp.Or(actions[e.Kind], "commit "+shown)), ""
+}
+
+func describeCommand(e *event, shown string) (action, result string) {
+	either := func(done, otherwise string) string {
+		if e.Answer.Done {
+			return done
+		}
+		return otherwise
+	}
+	switch action = e.Verb.String(); {
+	case e.Key.Space() == rows.LockSpace && e.Verb == tape.SetIfAbsent:
+		return "lock", either("granted", "held by another")
+	case e.Verb == tape.GetOrLease || e.Verb == tape.Lease:
+		return action, cmp.Or(shown, "miss") + either(", lease granted", "")
+	case e.Verb.Reads() && e.Answer.Found:
+		return action, cmp.Or(shown, "found")
+	case e.Verb.Reads():
+		return action, "miss"
+	case e.Verb.Removes():
+		return action, either("", "nothing there")
+	}
+	return strings.TrimSpace(action + " " + shown), either("", "refused")
+}

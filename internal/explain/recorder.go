@@ -1,0 +1,193 @@
+package explain
+
+import (
+	"cmp"
+	"fmt"
+	"slices"
+	"time"
+
+	"github.com/cachedrill/cachedrill/internal/history"
+	"github.com/cachedrill/cachedrill/internal/measure"
+	"github.com/cachedrill/cachedrill/internal/results"
+	"github.com/cachedrill/cachedrill/rows"
+	"github.com/cachedrill/cachedrill/units"
+)
+
+// Recorder follows the replay of a run, and explains the incidents that the run noted.
+type Recorder struct {
+	// Watch is what the replay must tell Observe.
+	Watch history.Watch
+
+	incidents measure.Incidents
+	done      func()
+	cases     map[rows.Key]*docket
+	cast      cast
+	habits    [rows.MaxKinds]habit
+	causes    map[Cause]int
+	found     results.Explanation
+	seq       int
+}
+
+// docket is a row with the incidents that are still to come on it.
+type docket struct {
+	ledger
+	reads  map[time.Duration]int // how many of the sample began at each instant
+	awaits int
+}
+
+// NewRecorder returns a recorder that calls done once it needs no further step.
+func NewRecorder(incidents measure.Incidents, done func()) *Recorder {
+	r := &Recorder{incidents: incidents, done: done, cases: map[rows.Key]*docket{}, causes: map[Cause]int{}}
+	for _, read := range incidents.Sample {
+		r.await(&read).reads[read.At]++
+		r.Watch.Follow(read.At)
+	}
+	for _, incident := range []*measure.Incident{incidents.Read, incidents.Window, incidents.Lost} {
+		if incident != nil {
+			r.await(incident)
+		}
+	}
+	if incidents.Read != nil {
+		r.Watch.Follow(incidents.Read.At)
+	}
+	return r
+}
+
+func (r *Recorder) await(incident *measure.Incident) *docket {
+	d := r.cases[incident.Key]
+	if d == nil {
+		d = &docket{ledger: ledger{habit: &r.habits[incident.Key.Data()]}, reads: map[time.Duration]int{}}
+		r.cases[incident.Key] = d
+		r.Watch.Add(incident.Key)
+	}
+	d.awaits++
+	d.wanted = append(d.wanted, incident.Done)
+	slices.Sort(d.wanted)
+	return d
+}
+
+func (r *Recorder) close(key rows.Key) {
+	d := r.cases[key]
+	if d.awaits--; d.awaits > 0 {
+		return
+	}
+	r.Watch.Drop(key)
+	if delete(r.cases, key); len(r.cases) == 0 {
+		r.done()
+	}
+}
+
+// Observe takes the next step of the replay.
+func (r *Recorder) Observe(step history.Step) {
+	switch step.What {
+	case history.Ended:
+		r.cast.end(step.Actor)
+		return
+	case history.Over:
+		r.seq += 2
+		r.lookForWindow(&event{step, r.seq})
+		return
+	}
+	key := step.Key.Row()
+	d := r.cases[key]
+	if d == nil {
+		return
+	}
+	r.seq += 2 // leaves room for the start of a read
+	e := &event{step, r.seq}
+	if step.What == history.Removed {
+		r.lookForWindow(e)
+	}
+	t := d.add(e, &r.cast)
+	if step.What == history.Answered && step.Op == rows.Read {
+		r.lookForRead(d, e, t)
+	} else if lost := r.incidents.Lost; lost != nil && lost.Key == key && (step.What == history.Removed || step.What == history.Committed) {
+		r.lookForLoss(false)
+	}
+}
+
+func (r *Recorder) lookForRead(d *docket, answer *event, t *trail) {
+	f := d.staleRead(answer, t)
+	if f == nil {
+		return
+	}
+	key := answer.Key.Row()
+	if worst := r.incidents.Read; worst != nil && r.found.Read == nil && worst.Key == key && worst.At == answer.Arrived {
+		title := fmt.Sprintf("A read of row %d was %s out of date", key.ID(), length(worst.Span))
+		r.found.Read = f.tell(newNarrator(&d.ledger, f.events, true), title)
+		r.close(key)
+	}
+	if d.reads[answer.Arrived] > 0 {
+		d.reads[answer.Arrived]--
+		r.causes[f.cause]++
+		r.close(key)
+	}
+}
+
+func (r *Recorder) lookForWindow(end *event) {
+	window := r.incidents.Window
+	if window == nil || r.found.Window != nil || end.At != window.At {
+		return
+	}
+	d := r.cases[window.Key]
+	copies := slices.Clone(d.copies)
+	slices.SortStableFunc(copies, func(a, b *replica) int { return cmp.Compare(b.reach(), a.reach()) })
+	for _, c := range copies {
+		if end.What != history.Over && (c.Key != end.Key || c.Place != end.Place) || c.buffer || c.reach() <= window.Done {
+			continue
+		}
+		if f := d.staleCopy(c, end); f != nil {
+			span := length(window.Span)
+			if window.Open {
+				span = "at least " + span
+			}
+			title := fmt.Sprintf("An outdated copy of row %d could be served for %s", window.Key.ID(), span)
+			r.found.Window = f.tell(newNarrator(&d.ledger, f.events, true), title)
+			r.close(window.Key)
+			return
+		}
+	}
+}
+
+// reach returns until when a read could get at the copy, if nothing else happened to it.
+func (c *replica) reach() time.Duration {
+	if c.isHidden() {
+		return c.hidden.At
+	}
+	return c.Expires
+}
+
+// lookForLoss waits for the write's fate, until the replay is over.
+func (r *Recorder) lookForLoss(over bool) {
+	lost := r.incidents.Lost
+	if lost == nil || r.found.Lost != nil {
+		return
+	}
+	d := r.cases[lost.Key]
+	for _, w := range d.writes {
+		if w.acknowledged() && (w.done == lost.Done || lost.Done == units.Never) && (w.fate != nil || over && w.committed == nil) {
+			f := lostWrite(w)
+			r.found.Lost = f.tell(newNarrator(&d.ledger, f.events, true), fmt.Sprintf("An acknowledged write to row %d was lost", lost.Key.ID()))
+			r.close(lost.Key)
+			return
+		}
+	}
+}
+
+// Explanation returns what was found, once the replay has ended. A sampled read that the steps do
+// not show to be stale counts as Unexplained.
+func (r *Recorder) Explanation() results.Explanation {
+	r.lookForLoss(true)
+	found, left := r.found, len(r.incidents.Sample)
+	found.StaleReads, found.Sampled, found.Causes = r.incidents.StaleReads, left, []results.Cause{}
+	for cause, reads := range r.causes {
+		if cause != Unexplained {
+			found.Causes, left = append(found.Causes, results.Cause{Name: string(cause), Reads: reads}), left-reads
+		}
+	}
+	if left > 0 {
+		found.Causes = append(found.Causes, results.Cause{Name: string(Unexplained), Reads: left})
+	}
+	slices.SortFunc(found.Causes, func(a, b results.Cause) int { return cmp.Or(b.Reads-a.Reads, cmp.Compare(a.Name, b.Name)) })
+	return found
+}

@@ -1,0 +1,121 @@
+package explain
+
+// This file picks the events that make a story.
+
+import (
+	"fmt"
+	"slices"
+	"time"
+
+	"github.com/cachedrill/cachedrill/internal/history"
+	"github.com/cachedrill/cachedrill/internal/results"
+	"github.com/cachedrill/cachedrill/rows"
+)
+
+// finding is something that went wrong, with the events that led to it.
+type finding struct {
+	diagnosis
+	old    rows.Version
+	wrong  *event
+	events []*event
+}
+
+// staleRead judges an answered read. It returns nil if the read was fresh.
+func (l *ledger) staleRead(answer *event, t *trail) *finding {
+	value, real := answer.shows()
+	if !real {
+		return nil
+	}
+	w := l.outdater(value.Version)
+	if w == nil || w.done > answer.Arrived {
+		return nil
+	}
+	f := &finding{diagnosis: blameFetch(t.fetched, w), old: value.Version, wrong: answer}
+	began := &event{answer.Step, answer.seq - 1}
+	began.What, began.At = history.Began, answer.Arrived
+	if len(t.events) > 0 {
+		began.seq = t.events[0].seq - 1
+	}
+	f.events = append(slices.Clone(t.events), began)
+	f.addFetch(t.fetched)
+	f.addWrite(w)
+	return f
+}
+
+// staleCopy judges a copy at its end. It returns nil if the copy was not outdated.
+func (l *ledger) staleCopy(c *replica, end *event) *finding {
+	w := l.outdater(c.Value.Version)
+	if w == nil {
+		return nil
+	}
+	last := &event{c.Step, end.seq}
+	last.What, last.At, last.Why = end.What, end.At, end.Why
+	if end.What == history.Removed && end.Expires < end.At {
+		last.At, last.Why = end.Expires, "expired"
+	}
+	f := &finding{diagnosis: blameCopy(c, w, c.Shared), old: c.Value.Version, wrong: last, events: []*event{last}}
+	if c.isHidden() {
+		f.events, f.wrong = nil, c.hidden
+	}
+	f.addCopy(c)
+	f.addWrite(w)
+	return f
+}
+
+func lostWrite(w *write) *finding {
+	f := &finding{diagnosis: blameLoss(w), old: w.name, wrong: w.fate, events: []*event{w.fate}}
+	f.addWrite(w)
+	return f
+}
+
+func (f *finding) addWrite(w *write) {
+	for _, t := range w.trails {
+		f.events = append(f.events, t.events...)
+	}
+}
+
+func (f *finding) addFetch(from *fetch) {
+	switch {
+	case from == nil:
+	case from.copy != nil:
+		f.addCopy(from.copy)
+	case from.leader != nil:
+		f.events = append(f.events, from.leader.events...)
+		f.addFetch(from.led)
+	}
+}
+
+func (f *finding) addCopy(c *replica) {
+	if c.by != nil {
+		f.events = append(f.events, c.by.events...)
+	}
+	if c.call == nil {
+		f.events = append(f.events, c.event)
+	}
+	if c.hidden != c.event {
+		f.events = append(f.events, c.hidden)
+	}
+	if f.events = append(f.events, c.shown); c.displaced != nil && c.displaced.seq > f.missed.ordered.seq {
+		f.events = append(f.events, c.displaced)
+	}
+	if f.addFetch(c.source); c.from != nil {
+		f.addCopy(c.from)
+	}
+}
+
+func (f *finding) tell(n *narrator, title string) *results.Story {
+	steps := n.steps(f.wrong)
+	return &results.Story{Title: title, Cause: string(f.cause), Summary: n.sentence(f.diagnosis, n.label(f.old)), Steps: steps}
+}
+
+// Instant writes a time of a story, to the microsecond.
+func Instant(seconds float64) string { return fmt.Sprintf("%.6f s", seconds) }
+
+// length writes a span to three or four digits.
+func length(span time.Duration) string {
+	unit := time.Duration(1)
+	for span/unit >= 1000 && unit < time.Second {
+		unit *= 10
+	}
+	return span.Round(unit).String()
+}

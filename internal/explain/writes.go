@@ -1,0 +1,157 @@
+package explain
+
+// This file keeps a row's writes in their order.
+
+import (
+	"slices"
+
+	"github.com/cachedrill/cachedrill/internal/history"
+	"github.com/cachedrill/cachedrill/internal/tape"
+	"github.com/cachedrill/cachedrill/rows"
+	"github.com/cachedrill/cachedrill/units"
+)
+
+func (l *ledger) find(version rows.Version) *write {
+	for _, list := range [][]*write{l.open, l.writes} {
+		for _, w := range slices.Backward(list) {
+			if version != 0 && (w.name == version || w.version == version) {
+				return w
+			}
+		}
+	}
+	return nil
+}
+
+func (l *ledger) writeOf(name rows.Version) *write {
+	w := l.find(name)
+	if w == nil {
+		w = &write{name: name, done: units.Never, habit: l.habit}
+		l.open = appendAtMost(l.open, w, mostOpen)
+	}
+	return w
+}
+
+// place returns a version's place in the row's order.
+func (l *ledger) place(version rows.Version) int {
+	switch w := l.find(version); {
+	case version == 0:
+		return l.zero
+	case w != nil && w.place != 0:
+		return w.place
+	case !version.Committed():
+		return unordered
+	}
+	for _, w := range l.writes { // it has been forgotten
+		if w.version > version {
+			return w.place - 1
+		}
+	}
+	return l.places
+}
+
+func (l *ledger) order(e *event, t *trail) {
+	w := l.writeOf(e.Value.Version)
+	if t.note(e); len(w.trails) < remembered && !slices.Contains(w.trails, t) {
+		w.trails = append(w.trails, t)
+	}
+	if e.Before == 0 {
+		l.zero = l.db // a runtime calls any version 0 once nothing older is left
+	}
+	l.enter(w, e)
+	if e.What != history.Committed {
+		return
+	}
+	if w.committed = e; e.Op.Relative() && w.place < l.db {
+		return
+	}
+	l.lose(w.place, l.db, e)
+	w.version, l.db = e.Answer.Value.Version, w.place
+}
+
+func (l *ledger) enter(w *write, e *event) {
+	if w.place != 0 {
+		return
+	}
+	l.places++
+	w.place, w.ordered = l.places, e
+	if w.answered != nil {
+		w.done = max(w.answered.At, e.At)
+	}
+	l.open = slices.DeleteFunc(l.open, func(other *write) bool { return other == w })
+	l.writes = append(l.writes, w)
+	l.prune()
+}
+
+func (l *ledger) answer(e *event, t *trail) {
+	t.note(e)
+	if e.Op == rows.Read {
+		return
+	}
+	w := l.writeOf(e.Value.Version)
+	if w.answered = e; e.Answer.Err == 0 {
+		l.enter(w, e)
+		l.habit.seen = l.habit.seen || e.Actor.ID != 0
+		l.habit.changesCache = l.habit.changesCache || len(w.changes()) > 0 || w.asked()
+	}
+	if w.place != 0 {
+		w.done = e.At
+	}
+}
+
+// lose notes what befell the writes after one place, up to another.
+func (l *ledger) lose(after, upTo int, how *event) {
+	for _, w := range slices.Backward(l.writes) {
+		if w.place <= after {
+			return
+		}
+		if w.place <= upTo && w.fate == nil {
+			w.fate = how
+		}
+	}
+}
+
+// outdater returns the first write to be done among those after a version, or nil.
+func (l *ledger) outdater(version rows.Version) (first *write) {
+	place := l.place(version)
+	for _, w := range l.writes {
+		if w.place > place && w.done < units.Never && (first == nil || w.done < first.done) {
+			first = w
+		}
+	}
+	return first
+}
+
+// prune forgets all writes but the latest, those not yet done, and those around a wanted one.
+func (l *ledger) prune() {
+	const latest, around = 16, 4
+	if l.wanted == nil || len(l.writes) < l.pruneAt+2*latest {
+		return
+	}
+	keep := make([]bool, len(l.writes)+around+1)
+	for i, w := range l.writes {
+		_, wanted := slices.BinarySearch(l.wanted, w.done)
+		if wanted || w.done == units.Never || i >= len(l.writes)-latest {
+			for near := max(i-around, 0); near <= i+around; near++ {
+				keep[near] = true
+			}
+		}
+	}
+	i := -1
+	l.writes = slices.DeleteFunc(l.writes, func(*write) bool { i++; return !keep[i] })
+	l.pruneAt = len(l.writes) * 5 / 4
+}
+
+func (w *write) acknowledged() bool { return w.answered != nil && w.answered.Answer.Err == 0 }
+
+// changes returns the commands by which a write tried to bring the shared cache in line.
+func (w *write) changes() (all []*event) {
+	for _, t := range w.trails {
+		for _, e := range t.events {
+			if e.What == history.Called && e.Kind <= tape.KindCommands && !e.Local && !e.Verb.Reads() && !e.Verb.Releases() && e.Key.Space() < rows.LockSpace {
+				all = append(all, e)
+			}
+		}
+	}
+	slices.SortFunc(all, func(a, b *event) int { return a.seq - b.seq })
+	return all
+}

@@ -1,0 +1,152 @@
+package study
+
+// This file is the step after Summarise: it replays seeds to explain what was stale, and verifies each strategy.
+
+import (
+	"cmp"
+	"context"
+	"errors"
+	"fmt"
+	"reflect"
+	"slices"
+
+	"github.com/cachedrill/cachedrill/internal/explain"
+	"github.com/cachedrill/cachedrill/internal/measure"
+	"github.com/cachedrill/cachedrill/internal/results"
+	"github.com/cachedrill/cachedrill/internal/scenario"
+	"github.com/cachedrill/cachedrill/internal/verify"
+	"github.com/cachedrill/cachedrill/strategies"
+)
+
+// reportBounds are those of the verdicts in a run's results. The budget keeps a small run quick.
+var reportBounds = verify.Options{Readers: 2, Writers: 2, Budget: 20_000}
+
+// Investigate adds to a scenario's results each strategy's verdicts, and the causes and stories
+// from one replay: of the seed with its worst stale read, or else a lost write, or else its longest window.
+func Investigate(ctx context.Context, s *scenario.Scenario, runs []*measure.Result, r *results.Results, perform Runtime, options Options) error {
+	var work []job
+	for i := range s.Strategies {
+		own := runs[i*s.Runs : (i+1)*s.Runs]
+		for _, subject := range Subjects {
+			if run := worstRun(own, subject); run >= 0 {
+				incidents := own[run].Incidents
+				if subject != StaleWindow {
+					incidents.Window = nil
+				}
+				work = append(work, func(ctx context.Context, _ func(float64)) (err error) {
+					r.Strategies[i].Explanation, err = Replay(ctx, Task{s, i, run}, incidents, perform)
+					return err
+				})
+				break
+			}
+		}
+	}
+	for i := range s.Strategies {
+		var searches []job
+		r.Strategies[i].Verified, searches = verifications(s, i, reportBounds, verify.Faults)
+		work = append(work, searches...)
+	}
+	return spread(ctx, work, options)
+}
+
+// Subject is a kind of incident.
+type Subject string
+
+// The subjects.
+const (
+	StaleRead   Subject = "read"
+	LostWrite   Subject = "lost-write"
+	StaleWindow Subject = "window"
+)
+
+// Subjects lists the subjects, in the order in which they are preferred.
+var Subjects = []Subject{StaleRead, LostWrite, StaleWindow}
+
+// of returns where a run's notes keep an incident of this kind.
+func (subject Subject) of(all *measure.Incidents) **measure.Incident {
+	return map[Subject]**measure.Incident{StaleRead: &all.Read, LostWrite: &all.Lost, StaleWindow: &all.Window}[subject]
+}
+
+// worstRun returns the run with the worst incident of a kind, or -1.
+func worstRun(runs []*measure.Result, subject Subject) int {
+	worst := -1
+	for i, run := range runs {
+		if incident := *subject.of(&run.Incidents); incident != nil && (worst < 0 || incident.Span > (*subject.of(&runs[worst].Incidents)).Span) {
+			worst = i
+		}
+	}
+	return worst
+}
+
+// Explain tells the story of the worst incident in a strategy's runs, for the first of the subjects
+// that has one. It returns no story if none has.
+func Explain(ctx context.Context, s *scenario.Scenario, strategy int, runs []*measure.Result, subjects []Subject, perform Runtime) (story *results.Story, seed uint64, err error) {
+	for _, subject := range subjects {
+		run := worstRun(runs, subject)
+		if run < 0 {
+			continue
+		}
+		var only measure.Incidents
+		*subject.of(&only) = *subject.of(&runs[run].Incidents)
+		found, err := Replay(ctx, Task{s, strategy, run}, only, perform)
+		if err != nil {
+			return nil, 0, err
+		}
+		if story = cmp.Or(found.Read, found.Lost, found.Window); story == nil {
+			err = fmt.Errorf("the replay of seed %d did not show the incident that its run noted", found.Seed)
+		}
+		return story, found.Seed, err
+	}
+	return nil, 0, nil
+}
+
+// Replay performs a run again, watching only the rows of its incidents, and only as far as the last of them.
+func Replay(ctx context.Context, task Task, incidents measure.Incidents, perform Runtime) (*results.Explanation, error) {
+	replaying, stop := context.WithCancel(ctx)
+	defer stop()
+	recorder := explain.NewRecorder(incidents, stop)
+	config := Config(task.Scenario, task.Strategy, task.Run)
+	config.Observe, config.Watch, config.Scopes = recorder.Observe, &recorder.Watch, config.Scopes[:1]
+	if _, err := perform(replaying, config); ctx.Err() != nil || err != nil && !errors.Is(err, context.Canceled) {
+		return nil, fmt.Errorf("strategy %q, replaying seed %d: %w", task.Scenario.Strategies[task.Strategy].Name, config.Seed, cmp.Or(ctx.Err(), err))
+	}
+	found := recorder.Explanation()
+	found.Seed = config.Seed
+	return &found, nil
+}
+
+// Verify searches the interleavings of each of a scenario's strategies, under each of some faults.
+func Verify(ctx context.Context, s *scenario.Scenario, bounds verify.Options, faults []verify.Fault, options Options) ([]results.Verification, error) {
+	found := make([][]results.Verification, len(s.Strategies))
+	var work []job
+	for i := range s.Strategies {
+		var searches []job
+		found[i], searches = verifications(s, i, bounds, faults)
+		work = append(work, searches...)
+	}
+	err := spread(ctx, work, options)
+	return slices.Concat(found...), err
+}
+
+// verifications returns room for a strategy's verdicts, and the searches that fill it.
+func verifications(s *scenario.Scenario, index int, bounds verify.Options, faults []verify.Fault) ([]results.Verification, []job) {
+	strategy := s.Strategies[index]
+	specs, data := strategy.Specs, s.DataNames()
+	if !slices.ContainsFunc(specs, func(spec strategies.Spec) bool { return !reflect.DeepEqual(spec, specs[0]) }) {
+		specs, data = specs[:1], []string{""}
+	}
+	found := make([]results.Verification, len(specs)*len(faults))
+	searches := make([]job, len(found))
+	for i := range found {
+		kind, bounds := i/len(faults), bounds
+		bounds.Fault, bounds.Instances = faults[i%len(faults)], strategy.System.App.Instances
+		searches[i] = func(ctx context.Context, _ func(float64)) (err error) {
+			if found[i], err = verify.Check(ctx, specs[kind], bounds); err != nil {
+				return fmt.Errorf("verifying strategy %q: %w", strategy.Name, err)
+			}
+			found[i].Strategy, found[i].Data = strategy.Name, data[kind]
+			return nil
+		}
+	}
+	return found, searches
+}

@@ -1,0 +1,216 @@
+package verify
+
+// This file runs the strategy's code. A handler's answers so far determine its next call, so each
+// history is run once, and kept as a node of a tree that all states share.
+
+import (
+	"reflect"
+	"slices"
+
+	"github.com/cachedrill/cachedrill/internal/history"
+	"github.com/cachedrill/cachedrill/internal/tape"
+	"github.com/cachedrill/cachedrill/rows"
+	"github.com/cachedrill/cachedrill/strategies"
+)
+
+// channel is how a handler comes to run.
+type channel uint8
+
+const (
+	reading channel = iota
+	writing
+	spawned   // on one instance, with which it dies
+	relayed   // likewise, and in order
+	queued    // on any instance, until it succeeds
+	changeLog // likewise, and in order
+)
+
+const anywhere = -1
+
+// handler is a request or a job, before any answer.
+type handler struct {
+	via      channel
+	job      *strategies.JobSpec
+	message  tape.Message
+	token    uint32
+	instance int
+	delayed  bool
+}
+
+func (h *handler) role() string {
+	switch h.via {
+	case reading:
+		return history.Reader
+	case writing:
+		return history.Writer
+	}
+	return h.job.Name
+}
+
+// node is a handler with the answers that it has had.
+type node struct {
+	*handler
+	id     uint32
+	parent *node // nil for a handler that has not begun
+	tape   tape.Tape
+	edges  []edge
+	begun  [maxInstances]*node
+	polls  bool // it has entered a poll
+
+	finished bool
+	value    rows.Value
+	err      tape.Error
+}
+
+type edge struct {
+	answer  tape.Answer
+	items   []rows.Item
+	to      *node
+	retried bool // a poll failed, and leads back to its start
+}
+
+func (n *node) call() *tape.Call { return &n.tape.Call }
+
+func (n *node) root() *node {
+	for n.parent != nil {
+		n = n.parent
+	}
+	return n
+}
+
+func (n *node) actor() history.Actor {
+	return history.Actor{ID: n.token, Role: n.role(), Instance: n.instance}
+}
+
+// origin names what started a handler, which gives it the same token in every interleaving.
+type origin struct {
+	parent     uint32
+	kind       channel
+	nth, place int
+	delayed    bool
+}
+
+// tree holds every node.
+type tree struct {
+	plan   *strategies.Plan
+	roots  map[handler]*node
+	tokens map[origin]uint32
+	nodes  uint32
+	chance bool // some handler drew by chance
+	merged bool // one instance stands for all
+}
+
+func (t *tree) token(from origin) uint32 {
+	if t.tokens[from] == 0 {
+		t.tokens[from] = uint32(len(t.tokens) + 1)
+	}
+	return t.tokens[from]
+}
+
+func (t *tree) root(h handler) *node {
+	if t.roots[h] == nil {
+		t.nodes++
+		t.roots[h] = &node{handler: new(h), id: t.nodes}
+	}
+	return t.roots[h]
+}
+
+// begin runs a handler on an instance, up to its first call.
+func (t *tree) begin(root *node, instance int) *node {
+	if root.begun[instance] == nil {
+		placed := *root.handler
+		placed.instance = instance
+		n := &node{handler: &placed, parent: root}
+		n.tape.Caller = tape.Caller{Token: placed.token, Instance: instance}
+		root.begun[instance], _ = t.run(n)
+	}
+	return root.begun[instance]
+}
+
+// answer returns where a handler is once its call has been answered.
+func (t *tree) answer(from *node, answer tape.Answer, items []rows.Item) (to *node, retried bool) {
+	for i := range from.edges {
+		if e := &from.edges[i]; e.answer == answer && slices.Equal(e.items, items) {
+			return e.to, e.retried
+		}
+	}
+	n := &node{handler: from.handler, parent: from, tape: from.tape.Fork(), polls: from.polls}
+	var logged *tape.Answer
+	if items == nil {
+		logged = n.tape.Record()
+	} else {
+		logged = n.tape.RecordItems(items)
+	}
+	logged.Value, logged.Found, logged.Done, logged.Err = answer.Value, answer.Found, answer.Done, answer.Err
+	to, retried = t.run(n)
+	from.edges = append(from.edges, edge{answer, items, to, retried})
+	return to, retried
+}
+
+// run takes a new node to its next call. After a failed poll that is the node of the poll's first call.
+func (t *tree) run(n *node) (to *node, retried bool) {
+	t.nodes++
+	n.id, n.tape.Host = t.nodes, n
+	t.handle(n)
+	if n.finished || n.call().Kind != tape.KindRetry {
+		return n, false
+	}
+	t.handle(n)
+	for start := n.parent; start.parent != nil && n.call().Kind != tape.KindRetry; start = start.parent {
+		if len(start.tape.Log()) == len(n.tape.Log()) {
+			return start, true
+		}
+	}
+	panic(beyond("it polls for time to pass, and here time stands still"))
+}
+
+// handle runs a handler twice, to catch one that keeps state outside Env or depends on which
+// of the merged instances it is on.
+func (t *tree) handle(n *node) {
+	twin := &node{handler: n.handler, tape: n.tape.Fork()}
+	if twin.tape.Host = twin; t.merged {
+		twin.tape.Caller.Instance = 1
+	}
+	t.once(n)
+	t.once(twin)
+	switch kind := n.call().Kind; {
+	case twin.finished != n.finished || twin.value != n.value || twin.err != n.err || !reflect.DeepEqual(twin.call(), n.call()):
+		panic(tape.Impure)
+	case t.merged && (kind == tape.KindBroadcast || kind == tape.KindRelay):
+		panic(tape.Misuse("it tells the instances apart"))
+	}
+}
+
+func (t *tree) once(n *node) {
+	var value rows.Value
+	var err error
+	n.tape.Rewind()
+	switch env := strategies.NewEnv(&n.tape); n.via {
+	case reading:
+		value, err = t.plan.Steps.Read(env, n.message.Key)
+	case writing:
+		err = t.plan.Steps.Write(env, n.message.Write)
+	default:
+		err = n.job.Run(env, n.message)
+	}
+	if n.finished = !n.tape.Parked(); n.finished {
+		n.tape.CheckFinished()
+		n.value, n.err = value, tape.Code(err)
+	}
+}
+
+// Perform implements tape.Host. It answers the calls that have one answer in every state.
+func (n *node) Perform() bool {
+	switch call := n.call(); {
+	case call.Kind == tape.KindNow:
+		n.tape.Record()
+	case call.Kind == tape.KindLoad:
+		n.tape.Record().Value.Number = 1
+	case call.Kind == tape.KindSleep && call.TTL <= 0:
+		n.polls = true // a poll opens with one
+		n.tape.Record()
+	default:
+		return false
+	}
+	return true
+}

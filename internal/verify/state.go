@@ -1,0 +1,139 @@
+package verify
+
+import (
+	"encoding/binary"
+	"math/bits"
+	"slices"
+
+	"github.com/cachedrill/cachedrill/rows"
+)
+
+// task is a handler that is due or under way.
+type task struct {
+	*node
+	turn     uint8 // among the tasks that run in order, from 1
+	ticket   uint8 // among those that await, from 1
+	floor    uint8 // of a read: the latest write that was done when it began
+	locksRow bool
+}
+
+// state is all that the future depends on. A finished handler leaves nothing behind in it.
+type state struct {
+	tasks   []task
+	cells   []uint32       // by address: an index into machine.cells
+	lagging []rows.Version // what a replica may still serve, the oldest first
+
+	readers, writers uint8             // that have begun
+	order            [MaxClients]uint8 // each writer's place among the writes, from 1
+	answered, acked  uint8             // a bit for each writer
+	ordered          uint8
+	db               uint8 // the place of the write that the database holds
+	commits          uint8
+	ticked           uint32 // a bit for each timer
+	lastTicks        uint8  // how many timers have ticked once more, after all else
+	crashed          bool
+}
+
+func (s *state) copyFrom(other *state) {
+	tasks, cells, lagging := append(s.tasks[:0], other.tasks...), append(s.cells[:0], other.cells...), append(s.lagging[:0], other.lagging...)
+	*s = *other
+	s.tasks, s.cells, s.lagging = tasks, cells, lagging
+}
+
+func (s *state) clone() *state {
+	twin := &state{}
+	twin.copyFrom(s)
+	return twin
+}
+
+// tidy gives equal states one form.
+func (s *state) tidy() {
+	for len(s.cells) > 0 && s.cells[len(s.cells)-1] == 0 {
+		s.cells = s.cells[:len(s.cells)-1]
+	}
+	s.tasks = slices.DeleteFunc(s.tasks, func(t task) bool { return t.node == nil })
+	slices.SortFunc(s.tasks, func(a, b task) int { return int(a.id) - int(b.id) })
+	s.closeRanks(func(t *task) *uint8 { return &t.turn })
+	s.closeRanks(func(t *task) *uint8 { return &t.ticket })
+}
+
+func (s *state) closeRanks(rank func(*task) *uint8) {
+	var taken uint64
+	for i := range s.tasks {
+		taken |= 1 << *rank(&s.tasks[i])
+	}
+	for i := 0; i < len(s.tasks) && taken > 1; i++ {
+		own := rank(&s.tasks[i])
+		*own = uint8(bits.OnesCount64(taken &^ 1 & (2<<*own - 1)))
+	}
+}
+
+// nextRank returns a turn and a ticket that come after all others.
+func (s *state) nextRank() (next uint8) {
+	for _, t := range s.tasks {
+		next = max(next, t.turn, t.ticket)
+	}
+	if next >= 2*maxTasks {
+		panic(tooManyTasks)
+	}
+	return next + 1
+}
+
+// encode appends bytes that only this state has.
+func (s *state) encode(key []byte) []byte {
+	key = append(key, s.readers<<4|s.writers, s.answered, s.acked, s.db, s.commits, s.lastTicks<<1|bit(s.crashed))
+	key = binary.AppendUvarint(append(key, s.order[:s.writers]...), uint64(s.ticked))
+	key = append(key, uint8(len(s.tasks)), uint8(len(s.lagging)))
+	for _, t := range s.tasks {
+		key = append(binary.AppendUvarint(key, uint64(t.id)), t.turn, t.ticket, t.floor<<1|bit(t.locksRow))
+	}
+	for _, version := range s.lagging {
+		key = append(key, uint8(version))
+	}
+	for _, cell := range s.cells {
+		key = binary.AppendUvarint(key, uint64(cell))
+	}
+	return key
+}
+
+func bit(set bool) uint8 {
+	if set {
+		return 1
+	}
+	return 0
+}
+
+// writeName is the uncommitted version of a writer's value, and writerOf its inverse.
+func writeName(writer uint8) rows.Version { return rows.Uncommitted | rows.Version(writer+1) }
+func writerOf(name rows.Version) uint8    { return uint8(name) - 1 }
+
+// unordered is the place of a write that has none yet, which counts as the newest.
+const unordered = 255
+
+func (s *state) place(version rows.Version) uint8 {
+	switch {
+	case version.Committed():
+		return uint8(version)
+	case s.order[writerOf(version)] == 0:
+		return unordered
+	}
+	return s.order[writerOf(version)]
+}
+
+// putInOrder gives a write its place, unless it has one.
+func (s *state) putInOrder(version rows.Version) {
+	if s.place(version) == unordered {
+		s.ordered++
+		s.order[writerOf(version)] = s.ordered
+	}
+}
+
+// latest returns the last place among some writers' writes.
+func (s *state) latest(writers uint8) (place uint8) {
+	for writer := range s.writers {
+		if writers>>writer&1 != 0 {
+			place = max(place, s.order[writer])
+		}
+	}
+	return place
+}

@@ -1,0 +1,241 @@
+package verify
+
+import (
+	"fmt"
+	"time"
+
+	"github.com/cachedrill/cachedrill/internal/history"
+	"github.com/cachedrill/cachedrill/internal/tape"
+	"github.com/cachedrill/cachedrill/rows"
+	"github.com/cachedrill/cachedrill/strategies"
+)
+
+// address is one key of one store.
+type address struct {
+	store    uint8
+	instance int // or anywhere, for a store that all share
+	key      rows.Key
+}
+
+// stores numbers the addresses and the cells that have occurred, which keeps a state small.
+type stores struct {
+	addresses []address
+	addressID map[address]int
+	cells     []tape.Cell // the first is empty
+	cellID    map[tape.Cell]uint32
+}
+
+func (m *machine) address(n *node, store uint8, key rows.Key) address {
+	if spec := &m.plan.Stores[store]; spec.Kind == strategies.Server || spec.Shared {
+		return address{store, anywhere, key}
+	}
+	return address{store, n.instance, key}
+}
+
+func (m *machine) locate(a address) int {
+	at, known := m.addressID[a]
+	if !known {
+		if at = len(m.addresses); at == maxAddresses {
+			panic(beyond(fmt.Sprintf("it keeps over %d entries for one row", maxAddresses)))
+		}
+		m.addresses, m.addressID[a] = append(m.addresses, a), at
+	}
+	return at
+}
+
+func (m *machine) cell(at int) tape.Cell {
+	if at >= len(m.state.cells) {
+		return tape.Cell{}
+	}
+	return m.stores.cells[m.state.cells[at]]
+}
+
+// put stores a cell. Since no time passes, all that matters of an expiry is whether it lies ahead.
+func (m *machine) put(at int, cell tape.Cell, why string) {
+	if cell.Empty() || cell.Expires <= 0 {
+		cell = tape.Cell{}
+	}
+	cell.Expires, cell.LeaseUntil = min(cell.Expires, 1), min(cell.LeaseUntil, 1, time.Duration(cell.Lease))
+	if m.tracing {
+		m.noteChange(m.addresses[at], m.cell(at), cell, why)
+	}
+	id, known := m.cellID[cell]
+	if !known {
+		id = uint32(len(m.stores.cells))
+		m.stores.cells, m.cellID[cell] = append(m.stores.cells, cell), id
+	}
+	for len(m.state.cells) <= at {
+		m.state.cells = append(m.state.cells, 0)
+	}
+	m.state.cells[at] = id
+}
+
+func (m *machine) noteChange(a address, old, cell tape.Cell, why string) {
+	if old.Filled == cell.Filled && old.Value == cell.Value {
+		return
+	}
+	if m.holdsRow(a, &old) {
+		m.note(m.copyStep(history.Removed, a, old.Value, why))
+	}
+	if m.holdsRow(a, &cell) {
+		m.note(m.copyStep(history.Stored, a, cell.Value, ""))
+	}
+}
+
+func (m *machine) copyStep(what history.Happening, a address, value rows.Value, why string) history.Step {
+	if what == history.Stored && !m.serves(a) {
+		why = history.OutOfReach
+	}
+	shared := a.store == tape.SharedCache
+	return history.Step{What: what, Key: a.key, Value: value, Place: m.placeName(a), Why: why, Shared: shared, Local: !shared}
+}
+
+func (m *machine) placeName(a address) string {
+	if a.instance == anywhere {
+		return m.plan.Stores[a.store].Name
+	}
+	return fmt.Sprint(m.plan.Stores[a.store].Name, " ", a.instance)
+}
+
+// holdsRow reports whether a cell is a copy of the row.
+func (m *machine) holdsRow(a address, cell *tape.Cell) bool {
+	kind := m.plan.Stores[a.store].Kind
+	return cell.Filled && kind != strategies.Scratch && kind != strategies.Filter && a.key.Row() == 0 && a.key.HoldsRow() && !cell.Value.Has(rows.Failed)
+}
+
+// serves reports whether an address is in a cache, as opposed to a buffer or an emergency store.
+func (m *machine) serves(a address) bool {
+	kind := m.plan.Stores[a.store].Kind
+	return kind == strategies.Server || kind == strategies.Tier
+}
+
+func (m *machine) useStore(index int, call *tape.Call) (answer tape.Answer, items []rows.Item) {
+	n := m.tasks[index].node
+	if call.Kind > tape.KindFillRows {
+		return m.useTable(n, call)
+	}
+	lost := m.Fault == LostOp && n.via == writing && m.isRemote(call) && m.pick(2) == 1
+	m.mover.fault = m.mover.fault || lost
+	switch call.Kind {
+	case tape.KindCommand:
+		return m.command(index, &call.Command, lost), nil
+	case tape.KindFillRows: // a block shrinks to its one row
+		for _, item := range call.Items {
+			if item.Key.Row() == 0 {
+				answer = m.command(index, &tape.Command{Verb: tape.Set, Key: call.Key, Value: item.Value, TTL: call.TTL}, lost)
+			}
+		}
+		return answer, nil
+	}
+	for _, item := range call.Items {
+		var one tape.Answer
+		if item.Key.Row() == 0 || !call.Verb.Removes() { // no other row is there to remove
+			one = m.command(index, &tape.Command{Verb: call.Verb, Key: item.Key, Value: item.Value, TTL: item.TTL}, lost)
+		}
+		answer.Err = max(answer.Err, one.Err)
+		items = append(items, rows.Item{Key: item.Key, Value: one.Value, Found: one.Found})
+	}
+	return answer, items
+}
+
+// sources is where an answer from each kind of store comes from.
+var sources = [...]rows.Source{strategies.Tier: rows.FromLocal, strategies.Buffer: rows.FromLocal, strategies.Server: rows.FromCache}
+
+func (m *machine) command(index int, command *tape.Command, lost bool) tape.Answer {
+	n := m.tasks[index].node
+	store := n.call().Target
+	a, kind := m.address(n, store, command.Key), m.plan.Stores[store].Kind
+	if kind == strategies.Buffer && command.Verb == tape.Set {
+		m.putInOrder(command.Value.Version)
+		m.noteTask(index, history.Step{What: history.Accepted, Value: command.Value, Before: rows.Version(m.db)})
+	}
+	answer := tape.Answer{Err: tape.ErrCache}
+	if !lost {
+		answer = m.apply(m.locate(a), *command, kind)
+	}
+	if m.tracing && kind != strategies.Scratch && command.Key.Row() == 0 {
+		m.noteTask(index, history.Step{
+			What: history.Called, Kind: tape.KindCommand, Verb: command.Verb, Key: command.Key, Value: command.Value, Answer: answer,
+			Place: m.placeName(a), Shared: store == tape.SharedCache, Local: store != tape.SharedCache,
+		})
+	}
+	return answer
+}
+
+func (m *machine) apply(at int, command tape.Command, kind strategies.StoreKind) tape.Answer {
+	if kind == strategies.Filter { // exact: a false positive would only let a read through
+		command.Value, command.TTL = rows.Value{}, 1
+	}
+	cell := m.cell(at)
+	answer := cell.Apply(&command, 0)
+	if answer.Done {
+		why := history.Replaced
+		if cell.Empty() {
+			why = history.Deleted
+		}
+		m.put(at, cell, why)
+	}
+	if command.Verb == tape.Set || command.Verb == tape.Delete {
+		return tape.Answer{Done: answer.Done} // as in the simulator, they do not say what was there
+	}
+	if answer.Found {
+		answer.Value = answer.Value.From(sources[kind])
+	}
+	return answer
+}
+
+func (m *machine) useTable(n *node, call *tape.Call) (answer tape.Answer, items []rows.Item) {
+	kind := m.plan.Stores[call.Target].Kind
+	switch {
+	case kind == strategies.Server:
+		panic(tape.Misuse("it used a cache server as a table"))
+	case call.Kind == tape.KindAwait: // without any patience
+		return tape.Answer{Err: tape.ErrWaited}, nil
+	case call.Kind == tape.KindWake:
+		return tape.Answer{Value: rows.Value{Number: m.wake(n, call)}}, nil
+	}
+	for at := range m.state.cells {
+		a, cell := m.addresses[at], m.cell(at)
+		switch {
+		case !cell.Filled || a != m.address(n, call.Target, a.key):
+		case call.Kind == tape.KindClear:
+			m.put(at, tape.Cell{}, "cleared")
+		case call.Kind == tape.KindCount:
+			answer.Value.Number++
+		case int64(at) < call.Count:
+		case len(items) == int(call.Token):
+			answer.Value.Number = int64(at)
+			return answer, items
+		default:
+			items = append(items, rows.Item{Key: a.key, Value: cell.Value.From(sources[kind]), Found: true})
+		}
+	}
+	answer.Done = call.Kind == tape.KindList
+	return answer, items
+}
+
+// wake answers those who await a key, the longest waiting first.
+func (m *machine) wake(n *node, call *tape.Call) (woken int64) {
+	a, answer := m.address(n, call.Target, call.Key), tape.Answer{Value: call.Value, Err: call.Err}
+	if answer.Value.Source() == rows.FromDB {
+		answer.Value = answer.Value.From(rows.FromOther)
+	}
+	for ; woken < call.Count; woken++ {
+		first := -1
+		for i, t := range m.tasks {
+			if t.ticket != 0 && m.address(t.node, t.call().Target, t.call().Key) == a && (first < 0 || t.ticket < m.tasks[first].ticket) {
+				first = i
+			}
+		}
+		if first < 0 {
+			break
+		}
+		if m.tracing {
+			m.noteTask(first, history.Step{What: history.Called, Kind: tape.KindAwait, Place: m.placeName(a), Answer: answer, Local: true, Leader: n.token})
+		}
+		t := &m.tasks[first]
+		t.node, _ = m.answer(t.node, answer, nil)
+		t.ticket = 0
+	}
+	return woken
+}
