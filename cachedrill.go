@@ -7,6 +7,7 @@ package cachedrill
 import (
 	"context"
 	"os"
+	"runtime/debug"
 
 	"github.com/cachedrill/cachedrill/internal/cli"
 	"github.com/cachedrill/cachedrill/internal/results"
@@ -31,7 +32,12 @@ type (
 )
 
 // Main runs the command line, and exits.
-func Main() { os.Exit(cli.Main(os.Args[1:], os.Stdout, os.Stderr)) }
+func Main() {
+	if os.Getenv("GOGC") == "" {
+		debug.SetGCPercent(40) // the large tables hold no pointers, so collecting often costs little
+	}
+	os.Exit(cli.Main(os.Args[1:], os.Stdout, os.Stderr))
+}
 
 // Run simulates a scenario, given as a file or a shipped name, and writes nothing. Each setting is
 // PATH=VALUE, as for --set. A failed expectation is not an error: see Results.Failed.

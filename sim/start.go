@@ -3,6 +3,7 @@ package sim
 import (
 	"cmp"
 	"fmt"
+	"runtime/debug"
 	"slices"
 	"time"
 
@@ -46,24 +47,37 @@ func (w *world) startTicking(steady bool) {
 }
 
 // expectedEntries guesses how many entries a cache that starts empty will come to hold.
-func (w *world) expectedEntries() float64 {
-	if w.cache.Capacity.Entries == 0 {
-		return 0
-	}
-	keys := 0.0
+func (w *world) expectedEntries() (entries float64) {
 	for _, k := range w.kinds {
 		if k.Caches {
-			keys += warm.Distinct(w.population.Bands(k.index), (w.Warmup + w.Duration).Seconds())
+			entries += warm.Distinct(w.population.Bands(k.index), min(w.Warmup+w.Duration, k.TTL).Seconds())
 		}
 	}
-	return min(keys, float64(w.cache.Capacity.Entries))
+	if limit := float64(w.cache.Capacity.Bytes); limit > 0 {
+		return min(entries, limit/float64(w.population.Size(w.population.Key(0, 0))+1), mostReserved)
+	}
+	return entries
 }
+
+const (
+	// headroom is for expired entries that await the sweep, and for uneven nodes.
+	headroom = 1.5
+	// mostReserved is where tables begin to be large: a rough guess stops there.
+	mostReserved = 1 << 20
+)
 
 // reserve sizes the nodes' tables once, which is faster and smaller than growing them.
 func (w *world) reserve(entries float64) {
+	entries = min(entries*headroom, strategies.MaxHeldRows)
+	if limit := w.cache.Capacity.Entries; limit > 0 {
+		entries = min(entries, float64(limit))
+	}
+	if entries > mostReserved {
+		debug.FreeOSMemory() // or an earlier run's tables would stand beside these
+	}
 	for _, g := range w.cache.groups[:w.cache.size] {
 		for _, n := range g.members {
-			n.reserve(int(min(entries, strategies.MaxHeldRows) * 1.02 / float64(w.cache.size)))
+			n.reserve(int(entries)/w.cache.size + 1)
 		}
 	}
 }
@@ -147,7 +161,7 @@ func (w *world) startWarm() error {
 	settling := w.settling(plan)
 	settleFrom := -w.Warmup - settling
 	w.startClock(settleFrom - plan.Length)
-	w.reserve(plan.Entries * 1.05)
+	w.reserve(plan.Entries)
 	for _, k := range w.kinds {
 		if k.Fills {
 			w.setUp(k)

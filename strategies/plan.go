@@ -25,6 +25,7 @@ type Plan struct {
 	Stores   []StoreSpec // by StoreID; the first stands for the shared cache
 	Jobs     []JobSpec   // by Job
 	Triggers []Trigger
+	TTL      time.Duration // the pattern's, which parts may change
 	Idle     time.Duration // rows in the shared cache expire when unread this long
 
 	RouteWrites, RouteReads bool
@@ -69,7 +70,7 @@ func Build(spec Spec, setting Setting) (*Plan, error) {
 	if pattern, ok := spec.Pattern.Options.(interface{ common() Common }); ok {
 		steps.options = pattern.common()
 	}
-	plan := &Plan{Steps: steps, Stores: []StoreSpec{{Name: "cache", Kind: Server}}, Idle: steps.options.Idle, PlainLookup: true}
+	plan := &Plan{Steps: steps, Stores: []StoreSpec{{Name: "cache", Kind: Server}}, TTL: steps.options.TTL, Idle: steps.options.Idle, PlainLookup: true}
 	b := &Builder{Setting: setting, Steps: steps, plan: plan, part: spec.Pattern.Name, traits: map[Trait]string{}}
 	b.Provides(Caches, Queries, Fills)
 	if steps.options.expires() {

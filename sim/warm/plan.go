@@ -154,7 +154,7 @@ func (p *Plan) sample(turnover float64) (sample []resident) {
 		s.gap, s.cutoff = min(turnover, s.idle), min(reach*turnover, s.idle)
 		size := float64(sampleSize)
 		if math.IsInf(turnover, 1) {
-			size /= 10 // it only has to size the tables
+			size /= 4 // it only has to size the tables
 		}
 		share := min(1, size/Distinct(s.Bands, min(s.cutoff, s.longest, s.uptime)))
 		s.eachRow(share, func(unread, weight float64) {
@@ -168,7 +168,7 @@ func (p *Plan) sample(turnover float64) (sample []resident) {
 // Arrivals draws the history, which ends at an instant. An arrival's Route is the chance that its
 // handlers must draw.
 func (p *Plan) Arrivals(end time.Duration) []workload.Arrival {
-	out := make([]workload.Arrival, 0, int(p.arrivals*1.1)+1024)
+	out := make([]workload.Arrival, 0, int(p.arrivals*1.08)+1024)
 	for _, s := range p.kinds {
 		s.out, s.end = out, end
 		s.eachRow(1, func(float64, float64) {})
