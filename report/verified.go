@@ -69,7 +69,7 @@ func verdictNotes(all []results.Verification) (notes []Block) {
 
 // verdictTable sets each strategy's verdicts beside its measured rates.
 func verdictTable(r *results.Results) []Block {
-	t := Table{Header: []string{"Strategy", "Stale reads", "Lost writes"}}
+	t := Table{Header: []string{"Strategy", "Stale reads", "Lost writes"}, Prose: true}
 	var all []results.Verification
 	for i, s := range r.Strategies {
 		for j, v := range s.Verified {
@@ -108,19 +108,19 @@ func faultHeader(fault string) string {
 
 // verdictCell names the gravest property that is broken.
 func verdictCell(v results.Verification) Cell {
-	p := v.Properties
+	p, open := v.Properties, ""
 	for _, worst := range []struct {
 		results.Finding
-		words string
-	}{{p.Durable, "loses writes"}, {p.Converges, "can stay stale"}, {p.FreshReads, "stale reads"}} {
+		name, words string
+	}{{p.Durable, "durable", "loses writes"}, {p.Converges, "converges", "can stay stale"}, {p.FreshReads, "fresh_reads", "stale reads"}} {
 		if worst.Verdict == results.Broken && worst.Story != nil {
-			if p.Converges.Verdict == results.Unknown {
-				return Cell{Text: worst.words, Note: "converges is unknown", Tone: Bad}
-			}
-			return Cell{Text: worst.words, Note: worst.Cause, Tone: Bad}
+			return Cell{Text: worst.words, Note: worst.Cause + open, Tone: Bad}
+		}
+		if worst.Verdict == results.Unknown {
+			open += "; " + worst.name + " unknown"
 		}
 	}
-	if p.Converges.Verdict == results.Holds && p.FreshReads.Verdict == results.Holds && p.Durable.Verdict == results.Holds {
+	if open == "" {
 		return Cell{Text: string(results.Holds), Tone: Good}
 	}
 	return Cell{Text: string(results.Unknown), Tone: Caution}

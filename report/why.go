@@ -27,7 +27,7 @@ func why(r *results.Results) Section {
 	}
 	if len(diagrams) > 0 {
 		blocks = append(blocks, Heading("The worst incident of each strategy"),
-			Text("Only the steps that caused it, in seconds of the measured time. cachedrill explain prints the same as text or for Mermaid."), diagrams)
+			Text("Only the steps that caused it. Times are seconds, and below 0 before the measured time. cachedrill explain prints the same as text or for Mermaid."), diagrams)
 	}
 	return Section{"Why reads go stale", blocks}
 }

@@ -45,6 +45,9 @@ func (t *task) step(what history.Happening) history.Step {
 	if t.isJob || t.op != rows.Read {
 		step.Value = t.message.Value
 	}
+	if t.isJob {
+		step.Leader = t.job.parent
+	}
 	return step
 }
 
@@ -61,6 +64,9 @@ func (w *world) observeAnswer(t *task, value rows.Value, err error, final bool) 
 	if (t.batch == nil || t.part) && w.watches(t.message.Key) {
 		step := t.step(history.Answered)
 		step.Answer.Value, step.Answer.Err, step.Final = value, tape.Code(err), final
+		if err != nil && t.placed && t.instance.crashed {
+			step.Why = history.Crashed
+		}
 		w.tell(t, step)
 	}
 }
@@ -124,7 +130,7 @@ func (w *world) observeCommand(t *task, place string, command *tape.Command, ans
 	if kind == tape.KindCommit || kind == tape.KindRollback || kind == tape.KindJournal {
 		key = t.message.Key
 	}
-	if !w.watches(key) {
+	if !w.watches(key) || w.Watch != nil && w.routine(t, answer) {
 		return
 	}
 	step := t.step(history.Called)
@@ -138,6 +144,15 @@ func (w *world) observeCommand(t *task, place string, command *tape.Command, ans
 		step.Shared = !step.Local && (t.node == nil || t.node.isPrimary())
 	}
 	w.tell(t, step)
+}
+
+// routine reports whether a call can lead to no copy and is part of no story: a writer's look at its
+// instance's memory, or a hit in the nearest tier by a read that is not followed.
+func (w *world) routine(t *task, answer *tape.Answer) bool {
+	if t.isJob || t.Call.Kind != tape.KindCommand || t.Call.Verb != tape.Get || t.callsServer() {
+		return false
+	}
+	return t.op != rows.Read || len(t.Log()) == 1 && answer.Value.Source() == rows.FromLocal && answer.Found && !w.Watch.Follows(t.arrived)
 }
 
 func (n *node) isPrimary() bool { return n != nil && n.group != nil && n == n.group.primary }

@@ -26,7 +26,7 @@ type fullCache struct {
 const firstLoadBatch = 1000
 
 func (p *fullCache) Build(b *Builder) {
-	count := uint64(float64(b.Keys)*float64(p.Only) + 0.5)
+	count := max(1, uint64(float64(b.Keys)*float64(p.Only)+0.5))
 	b.HoldRows(b.Keys) // the first load reads them all, whatever it keeps
 	held := everyRow
 	if p.Only < 1 {

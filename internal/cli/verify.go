@@ -19,6 +19,7 @@ import (
 	"github.com/cachedrill/cachedrill/report"
 	"github.com/cachedrill/cachedrill/scenarios"
 	"github.com/cachedrill/cachedrill/strategies"
+	"github.com/cachedrill/cachedrill/units"
 )
 
 type verifyFlags struct {
@@ -56,7 +57,12 @@ The exit code is 3 if a property is broken.`,
 	cmd.Flags().StringSliceVar(&flags.faults, "fault", []string{"none"}, "allow a `FAULT`: "+strings.Join(faultNames(), ", "))
 	cmd.Flags().IntVar(&flags.bounds.Readers, "readers", 2, "`N` clients that each read once")
 	cmd.Flags().IntVar(&flags.bounds.Writers, "writers", 2, "`N` clients that each write once")
-	cmd.Flags().IntVar(&flags.bounds.Budget, "budget", 5_000_000, "give up after `N` states of one search")
+	flags.bounds.Budget = 2_000_000
+	cmd.Flags().Func("budget", "give up after `N` states of one search (default 2M)", func(text string) error {
+		states, err := units.ParseCount(text)
+		flags.bounds.Budget = int(min(states, maxBudget+1))
+		return err
+	})
 	_ = cmd.RegisterFlagCompletionFunc("fault", cobra.FixedCompletions(faultNames(), cobra.ShellCompDirectiveNoFileComp)) // the flag exists
 	return cmd
 }
@@ -165,7 +171,9 @@ func (f verifyFlags) print(cmd *cobra.Command, found []results.Verification, wit
 			if shown++; shown > 1 {
 				fmt.Fprintln(out)
 			}
-			fmt.Fprintf(out, "%s    %%%% %q, fault %s: %s\n", explain.Mermaid(story), v.Strategy, v.Fault, property)
+			titled := *story
+			titled.Title = fmt.Sprintf("%s breaks %s (fault %s)", report.Verified(v), property, v.Fault)
+			fmt.Fprint(out, explain.Mermaid(&titled))
 		})
 		if shown == 0 {
 			fmt.Fprintln(cmd.ErrOrStderr(), "cachedrill: no violation was found, so there is no diagram")

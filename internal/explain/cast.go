@@ -27,7 +27,7 @@ func (c *cast) trail(e *event) *trail {
 		c.trails = map[uint32]*trail{}
 	}
 	t := &trail{actor: e.Actor, row: e.Key.Row(), next: c.trails[e.Actor.ID]}
-	c.trails[e.Actor.ID] = t
+	t.events, c.trails[e.Actor.ID] = t.few[:0], t
 	return t
 }
 
@@ -44,6 +44,10 @@ func (c *cast) end(actor history.Actor) {
 		t.ended = true
 	}
 	if c.ended.Push(actor.ID); c.ended.Len() > lingering {
-		delete(c.trails, c.ended.Pop())
+		id := c.ended.Pop()
+		for t := c.trails[id]; t != nil; t = t.next {
+			t.fetched = nil // or each copy would keep the one before it alive
+		}
+		delete(c.trails, id)
 	}
 }

@@ -6,7 +6,6 @@ import (
 	"unicode"
 
 	"github.com/cachedrill/cachedrill/internal/history"
-	"github.com/cachedrill/cachedrill/internal/tape"
 	"github.com/cachedrill/cachedrill/rows"
 )
 
@@ -138,7 +137,7 @@ func blameOrder(c *replica, w *write) (Cause, *event) {
 
 // cutShort reports whether the writer died, or left its query behind.
 func (w *write) cutShort() bool {
-	return w.answered.Answer.Err == tape.ErrRefused || w.committed != nil && w.committed.Actor.ID == 0
+	return w.answered.Why == history.Crashed || w.committed != nil && w.committed.Actor.ID == 0
 }
 
 // asked reports whether the write left work to a job.
@@ -162,7 +161,7 @@ func blameLoss(w *write) diagnosis {
 
 // sentence puts a diagnosis in plain words. Old names the value that should have been gone.
 func (n *narrator) sentence(d diagnosis, old string) string {
-	words := map[string]string{"{old}": old, "{new}": n.label(d.missed.name), "{writer}": "a write behind the service's back", "{filler}": "an earlier reader"}
+	words := map[string]string{"{old}": old, "{new}": n.label(d.missed.name), "{writer}": "a query that no handler waited for", "{filler}": "an earlier reader"}
 	if len(d.missed.trails) > 0 && d.missed.trails[0].actor.ID != 0 {
 		words["{writer}"] = n.name(d.missed.trails[0].actor)
 	}
@@ -210,9 +209,9 @@ var templates = map[Cause]string{
 	OutOfOrder:       "{new} comes after {old} in the order of writes, but {filler} stored {old} in {place} after the {change} by {changer}.",
 	LostInvalidation: "{writer} wrote {new}, but the {change} failed, so {old} stayed in {place}.",
 	SlowInvalidation: "{writer} wrote {new} and answered its client before any change had reached {place}, which still held {old}.",
-	LaggingReplica:   "{new} was committed, but {source} had not applied it yet and gave {reader} {old}.",
+	LaggingReplica:   "{new} was committed, but {source} had not applied it yet and answered {reader} with {old}.",
 	LaggingLog:       "{writer} committed {new}, and {place} kept {old} while the change log had yet to deliver it.",
-	LocalCopy:        "{writer} wrote {new}, but {place} had a copy of its own, of {old}, that no invalidation had removed.",
+	LocalCopy:        "{writer} wrote {new}, but {place} kept a copy of {old}, which no invalidation had reached since it was stored.",
 	Resurrected:      "{place} missed the change for {new}, or went back to before it, and then served {old} again.",
 	SharedLoad:       "{reader} began after {new} was written, but shared the answer of a load that had fetched {old} before that.",
 	Expiry:           "{writer} wrote {new} and nothing told the cache, so {old} stays in {place} until it expires or is reloaded.",

@@ -25,8 +25,9 @@ type trail struct {
 	next    *trail // of the same actor
 	ended   bool
 	events  []*event
-	fetched *fetch // where it last got the row from
-	serves  *write // the write that it carries out or follows up
+	few     [4]*event // room for those of most trails
+	fetched *fetch    // where it last got the row from
+	serves  *write    // the write that it carries out or follows up
 }
 
 // fetch is a call that gave an actor a value.
@@ -60,6 +61,7 @@ type write struct {
 	done               time.Duration
 	habit              *habit
 	trails             []*trail // the writer's, then those of the jobs that follow it up
+	told               []*trail // of the jobs that tell other instances
 	fate               *event   // how it came to be lost
 }
 
@@ -69,6 +71,7 @@ type habit struct{ seen, changesCache bool }
 
 // errand is a job that an actor has asked for.
 type errand struct {
+	by     uint32
 	job    string
 	serves *write
 }
@@ -85,16 +88,18 @@ type ledger struct {
 	copies  []*replica
 	removed []*replica // the last few
 	errands []errand
+	notices []errand // the last few that went to every instance
 
 	wanted  []time.Duration // when the writes that must not be forgotten are done
 	pruneAt int
 }
 
 const (
-	unordered  = math.MaxInt // the place of a write that has none
-	remembered = 8           // removed copies, and the trails of a write
-	longTrail  = 32
-	mostOpen   = 4096 // open writes, and errands
+	unordered   = math.MaxInt // the place of a write that has none
+	remembered  = 8           // removed copies, and the trails of a write
+	longTrail   = 32
+	mostNotices = 64
+	mostOpen    = 4096 // open writes, and errands
 )
 
 // add takes the row's next event, and returns the trail that it belongs to.
@@ -133,16 +138,25 @@ func (t *trail) note(e *event) {
 	t.events = append(t.events, e)
 }
 
+// begin works out which write an actor serves.
 func (l *ledger) begin(e *event, t *trail) {
-	if e.Actor.Role == history.Writer {
-		t.serves = l.writeOf(e.Value.Version)
-	} else if i := slices.IndexFunc(l.errands, func(r errand) bool { return r.job == e.Actor.Role }); i >= 0 {
-		t.serves, l.errands = l.errands[i].serves, slices.Delete(l.errands, i, i+1)
-	} else if e.Value.Version != 0 {
-		t.serves = l.find(e.Value.Version)
+	asked := func(r errand) bool { return r.by == e.Leader && r.job == e.Actor.Role }
+	if i := slices.IndexFunc(l.notices, asked); i >= 0 {
+		w := l.notices[i].serves
+		w.told = appendAtMost(w.told, t, mostNotices)
+		return
 	}
-	if w := t.serves; w != nil && len(w.trails) < remembered && !slices.Contains(w.trails, t) {
-		w.trails = append(w.trails, t)
+	switch i := slices.IndexFunc(l.errands, asked); {
+	case e.Actor.Role == history.Writer:
+		t.serves = l.start(e.Value.Version)
+	case i >= 0:
+		t.serves = l.errands[i].serves
+		l.errands = slices.Delete(l.errands, i, i+1)
+	case e.Leader == 0 && t.serves == nil:
+		t.serves = l.find(e.Value.Version) // a consumer of the change log
+	}
+	if t.serves != nil {
+		t.serves.join(t)
 	}
 }
 
@@ -150,8 +164,11 @@ func (l *ledger) call(e *event, t *trail, actors *cast) {
 	t.note(e)
 	switch {
 	case e.Answer.Err != 0:
-	case e.Kind >= tape.KindSpawn && e.Kind <= tape.KindPublish:
-		l.errands = appendAtMost(l.errands, errand{e.Why, t.serves}, mostOpen)
+	case startsJob(e) && t.serves == nil:
+	case e.Kind == tape.KindBroadcast || e.Kind == tape.KindRelay:
+		l.notices = appendAtMost(l.notices, errand{e.Actor.ID, e.Why, t.serves}, mostNotices)
+	case startsJob(e):
+		l.errands = appendAtMost(l.errands, errand{e.Actor.ID, e.Why, t.serves}, mostOpen)
 	case e.Kind == tape.KindAwait && e.Answer.Value != (rows.Value{}):
 		if t.fetched = (&fetch{event: e, by: t, leader: actors.find(e.Leader, t.row)}); t.fetched.leader != nil {
 			t.fetched.led = t.fetched.leader.fetched

@@ -25,7 +25,9 @@ type narrator struct {
 }
 
 func newNarrator(l *ledger, events []*event, timed bool) *narrator {
-	events = slices.DeleteFunc(slices.Clone(events), func(e *event) bool { return e == nil })
+	events = slices.DeleteFunc(slices.Clone(events), func(e *event) bool {
+		return e == nil || e.What == history.Called && e.Local && e.Verb == tape.Get && e.Kind == tape.KindCommand && e.Actor.Role == history.Writer // its bookkeeping
+	})
 	slices.SortFunc(events, func(a, b *event) int { return cmp.Or(cmp.Compare(a.At, b.At), a.seq-b.seq) })
 	n := &narrator{ledger: l, events: slices.Compact(events), timed: timed, oldest: unordered}
 	for _, e := range n.events {
@@ -142,7 +144,7 @@ func (n *narrator) describe(e *event) (action, result string) {
 		return describeAnswer(e, shown)
 	case history.Committed:
 		if e.Actor.ID == 0 {
-			return "commits " + shown, "no handler waits for it"
+			return "commits " + shown, "unseen by the service"
 		}
 		return "commit " + shown, ""
 	case history.Stored:

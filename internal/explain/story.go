@@ -18,6 +18,7 @@ type finding struct {
 	old    rows.Version
 	wrong  *event
 	events []*event
+	also   string // a further sentence
 }
 
 // staleRead judges an answered read. It returns nil if the read was fresh.
@@ -72,6 +73,14 @@ func (f *finding) addWrite(w *write) {
 	for _, t := range w.trails {
 		f.events = append(f.events, t.events...)
 	}
+	for _, t := range w.told {
+		if f.copy != nil && len(t.events) > 0 && t.events[0].Place == f.copy.Place {
+			f.events = append(f.events, t.events...)
+		}
+	}
+	if job := w.overdue(); job != "" && f.copy != nil && len(w.trails) < remembered {
+		f.also = fmt.Sprintf(" The write's %q job had not run.", job)
+	}
 }
 
 func (f *finding) addFetch(from *fetch) {
@@ -105,7 +114,7 @@ func (f *finding) addCopy(c *replica) {
 
 func (f *finding) tell(n *narrator, title string) *results.Story {
 	steps := n.steps(f.wrong)
-	return &results.Story{Title: title, Cause: string(f.cause), Summary: n.sentence(f.diagnosis, n.label(f.old)), Steps: steps}
+	return &results.Story{Title: title, Cause: string(f.cause), Summary: n.sentence(f.diagnosis, n.label(f.old)) + f.also, Steps: steps}
 }
 
 // Instant writes a time of a story, to the microsecond.

@@ -52,7 +52,7 @@ func when(step results.Step) string {
 // Mermaid writes a story as the source of a Mermaid sequence diagram.
 func Mermaid(story *results.Story) string {
 	var out strings.Builder
-	out.WriteString("sequenceDiagram\n")
+	fmt.Fprintf(&out, "sequenceDiagram\n    title %s\n", mermaidText(story.Title))
 	actors, places := story.Lanes()
 	lanes := slices.Concat(actors, places)
 	for i, lane := range lanes {

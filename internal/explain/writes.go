@@ -12,22 +12,29 @@ import (
 )
 
 func (l *ledger) find(version rows.Version) *write {
-	for _, list := range [][]*write{l.open, l.writes} {
+	for _, list := range [][]*write{l.writes, l.open} {
 		for _, w := range slices.Backward(list) {
 			if version != 0 && (w.name == version || w.version == version) {
 				return w
 			}
+		}
+		if version.Committed() {
+			break
 		}
 	}
 	return nil
 }
 
 func (l *ledger) writeOf(name rows.Version) *write {
-	w := l.find(name)
-	if w == nil {
-		w = &write{name: name, done: units.Never, habit: l.habit}
-		l.open = appendAtMost(l.open, w, mostOpen)
+	if w := l.find(name); w != nil {
+		return w
 	}
+	return l.start(name)
+}
+
+func (l *ledger) start(name rows.Version) *write {
+	w := &write{name: name, done: units.Never, habit: l.habit}
+	l.open = appendAtMost(l.open, w, mostOpen)
 	return w
 }
 
@@ -51,9 +58,8 @@ func (l *ledger) place(version rows.Version) int {
 
 func (l *ledger) order(e *event, t *trail) {
 	w := l.writeOf(e.Value.Version)
-	if t.note(e); len(w.trails) < remembered && !slices.Contains(w.trails, t) {
-		w.trails = append(w.trails, t)
-	}
+	t.note(e)
+	w.join(t)
 	if e.Before == 0 {
 		l.zero = l.db // a runtime calls any version 0 once nothing older is left
 	}
@@ -139,6 +145,25 @@ func (l *ledger) prune() {
 	i := -1
 	l.writes = slices.DeleteFunc(l.writes, func(*write) bool { i++; return !keep[i] })
 	l.pruneAt = len(l.writes) * 5 / 4
+}
+
+func (w *write) join(t *trail) {
+	if len(w.trails) < remembered && !slices.Contains(w.trails, t) {
+		w.trails = append(w.trails, t)
+	}
+}
+
+// overdue names a job that the write asked for and that has not begun, or returns "".
+func (w *write) overdue() string {
+	for _, t := range w.trails {
+		for _, e := range t.events {
+			ran := func(job *trail) bool { return job != t && job.actor.Role == e.Why }
+			if e.What == history.Called && (e.Kind == tape.KindSpawn || e.Kind == tape.KindPublish) && e.Answer.Err == 0 && !slices.ContainsFunc(w.trails, ran) {
+				return e.Why
+			}
+		}
+	}
+	return ""
 }
 
 func (w *write) acknowledged() bool { return w.answered != nil && w.answered.Answer.Err == 0 }

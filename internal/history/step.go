@@ -44,10 +44,11 @@ const OutOfReach = "out of reach"
 
 // The Why of some other steps.
 const (
-	AtStart  = "at the start" // a copy that was Stored before the history begins
-	Logged   = "logged"       // a consumer of the change log will hear of what was Committed
-	Deleted  = "deleted"      // a copy was Removed by a command
-	Replaced = "replaced"     // likewise
+	AtStart  = "at the start"         // a copy that was Stored before the history begins
+	Logged   = "logged"               // a consumer of the change log will hear of what was Committed
+	Crashed  = "its instance crashed" // a request was Answered with an error
+	Deleted  = "deleted"              // a copy was Removed by a command
+	Replaced = "replaced"             // likewise
 )
 
 // Step is one thing that happened to one key.
@@ -63,7 +64,7 @@ type Step struct {
 	Kind   tape.Kind // of a call
 	Verb   tape.Verb
 	Answer tape.Answer
-	Leader uint32 // the actor who answered an Await
+	Leader uint32 // the actor who answered an Await, or who asked for a job that Began
 
 	Arrived time.Duration // of an Answered request
 	Final   bool          // no retry follows

@@ -8,7 +8,7 @@ import (
 )
 
 // Watch narrows a history to some rows. Of those it leaves out the start and the answer of each
-// read that it does not follow, and such a read altogether if it is a plain hit.
+// read that it does not follow, and such a read altogether if it is a plain hit or one in its nearest tier.
 type Watch struct {
 	rows  flat.Index
 	reads flat.Index

@@ -1,5 +1,7 @@
 package results
 
+import "encoding/json"
+
 // Story is the steps that led to one thing going wrong, in words.
 type Story struct {
 	Title   string `json:"title"`
@@ -73,6 +75,18 @@ type Finding struct {
 	Verdict Verdict `json:"verdict"`
 	Reason  string  `json:"reason,omitempty"`
 	*Story
+}
+
+// MarshalJSON gives every finding a list of steps, which is empty unless it is Broken.
+func (f Finding) MarshalJSON() ([]byte, error) {
+	type plain Finding
+	if f.Verdict == Broken {
+		return json.Marshal(plain(f))
+	}
+	return json.Marshal(struct {
+		plain
+		Steps []Step `json:"steps"`
+	}{plain{Verdict: f.Verdict, Reason: f.Reason}, []Step{}})
 }
 
 // Lanes returns a story's actors and then its places, each in the order of first appearance.

@@ -5,6 +5,7 @@ import (
 	"fmt"
 	"math"
 	"math/rand/v2"
+	"regexp"
 	"slices"
 	"strings"
 	"testing"
@@ -79,6 +80,19 @@ func TestCauses(t *testing.T) {
 	}
 }
 
+func TestAWritesJobsArePartOfItsStory(t *testing.T) {
+	s := simtest.Parse(t, crowded("double-delete, first: after, delay: 10ms", ""))
+	story, _, err := study.Explain(context.Background(), s, 0, perform(t, s), study.Subjects, sim.Run)
+	if err != nil || !strings.Contains(story.Summary, "after the delete by the second delete") {
+		t.Fatal(story, err)
+	}
+	s = simtest.Parse(t, crowded("double-delete", "faults: [{kind: job-stall, at: 0s}]"))
+	story, _, err = study.Explain(context.Background(), s, 0, perform(t, s), study.Subjects, sim.Run)
+	if err != nil || !strings.Contains(story.Summary, `"second delete" job had not run`) {
+		t.Fatal(story, err)
+	}
+}
+
 func TestALostWriteIsTold(t *testing.T) {
 	s := simtest.Parse(t, crowded("write-behind", "faults: [{kind: app-crash, at: 5500ms}]"))
 	story, _, err := study.Explain(context.Background(), s, 0, perform(t, s), []study.Subject{study.LostWrite}, sim.Run)
@@ -129,6 +143,20 @@ func patterns() (names []string) {
 	return names
 }
 
+// preconditions holds, for some causes, what a scenario must contain to allow them.
+var preconditions = map[explain.Cause]string{
+	explain.Unexplained:      "never allowed",
+	explain.LaggingReplica:   "replicas: 1",
+	explain.Resurrected:      "cache-(crash|partition|resize)",
+	explain.LaggingLog:       "cdc|full-cache",
+	explain.LocalCopy:        "local|hot_keys|fusioncache",
+	explain.SharedLoad:       "single_flight|serial-queue|go-zero|rockscache|fusioncache|symfony|spring",
+	explain.Unflushed:        "write-behind|stock-in-cache",
+	explain.Tagged:           "rockscache",
+	explain.Fallback:         "fallback|fusioncache",
+	explain.LostInvalidation: "kind:|timeout: 25ms|hot_keys|stock-in-cache",
+}
+
 func TestEveryIncidentIsFoundAgain(t *testing.T) {
 	d := drawer{rand.New(rand.NewPCG(5, 5))}
 	for range 150 {
@@ -152,8 +180,10 @@ func TestEveryIncidentIsFoundAgain(t *testing.T) {
 		if err != nil {
 			t.Fatal(err, source)
 		}
-		if slices.ContainsFunc(found.Causes, func(c results.Cause) bool { return c.Name == string(explain.Unexplained) }) {
-			t.Errorf("got %v for\n%s", found.Causes, source)
+		for _, cause := range found.Causes {
+			if needs, special := preconditions[explain.Cause(cause.Name)]; special && !regexp.MustCompile(needs).MatchString(source) {
+				t.Errorf("got %v for\n%s", found.Causes, source)
+			}
 		}
 		for i, story := range []*results.Story{found.Read, found.Window, found.Lost} {
 			if happened := []*measure.Incident{noted.Read, noted.Window, noted.Lost}[i] != nil; happened != (story != nil) {
@@ -202,7 +232,7 @@ func TestTheRuntimesAgree(t *testing.T) {
 
 // BenchmarkExplain compares ten million requests with their replay, for one story and for the report's sample.
 func BenchmarkExplain(b *testing.B) {
-	for _, design := range []string{"cache-aside", "ttl-only", "cache-aside, local: true"} {
+	for _, design := range []string{"cache-aside", "ttl-only", "write-behind", "cache-aside, local: true"} {
 		s := simtest.Parse(b, "runs: 1\nduration: 500s\nworkload: {rate: 20k/s}\nstrategies: [{pattern: "+design+"}]")
 		var noted measure.Incidents
 		b.Run(design+"/run", func(b *testing.B) {

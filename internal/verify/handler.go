@@ -33,6 +33,7 @@ type handler struct {
 	job      *strategies.JobSpec
 	message  tape.Message
 	token    uint32
+	askedBy  uint32
 	instance int
 	delayed  bool
 }

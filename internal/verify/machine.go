@@ -140,7 +140,7 @@ func (m *machine) add(h handler) int {
 }
 
 func (m *machine) addJob(job strategies.Job, from origin, instance int, message tape.Message) int {
-	return m.add(handler{via: from.kind, job: &m.plan.Jobs[job], message: message, token: m.token(from), instance: instance, delayed: from.delayed})
+	return m.add(handler{via: from.kind, job: &m.plan.Jobs[job], message: message, token: m.token(from), askedBy: from.parent, instance: instance, delayed: from.delayed})
 }
 
 // tick fires a timer: once at any moment, and once more when all else is over, as it would in time.
@@ -197,7 +197,7 @@ func (m *machine) crash(instance int) {
 	m.note(history.Step{What: history.Removed, Key: rows.Key(0).Lock(), Place: fmt.Sprint("instance ", instance), Why: "crashes and restarts"})
 	for i := range m.tasks {
 		if t := m.tasks[i]; t.instance == instance {
-			m.end(i, rows.Value{}, tape.ErrRefused, "its instance crashed")
+			m.end(i, rows.Value{}, tape.ErrRefused, history.Crashed)
 		}
 	}
 	for at := range m.state.cells {

@@ -35,7 +35,7 @@ func (m *machine) step(index int) bool {
 			instance = m.pick(m.instances)
 		}
 		m.tasks[index].node = m.begin(n, instance)
-		m.noteTask(index, history.Step{What: history.Began, Value: n.message.Value})
+		m.noteTask(index, history.Step{What: history.Began, Value: n.message.Value, Leader: n.askedBy})
 	}
 	m.mover.node = m.tasks[index].node
 	if !m.calls(index) {

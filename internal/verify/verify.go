@@ -56,7 +56,7 @@ type Options struct {
 // beyond is the panic that ends a search which cannot be finished, with the reason.
 type beyond string
 
-const tooManyTasks = beyond("its background jobs multiply without end")
+const tooManyTasks = beyond("it has more handlers at work at once than a search follows")
 
 func outOfBudget(states int) beyond {
 	return beyond(fmt.Sprintf("the search stopped at its budget of %s states", units.Count(states)))
@@ -109,10 +109,10 @@ func check(ctx context.Context, spec strategies.Spec, options Options) (v result
 
 // explore searches. With merge, one instance stands for all if nothing seems to tell them apart.
 func explore(ctx context.Context, spec strategies.Spec, options Options, merge bool) (s *search, doubt string, err error) {
-	s = &search{machine: &machine{}, seen: map[string]struct{}{}}
+	s = &search{machine: &machine{Options: options}, seen: map[string]struct{}{}}
 	doubt, err = guard(func() error {
 		if err := s.build(spec, options, merge); err != nil {
-			return err
+			panic(beyond("it cannot be built for one row: " + err.Error()))
 		}
 		s.starts = s.startStates()
 		return s.run(ctx)
