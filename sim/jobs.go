@@ -24,6 +24,7 @@ const (
 
 type job struct {
 	spec     *strategies.JobSpec
+	parent   uint32 // the token of whoever asked for it
 	channel  channel
 	attempts uint8
 	first    bool  // it has its row's turn in the change log
@@ -119,7 +120,7 @@ func (m *mail) tellOthers(t *task) {
 
 func (m *mail) send(from *task, via channel, to *instance, at time.Duration) {
 	t := m.w.newJob(from.kind, &from.kind.Jobs[from.Call.Target], from.Call.Message(), via, to, at)
-	t.lane = from.lane
+	t.lane, t.job.parent = from.lane, from.Caller.Token
 	if t.message.Value != (rows.Value{}) {
 		t.since = from.since
 		m.w.truth.Hold(t.message.Value.Version)

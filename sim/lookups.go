@@ -64,7 +64,9 @@ func (w *world) serveLookup(id uint32) {
 	slot := n.find(l.key)
 	if slot == 0 || n.entries.At(slot).state&filled == 0 {
 		t := w.promote(l)
-		c.reply(t, t.Record(), leg+n.work(1, 0))
+		answer := t.Record()
+		w.observeCall(t, n.name, answer)
+		c.reply(t, answer, leg+n.work(1, 0))
 		return
 	}
 	e := n.entries.At(slot)
@@ -74,6 +76,7 @@ func (w *world) serveLookup(id uint32) {
 		t := w.promote(l)
 		answer := t.Record()
 		answer.Value, answer.Found = e.value.From(rows.FromCache), true
+		w.observeCall(t, n.name, answer)
 		c.reply(t, answer, l.arrived+latency)
 		return
 	}

@@ -106,7 +106,7 @@ func Replay(ctx context.Context, task Task, incidents measure.Incidents, perform
 	defer stop()
 	recorder := explain.NewRecorder(incidents, stop)
 	config := Config(task.Scenario, task.Strategy, task.Run)
-	config.Observe, config.Watch, config.Scopes = recorder.Observe, &recorder.Watch, config.Scopes[:1]
+	config.Observe, config.Watch = recorder.Observe, &recorder.Watch
 	if _, err := perform(replaying, config); ctx.Err() != nil || err != nil && !errors.Is(err, context.Canceled) {
 		return nil, fmt.Errorf("strategy %q, replaying seed %d: %w", task.Scenario.Strategies[task.Strategy].Name, config.Seed, cmp.Or(ctx.Err(), err))
 	}
