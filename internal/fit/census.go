@@ -72,7 +72,7 @@ func (c *census) name(k *key) string {
 func (c *census) count(requests []trace.Request) {
 	for i := range requests {
 		r := &requests[i]
-		if c.ops[r.Op]++; r.TTL > 0 && r.Op != trace.Read {
+		if r.TTL > 0 && r.Op != trace.Read {
 			c.ttls[threeDigits(float64(r.TTL))]++
 		}
 		k := c.key(r.Key)

@@ -38,7 +38,7 @@ func Run(ctx context.Context, open func(trace.Options) (*trace.Reader, error), o
 	}); err != nil {
 		return nil, err
 	}
-	if c.ops[trace.Read] == 0 {
+	if c.ops = reader.Counts; c.ops[trace.Read] == 0 {
 		return nil, trace.Error{Name: reader.Name, Err: errors.New("it holds no reads, so there is no popularity to fit")}
 	}
 	f := c.summary(reader)
@@ -71,7 +71,7 @@ func Run(ctx context.Context, open func(trace.Options) (*trace.Reader, error), o
 func (c *census) summary(reader *trace.Reader) *results.Fit {
 	c.keys = slices.DeleteFunc(c.keys, func(k key) bool { return k.requests() == 0 })
 	f := &results.Fit{
-		Format: 1, Trace: replay.Describe(reader, c.ops[trace.Read], c.ops), Duration: results.Null,
+		Format: 1, Trace: replay.Describe(reader), Duration: results.Null,
 		Rate:  results.FitRate{Mean: results.Null, Peak: results.Null, Points: []float64{}},
 		Sizes: c.sizes(), TTLs: c.commonTTLs(), Prefixes: c.prefixes(),
 		HotKeys: c.top((*key).requests), BigKeys: c.top(func(k *key) int64 { return int64(k.size) }),

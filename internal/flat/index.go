@@ -1,122 +1,181 @@
 // Package flat holds tables without pointers, which the garbage collector never has to scan.
 package flat
 
-import "math/bits"
+import (
+	"math/bits"
+	"unsafe"
+)
 
-// Index maps any key to a value other than 0, by linear probing. The zero Index is empty.
+// Index maps any key to a value other than 0. The zero Index is empty.
+//
+// A key's bucket is one cache line, and is searched without a branch: with linear probing, the
+// processor's wrong guesses cost more than the memory does. A full bucket passes keys on to the next.
 type Index struct {
-	cells []cell
-	count int
-	room  int // how many keys fit before it must grow
+	buckets []bucket
+	count   int
+	room    int // how many keys fit before it must grow
 }
 
-// cell splits its key so that it takes 12 bytes instead of 16. It is free when its value is 0.
-type cell struct{ low, high, value uint32 }
+const cells = 5
 
-func (c *cell) key() uint64 { return uint64(c.low) | uint64(c.high)<<32 }
+type bucket struct {
+	keys   [cells]uint64
+	values [cells]uint32 // 0 in a free cell, whatever its key
+	state  uint32        // a bit for each cell in use, and above them a count of the keys that it passed on
+}
 
-// home is the first cell that a key may be in. Two rounds keep strided keys from clustering.
-func home(key uint64, cells int) uint {
+const (
+	allCells = 1<<cells - 1
+	passedOn = 1 << cells
+)
+
+// holding returns the bit of the cell that has the key, or 0.
+func (b *bucket) holding(key uint64) uint32 {
+	k := &b.keys
+	return b.state & uint32(bit(k[0] == key)+2*(bit(k[1] == key)+2*(bit(k[2] == key)+2*(bit(k[3] == key)+2*bit(k[4] == key)))))
+}
+
+// bit is an if statement that is small enough for holding to be inlined.
+func bit(set bool) uint8 { return *(*uint8)(unsafe.Pointer(&set)) }
+
+// home is the first bucket that a key may be in. Two rounds keep strided keys from clustering.
+func home(key uint64, buckets int) uint {
 	key *= 0x9e3779b97f4a7c15
-	at, _ := bits.Mul64((key^key>>32)*0xd6e8feb86659fd93, uint64(cells))
+	at, _ := bits.Mul64((key^key>>32)*0xd6e8feb86659fd93, uint64(buckets))
 	return uint(at)
+}
+
+func after(at uint, buckets int) uint {
+	if at++; at == uint(buckets) {
+		return 0
+	}
+	return at
 }
 
 // Len returns the number of keys.
 func (x *Index) Len() int { return x.count }
 
-// Peek loads the key's first cell, to bring it into the processor's cache ahead of a Get. The
-// result may belong to another key; keep it somewhere, or the compiler drops the load.
+// Touch loads the key's bucket, to bring it into the processor's cache ahead of a Get. Keep the
+// result somewhere, or the compiler drops the load.
+func (x *Index) Touch(key uint64) uint32 {
+	if at := home(key, len(x.buckets)); at < uint(len(x.buckets)) { // stands in for the bounds check
+		return x.buckets[at].state
+	}
+	return 0
+}
+
+// Peek is a Touch that also guesses the value, without waiting for it. The guess is 0 or some key's value.
 func (x *Index) Peek(key uint64) uint32 {
-	if at := home(key, len(x.cells)); at < uint(len(x.cells)) { // stands in for the bounds check
-		return x.cells[at].value
+	if at := home(key, len(x.buckets)); at < uint(len(x.buckets)) {
+		b := &x.buckets[at]
+		return b.values[bits.TrailingZeros32(b.holding(key)|1<<(cells-1))]
 	}
 	return 0
 }
 
 // Get returns the key's value, or 0 if it is absent.
 func (x *Index) Get(key uint64) uint32 {
-	cells := x.cells
-	for at := home(key, len(cells)); at < uint(len(cells)); at = after(at, len(cells)) {
-		if c := &cells[at]; c.key() == key || c.value == 0 {
-			return c.value
+	buckets := x.buckets
+	for at, left := home(key, len(buckets)), len(buckets); left > 0; at, left = after(at, len(buckets)), left-1 {
+		b := &buckets[at]
+		if cell := b.holding(key); cell != 0 {
+			return b.values[bits.TrailingZeros32(cell)]
+		}
+		if b.state < passedOn {
+			break
 		}
 	}
 	return 0
 }
 
-// Put sets the key's value, which must not be 0.
-func (x *Index) Put(key uint64, value uint32) {
+// Put sets the key's value, which must not be 0, and returns the one before, or 0.
+func (x *Index) Put(key uint64, value uint32) (before uint32) {
 	if value == 0 {
 		panic("flat: 0 is not a value")
 	}
-	if x.count == x.room && x.Get(key) == 0 {
-		x.grow()
+	buckets := x.buckets
+	for at, left := home(key, len(buckets)), len(buckets); left > 0; at, left = after(at, len(buckets)), left-1 {
+		b := &buckets[at]
+		if cell := b.holding(key); cell != 0 {
+			held := &b.values[bits.TrailingZeros32(cell)]
+			before, *held = *held, value
+			return before
+		}
+		if b.state < passedOn {
+			break
+		}
 	}
-	c := &x.cells[x.find(key)]
-	if c.value == 0 {
-		x.count++
+	x.Add(key, value)
+	return 0
+}
+
+// Add is Put for a key that is known to be absent.
+func (x *Index) Add(key uint64, value uint32) {
+	if x.count == x.room {
+		x.Reserve(x.room + max(4, min(x.room, 1<<19), x.room/2))
 	}
-	*c = cell{uint32(key), uint32(key >> 32), value}
+	x.count++
+	buckets := x.buckets
+	at := home(key, len(buckets))
+	for ; buckets[at].state&allCells == allCells; at = after(at, len(buckets)) {
+		buckets[at].state += passedOn
+	}
+	b := &buckets[at]
+	cell := bits.TrailingZeros32(^b.state)
+	b.keys[cell], b.values[cell], b.state = key, value, b.state|(b.state+1)
 }
 
 // Delete removes the key, if it is there.
 func (x *Index) Delete(key uint64) {
-	if x.count == 0 {
-		return
-	}
-	cells, gap := x.cells, x.find(key)
-	if cells[gap].value == 0 {
-		return
-	}
-	// Pull back the later keys whose search passes the gap, so that no tombstone is needed.
-	// The unsigned differences order cells correctly across the table's end.
-	for at := after(gap, len(cells)); cells[at].value != 0; at = after(at, len(cells)) {
-		if at-home(cells[at].key(), len(cells)) >= at-gap {
-			cells[gap], gap = cells[at], at
+	buckets := x.buckets
+	first := home(key, len(buckets))
+	for at, left := first, len(buckets); left > 0; at, left = after(at, len(buckets)), left-1 {
+		b := &buckets[at]
+		if cell := b.holding(key); cell != 0 {
+			b.values[bits.TrailingZeros32(cell)], b.state = 0, b.state&^cell
+			for x.count--; first != at; first = after(first, len(buckets)) {
+				buckets[first].state -= passedOn
+			}
+			return
+		}
+		if b.state < passedOn {
+			return
 		}
 	}
-	cells[gap] = cell{}
-	x.count--
+}
+
+// Rewrite replaces every value, in no particular order. A key whose new value is 0 is removed.
+func (x *Index) Rewrite(change func(value uint32) uint32) {
+	for i := range x.buckets {
+		b := &x.buckets[i]
+		for used := b.state & allCells; used != 0; used &= used - 1 {
+			cell := bits.TrailingZeros32(used)
+			if b.values[cell] = change(b.values[cell]); b.values[cell] == 0 {
+				x.Delete(b.keys[cell])
+			}
+		}
+	}
 }
 
 // Clear removes every key and keeps the memory.
 func (x *Index) Clear() {
-	clear(x.cells)
+	clear(x.buckets)
 	x.count = 0
 }
 
 // Reserve makes room for n keys in all. A small table is kept sparse, which makes it fast; a large
-// one is filled to 70%, since there memory counts for more.
+// one is filled to two thirds, since there memory counts for more.
 func (x *Index) Reserve(n int) {
 	if n <= x.room {
 		return
 	}
-	old := x.cells
-	x.cells, x.room = make([]cell, max(min(4*n, 1<<18), min(2*n, 1<<21), n*10/7+1)), n
-	preferHugePages(x.cells)
+	old := x.buckets
+	*x = Index{buckets: make([]bucket, max(min(4*n, 1<<18), min(2*n, 1<<21), n*3/2)/cells+1), room: n}
+	preferHugePages(x.buckets)
 	for i := range old {
-		if c := &old[i]; c.value != 0 {
-			x.cells[x.find(c.key())] = *c
+		for used := old[i].state & allCells; used != 0; used &= used - 1 {
+			cell := bits.TrailingZeros32(used)
+			x.Add(old[i].keys[cell], old[i].values[cell])
 		}
 	}
-}
-
-func (x *Index) grow() { x.Reserve(x.room + max(4, min(x.room, 1<<19), x.room/2)) }
-
-// find returns the key's cell, or the free one where it belongs.
-func (x *Index) find(key uint64) uint {
-	cells := x.cells
-	at := home(key, len(cells))
-	for cells[at].value != 0 && cells[at].key() != key {
-		at = after(at, len(cells))
-	}
-	return at
-}
-
-func after(at uint, cells int) uint {
-	if at++; at == uint(cells) {
-		return 0
-	}
-	return at
 }

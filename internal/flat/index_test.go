@@ -1,7 +1,9 @@
 package flat
 
 import (
+	"math"
 	"testing"
+	"unsafe"
 
 	"github.com/cachedrill/cachedrill/internal/random"
 )
@@ -19,11 +21,20 @@ func TestIndexEqualsAMap(t *testing.T) {
 				clear(want)
 			case chance < 0.0004:
 				x.Reserve(int(source.Below(2 * keys)))
+			case chance < 0.001:
+				x.Rewrite(func(value uint32) uint32 { return value % 3 * value })
+				for key, value := range want {
+					if want[key] = value % 3 * value; want[key] == 0 {
+						delete(want, key)
+					}
+				}
 			case chance < 0.4:
 				x.Delete(key)
 				delete(want, key)
 			default:
-				x.Put(key, uint32(step+1))
+				if before := x.Put(key, uint32(step+1)); before != want[key] {
+					t.Fatalf("seed %d, step %d: Put replaced %d, want %d", seed, step, before, want[key])
+				}
 				want[key] = uint32(step + 1)
 			}
 			if other := source.Below(keys) << shift; x.Get(key) != want[key] || x.Get(other) != want[other] || x.Len() != len(want) {
@@ -45,24 +56,27 @@ func TestZeroIndexIsEmpty(t *testing.T) {
 	}
 }
 
-// Knuth gives the mean search length of linear probing with a random hash as (1 + 1/(1-load))/2.
+// With a random hash, a bucket is home to a Poisson number of keys.
 func TestLargeIndexIsCompactAndUnclustered(t *testing.T) {
 	const keys = 1_500_000
 	for _, stride := range []uint64{1, 4096, 1 << 42} {
 		var x Index
 		x.Reserve(keys)
+		homed := make([]int, len(x.buckets))
 		for i := range uint64(keys) {
 			x.Put(i*stride, 1)
+			homed[home(i*stride, len(x.buckets))]++
 		}
-		probes := 0
-		for at, c := range x.cells {
-			if c.value != 0 {
-				probes += 1 + (at+len(x.cells)-int(home(c.key(), len(x.cells))))%len(x.cells)
-			}
+		surplus, want := 0, 0.0
+		for _, n := range homed {
+			surplus += max(0, n-cells)
 		}
-		load, mean := float64(keys)/float64(len(x.cells)), float64(probes)/keys
-		if load < 0.69 || load > 0.7 || mean > 1.05*(1+1/(1-load))/2 {
-			t.Errorf("stride %d: load %.3f, %.2f probes a key", stride, load, mean)
+		const mean = 10.0 / 3
+		for n, chance := 1, math.Exp(-mean)*mean; n < 40; n, chance = n+1, chance*mean/float64(n+1) {
+			want += chance * float64(max(0, n-cells)) / mean
+		}
+		if share := float64(surplus) / keys; share > 1.05*want || len(x.buckets)*int(unsafe.Sizeof(bucket{})) > 20*keys {
+			t.Errorf("stride %d: %.4f of keys overflow, want %.4f, in %d buckets", stride, share, want, len(x.buckets))
 		}
 	}
 }

@@ -14,7 +14,7 @@ const neverRead = math.MaxInt64
 // Virtual-Storage Computer", 1966). It is a heap of the resident slots.
 type belady struct {
 	nextReads []int64 // for each request, the position of its key's next read
-	position  int     // of the current request, from 1
+	position  *int    // of the current request, from 1
 	needs     []need
 	place     []int // in needs, by slot
 }
@@ -24,14 +24,12 @@ type need struct {
 	slot evict.Slot
 }
 
-func newBelady(nextReads []int64) *belady { return &belady{nextReads: nextReads} }
-
 func (*belady) Admit(evict.Entry)                        {}
 func (b *belady) Replace(slot evict.Slot, _ evict.Entry) { b.Hit(slot) }
 func (b *belady) Remove(slot evict.Slot)                 { heap.Remove(b, b.place[slot]) }
 
 func (b *belady) Hit(slot evict.Slot) {
-	b.needs[b.place[slot]].at = b.nextReads[b.position-1]
+	b.needs[b.place[slot]].at = b.nextReads[*b.position-1]
 	heap.Fix(b, b.place[slot])
 }
 

@@ -15,24 +15,21 @@ type tally struct{ reads, bytes int64 }
 // cache drives one policy at one capacity. A read that misses stores its key, as does a write.
 type cache struct {
 	policy   evict.Policy
-	future   *belady // the policy again, if it must be told each request's position
+	position int        // of the current request, from 1
+	lru      *evict.LRU // the policy again, if it is that
+	clocked  bool       // the policy looks at now or position
+	loaded   uint32     // keeps early loads from being optimised away
 	byBytes  bool
 	capacity int64
 	used     int64
 	now      time.Duration
-	index    flat.Index
-	entries  flat.Pool[resident]
+	keys     flat.Roster
+	weights  []uint32 // by slot, if they are bytes
 	missed   tally
-	loaded   uint32 // keeps the loads of Peek from being optimised away
-}
-
-type resident struct {
-	key    uint64
-	weight int64
 }
 
 func newCache(policy string, capacity int64, byBytes bool, nextReads []int64) *cache {
-	c := &cache{capacity: capacity, byBytes: byBytes}
+	c := &cache{capacity: capacity, byBytes: byBytes, keys: flat.NewRoster(), weights: make([]uint32, 1)}
 	if kind, ok := evict.Lookup(policy); ok {
 		entries := capacity
 		if byBytes {
@@ -40,33 +37,39 @@ func newCache(policy string, capacity int64, byBytes bool, nextReads []int64) *c
 		}
 		c.policy = kind.New(evict.Config{Capacity: capacity, Entries: entries, Seed: 1, Now: &c.now})
 	} else {
-		c.future = newBelady(nextReads)
-		c.policy = c.future
+		c.policy = &belady{nextReads: nextReads, position: &c.position}
 	}
+	c.lru, _ = c.policy.(*evict.LRU)
+	c.clocked = policy == "belady" || goesByClock(policy)
 	return c
 }
 
-// peekAhead is how many lookups wait for memory together.
-const peekAhead = 32
-
-func peek(index *flat.Index, requests []trace.Request) (sum uint32) {
-	for i := range requests {
-		sum += index.Peek(requests[i].Key)
-	}
-	return sum
-}
+// guessBatch is how many lookups wait for memory together.
+const guessBatch = 128
 
 func (c *cache) Play(requests []trace.Request) {
+	var keys [guessBatch]uint64
+	var guesses [guessBatch]evict.Slot
 	for len(requests) > 0 {
-		part := requests[:min(peekAhead, len(requests))]
+		part := requests[:min(guessBatch, len(requests))]
 		requests = requests[len(part):]
-		c.loaded += peek(&c.index, part)
 		for i := range part {
-			r := &part[i]
-			if c.now = r.Time; c.future != nil {
-				c.future.position++
+			keys[i] = part[i].Key
+		}
+		c.keys.Guess(keys[:len(part)], guesses[:])
+		if c.lru != nil {
+			c.loaded += c.lru.Touch(guesses[:len(part)])
+		}
+		for i := 0; i < len(part); i++ {
+			if !c.clocked {
+				if i = c.playHits(part, &guesses, i); i == len(part) {
+					break
+				}
 			}
-			switch slot := c.index.Get(r.Key); {
+			r := &part[i]
+			c.now = r.Time
+			c.position++
+			switch slot := c.keys.Find(r.Key); {
 			case r.Op != trace.Read:
 				c.change(r, slot)
 			case slot != 0:
@@ -78,6 +81,22 @@ func (c *cache) Play(requests []trace.Request) {
 			}
 		}
 	}
+}
+
+// playHits goes on while the guesses are right, and returns where it stopped.
+func (c *cache) playHits(part []trace.Request, guesses *[guessBatch]evict.Slot, i int) int {
+	for ; i < len(part); i++ {
+		r, slot := &part[i], guesses[i&(guessBatch-1)]
+		if !c.keys.Holds(slot, r.Key) || r.Op != trace.Read {
+			break
+		}
+		if c.lru != nil {
+			c.lru.Hit(slot)
+		} else {
+			c.policy.Hit(slot)
+		}
+	}
+	return i
 }
 
 func (c *cache) entry(r *trace.Request) evict.Entry {
@@ -93,13 +112,18 @@ func (c *cache) insert(r *trace.Request) {
 	if e.Weight > c.capacity {
 		return
 	}
-	if c.policy.Admit(e); !c.makeRoom(e.Weight) {
-		return
+	for c.policy.Admit(e); c.used+e.Weight > c.capacity; {
+		if !c.evict() {
+			return
+		}
 	}
-	slot := c.entries.Take()
-	*c.entries.At(slot) = resident{e.Key, e.Weight}
-	c.used += e.Weight
-	c.index.Put(e.Key, slot)
+	slot := c.keys.Add(e.Key)
+	if c.used += e.Weight; c.byBytes {
+		if int(slot) == len(c.weights) {
+			c.weights = append(c.weights, 0)
+		}
+		c.weights[slot] = r.Size
+	}
 	c.policy.Insert(slot, e)
 }
 
@@ -112,23 +136,23 @@ func (c *cache) change(r *trace.Request, slot evict.Slot) {
 	case r.Op == trace.Delete || e.Weight > c.capacity:
 		c.remove(slot)
 	default:
-		held := c.entries.At(slot)
-		c.used, held.weight = c.used+e.Weight-held.weight, e.Weight
-		if c.policy.Replace(slot, e); !c.makeRoom(0) {
-			c.remove(slot)
+		if c.byBytes {
+			c.used, c.weights[slot] = c.used+e.Weight-int64(c.weights[slot]), r.Size
+		}
+		for c.policy.Replace(slot, e); c.used > c.capacity; {
+			if !c.evict() {
+				c.remove(slot)
+			}
 		}
 	}
 }
 
-func (c *cache) makeRoom(weight int64) bool {
-	for c.used+weight > c.capacity {
-		slot := c.policy.Evict()
-		if slot == 0 {
-			return false
-		}
+func (c *cache) evict() bool {
+	slot := c.policy.Evict()
+	if slot != 0 {
 		c.release(slot)
 	}
-	return true
+	return slot != 0
 }
 
 func (c *cache) remove(slot evict.Slot) {
@@ -137,8 +161,9 @@ func (c *cache) remove(slot evict.Slot) {
 }
 
 func (c *cache) release(slot evict.Slot) {
-	held := c.entries.At(slot)
-	c.used -= held.weight
-	c.index.Delete(held.key)
-	c.entries.Give(slot)
+	if c.keys.Remove(slot); c.byBytes {
+		c.used -= int64(c.weights[slot])
+	} else {
+		c.used--
+	}
 }

@@ -20,16 +20,8 @@ type player interface{ Play([]trace.Request) }
 func (j *job) intake(visit func([]trace.Request) error) error {
 	bound := uint64(float64(j.Sample) * (1 << 53))
 	return j.reader.Each(func(requests []trace.Request) error {
-		all := j.all
-		for i := range requests {
-			if r := &requests[i]; r.Op == trace.Read {
-				all.reads, all.bytes = all.reads+1, all.bytes+int64(r.Size)
-			} else {
-				j.others[r.Op]++
-			}
-		}
-		if j.all = all; j.Sample == 1 {
-			j.sampled = all
+		if j.all = (tally{j.reader.Counts[trace.Read], j.reader.ReadBytes}); j.Sample == 1 {
+			j.sampled = j.all
 		} else {
 			kept := requests[:0]
 			for _, r := range requests {

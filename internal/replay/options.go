@@ -4,7 +4,6 @@ import (
 	"errors"
 	"fmt"
 	"math"
-	"slices"
 	"strings"
 
 	"github.com/cachedrill/cachedrill/internal/spell"
@@ -64,6 +63,8 @@ func ParsePolicy(name string) (string, error) {
 	return names[i], nil
 }
 
+func goesByClock(policy string) bool { return policy == "allkeys-lru" || policy == "allkeys-lfu" }
+
 // CurveShares returns the shares of the distinct keys at which a curve is given.
 func CurveShares() []units.Ratio {
 	return []units.Ratio{0.001, 0.002, 0.003, 0.005, 0.01, 0.02, 0.03, 0.05, 0.07, 0.1, 0.15, 0.2, 0.3, 0.5, 0.7, 1}
@@ -93,8 +94,8 @@ func (o Options) check(r *trace.Reader) error {
 			return fmt.Errorf("a sample of %v leaves nothing of a capacity of %v; take a larger one", o.Sample, c.Capacity)
 		}
 	}
-	for _, policy := range []string{"allkeys-lru", "allkeys-lfu"} {
-		if slices.Contains(o.Policies, policy) && !r.Timed {
+	for _, policy := range o.Policies {
+		if goesByClock(policy) && !r.Timed {
 			return fmt.Errorf("it has no times, and %s goes by the clock", policy)
 		}
 	}

@@ -20,7 +20,6 @@ type job struct {
 	reader  *trace.Reader
 	all     tally // of the whole trace, whatever the sample
 	sampled tally
-	others  [trace.Expire + 1]int64
 	keys    int64 // distinct, in the sample; 0 unless they were counted
 	stack   *Stack
 	pairs   []pair
@@ -59,7 +58,7 @@ func Run(ctx context.Context, reader *trace.Reader, options Options) (*results.R
 	if err := feed(ctx, from, j.players(nextReads), j.Jobs); err != nil {
 		return nil, err
 	}
-	if j.stack != nil && j.stack.deepest == math.MaxInt64 {
+	if j.stack != nil && j.stack.deepest == bottomless {
 		j.keys = j.stack.Keys()
 	}
 	if j.all.reads == 0 {
@@ -75,10 +74,10 @@ func (j *job) plan() {
 			sizes, deepest = sizes+1, max(deepest, j.shrink(int64(c.Entries)))
 		}
 		if c.Share > 0 || j.Curve {
-			deepest = math.MaxInt64
+			deepest = bottomless
 		}
 	}
-	if j.Curve || slices.Contains(j.Policies, "lru") && (sizes >= stackFrom || deepest == math.MaxInt64) {
+	if j.Curve || slices.Contains(j.Policies, "lru") && (sizes >= stackFrom || deepest == bottomless) {
 		j.stack = newStack(deepest, j.Curve && j.reader.Sized)
 	}
 	for _, policy := range j.Policies {
@@ -115,7 +114,7 @@ func (j *job) size(c Capacity) int64 { return int64(c.Bytes) + c.entries(j.grow(
 const fewEntries = 100
 
 func (j *job) results() (*results.Replay, error) {
-	r := &results.Replay{Format: 1, Trace: Describe(j.reader, j.all.reads, j.others), Sample: float64(j.Sample)}
+	r := &results.Replay{Format: 1, Trace: Describe(j.reader), Sample: float64(j.Sample)}
 	r.Trace.Keys = j.grow(j.keys)
 	if j.sampled.reads == 0 {
 		return nil, trace.Error{Name: j.reader.Name, Err: fmt.Errorf("a sample of %v holds none of its reads; take a larger one", j.Sample)}
@@ -124,7 +123,7 @@ func (j *job) results() (*results.Replay, error) {
 		r.Results = append(r.Results, j.result(p))
 	}
 	if j.Sample < 1 && slices.ContainsFunc(j.pairs, func(p pair) bool {
-		return p.Bytes == 0 && j.shrink(j.size(p.Capacity)) < fewEntries || p.cache != nil && p.Bytes > 0 && p.cache.index.Len() < fewEntries
+		return p.Bytes == 0 && j.shrink(j.size(p.Capacity)) < fewEntries || p.cache != nil && p.Bytes > 0 && p.cache.keys.Len() < fewEntries
 	}) {
 		r.Trace.Notes = append(r.Trace.Notes, "The sample leaves the smallest caches under 100 entries, so their figures are rough. Take a larger one for them.")
 	}
@@ -178,10 +177,10 @@ func (j *job) target(hitRatio float64) results.Target {
 	return t
 }
 
-// Describe sums up a trace that has been read, from its counts by operation.
-func Describe(r *trace.Reader, reads int64, others [trace.Expire + 1]int64) results.Trace {
+// Describe sums up a trace that has been read.
+func Describe(r *trace.Reader) results.Trace {
 	return results.Trace{
-		Name: r.Name, Format: r.Format, Reads: reads, Writes: others[trace.Write] + others[trace.Increment],
-		Deletes: others[trace.Delete], Fills: others[trace.Fill], Notes: r.Notes(),
+		Name: r.Name, Format: r.Format, Reads: r.Counts[trace.Read], Writes: r.Counts[trace.Write] + r.Counts[trace.Increment],
+		Deletes: r.Counts[trace.Delete], Fills: r.Counts[trace.Fill], Notes: r.Notes(),
 	}
 }

@@ -110,7 +110,7 @@ func wantSlowMisses(t *testing.T, steps []step, all []results.Misses) {
 
 func TestReplayEqualsASlowCache(t *testing.T) {
 	for seed := range uint64(6) {
-		steps := draw(seed, 5000, 400, float64(seed%3)/4)
+		steps := draw(seed, 12_000, 400, float64(seed%3)/4)
 		wantSlowMisses(t, steps, run(t, steps, Options{Policies: []string{"lru", "fifo"}}, "1", "30", "0.04kB", "0.9kB").Results)
 		wantSlowMisses(t, steps, run(t, steps, Options{Policies: []string{"lru"}}, "1", "2", "9", "30", "70").Results)
 		wantSlowMisses(t, steps[:1500], run(t, steps[:1500], Options{Policies: []string{"belady", "fifo"}}, "1", "12", "10%").Results)
@@ -153,7 +153,7 @@ func TestABoundedStackForgetsKeysBelowItsDepth(t *testing.T) {
 	for key := range uint64(100_000) {
 		s.Play([]trace.Request{{Key: key}})
 	}
-	if s.index.Len() > 1024 || len(s.keys) > 1024 {
-		t.Errorf("it holds %d keys in %d positions", s.index.Len(), len(s.keys))
+	if s.index.Len() > leastPositions || s.top > leastPositions {
+		t.Errorf("it holds %d keys in %d positions", s.index.Len(), s.top)
 	}
 }

@@ -1,7 +1,9 @@
 package replay
 
 import (
+	"container/heap"
 	"math"
+	"math/bits"
 	"slices"
 
 	"github.com/cachedrill/cachedrill/internal/flat"
@@ -10,142 +12,154 @@ import (
 
 // Stack gives LRU's hits at every size from one pass: a read hits in each cache that is at least as
 // large as its key is deep (Mattson et al., "Evaluation Techniques for Storage Hierarchies", 1970).
-// Each use of a key takes the next position, and the positions are closed up when they run out.
+// Each use of a key takes the next position, from 1, and the positions are closed up when they run out.
 type Stack struct {
 	index   flat.Index // to a key's position, or deleted
-	keys    []uint64   // by position, from 1
 	top     uint32
-	rulers  []ruler // of entries, and perhaps of bytes
+	ruler   ruler
+	holes   holes
+	scale   *scale  // or nil
 	deepest int64   // no larger cache is asked about, so keys below it are forgotten
-	loaded  uint32
-
-	hits     []tally // by depth in entries
-	byteHits []int64 // by the class of the depth in bytes
+	hits    []tally // by depth; 0 takes what is no hit
+	loaded  uint32  // keeps the early loads from being optimised away
 }
 
-// deleted keeps a key among the distinct ones.
-const deleted = math.MaxUint32
+const (
+	// deleted keeps a key among the distinct ones.
+	deleted    = math.MaxUint32
+	bottomless = math.MaxInt64
+
+	leastPositions = 1 << 12
+	stackBatch     = 128
+)
 
 // NewStack returns a stack that knows every size in entries.
-func NewStack() *Stack { return newStack(math.MaxInt64, false) }
+func NewStack() *Stack { return newStack(bottomless, false) }
 
 func newStack(deepest int64, withBytes bool) *Stack {
-	const positions = 1024
-	s := &Stack{deepest: deepest, keys: make([]uint64, positions), rulers: make([]ruler, 1, 2)}
+	s := &Stack{deepest: deepest, ruler: newRuler(leastPositions / 64), hits: make([]tally, 1)}
 	if withBytes {
-		s.rulers, s.byteHits = s.rulers[:2], make([]int64, sizeClass(math.MaxInt64)+1)
-	}
-	for i := range s.rulers {
-		s.rulers[i].rebuild(0, positions)
+		s.scale = newScale()
+		s.scale.rebuild(0, leastPositions)
 	}
 	return s
 }
 
-// Sizes in bytes fall into 256 classes for each doubling.
-const classShift = 52 - 8
-
-func sizeClass(bytes int64) int {
-	return int((math.Float64bits(float64(bytes)) - math.Float64bits(1) + 1<<classShift - 1) >> classShift)
-}
-
-func classLimit(class int) float64 {
-	return math.Float64frombits(uint64(class)<<classShift + math.Float64bits(1))
-}
-
-// Play takes the next requests.
+// Play takes the next requests. Each table has a loop of its own, so that its waits for memory overlap.
 func (s *Stack) Play(requests []trace.Request) {
-	for part := range slices.Chunk(requests, peekAhead) {
-		if int(s.top)+len(part) >= len(s.keys) {
+	var from, depths [stackBatch]uint32
+	for len(requests) > 0 {
+		part := requests[:min(stackBatch, len(requests))]
+		requests = requests[len(part):]
+		if int(s.top)+len(part) >= 64*len(s.ruler.vacated) {
 			s.compact()
 		}
-		s.loaded += peek(&s.index, part)
+		var loaded uint32
 		for i := range part {
-			if part[i].Op.Traffic() {
-				s.use(&part[i])
+			loaded += s.index.Touch(part[i].Key)
+		}
+		s.locate(part, &from)
+		if s.scale != nil {
+			for _, position := range from[:len(part)] {
+				loaded += s.scale.sizes[position]
 			}
 		}
+		s.loaded += loaded
+		for i := range part {
+			depths[i] = s.move(&part[i], from[i])
+		}
+		if deepest := int(slices.Max(depths[:len(part)])); deepest >= len(s.hits) {
+			s.hits = resized(s.hits, deepest+deepest/2+1)
+		}
+		for i := range part {
+			hits := &s.hits[depths[i]]
+			hits.reads, hits.bytes = hits.reads+1, hits.bytes+int64(part[i].Size)
+		}
 	}
 }
 
-func (s *Stack) use(r *trace.Request) {
-	from := s.index.Get(r.Key)
-	if from == deleted {
-		from = 0
+// locate gives the keys their new positions, and notes their old ones, or 0.
+func (s *Stack) locate(requests []trace.Request, from *[stackBatch]uint32) {
+	top := s.top
+	for i := range requests {
+		var was uint32
+		if r := &requests[i]; r.Op < trace.Delete {
+			top++
+			was = s.index.Put(r.Key, top)
+		} else if r.Op == trace.Delete && s.index.Get(r.Key) != 0 {
+			was = s.index.Put(r.Key, deleted)
+		}
+		if was == deleted {
+			was = 0
+		}
+		from[i] = was
 	}
-	if r.Op == trace.Delete {
-		s.remove(r.Key, from)
-		return
+}
+
+// move takes a key to the top, and returns the depth at which a read found it, or 0.
+func (s *Stack) move(r *trace.Request, from uint32) (depth uint32) {
+	if r.Op >= trace.Delete {
+		if from != 0 {
+			s.holes.add(from)
+		}
+		return 0
 	}
 	s.top++
-	hit := r.Op == trace.Read && from != 0
-	if hit {
-		depth := int(s.rulers[0].depth(from))
-		if depth >= len(s.hits) {
-			s.hits = resized(s.hits, depth+depth/2+1)
+	left := from
+	if len(s.holes) > 0 && s.holes[0] > from {
+		if from != 0 {
+			depth = s.top - from - s.ruler.vacatedAfter(from)
 		}
-		s.hits[depth].reads++
-		s.hits[depth].bytes += int64(r.Size)
+		left = s.holes.fill(from)
+		s.ruler.vacate(left)
+	} else if from != 0 {
+		depth = s.top - from - s.ruler.vacate(from)
 	}
-	s.rulers[0].raise(from, s.top, 1)
-	if s.byteHits != nil {
-		if hit {
-			s.byteHits[sizeClass(s.rulers[1].depth(from))]++
+	if r.Op != trace.Read {
+		depth = 0
+	}
+	if scale := s.scale; scale != nil {
+		if scale.skip -= int64(min(depth, 1)); scale.skip < 0 {
+			scale.weigh(from, s.top)
 		}
-		s.rulers[1].raise(from, s.top, max(r.Size, 1))
+		scale.set(left, 0)
+		scale.set(s.top, max(r.Size, 1))
 	}
-	s.keys[s.top] = r.Key
-	s.index.Put(r.Key, s.top)
-}
-
-func (s *Stack) remove(key uint64, position uint32) {
-	if position == 0 {
-		return
-	}
-	for i := range s.rulers {
-		s.rulers[i].holes.add(position)
-	}
-	if s.deepest == math.MaxInt64 {
-		s.index.Put(key, deleted)
-	} else {
-		s.index.Delete(key)
-	}
+	return depth
 }
 
 func (s *Stack) compact() {
-	kept, surplus := uint32(0), s.rulers[0].total-s.deepest
-	for i := range s.rulers {
-		s.rulers[i].holes = s.rulers[i].holes[:0]
+	old, before := s.ruler, make([]uint32, len(s.ruler.vacated)+1) // the vacated before each word
+	for i, word := range old.vacated {
+		before[i+1] = before[i] + uint32(bits.OnesCount64(word))
 	}
-	last := &s.rulers[len(s.rulers)-1]
-	for position := uint32(1); position <= s.top; position++ {
-		if s.rulers[0].weights[position] == 0 && last.weights[position] == 0 {
-			continue
+	held := s.top - before[len(old.vacated)]
+	forgotten := uint32(max(0, int64(held)-s.deepest))
+	closedUp := func(position uint32) uint32 {
+		if position == deleted && s.deepest == bottomless {
+			return deleted
+		} else if position == deleted {
+			return 0
 		}
-		key := s.keys[position]
-		resident := s.index.Get(key) == position
-		if surplus > 0 {
-			if surplus--; resident {
-				s.index.Delete(key)
-			}
-			continue
-		}
-		kept++
-		if s.keys[kept] = key; resident {
-			s.index.Put(key, kept)
-		}
-		for i := range s.rulers {
-			r := &s.rulers[i]
-			if r.weights[kept] = r.weights[position]; !resident && r.weights[kept] > 0 {
-				r.holes.add(kept)
-			}
-		}
+		position -= before[position/64] + uint32(bits.OnesCount64(old.vacated[position/64]<<(63-position%64)))
+		return max(position, forgotten) - forgotten
 	}
-	if s.top = kept; len(s.keys) < 2*int(kept) {
-		s.keys = resized(s.keys, 5*int(kept)/2)
+	s.index.Rewrite(closedUp)
+	for i, hole := range s.holes {
+		s.holes[i] = closedUp(hole)
 	}
-	for i := range s.rulers {
-		s.rulers[i].rebuild(int(kept)+1, len(s.keys))
+	s.holes = slices.DeleteFunc(s.holes, func(hole uint32) bool { return hole == 0 })
+	heap.Init(&s.holes)
+	positions := max(64*len(old.vacated), 1<<bits.Len(3*uint(held-forgotten)))
+	if s.scale != nil { // then nothing is forgotten, and a size is 0 just where its position is vacated
+		kept := 1
+		for _, size := range s.scale.sizes[1 : s.top+1] {
+			s.scale.sizes[kept] = size
+			kept += int(min(size, 1))
+		}
+		s.scale.rebuild(held, positions)
 	}
+	s.top, s.ruler = held-forgotten, newRuler(positions/64)
 }
 
 // Keys returns how many distinct keys were read or written.
@@ -155,7 +169,7 @@ func (s *Stack) Keys() int64 { return int64(s.index.Len()) }
 func (s *Stack) Hits(entries int64) int64 { return s.hitsWithin(entries).reads }
 
 func (s *Stack) hitsWithin(entries int64) (sum tally) {
-	for _, t := range s.hits[:min(entries+1, int64(len(s.hits)))] {
+	for _, t := range s.hits[1 : min(entries, int64(len(s.hits)-1))+1] {
 		sum.reads, sum.bytes = sum.reads+t.reads, sum.bytes+t.bytes
 	}
 	return sum
@@ -164,13 +178,9 @@ func (s *Stack) hitsWithin(entries int64) (sum tally) {
 // least returns the smallest cache with so many hits, or zeros if none has them.
 func (s *Stack) least(hits int64) (entries int64, bytes float64) {
 	var sum int64
-	entries = int64(slices.IndexFunc(s.hits, func(t tally) bool { sum += t.reads; return sum >= hits }))
-	if entries < 0 {
-		return 0, 0
+	entries = 1 + int64(slices.IndexFunc(s.hits[1:], func(t tally) bool { sum += t.reads; return sum >= hits }))
+	if entries > 0 && s.scale != nil {
+		bytes = s.scale.least(float64(max(hits, 1)) / float64(s.Hits(bottomless)))
 	}
-	sum = 0
-	if class := slices.IndexFunc(s.byteHits, func(n int64) bool { sum += n; return sum >= hits }); class >= 0 {
-		bytes = classLimit(class)
-	}
-	return max(entries, 1), bytes
+	return entries, bytes
 }

@@ -23,7 +23,11 @@ func newS3FIFO(c Config) Policy {
 	}
 }
 
-func (p *s3fifo) Hit(slot Slot) { p.hits[slot] = min(p.hits[slot]+1, 3) }
+// Hit counts up to 3 without a branch, which the processor would often guess wrong.
+func (p *s3fifo) Hit(slot Slot) {
+	hits := &p.hits[slot]
+	*hits += 1 - (*hits+1)>>2
+}
 
 func (p *s3fifo) Replace(slot Slot, entry Entry) {
 	p.reweigh(slot, entry.Weight)

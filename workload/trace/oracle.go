@@ -18,7 +18,7 @@ const (
 // oracle reads libCacheSim's binary format: seconds, id, size, and the position of the id's next request.
 type oracle struct {
 	source   io.Reader
-	buffer   [4 * batchSize * recordSize]byte
+	buffer   [3 * batchSize * recordSize]byte
 	unread   []byte
 	err      error // of the read that filled the buffer
 	records  int64
@@ -35,25 +35,41 @@ func (o *oracle) decode(out []Request) ([]Request, error) {
 		o.unread = o.buffer[:n]
 	}
 	out = out[:min(batchSize, len(o.unread)/recordSize)]
-	unread, promised := o.unread, o.promised
-	for i := range out {
-		record, r := unread[:recordSize], &out[i]
-		unread = unread[recordSize:]
-		r.Time = time.Duration(binary.LittleEndian.Uint32(record)) * time.Second
-		r.Key, r.Size = binary.LittleEndian.Uint64(record[4:]), binary.LittleEndian.Uint32(record[12:])
-		next := int64(binary.LittleEndian.Uint64(record[16:]))
-		if uint64(next+1) > farthestPosition || r.Size == 0 {
-			if next == math.MaxInt64 { // how libCacheSim's newer converters write "never"
-				next = -1
-			}
-			if uint64(next+1) > farthestPosition || [recordSize]byte(record) == [recordSize]byte{} {
-				return out[:i], fmt.Errorf("offset %d: this is no oracle-general record; the file is corrupt or in another format", (o.records+int64(i))*recordSize)
-			}
-			r.Size = max(r.Size, 1)
-		}
-		promised = max(promised, next)
+	records := o.unread[:len(out)*recordSize]
+	// Nearly every batch is plain, which one test at its end can tell.
+	farthest, smallest := unpack(records, out)
+	if farthest > farthestPosition || smallest == 0 {
+		return o.inspect(records, out)
 	}
-	o.unread, o.promised, o.records = unread, promised, o.records+int64(len(out))
+	o.unread, o.promised, o.records = o.unread[len(records):], max(o.promised, int64(farthest)-1), o.records+int64(len(out))
+	return out, nil
+}
+
+// unpack returns the farthest position named, plus 1, and the smallest size.
+func unpack(records []byte, out []Request) (farthest uint64, smallest uint32) {
+	smallest = math.MaxUint32
+	for i := range out {
+		record, r := (*[recordSize]byte)(records[i*recordSize:i*recordSize+recordSize]), &out[i]
+		size := binary.LittleEndian.Uint32(record[12:])
+		r.Time, r.Key, r.Size = time.Duration(binary.LittleEndian.Uint32(record[:]))*time.Second, binary.LittleEndian.Uint64(record[4:]), size
+		farthest, smallest = max(farthest, binary.LittleEndian.Uint64(record[16:])+1), min(smallest, size)
+	}
+	return farthest, smallest
+}
+
+func (o *oracle) inspect(records []byte, out []Request) ([]Request, error) {
+	for i := range out {
+		record := [recordSize]byte(records[i*recordSize:])
+		next := int64(binary.LittleEndian.Uint64(record[16:]))
+		if next == math.MaxInt64 { // some converters write "never" so
+			next = -1
+		}
+		if uint64(next+1) > farthestPosition || record == [recordSize]byte{} {
+			return out[:i], fmt.Errorf("offset %d: this is no oracle-general record; the file is corrupt or in another format", o.records*recordSize)
+		}
+		out[i].Size = max(out[i].Size, 1)
+		o.unread, o.promised, o.records = o.unread[recordSize:], max(o.promised, next), o.records+1
+	}
 	return out, nil
 }
 

@@ -72,12 +72,16 @@ type decoder interface {
 }
 
 // batchSize keeps a batch within the processor's cache.
-const batchSize = 2048
+const batchSize = 1024
 
 // Reader reads one trace.
 type Reader struct {
 	Name, Format string
 	Timed, Sized bool // its requests have times, and sizes
+
+	// Of the requests so far:
+	Counts    [Expire + 1]int64 // by operation
+	ReadBytes int64
 
 	options Options
 	decoder decoder
@@ -198,7 +202,7 @@ func (r *Reader) Next() ([]Request, error) {
 	case len(r.batch) == 0:
 		return nil, io.EOF
 	}
-	r.orderTimes()
+	r.review()
 	r.count += int64(len(r.batch))
 	return r.batch, nil
 }
@@ -218,20 +222,29 @@ func (r *Reader) Each(visit func([]Request) error) error {
 	}
 }
 
-func (r *Reader) orderTimes() {
+// review counts the batch, and puts its times in order.
+func (r *Reader) review() {
 	if r.count == 0 {
 		r.origin = r.batch[0].Time
 	}
-	batch, origin, latest := r.batch, r.origin, r.latest
+	batch, origin, latest, bytes := r.batch, r.origin, r.latest, r.ReadBytes
+	r.Counts[Read] += int64(len(batch))
 	for i := range batch {
-		at := batch[i].Time - origin
-		if at < latest-time.Second && r.disorder == 0 {
-			r.disorder = r.count + int64(i) + 1
+		q := &batch[i]
+		if q.Time -= origin; q.Time < latest {
+			if q.Time < latest-time.Second && r.disorder == 0 {
+				r.disorder = r.count + int64(i) + 1
+			}
+			q.Time = latest
 		}
-		latest = max(latest, at)
-		batch[i].Time = latest
+		if latest = q.Time; q.Op == Read {
+			bytes += int64(q.Size)
+		} else {
+			r.Counts[Read]--
+			r.Counts[q.Op]++
+		}
 	}
-	r.latest = latest
+	r.latest, r.ReadBytes = latest, bytes
 }
 
 // Disorder returns an error if the times read so far go back by over a second.
