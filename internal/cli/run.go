@@ -47,6 +47,7 @@ func (f runFlags) run(cmd *cobra.Command, name string) error {
 	}
 	var r *results.Results
 	if err := f.work.do(cmd, report.Count(len(s.Strategies)*s.Runs, "run", "runs"), func(options study.Options) (err error) {
+		options.FiguresOnly = f.output.noReport && !f.output.json
 		r, err = f.input.simulate(cmd.Context(), name, s, options)
 		return err
 	}); err != nil {

@@ -51,7 +51,7 @@ func blameFetch(f *fetch, w *write) diagnosis {
 	case f.copy != nil && f.Local && f.Answer.Value.Source() == rows.FromNowhere:
 		d.cause, d.copy = Fallback, f.copy
 	case f.copy != nil:
-		return blameCopy(f.copy, w, f.Shared)
+		return blameCopy(f.copy, w, f.Shared, f.event)
 	case !isQuery(f.event) && f.led != nil && f.led.At >= w.done:
 		return blameFetch(f.led, w)
 	case !isQuery(f.event):
@@ -66,8 +66,8 @@ func blameFetch(f *fetch, w *write) diagnosis {
 	return d
 }
 
-// blameCopy says why a copy is older than a write. Primary says whether its node is one by now.
-func blameCopy(c *replica, w *write, primary bool) diagnosis {
+// blameCopy says why a copy was older than a write when it was seen. Primary says whether its node was one then.
+func blameCopy(c *replica, w *write, primary bool, seen *event) diagnosis {
 	d := diagnosis{missed: w, copy: c, fetch: c.source}
 	switch copied := c.by == nil && c.Why != history.AtStart; {
 	case c.tagged:
@@ -77,9 +77,9 @@ func blameCopy(c *replica, w *write, primary bool) diagnosis {
 	case c.local:
 		d.cause = LocalCopy
 	case copied && c.from != nil && (c.from.gone == nil || c.from.gone.At == c.At && !byCommand(c.from.gone)):
-		return blameCopy(c.from, w, c.from.Shared) // it only mirrors that one
+		return blameCopy(c.from, w, c.from.Shared, seen) // it only mirrors that one
 	case copied && c.from != nil && !byCommand(c.from.gone) && c.from.gone.At >= w.done && w.changed(c.from.gone) == nil:
-		return blameCopy(c.from, w, c.from.Shared) // that one was as old while it lasted
+		return blameCopy(c.from, w, c.from.Shared, seen) // that one was as old while it lasted
 	case copied && !primary && c.shown == nil:
 		d.cause = LaggingReplica
 	case copied, c.shown != nil && c.shown.seq > w.ordered.seq && c.hidden.At <= w.done:
@@ -90,7 +90,7 @@ func blameCopy(c *replica, w *write, primary bool) diagnosis {
 			d.copy = c
 		}
 	default:
-		d.cause, d.change = blameOrder(c, w)
+		d.cause, d.change = blameOrder(c, w, seen)
 	}
 	return d
 }
@@ -106,7 +106,7 @@ func (w *write) changed(before *event) (last *event) {
 }
 
 // blameOrder judges a copy of a value that was current when it was read or written.
-func blameOrder(c *replica, w *write) (Cause, *event) {
+func blameOrder(c *replica, w *write, seen *event) (Cause, *event) {
 	if change := w.changed(c.event); change != nil {
 		between := func(e *event) bool { return e.seq > change.seq && e.seq < w.ordered.seq }
 		switch {
@@ -118,13 +118,14 @@ func blameOrder(c *replica, w *write) (Cause, *event) {
 			return LateFill, change
 		}
 	}
-	switch changes := w.changes(); {
+	all := w.changes()
+	switch changes := slices.DeleteFunc(slices.Clone(all), func(e *event) bool { return e.seq > seen.seq }); {
 	case len(changes) > 0:
 		failed := slices.IndexFunc(changes, func(e *event) bool { return e.Answer.Err != 0 })
 		return LostInvalidation, changes[max(failed, 0)]
 	case w.committed != nil && w.committed.Why == history.Logged:
 		return LaggingLog, nil
-	case w.asked():
+	case w.asked() || len(all) > 0:
 		return SlowInvalidation, nil
 	case w.acknowledged() || !w.habit.changesCache && (w.habit.seen || !w.cutShort()):
 		return Expiry, nil

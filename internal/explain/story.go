@@ -54,7 +54,7 @@ func (l *ledger) staleCopy(c *replica, end *event) *finding {
 	if end.What == history.Removed && end.Expires < end.At {
 		last.At, last.Why = end.Expires, "expired"
 	}
-	f := &finding{diagnosis: blameCopy(c, w, c.Shared), old: c.Value.Version, wrong: last, events: []*event{last}}
+	f := &finding{diagnosis: blameCopy(c, w, c.Shared, end), old: c.Value.Version, wrong: last, events: []*event{last}}
 	if c.isHidden() {
 		f.events, f.wrong = nil, c.hidden
 	}

@@ -19,9 +19,11 @@ import (
 // Runtime performs one run, as sim.Run does.
 type Runtime func(context.Context, sim.Config) (*measure.Result, error)
 
-// Options say how a study is carried out. None of them changes its results.
+// Options say how a study is carried out. None of them changes a figure.
 type Options struct {
 	Jobs int // runs at once; one for each core unless set
+	// FiguresOnly makes Run leave out the replays and verdicts, for when nothing would show them.
+	FiguresOnly bool
 	// Progress, if set, is called by one goroutine at a time with the share of the work that is done.
 	Progress func(share float64)
 }
@@ -46,11 +48,17 @@ func Tasks(s *scenario.Scenario) []Task {
 // Run performs all of a scenario's runs, summarises them and investigates what went wrong.
 func Run(ctx context.Context, s *scenario.Scenario, perform Runtime, options Options) (*results.Results, error) {
 	share := float64(s.Runs) / float64(s.Runs+1) // a replay takes about as long as a run
+	if options.FiguresOnly {
+		share = 1
+	}
 	runs, err := Perform(ctx, Tasks(s), perform, options.stage(0, share))
 	if err != nil {
 		return nil, err
 	}
 	r := Summarise(s, runs)
+	if options.FiguresOnly {
+		return r, nil
+	}
 	if err := Investigate(ctx, s, runs, r, perform, options.stage(share, 1)); err != nil {
 		return nil, err
 	}

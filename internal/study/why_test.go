@@ -57,6 +57,7 @@ func TestCauses(t *testing.T) {
 		{"lease", "db: {replicas: 1, replica_lag: 100ms}", explain.LaggingReplica, 1},
 		{"lease", "cache: {replicas: 1, read_from: replica, replication_lag: 50ms}", explain.LaggingReplica, 1},
 		{"cdc-update", "", explain.LaggingLog, 1},
+		{"cdc-update", "cache: {latency: 150ms, timeout: 1s}\napp: {workers: 1000}", explain.LaggingLog, 1}, // the set arrives while answers travel
 		{"lease, local: true", "", explain.LocalCopy, 1},
 		{"lease", "cache: {nodes: 2, when_down: rehash}\nfaults: [{kind: cache-partition, at: 1s, for: 2s, every: 4s, nodes: [0]}]", explain.Resurrected, 0.5},
 		{"lease", "cache: {persistence: {snapshot: 5s}}\nfaults: [{kind: cache-crash, at: 4s, for: 1ms, every: 5s}]", explain.Resurrected, 0.9},
