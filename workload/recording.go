@@ -218,3 +218,6 @@ func reordered[T any](items []T, order []uint32) []T {
 
 // Recorded reports whether a trace was loaded for the data.
 func (d Data) Recorded() bool { return d.recorded != nil }
+
+// Path returns where the file of a loaded trace is.
+func (t *Trace) Path() string { return t.path }

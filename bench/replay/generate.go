@@ -22,6 +22,9 @@ const (
 	valueSize = 1000
 )
 
+// size varies by key, so that a curve has real work to do in bytes.
+func size(id uint32) uint32 { return 100 + id*7919%(2*valueSize) }
+
 // generate writes one trace in both formats, each under two paths.
 func generate(folder string) error {
 	ids, next := draw(), make([]int64, *requests)
@@ -33,14 +36,14 @@ func generate(folder string) error {
 		write(folder, binaryTrace, func(w *bufio.Writer) {
 			for i, id := range ids {
 				record := binary.LittleEndian.AppendUint32(w.AvailableBuffer(), uint32(i/perSecond))
-				record = binary.LittleEndian.AppendUint32(binary.LittleEndian.AppendUint64(record, uint64(id)), valueSize)
+				record = binary.LittleEndian.AppendUint32(binary.LittleEndian.AppendUint64(record, uint64(id)), size(id))
 				_, _ = w.Write(binary.LittleEndian.AppendUint64(record, uint64(next[i]))) // Flush reports it
 			}
 		}),
 		write(folder, csvTrace, func(w *bufio.Writer) {
 			fmt.Fprintln(w, "time,key,size")
 			for i, id := range ids {
-				fmt.Fprintf(w, "%d,%d,%d\n", i/perSecond, id, valueSize)
+				fmt.Fprintf(w, "%d,%d,%d\n", i/perSecond, id, size(id))
 			}
 		}))
 }

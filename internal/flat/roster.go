@@ -100,8 +100,14 @@ func (r *Roster) Guess(keys []uint64, guesses []uint32) {
 	r.loaded = loaded
 }
 
+// Keys is the key of each slot.
+type Keys []uint64
+
+// Keys is valid until the next Add.
+func (r *Roster) Keys() Keys { return r.keys }
+
 // Holds reports whether the key is sure to have that slot, which may be 0 or one that was freed.
-func (r *Roster) Holds(slot uint32, key uint64) bool { return r.keys[slot] == key && key != noKey }
+func (k Keys) Holds(slot uint32, key uint64) bool { return k[slot] == key && key != noKey }
 
 // Add gives a slot to a key that has none.
 func (r *Roster) Add(key uint64) (slot uint32) {

@@ -11,7 +11,7 @@ func TestRosterTakesTheKeyOfAnEmptySlot(t *testing.T) {
 	r := NewRoster()
 	slot := r.Add(noKey)
 	found := r.Find(noKey)
-	if r.Remove(slot); found != slot || r.Find(noKey) != 0 || r.Holds(slot, noKey) || r.Holds(0, noKey) {
+	if r.Remove(slot); found != slot || r.Find(noKey) != 0 || r.Keys().Holds(slot, noKey) || r.Keys().Holds(0, noKey) {
 		t.Errorf("found %d for slot %d, or it stayed", found, slot)
 	}
 }
@@ -26,8 +26,8 @@ func TestRosterEqualsAMap(t *testing.T) {
 			key := source.Below(keys) << shift
 			r.Guess([]uint64{key}, guess[:])
 			other := uint32(source.Below(uint64(most + 1)))
-			if r.Find(key) != want[key] || r.Holds(guess[0], key) != (guess[0] != 0 && guess[0] == want[key]) ||
-				r.Holds(other, key) != (other != 0 && other == want[key]) || r.Len() != len(want) {
+			if r.Find(key) != want[key] || r.Keys().Holds(guess[0], key) != (guess[0] != 0 && guess[0] == want[key]) ||
+				r.Keys().Holds(other, key) != (other != 0 && other == want[key]) || r.Len() != len(want) {
 				t.Fatalf("seed %d, step %d: the roster and the map differ", seed, step)
 			}
 			if slot := want[key]; slot != 0 {

@@ -17,8 +17,8 @@ type cache struct {
 	policy   evict.Policy
 	position int        // of the current request, from 1
 	lru      *evict.LRU // the policy again, if it is that
+	marks    *[]bool    // its marks, if it is an evict.Marking
 	clocked  bool       // the policy looks at now or position
-	loaded   uint32     // keeps early loads from being optimised away
 	byBytes  bool
 	capacity int64
 	used     int64
@@ -40,12 +40,15 @@ func newCache(policy string, capacity int64, byBytes bool, nextReads []int64) *c
 		c.policy = &belady{nextReads: nextReads, position: &c.position}
 	}
 	c.lru, _ = c.policy.(*evict.LRU)
+	if marking, ok := c.policy.(evict.Marking); ok {
+		c.marks = marking.Marks()
+	}
 	c.clocked = policy == "belady" || goesByClock(policy)
 	return c
 }
 
 // guessBatch is how many lookups wait for memory together.
-const guessBatch = 128
+const guessBatch = 256
 
 func (c *cache) Play(requests []trace.Request) {
 	var keys [guessBatch]uint64
@@ -53,50 +56,50 @@ func (c *cache) Play(requests []trace.Request) {
 	for len(requests) > 0 {
 		part := requests[:min(guessBatch, len(requests))]
 		requests = requests[len(part):]
+		var ops trace.Op
 		for i := range part {
-			keys[i] = part[i].Key
+			keys[i], ops = part[i].Key, ops|part[i].Op
 		}
 		c.keys.Guess(keys[:len(part)], guesses[:])
-		if c.lru != nil {
-			c.loaded += c.lru.Touch(guesses[:len(part)])
-		}
-		for i := 0; i < len(part); i++ {
-			if !c.clocked {
-				if i = c.playHits(part, &guesses, i); i == len(part) {
-					break
-				}
-			}
-			r := &part[i]
-			c.now = r.Time
-			c.position++
-			switch slot := c.keys.Find(r.Key); {
-			case r.Op != trace.Read:
-				c.change(r, slot)
-			case slot != 0:
-				c.policy.Hit(slot)
-			default:
-				c.missed.reads++
-				c.missed.bytes += int64(r.Size)
-				c.insert(r)
-			}
-		}
+		c.playGuessed(part, &guesses, ops == trace.Read && !c.clocked)
 	}
 }
 
-// playHits goes on while the guesses are right, and returns where it stopped.
-func (c *cache) playHits(part []trace.Request, guesses *[guessBatch]evict.Slot, i int) int {
-	for ; i < len(part); i++ {
-		r, slot := &part[i], guesses[i&(guessBatch-1)]
-		if !c.keys.Holds(slot, r.Key) || r.Op != trace.Read {
-			break
+func (c *cache) playGuessed(part []trace.Request, guesses *[guessBatch]evict.Slot, plain bool) {
+	for i := 0; i < len(part); i++ {
+		// Runs of hits are most of the work, so the simplest policies get loops without a call.
+		switch keys := c.keys.Keys(); {
+		case !plain:
+		case c.marks != nil:
+			for marks := *c.marks; i < len(part) && keys.Holds(guesses[uint8(i)], part[i].Key); i++ {
+				marks[guesses[uint8(i)]] = true
+			}
+		case c.lru != nil:
+			for ; i < len(part) && keys.Holds(guesses[uint8(i)], part[i].Key); i++ {
+				c.lru.Hit(guesses[uint8(i)])
+			}
+		default:
+			for ; i < len(part) && keys.Holds(guesses[uint8(i)], part[i].Key); i++ {
+				c.policy.Hit(guesses[uint8(i)])
+			}
 		}
-		if c.lru != nil {
-			c.lru.Hit(slot)
-		} else {
+		if i == len(part) {
+			return
+		}
+		r := &part[i]
+		c.now = r.Time
+		c.position++
+		switch slot := c.keys.Find(r.Key); {
+		case r.Op != trace.Read:
+			c.change(r, slot)
+		case slot != 0:
 			c.policy.Hit(slot)
+		default:
+			c.missed.reads++
+			c.missed.bytes += int64(r.Size)
+			c.insert(r)
 		}
 	}
-	return i
 }
 
 func (c *cache) entry(r *trace.Request) evict.Entry {

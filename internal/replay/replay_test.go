@@ -119,6 +119,19 @@ func TestReplayEqualsASlowCache(t *testing.T) {
 	}
 }
 
+// A trace of reads alone takes the loops that skip a policy's calls. One delete in each batch keeps it out of them.
+func TestRunsOfHitsEqualSingleRequests(t *testing.T) {
+	reads, policies := draw(1, 20_000, 2000, 0), []string{"lru", "fifo", "clock", "sieve", "s3fifo", "arc", "lfu", "w-tinylfu", "noeviction"}
+	var mixed []step
+	for part := range slices.Chunk(reads, guessBatch/4) {
+		mixed = append(append(mixed, step{"del", 0, 1}), part...)
+	}
+	fast, slow := run(t, reads, Options{Policies: policies}, "3", "200", "2kB"), run(t, mixed, Options{Policies: policies}, "3", "200", "2kB")
+	if !slices.Equal(fast.Results, slow.Results) {
+		t.Errorf("%v\nwant %v", fast.Results, slow.Results)
+	}
+}
+
 func TestATargetIsTheLeastCacheThatReachesIt(t *testing.T) {
 	for _, changes := range []float64{0, 0.2} {
 		steps := draw(1, 8000, 500, changes)

@@ -26,6 +26,12 @@ func (r *ruler) vacate(position uint32) uint32 {
 	return later
 }
 
+// touch loads the larger tables' part of what vacate will need.
+func (r *ruler) touch(position uint32) uint32 {
+	leaf := len(r.vacated) + int(position/64)
+	return uint32(r.vacated[position/64]) + r.tree[leaf] + r.tree[leaf/2]
+}
+
 // vacatedAfter is vacate without the change.
 func (r *ruler) vacatedAfter(position uint32) uint32 {
 	later := uint32(bits.OnesCount64(r.vacated[position/64] >> (position % 64)))

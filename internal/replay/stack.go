@@ -30,7 +30,7 @@ const (
 	bottomless = math.MaxInt64
 
 	leastPositions = 1 << 12
-	stackBatch     = 128
+	stackBatch     = 256
 )
 
 // NewStack returns a stack that knows every size in entries.
@@ -59,9 +59,12 @@ func (s *Stack) Play(requests []trace.Request) {
 			loaded += s.index.Touch(part[i].Key)
 		}
 		s.locate(part, &from)
+		for _, position := range from[:len(part)] {
+			loaded += s.ruler.touch(position)
+		}
 		if s.scale != nil {
 			for _, position := range from[:len(part)] {
-				loaded += s.scale.sizes[position]
+				loaded += s.scale.sizes[position] + uint32(s.scale.blocks[position>>6])
 			}
 		}
 		s.loaded += loaded
@@ -70,6 +73,9 @@ func (s *Stack) Play(requests []trace.Request) {
 		}
 		if deepest := int(slices.Max(depths[:len(part)])); deepest >= len(s.hits) {
 			s.hits = resized(s.hits, deepest+deepest/2+1)
+		}
+		for _, depth := range depths[:len(part)] {
+			s.loaded += uint32(s.hits[depth].reads)
 		}
 		for i := range part {
 			hits := &s.hits[depths[i]]

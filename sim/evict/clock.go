@@ -14,6 +14,9 @@ func (*clock) Admit(Entry)                  {}
 func (p *clock) Replace(slot Slot, _ Entry) { p.Hit(slot) }
 func (p *clock) Remove(slot Slot)           { p.order.remove(slot) }
 
+// Marks implements Marking.
+func (p *clock) Marks() *[]bool { return &p.used }
+
 func (p *clock) Evict() Slot {
 	for slot := p.order.oldest(0); slot != 0 && p.used[slot]; slot = p.order.oldest(0) {
 		p.used[slot] = false

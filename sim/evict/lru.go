@@ -35,14 +35,3 @@ func (p *LRU) Oldest(slots []Slot) []Slot {
 	}
 	return slots
 }
-
-// Touch loads what hits on these slots will need, so that their waits for memory overlap. Keep the
-// result somewhere, or the compiler drops the loads.
-func (p *LRU) Touch(slots []Slot) (sum uint32) {
-	links := p.order.links
-	for _, slot := range slots {
-		l := links[place(slot)]
-		sum += links[l.older].newer + links[l.newer].older
-	}
-	return sum
-}

@@ -37,3 +37,6 @@ type Policy interface {
 	// Remove forgets an entry that was deleted or expired.
 	Remove(slot Slot)
 }
+
+// Marking is a Policy whose Hit only marks the slot, so that a cache may do that without a call.
+type Marking interface{ Marks() *[]bool }

@@ -135,6 +135,9 @@ func (t *table) read(r *Request) error {
 		}
 	}
 	if t.sizeAt >= 0 {
+		if len(fields[t.sizeAt]) == 0 && t.opAt < 0 {
+			return t.fail("the size is empty; to do without sizes, give --size none")
+		}
 		if r.Size, err = t.whole("size", fields[t.sizeAt]); err != nil {
 			return err
 		}

@@ -62,10 +62,11 @@ func (r *records) whole(what string, field []byte) (uint32, error) {
 
 // clock reads a column of times: numbers, or dates.
 type clock struct {
-	unit     time.Duration // of a number; 0 until it is known
-	readings []reading     // the orders of day and month that fit every date so far
-	last     []byte
-	lastTime time.Duration
+	unit      time.Duration // of a number; 0 until it is known
+	readings  []reading     // the orders of day and month that fit every date so far
+	maybeDays bool          // it starts like a spreadsheet's number for a date from 2009 to 2036
+	last      []byte
+	lastTime  time.Duration
 }
 
 type reading struct {
@@ -81,13 +82,13 @@ func newClock(column string) *clock {
 		{days: []string{"2/1/2006", "2/1/06", "2-1-2006"}},
 	}}
 	if suffix := unitSuffix.FindStringSubmatch(columnName(column)); suffix != nil {
-		c.unit = map[string]time.Duration{"ms": time.Millisecond, "us": time.Microsecond, "ns": time.Nanosecond}[suffix[1]]
+		c.unit = map[string]time.Duration{"seconds": time.Second, "ms": time.Millisecond, "us": time.Microsecond, "ns": time.Nanosecond}[suffix[1]]
 	}
 	return c
 }
 
 var (
-	unitSuffix = regexp.MustCompile(`(ms|us|ns)$`)
+	unitSuffix = regexp.MustCompile(`(seconds|ms|us|ns)$`)
 	timesOfDay = []string{"15:04:05", "15:04:05Z07:00", "15:04:05Z07", "15:04:05 -0700", "15:04:05 MST", "15:04", "3:04:05 PM", "3:04 PM", ""}
 	errNoTime  = errors.New("is no time; expected a number of seconds, or a date such as 2024-03-01 12:00:00")
 )
@@ -112,18 +113,24 @@ func (c *clock) parse(field []byte) (time.Duration, error) {
 		ok, fraction = ok && partOK, float64(part)/math.Pow10(len(field)-at-1)
 	}
 	if !ok {
-		small, err := strconv.ParseFloat(string(field), 64) // such as 1e-05
-		if err != nil || !(small >= 0 && small < 1) {
+		value, err := strconv.ParseFloat(string(field), 64) // such as 1e-05
+		if err != nil || !(value >= 0 && value < 1e19) {
 			return c.date(string(field))
 		}
-		number, fraction = 0, small
+		if value >= 1e6 && len(field) <= len("1.23456E+09") {
+			return 0, errors.New("has been rounded by a spreadsheet; save the column with all its digits")
+		}
+		number, fraction = uint64(value), value-math.Floor(value)
 	}
 	if c.unit == 0 {
 		// Counted from 1970, no two units give numbers of the same length.
-		c.unit = time.Second
+		c.unit, c.maybeDays = time.Second, number >= 40_000 && number < 50_000
 		for size := number; size > 1e11 && c.unit > 1; size /= 1000 {
 			c.unit /= 1000
 		}
+	}
+	if c.maybeDays && fraction > 0 {
+		return 0, errors.New("could be seconds or a spreadsheet's count of days; save it as a date, or name the column seconds")
 	}
 	if number >= uint64(math.MaxInt64/c.unit) {
 		return 0, errNoTime

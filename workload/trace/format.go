@@ -11,6 +11,7 @@ import (
 	"regexp"
 	"slices"
 	"strings"
+	"time"
 
 	"golang.org/x/text/encoding/unicode"
 	"golang.org/x/text/transform"
@@ -110,7 +111,7 @@ func (r *Reader) chooseText(lines *lines, name string) (err error) {
 	case twitterFormat:
 		r.Timed, r.decoder = true, newHindsight(r, twitter{newRecords(lines, table)}.next)
 	case monitorFormat:
-		r.Timed, r.decoder = true, newHindsight(r, (&monitor{lines: lines}).next)
+		r.Timed, r.decoder = true, newHindsight(r, (&monitor{lines: lines, clock: clock{unit: time.Second}}).next)
 	}
 	return cmp.Or(err, r.refuseColumns())
 }

@@ -17,7 +17,10 @@ func (t twitter) next() (e event, err error) {
 	if err != nil {
 		return e, err
 	}
-	if len(fields) < twitterFields || len(fields[len(fields)-1]) == 0 || len(fields[1]) == 0 {
+	for len(fields[len(fields)-1]) == 0 { // the row is not empty, so this ends
+		fields = fields[:len(fields)-1]
+	}
+	if len(fields) < twitterFields || len(fields[1]) == 0 {
 		return e, t.fail("expected time, key, key size, value size, client, operation and TTL; the file is cut off or in another format")
 	}
 	name, rest := fields[1], fields[len(fields)-5:]

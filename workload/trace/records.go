@@ -38,7 +38,10 @@ func findLayout(head []string, keyColumn string) layout {
 		})
 		isNamed := l.start >= 0
 		if !isNamed {
-			l.start = slices.IndexFunc(table, func(fields []string) bool { return len(fields) >= l.width && countFilled(fields) >= min(2, l.width) })
+			l.start = slices.IndexFunc(table, func(fields []string) bool {
+				// A short line that starts with a number is a damaged row, not a title.
+				return countFilled(fields) >= min(2, l.width) && (len(fields) >= l.width || !isHeader(fields[:1]) && fields[0] != "")
+			})
 		}
 		if l.start < 0 || !isNamed && (separator == '|' || l.width > 1 && 2*widths[l.width] <= filled) {
 			continue
@@ -105,7 +108,7 @@ func (l layout) format() string {
 	case l.header && named(l.first, keyNames) >= 0 && l.width > 1:
 		return csvFormat
 	case !l.header && l.width >= twitterFields:
-		if _, ok := operations[strings.ToLower(l.first[l.width-2])]; ok {
+		if _, ok := operations[strings.ToLower(l.first[max(countFilled(l.first), 2)-2])]; ok {
 			return twitterFormat
 		}
 	}
@@ -207,7 +210,7 @@ func (r *records) fullRow() ([][]byte, error) {
 			fields = fields[:len(fields)-1]
 		}
 		if len(fields) != r.width {
-			return nil, r.fail("it has %d fields, and line %d has %d; the file is cut off or corrupt", len(fields), max(r.start, 1), r.width)
+			return nil, r.fail("expected %d fields, and it has %d; the file is cut off or corrupt", r.width, len(fields))
 		}
 		if !r.header || r.width == 1 || string(fields[r.width-1]) != r.first[r.width-1] || string(fields[0]) != r.first[0] {
 			return fields, nil

@@ -93,6 +93,7 @@ func TestEveryFormatIsKnownByItsStartInEveryPacking(t *testing.T) {
 			want(t, "-", packed, Options{}, sample.want...)
 		}
 	}
+	want(t, "-", strings.ReplaceAll(samples[twitterFormat].text, "\n", ",\n"), Options{}, samples[twitterFormat].want...)
 	want(t, "-", "key,op,size,op_count,key_size\n1,GET,9,2,4\n", Options{}, "0s read 1 9", "0s read 1 9")
 }
 
@@ -120,6 +121,7 @@ func TestSpreadsheetsGiveTheCleanResult(t *testing.T) {
 		"time,key,size\r1700000000000,a b,1500\rtime,key,size\r1700000061000,7,2,\r",
 		"time,key,size\n13/05/2024 23:59:00,a b,1500\n14/05/2024 00:00:01,7,2\n",
 		"time_ms,key,size\n0,a b,1500\n61000,7,2\n",
+		"seconds,key,size\n45000.5,a b,1500\n4.50615E+04,7,2\n",
 		utf16,
 	} {
 		want(t, "t.csv", text, Options{}, "0s read a b 1500", "1m1s read 7 2")
@@ -136,16 +138,20 @@ func TestDamageIsAnErrorWithItsPlace(t *testing.T) {
 		records[:60]:                       "offset 48: the last record has 12",
 		records[:48]:                       "offset 48: the file is cut off",
 		records + string(make([]byte, 24)): "offset 72",
-		"time,key,size\n1,a,2\n2,b":        "line 3: it has 2 fields",
-		"time,key\n1,a\n2,b,c\n":           "line 3: it has 3 fields",
-		"time,key\n1,\"a\n2,b\n":           "line 2",
-		"time,key\n1,a\nsoon,b\n":          "line 3: \"soon\" is no time",
-		"time,key\n1,a\n2,\n":              "line 3: the key is empty",
-		"key,size\na,1.5\n":                "line 2: the size",
-		"key,size\n4.29E+17,1\n":           "line 2: a spreadsheet has rounded",
-		"key,op\na,get\nb,frob\n":          "line 3: \"frob\" is no operation",
-		"when,what\n1,a\n":                 "line 1: no column is named key",
-		"PK\x03\x04":                       "unpack it",
+		"time,key,size\n1,a,2\n2,b":        "line 3: expected 3 fields, and it has 2",
+		"time,key\n1,a\n2,b,c\n":           "line 3: expected 2 fields",
+		"time,key\n45363.5,a\n":            "count of days",
+		"time,key\n1.7E+09,a\n":            "rounded by a spreadsheet",
+		"key,size\na,\n":                   "line 2: the size is empty",
+		"4,get,0\n" + samples[twitterFormat].text:                   "line 1",
+		"time,key\n1,\"a\n2,b\n":                                    "line 2",
+		"time,key\n1,a\nsoon,b\n":                                   "line 3: \"soon\" is no time",
+		"time,key\n1,a\n2,\n":                                       "line 3: the key is empty",
+		"key,size\na,1.5\n":                                         "line 2: the size",
+		"key,size\n4.29E+17,1\n":                                    "line 2: a spreadsheet has rounded",
+		"key,op\na,get\nb,frob\n":                                   "line 3: \"frob\" is no operation",
+		"when,what\n1,a\n":                                          "line 1: no column is named key",
+		"PK\x03\x04":                                                "unpack it",
 		"time,key\n1/2/2024 10:00,a\n1/3/2024 10:00,a\n":            "line 3: \"1/3/2024 10:00\" could have its day or its month first",
 		strings.Repeat("a\n", headSize) + "b\x00\n":                 fmt.Sprintf("line %d: it has a zero byte", headSize+1),
 		samples[twitterFormat].text + "8,a,1,4":                     "line 6",
