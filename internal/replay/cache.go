@@ -115,6 +115,11 @@ func (c *cache) insert(r *trace.Request) {
 	if e.Weight > c.capacity {
 		return
 	}
+	if c.lru != nil && !c.byBytes && c.used == c.capacity { // one out and one in, without the interface
+		c.keys.Remove(c.lru.Evict())
+		c.lru.Insert(c.keys.Add(e.Key), e)
+		return
+	}
 	for c.policy.Admit(e); c.used+e.Weight > c.capacity; {
 		if !c.evict() {
 			return
