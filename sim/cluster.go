@@ -218,8 +218,8 @@ func (c *cluster) reportCopies(key rows.Key) {
 func (w *world) expireRow(key rows.Key) {
 	w.eachStore(func(s *store) {
 		expire := func(key rows.Key) {
-			if slot := s.index.Get(uint64(entryKey(key))); slot != 0 && s.tracking != untracked {
-				s.expireNow(slot)
+			if slot := s.index.Get(uint64(entryKey(key))); slot != 0 && s.tracking != untracked && s.expireNow(slot) {
+				s.struck(key)
 			}
 		}
 		expire(key)

@@ -74,6 +74,10 @@ func (t *task) leaveCommandBehind(arrives time.Duration) {
 
 // serve lets a task's command take effect.
 func (c *cluster) serve(t *task) {
+	if c.w.live != nil {
+		c.w.live.serve(t)
+		return
+	}
 	n, commands := t.node, int64(1)
 	if n == nil {
 		c.serveMany(t)

@@ -30,5 +30,6 @@ type Config struct {
 	// Watch, if set, narrows what Observe is told, so that the rest of the run keeps its speed.
 	Watch *history.Watch
 
-	remember bool // the truth forgets nothing, so that tests can see that forgetting changes nothing
+	outside  Outside // the real stores of a live run
+	remember bool    // the truth forgets nothing, so that tests can see that forgetting changes nothing
 }

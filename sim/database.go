@@ -48,6 +48,8 @@ type query struct {
 	rest    time.Duration // of a transaction: the time that its commit takes
 	locked  int           // how many of its rows' locks it holds
 	next    uint32        // in the queue for a lock
+
+	committed *tape.Answer // by a real database
 }
 
 type bulk struct {
@@ -158,6 +160,8 @@ func (d *database) connect(id uint32) {
 		d.endAfter(id, 0)
 	case writes(q.kind):
 		d.lock(id)
+	case d.w.live != nil:
+		d.w.live.read(id)
 	default:
 		span := d.w.draw(&d.readTime, &d.readRand)
 		if !q.foreign {
@@ -203,6 +207,16 @@ func (d *database) end(id uint32) {
 	if errors.On() && !q.foreign && !q.failed && q.kind != tape.KindBegin {
 		q.failed = errors.Strikes(w.faultRand.Float)
 	}
+	if w.live != nil && writes(q.kind) {
+		w.live.write(id)
+		return
+	}
+	d.conclude(id)
+}
+
+// conclude answers a query whose time is over.
+func (d *database) conclude(id uint32) {
+	w, q := d.w, d.queries.At(id)
 	t := q.task
 	var unheard tape.Answer
 	answer := &unheard
@@ -256,6 +270,9 @@ func (d *database) finish(id uint32) {
 func (d *database) discard(id uint32) {
 	q := d.queries.At(id)
 	if writes(q.kind) {
+		if d.w.live != nil {
+			d.w.live.rollBack(id)
+		}
 		d.unlock(id)
 		q.eachWrite(func(write rows.Write) { d.w.truth.Release(write.Value.Version) })
 	}

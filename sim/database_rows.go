@@ -72,10 +72,8 @@ func (d *database) read(q *query) time.Duration {
 		b.items[i].Found = !b.items[i].Value.Absent()
 	}
 	if q.kind == tape.KindScan {
-		from := q.write.Key.Row()
-		ids := d.w.truth.IDs(from.Data())
-		end := min(from.ID()+uint64(b.count), ids)
-		b.items, b.last = make([]rows.Item, 0, end-min(end, from.ID())), end == ids
+		from, end := q.write.Key.Row(), d.scanEnd(q)
+		b.items = make([]rows.Item, 0, end-min(end, from.ID()))
 		for key := from; key.ID() < end; key++ {
 			if value := d.row(q, key); !value.Absent() {
 				b.items = append(b.items, rows.Item{Key: key, Value: value, Found: true})
@@ -83,6 +81,14 @@ func (d *database) read(q *query) time.Duration {
 		}
 	}
 	return d.perRow(int64(len(b.items)))
+}
+
+// scanEnd returns the id at which a scan stops, and notes whether any row lies beyond.
+func (d *database) scanEnd(q *query) uint64 {
+	ids := d.w.truth.IDs(q.write.Key.Data())
+	end := min(q.write.Key.ID()+uint64(q.bulk.count), ids)
+	q.bulk.last = end == ids
+	return end
 }
 
 func (d *database) row(q *query, key rows.Key) rows.Value {
@@ -101,12 +107,18 @@ func (d *database) row(q *query, key rows.Key) rows.Value {
 }
 
 func (d *database) commitQuery(q *query, answer *tape.Answer) {
-	q.eachWrite(func(write rows.Write) {
-		value, soldOut := d.commit(write, q.task)
-		if answer.Value = value.From(rows.FromDB); soldOut {
-			answer.Err = tape.ErrSoldOut
-		}
-	})
+	if q.committed != nil {
+		answer.Value, answer.Err = q.committed.Value, q.committed.Err
+		return
+	}
+	q.eachWrite(func(write rows.Write) { d.commitInto(write, q.task, answer) })
+}
+
+func (d *database) commitInto(write rows.Write, by *task, answer *tape.Answer) {
+	value, soldOut := d.commit(write, by)
+	if answer.Value = value.From(rows.FromDB); soldOut {
+		answer.Err = tape.ErrSoldOut
+	}
 }
 
 // commit applies a write to the primary, and hands it on to the replicas and the change log.

@@ -119,10 +119,11 @@ func (tg *target) Tamper(name string, popular, vanish bool) {
 		rank = tg.popularRank(tg.bandsOf(data), rank)
 	}
 	write := w.truth.Begin(w.population.Key(data, rank), op, w.kinds[data].lane, w.now)
-	w.db.commit(write, nil)
-	w.observeRogue(write)
-	w.truth.Answer(&measure.Tally{}, write.Value.Version, w.now, true)
-	w.truth.Release(write.Value.Version)
+	w.commitAside(write, func() {
+		w.observeRogue(write)
+		w.truth.Answer(&measure.Tally{}, write.Value.Version, w.now, true)
+		w.truth.Release(write.Value.Version)
+	})
 }
 
 // popularRank draws a rank by its traffic, or returns the other if there is none.

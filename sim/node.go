@@ -129,13 +129,18 @@ func (n *node) command(t *task, command *tape.Command, answer *tape.Answer) int6
 		capped.TTL, command = n.longest, &capped
 	}
 	bytes := n.do(command, answer)
+	t.hear(command, answer)
+	return bytes
+}
+
+// hear draws the consequences of a cache server's answer.
+func (t *task) hear(command *tape.Command, answer *tape.Answer) {
 	if t.waited && answer.Found {
 		answer.Value = answer.Value.From(rows.FromOther)
 	}
 	if command.Verb >= tape.Add && answer.Done {
 		t.accept(command)
 	}
-	return bytes
 }
 
 // Conditions implements faults.Node.
@@ -157,6 +162,7 @@ func (n *node) strike(share float64, hit func(slot uint32) bool) (count int) {
 	salt := random.Mix(n.w.Seed) + uint64(n.w.now)
 	n.each(func(slot uint32, e *entry) {
 		if float64(random.Mix(random.Mix(uint64(e.key))+salt)>>11) < share*(1<<53) && hit(slot) {
+			n.struck(e.key)
 			count++
 		}
 	})

@@ -162,7 +162,7 @@ func (t *task) answer(value rows.Value, err error) {
 	case t.op == rows.Read && !counted:
 		w.truth.Count(t.tally, verdict, !verdict.Flawed())
 	}
-	t.tally.Answer(t.op != rows.Read, t.now-t.arrived, failed, verdict.Flawed())
+	t.tally.Answer(t.op != rows.Read, max(t.now, w.wall)-t.arrived, failed, verdict.Flawed())
 	if t.looping || t.readBack {
 		t.followUp(err == nil)
 	}

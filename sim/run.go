@@ -12,8 +12,11 @@ import (
 	"github.com/cachedrill/cachedrill/workload"
 )
 
-// interrupted is the panic that unwinds a run whose context is done.
+// interrupted is the panic that unwinds a run whose context is done, or whose real stores have failed.
 type interrupted struct{ err error }
+
+// ErrTooLarge is the error of a run that would need too much memory.
+var ErrTooLarge = errors.New("too large to simulate")
 
 // Run simulates one strategy under one seed.
 func Run(ctx context.Context, config Config) (result *measure.Result, err error) {
@@ -36,11 +39,15 @@ func Run(ctx context.Context, config Config) (result *measure.Result, err error)
 	if err := w.start(); err != nil {
 		return nil, err
 	}
-	w.play(w.generator)
+	if config.outside == nil {
+		w.play(w.generator)
+	} else if err := w.playLive(); err != nil {
+		return nil, err
+	}
 	if err := w.generator.Err(); err != nil {
 		return nil, err
 	}
-	w.runUntil(w.Duration)
+	w.runUntil(max(w.now, w.Duration))
 	err = w.drain()
 	if tape.Fingerprint(config.Strategy) != fields {
 		return nil, tape.Changed

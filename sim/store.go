@@ -287,5 +287,8 @@ func (s *store) each(visit func(slot uint32, e *entry)) {
 }
 
 func (s *store) clear(why string) {
-	s.each(func(slot uint32, _ *entry) { s.remove(slot, why) })
+	s.each(func(slot uint32, e *entry) {
+		s.remove(slot, why)
+		s.struck(e.key)
+	})
 }

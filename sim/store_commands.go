@@ -51,24 +51,38 @@ func (s *store) finishPut(key rows.Key, answer *tape.Answer) {
 	}
 }
 
-func (s *store) doOnCell(command *tape.Command, answer *tape.Answer) int64 {
-	var cell tape.Cell
-	slot := s.find(command.Key)
+// cell returns what a slot holds, which for slot 0 is nothing.
+func (s *store) cell(slot uint32) (cell tape.Cell) {
 	if slot != 0 {
 		e := s.entries.At(slot)
 		cell = tape.Cell{Value: e.value, Filled: e.state&filled != 0, Expires: e.expires}
 		if e.state&leased != 0 {
 			cell.Lease, cell.LeaseUntil = s.leases[slot].token, s.leases[slot].until
 		}
-		if cell.Filled && command.Verb.Reads() {
-			s.touch(slot, e)
-		}
 	}
-	before := cell
+	return cell
+}
+
+func (s *store) doOnCell(command *tape.Command, answer *tape.Answer) int64 {
+	slot := s.find(command.Key)
+	cell := s.cell(slot)
+	if cell.Filled && command.Verb.Reads() {
+		s.touch(slot, s.entries.At(slot))
+		cell.Expires = s.entries.At(slot).expires
+	}
 	result := cell.Apply(command, s.w.now)
-	answer.Value, answer.Found, answer.Done = result.Value.From(s.source), result.Found, result.Done
-	switch {
-	case !result.Done:
+	if answer.Value, answer.Found, answer.Done = result.Value.From(s.source), result.Found, result.Done; result.Done {
+		s.keep(command.Key, slot, &cell, answer)
+	}
+	if command.Verb.Reads() {
+		return answer.Value.Size()
+	}
+	return command.Value.Size()
+}
+
+// keep stores a cell that a command has changed.
+func (s *store) keep(key rows.Key, slot uint32, cell *tape.Cell, answer *tape.Answer) {
+	switch before := s.cell(slot); {
 	case cell.Empty():
 		s.delete(slot, "deleted")
 	case cell.Filled && before.Filled && cell.Value == before.Value && cell.Expires == before.Expires:
@@ -78,16 +92,12 @@ func (s *store) doOnCell(command *tape.Command, answer *tape.Answer) int64 {
 		if cell.Filled {
 			state = filled
 		}
-		slot = s.put(command.Key, cell.Value, cell.Expires, state)
+		slot = s.put(key, cell.Value, cell.Expires, state)
 		if answer.Done = slot != 0; answer.Done {
 			s.setLease(slot, lease{cell.Lease, cell.LeaseUntil})
 		}
-		s.finishPut(command.Key, answer)
+		s.finishPut(key, answer)
 	}
-	if command.Verb.Reads() {
-		return answer.Value.Size()
-	}
-	return command.Value.Size()
 }
 
 func (s *store) setLease(slot uint32, l lease) {

@@ -61,7 +61,9 @@ func (w *world) newTable(spec *strategies.StoreSpec, in *instance) *table {
 		}
 	}
 	tb.limit(spec.Capacity, "lru")
-	w.tables = append(w.tables, tb)
+	if w.tables = append(w.tables, tb); w.live != nil {
+		w.live.attachTier(tb)
+	}
 	return tb
 }
 
@@ -129,6 +131,10 @@ func (tb *table) command(t *task, command *tape.Command, answer *tape.Answer) {
 	}
 	if tb.spec.Kind == strategies.Buffer && command.Verb == tape.Set {
 		t.accept(command)
+	}
+	if t.w.live != nil && tb.spec.Kind == strategies.Tier {
+		t.w.live.useTier(&tb.store, command, answer)
+		return
 	}
 	tb.do(command, answer)
 }

@@ -26,6 +26,9 @@ type world struct {
 	meter    *measure.Meter
 	truth    *measure.Truth
 
+	live *live         // nil unless real stores are attached
+	wall time.Duration // their clock when it was last read, which the world's may lag; or long ago
+
 	// instant makes everything take no time, to set a run up.
 	instant bool
 	// exactLegs gives every answer an event of its own. Otherwise a handler runs ahead of the
@@ -82,9 +85,9 @@ type stream struct {
 
 func newWorld(ctx context.Context, config Config) (*world, error) {
 	w := &world{
-		Config: config, ctx: ctx, effects: make([]int64, len(config.Faults)),
+		Config: config, ctx: ctx, wall: -never, effects: make([]int64, len(config.Faults)),
 		population: workload.NewPopulation(config.Data, config.Streams, config.Seed),
-		exactLegs:  faults.TouchesInstances(config.Faults) || config.System.App.Workers < units.Unlimited,
+		exactLegs:  faults.TouchesInstances(config.Faults) || config.System.App.Workers < units.Unlimited || config.outside != nil,
 	}
 	w.chanceRand, w.routeRand = w.source("strategy"), w.source("routing")
 	w.faultRand, w.backoffRand = w.source("faults"), w.source("backoff")

@@ -1,0 +1,252 @@
+package sim
+
+import (
+	"time"
+
+	"github.com/cachedrill/cachedrill/internal/tape"
+	"github.com/cachedrill/cachedrill/rows"
+	"github.com/cachedrill/cachedrill/strategies"
+)
+
+type liveCache struct {
+	ownCacheTime bool
+	tiers        map[*store]Tier
+	vanished     int // entries that the server lost
+
+	// A fault's deletes, all at once, would stall the server. So each waits until its key is next
+	// used, or its turn comes: no command can tell that from an instant flush.
+	condemned map[place]struct{}
+	turns     []place
+}
+
+type place struct {
+	node *node
+	key  rows.Key
+}
+
+const (
+	deletesAtOnce = 64
+	deleteEvery   = 2 * time.Millisecond
+	// expirySlack covers the difference between a server's clock and ours.
+	expirySlack = 250 * time.Millisecond
+)
+
+func (l *live) attachCache() {
+	l.tiers, l.condemned = map[*store]Tier{}, map[place]struct{}{}
+	if c := &l.w.cache; l.ownCacheTime {
+		c.free = true
+		for _, n := range c.nodes {
+			n.latency, n.linkFree = noTime(), -never
+		}
+	}
+}
+
+func (l *live) entries(yield func(Entry) bool) {
+	more := true
+	for _, n := range l.w.cache.nodes {
+		n.each(func(slot uint32, e *entry) {
+			more = more && (e.expires <= l.w.now || yield(Entry{n.id, e.key, n.cell(slot)}))
+		})
+	}
+}
+
+// exchange is a task's command, or its bulk of them, at the real cache.
+type exchange struct {
+	sender  ref
+	carrier *task // keeps the truth from forgetting the values under way, should the sender leave
+	began   time.Duration
+	done    time.Duration // when the modelled nodes would have finished
+	left    int
+	answer  tape.Answer
+	items   []rows.Item
+}
+
+// serve is cluster.serve for real stores.
+func (l *live) serve(t *task) {
+	w, c := l.w, &l.w.cache
+	x := &exchange{sender: t.ref(), carrier: w.newTask(rows.NewKey(t.kind.index, 0)), began: w.now, done: w.now, left: 1}
+	x.carrier.dead, x.carrier.since, x.carrier.waited = true, t.since, t.waited
+	// The cache's timeout runs from when the command really leaves.
+	t.state, t.sentAt = running, t.sentAt+w.wall-w.now
+	if !t.dead {
+		l.watchTimeout(t)
+	}
+	c.beginTrip()
+	if t.node != nil {
+		l.send(x, t.node, t.Call.Command, !t.riding, func(answer tape.Answer) { x.answer = answer })
+	} else {
+		x.items = make([]rows.Item, len(t.Call.Items))
+		for i, item := range t.Call.Items {
+			command := tape.Command{Verb: t.Call.Verb, Key: item.Key, Value: item.Value, TTL: item.TTL}
+			x.items[i].Key = item.Key
+			l.send(x, c.nodeFor(t, item.Key), command, true, func(answer tape.Answer) {
+				x.items[i].Value, x.items[i].Found = answer.Value, answer.Found
+			})
+		}
+	}
+	l.settle(x)
+}
+
+func (l *live) watchTimeout(t *task) {
+	w, sender, latest := l.w, t.ref(), max(t.sentAt+l.w.cache.timeout, l.w.now)
+	if latest > t.deadline {
+		t.arm()
+	}
+	w.at(latest, func() {
+		if t := w.deref(sender); t != nil {
+			t.interrupt(tape.ErrCache)
+		}
+	})
+}
+
+// send hands on one command of an exchange, unless a fault stops it.
+func (l *live) send(x *exchange, n *node, command tape.Command, costs bool, answered func(tape.Answer)) {
+	commands := int64(0)
+	if c := &l.w.cache; n.tripMark != c.tripMark {
+		if n.tripMark, n.shared = c.tripMark, (sharedTrip{fate: n.fate(command.Verb)}); costs {
+			commands = 1
+		}
+	}
+	if n.shared.fate != served {
+		if x.answer.Err = tape.ErrCache; n.shared.fate == ignored {
+			x.done = never
+		}
+		return
+	}
+	bytes := command.Value.Size()
+	if slot := n.find(command.Key); slot != 0 && command.Verb.Reads() && command.Verb != tape.Exists {
+		bytes = n.entries.At(slot).value.Size()
+	}
+	x.done, command.TTL = max(x.done, n.work(commands, bytes)), min(command.TTL, n.longest)
+	x.left++
+	l.command(place{n, command.Key}, command, func(answer tape.Answer) {
+		answer.Value = answer.Value.From(rows.FromCache)
+		x.carrier.hear(&command, &answer)
+		answered(answer)
+		if l.ownCacheTime {
+			x.done = max(x.done, x.began+n.conditions.Slow.Stretch(l.w.now-x.began))
+		}
+		l.settle(x)
+	})
+}
+
+// settle answers the sender once every command of the exchange has completed.
+func (l *live) settle(x *exchange) {
+	if x.left--; x.left > 0 {
+		return
+	}
+	w := l.w
+	x.carrier.release()
+	t := w.deref(x.sender)
+	if t == nil {
+		return
+	}
+	t.turn++
+	var answer *tape.Answer
+	if x.items != nil {
+		answer = t.RecordItems(x.items)
+	} else {
+		answer = t.Record()
+	}
+	answer.Value, answer.Found, answer.Done, answer.Err = x.answer.Value, x.answer.Found, x.answer.Done, x.answer.Err
+	t.sentAt = max(t.sentAt, w.now-w.cache.timeout) // no timeout lies in the past
+	w.cache.reply(t, answer, max(w.now, x.done+t.trip-t.trip/2))
+}
+
+// command carries out a command, and makes the shadow follow what the server then holds.
+func (l *live) command(at place, command tape.Command, done func(tape.Answer)) {
+	l.carryOutSentence(at)
+	l.Command(at.node.id, command, awaited(l, func(reply Reply) {
+		if at.node.follow(at.key, reply) {
+			l.vanished++
+		}
+		l.carryOutSentence(at) // of a fault that struck meanwhile
+		done(reply.Answer)
+	}))
+}
+
+// follow makes a shadow hold what its real store does, and reports whether that has lost an entry.
+func (s *store) follow(key rows.Key, reply Reply) (vanished bool) {
+	slot := s.find(key)
+	switch {
+	case !reply.Cell.Empty():
+		if reply.Done {
+			s.keep(key, slot, &reply.Cell, &tape.Answer{})
+		}
+	case slot != 0:
+		vanished = !reply.Done && s.entries.At(slot).expires > s.w.now+expirySlack
+		s.delete(slot, "deleted")
+	}
+	return vanished
+}
+
+// struck repeats on the real store what a fault has just done to an entry of its shadow.
+func (s *store) struck(key rows.Key) {
+	l := s.w.live
+	if l == nil {
+		return
+	}
+	cell := s.cell(s.index.Get(uint64(key)))
+	switch at := (place{s.node, key}); {
+	case l.tiers[s] != nil:
+		l.putInTier(s, key, cell)
+	case s.node == nil:
+	case cell.Filled:
+		l.command(at, tape.Command{Verb: Age, Key: key, Value: cell.Value}, func(tape.Answer) {})
+	default:
+		l.condemned[at] = struct{}{}
+		if l.turns = append(l.turns, at); len(l.turns) == 1 {
+			s.w.at(s.w.now+deleteEvery, l.deleteSome)
+		}
+	}
+}
+
+func (l *live) deleteSome() {
+	if l.w.live == nil {
+		return
+	}
+	count := min(len(l.turns), deletesAtOnce)
+	for _, at := range l.turns[:count] {
+		l.carryOutSentence(at)
+	}
+	if l.turns = l.turns[count:]; len(l.turns) > 0 {
+		l.w.at(l.w.now+deleteEvery, l.deleteSome)
+	}
+}
+
+func (l *live) carryOutSentence(at place) {
+	if _, condemned := l.condemned[at]; condemned {
+		delete(l.condemned, at)
+		l.command(at, tape.Command{Verb: tape.Delete, Key: at.key}, func(tape.Answer) {})
+	}
+}
+
+// attachTier puts a real cache behind a table, if that is a local tier.
+func (l *live) attachTier(tb *table) {
+	if tb.spec.Kind != strategies.Tier {
+		return
+	}
+	s := &tb.store
+	l.tiers[s] = l.NewTier(tb.spec.Capacity)
+	s.unlimit()
+	s.each(func(slot uint32, e *entry) { l.putInTier(s, e.key, s.cell(slot)) })
+}
+
+// useTier carries out a command on a local tier.
+func (l *live) useTier(s *store, command *tape.Command, answer *tape.Answer) {
+	reply := Reply{Cell: l.tiers[s].Get(command.Key)}
+	reply.Answer = reply.Cell.Apply(command, l.w.now)
+	s.follow(command.Key, reply)
+	if answer.Value, answer.Found, answer.Done = reply.Value.From(s.source), reply.Found, reply.Done; reply.Done {
+		l.putInTier(s, command.Key, reply.Cell)
+	}
+}
+
+func (l *live) putInTier(s *store, key rows.Key, cell tape.Cell) {
+	for _, evicted := range l.tiers[s].Put(key, cell, s.weight(s.bytesOf(cell.Value.Size(), cell.Expires))) {
+		s.follow(evicted, Reply{})
+	}
+}
+
+// unlimit leaves eviction to the real store.
+func (s *store) unlimit() { s.policy, s.lru = nil, nil }
