@@ -30,7 +30,7 @@ func breakdown(r *results.Results) Section {
 		}
 	}
 	for _, kind := range slices.Sorted(maps.Keys(r.Strategies[0].Data)) {
-		blocks = append(blocks, Heading("Data: "+kind), metricTable(r, func(s results.Strategy) results.Metrics { return uncounted(r, s.Data[kind]) },
+		blocks = append(blocks, Heading("Data: "+kind), metricTable(r, func(s results.Strategy) results.Metrics { return s.Data[kind] },
 			"hit_ratio", "db_qps_mean", "stale_ratio", "stale_window_max", "error_ratio", "latency_p99"))
 	}
 	return Section{"In detail", blocks}

@@ -15,7 +15,7 @@ import (
 	"gonum.org/v1/plot/vg/vgsvg"
 )
 
-// Chart is a Lines, a Scatter, a Bars or a Sequence.
+// Chart is a Lines, a Scatter, a Bars, a HeatMap or a Sequence.
 type Chart interface{ draw() *canvas }
 
 const (

@@ -2,7 +2,6 @@ package report
 
 import (
 	"fmt"
-	"maps"
 	"slices"
 	"strings"
 
@@ -42,33 +41,8 @@ func metricTable(r *results.Results, of func(results.Strategy) results.Metrics, 
 	return t
 }
 
-// realUsers returns a strategy's metrics with the counts of reads and requests that its ratios are over.
-func realUsers(r *results.Results, s results.Strategy) results.Metrics {
-	metrics := maps.Clone(s.Metrics)
-	for _, name := range []string{"reads", "requests"} {
-		total := metrics.Get(name).Total()
-		for _, stream := range r.Streams {
-			if stream.Hostile {
-				total -= s.Streams[stream.Name].Get(name).Total()
-			}
-		}
-		metrics[name] = results.Estimate{Runs: []results.Number{results.Number(total)}}
-	}
-	return metrics
-}
-
 func anyHostile(r *results.Results) bool {
 	return slices.ContainsFunc(r.Streams, func(s results.Stream) bool { return s.Hostile })
-}
-
-// uncounted drops the counts that "0 in N" would come from, where they include attackers that the ratios leave out.
-func uncounted(r *results.Results, metrics results.Metrics) results.Metrics {
-	if anyHostile(r) {
-		metrics = maps.Clone(metrics)
-		delete(metrics, "reads")
-		delete(metrics, "requests")
-	}
-	return metrics
 }
 
 func comparisonTable(r *results.Results) Table {
@@ -79,7 +53,7 @@ func comparisonTable(r *results.Results) Table {
 	if len(r.Events) > 0 {
 		columns = append(columns, "recovery_time")
 	}
-	t := metricTable(r, func(s results.Strategy) results.Metrics { return realUsers(r, s) }, columns...)
+	t := metricTable(r, func(s results.Strategy) results.Metrics { return s.Metrics }, columns...)
 	for column, name := range columns {
 		ranked := rank(r.Strategies, name)
 		if !ranked.fewLead() {

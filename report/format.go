@@ -29,6 +29,8 @@ func multiples(unit metric.Unit) []multiple {
 		return []multiple{{3600, "h"}, {60, "min"}, {1, "s"}, {1e-3, "ms"}, {1e-6, "µs"}}
 	case metric.Bytes:
 		return []multiple{{1 << 40, "TiB"}, {1 << 30, "GiB"}, {1 << 20, "MiB"}, {1 << 10, "KiB"}, {1, "B"}}
+	case "bytes per second":
+		return []multiple{{1e9, "GB/s"}, {1e6, "MB/s"}, {1e3, "kB/s"}, {1, "B/s"}}
 	case metric.PerSecond:
 		return []multiple{{1e6, "M/s"}, {1e3, "k/s"}, {1, "/s"}}
 	}
@@ -112,7 +114,7 @@ func mean(metrics results.Metrics, name string) string {
 // estimateCell shows a metric's mean with its interval. Nothing seen is "0 in" so many chances.
 func estimateCell(metrics results.Metrics, name string) Cell {
 	e, cell := metrics.Get(name), Cell{Text: mean(metrics, name)}
-	among := map[string]string{"stale_ratio": "reads", "error_ratio": "requests"}[name]
+	among := map[string]string{"stale_ratio": "user_reads", "error_ratio": "user_requests"}[name]
 	switch {
 	case name == "recovery_time" && e.Mean.IsNull():
 		cell.Tone = Bad

@@ -16,8 +16,9 @@ type Lines struct {
 	Lines   []Line
 	Bands   []Band
 	Rules   []Rule
-	Symbols bool    // mark each point
-	Span    float64 // each point covers so much from its position on, unless 0
+	Crossed map[Mark][]bool // the points of each line to cross out, if any
+	Symbols bool            // mark each point
+	Span    float64         // each point covers so much from its position on, unless 0
 }
 
 // Line has a value for each position. NaN leaves a gap.
@@ -119,6 +120,11 @@ func (l Lines) drawLine(c *canvas, f frame, line Line, width int) {
 	c.layer(&line.Mark, func(d draw.Canvas) {
 		symbol := line.Mark.symbol()
 		symbol.Radius = 2.6
+		for i, crossed := range l.Crossed[line.Mark] {
+			if crossed && drawable(line.Values[i]) {
+				d.DrawGlyphNoClip(draw.GlyphStyle{Color: faultInk, Radius: 9, Shape: draw.CrossGlyph{}}, f.at(l.At[i], line.Values[i]))
+			}
+		}
 		for _, piece := range pieces {
 			if len(piece) > 1 {
 				d.StrokeLines(line.Mark.line(), piece)

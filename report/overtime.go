@@ -91,7 +91,7 @@ func overTime(r *results.Results) Section {
 		e := episodes[i]
 		blocks = append(blocks,
 			Heading(fmt.Sprintf("%s and its aftermath, %s to %s", e.Name, position(e.From, metric.Seconds), position(e.To, metric.Seconds))),
-			metricTable(r, func(s results.Strategy) results.Metrics { return uncounted(r, s.Events[i].Metrics) },
+			metricTable(r, func(s results.Strategy) results.Metrics { return s.Events[i].Metrics },
 				"hit_ratio", "db_qps_peak", "stale_ratio", "error_ratio", "error_ratio_peak", "unavailable_time", "latency_p99", "recovery_time"))
 	}
 	return Section{"Over time", blocks}

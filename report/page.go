@@ -16,6 +16,8 @@ type Section struct {
 	Blocks []Block
 }
 
+func (s Section) empty() bool { return len(s.Blocks) == 0 }
+
 // Block is a Text, Heading, List, Code, Table, Figures or Details.
 type Block interface{ kind() string }
 

@@ -15,7 +15,7 @@ import (
 
 // FileNames lists what Files returns, but for the plots.
 func FileNames() []string {
-	return []string{"report.html", "report.md", "metrics.csv", "series.csv", "junit.xml"}
+	return []string{"report.html", "report.md", "metrics.csv", "series.csv", "junit.xml", results.SweepFile}
 }
 
 // Files draws everything that is saved beside results.json.
@@ -25,6 +25,9 @@ func Files(r *results.Results) (results.Files, error) {
 		return nil, err
 	}
 	files["metrics.csv"], files["series.csv"] = metricsCSV(r), seriesCSV(r)
+	if r.Sweep != nil {
+		files[results.SweepFile] = sweepCSV(r.Sweep)
+	}
 	files["junit.xml"], err = junit(r)
 	return files, err
 }
@@ -41,15 +44,16 @@ func (p Page) Files() (results.Files, error) {
 // Summary returns the verdict and the comparison, for a terminal.
 func Summary(r *results.Results) Page {
 	p := heading(r)
-	p.Sections = []Section{verdict(r), {Blocks: []Block{comparisonTable(r), Text(intervalNote(r))}}}
+	p.Sections = []Section{verdict(r), {Blocks: []Block{comparisonTable(r), Text(intervalNote(r))}}, observed(r), sweep(r), sensitivity(r)}
+	p.Sections = slices.DeleteFunc(p.Sections, Section.empty)
 	return p
 }
 
 // Run returns the whole report of a scenario's results.
 func Run(r *results.Results) Page {
 	p := heading(r)
-	p.Sections = []Section{verdict(r), comparison(r), overTime(r), why(r), breakdown(r), assumptions(r)}
-	p.Sections = slices.DeleteFunc(p.Sections, func(s Section) bool { return len(s.Blocks) == 0 })
+	p.Sections = []Section{verdict(r), comparison(r), observed(r), sweep(r), sensitivity(r), overTime(r), why(r), breakdown(r), assumptions(r)}
+	p.Sections = slices.DeleteFunc(p.Sections, Section.empty)
 	return p
 }
 

@@ -12,7 +12,7 @@ import (
 
 func verdict(r *results.Results) Section {
 	statements, contenders := sloStatements(r)
-	statements = append(statements, tradeOffs(r, contenders)...)
+	statements = append(append(disagreements(r), statements...), tradeOffs(r, contenders)...)
 	if stuck := names(r.Strategies, func(s results.Strategy) bool { return s.Metrics.Get("recovery_time").Mean.IsNull() }); stuck != nil {
 		statements = append(statements, Statement{Tone: Bad, Text: series(stuck) + " did not recover by the end of the run, in at least one seed."})
 		if reachesEnd(r) {
@@ -117,17 +117,19 @@ func reading(f results.Reading, j results.Judgement) string {
 	return text
 }
 
+var harmWords = map[string]string{
+	"degraded_ratio": "of reads degraded", "missing_ratio": "of reads missing", "false_absent": `false "not found" a run`,
+	"lost_writes": "lost writes a run", "dirty_reads": "dirty reads a run", "oversold": "oversold a run",
+}
+
 // harms lists what a strategy could do to look good on load and latency, so that none wins by not answering.
 func harms(r *results.Results) Statement {
 	var details []string
 	for _, s := range r.Strategies {
 		var found []string
-		for _, harm := range [][2]string{
-			{"degraded_ratio", "of reads degraded"}, {"missing_ratio", "of reads missing"}, {"false_absent", `false "not found" a run`},
-			{"lost_writes", "lost writes a run"}, {"dirty_reads", "dirty reads a run"}, {"oversold", "oversold a run"},
-		} {
-			if s.Metrics.Get(harm[0]).Mean > 0 {
-				found = append(found, mean(s.Metrics, harm[0])+" "+harm[1])
+		for _, name := range metric.Harms {
+			if s.Metrics.Get(name).Mean > 0 {
+				found = append(found, mean(s.Metrics, name)+" "+harmWords[name])
 			}
 		}
 		if found != nil {

@@ -117,19 +117,21 @@ strategies: [cache-aside]`)
 	near(t, "mean latency", got.Stream("users", "latency_mean"), 0.001+0.4*0.04/1.2, 0.006)
 }
 
-func TestLazyExpiryHoldsMemory(t *testing.T) {
-	entries := func(expiry string) float64 {
-		return only(t, `
+func TestExpiredEntriesHoldAsMuchMemoryAsInRedis(t *testing.T) {
+	// The peaks of DBSIZE on Redis 7.0.15, given new keys at these rates.
+	for _, c := range []struct{ rate, ttl, duration, redis float64 }{{2000, 2, 10, 5637}, {300, 5, 30, 1888}} {
+		entries := func(expiry string) float64 {
+			return only(t, `
 runs: 5
-duration: 10s
+duration: %vs
 data: {keys: 1e9}
-workload: {rate: 2k/s, popularity: uniform, mix: {read: 100%%}}
+workload: {rate: %v/s, popularity: uniform, mix: {read: 100%%}}
 cache: {start: cold, expiry: %s}
-strategies: [{pattern: cache-aside, ttl: 2s}]`, expiry).Get("cache_entries_peak")
+strategies: [{pattern: cache-aside, ttl: %vs}]`, c.duration, c.rate, expiry, c.ttl).Get("cache_entries_peak")
+		}
+		near(t, "active", entries("active"), c.redis, 0.1*c.redis)
+		near(t, "lazy", entries("lazy"), c.rate*c.duration, 0.02*c.rate*c.duration)
 	}
-	// 4,000 are alive at a time. Redis 7.0.15, given the same sets and ttl, peaked at 5,658 keys.
-	near(t, "active", entries("active"), 5658, 566)
-	near(t, "lazy", entries("lazy"), 20000, 400)
 }
 
 func TestUnpooledConnectionsCostEachCommand(t *testing.T) {

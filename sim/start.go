@@ -155,8 +155,8 @@ func (w *world) startWarm() error {
 		return err
 	}
 	if plan.Entries > strategies.MaxHeldRows {
-		return fmt.Errorf("cache.start: a warm cache would hold %.0f million entries, and the limit is 50 million; "+
-			"give cache.capacity, a shorter ttl or start: cold", plan.Entries/1e6)
+		return fmt.Errorf("%w: a warm cache would hold %.0f million entries, and the limit is 50 million; "+
+			"give cache.capacity, a shorter ttl or start: cold", ErrTooLarge, plan.Entries/1e6)
 	}
 	settling := w.settling(plan)
 	settleFrom := -w.Warmup - settling

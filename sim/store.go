@@ -69,7 +69,7 @@ type store struct {
 	usage          *usage
 	evicted        int // since its victims were last prefetched
 	volatile       int // entries with an expiry
-	cursor         uint32
+	cursor         int // of the sweep
 
 	tracking tracking
 	source   rows.Source

@@ -57,32 +57,30 @@ func (s *store) expireNow(slot uint32) bool {
 	return true
 }
 
-// Active expiry follows Redis: rounds of 20 entries, for as long as over a tenth of a round had expired.
+// Active expiry follows Redis: it walks on through the hash table in rounds of 20 entries, for as
+// long as over a tenth of a round had expired.
 const (
-	sweepEvery  = 100 * time.Millisecond
-	sweepRound  = 20
-	sweepEnough = sweepRound / 10
-	sweepVisits = 20 * sweepRound // slots that one round may pass, full or not
-	// Neighbouring slots are of one age, where Redis's buckets are not. Steps of the golden ratio scatter a round.
-	sweepStride = 0x9e3779b9
+	sweepEvery   = 100 * time.Millisecond
+	sweepRound   = 20
+	sweepBuckets = 20 * sweepRound // that one round may pass, full or not
 )
 
 func (s *store) sweep() {
-	last := s.entries.Last()
-	for left := int(last); s.volatile > 0; {
+	for left := s.index.Buckets(); s.volatile > 0 && left > 0; {
 		seen, expired := 0, 0
-		for visits := min(left, sweepVisits); visits > 0 && seen < sweepRound; visits-- {
-			left--
-			s.cursor += sweepStride
-			slot := 1 + uint32(uint64(s.cursor)*uint64(last)>>32)
-			if e := s.entries.At(slot); e.state != 0 && e.expires < never {
-				if seen++; e.expires <= s.w.now {
+		for buckets := min(left, sweepBuckets); buckets > 0 && seen < sweepRound; buckets-- {
+			left, s.cursor = left-1, (s.cursor+1)%s.index.Buckets()
+			for _, slot := range s.index.Bucket(s.cursor) {
+				if slot == 0 || s.entries.At(slot).expires >= never {
+					continue
+				}
+				if seen++; s.entries.At(slot).expires <= s.w.now {
 					expired++
 					s.remove(slot, "expired")
 				}
 			}
 		}
-		if left == 0 || seen > 0 && expired*sweepRound <= sweepEnough*seen {
+		if seen > 0 && 10*expired <= seen {
 			return
 		}
 	}

@@ -38,7 +38,7 @@ func TestWarmStartEqualsALongWarmup(t *testing.T) {
 			stale := cold.Get("stale_ratio")
 			near(t, "stale ratio", warm.Get("stale_ratio"), stale, max(0.05*stale, 0.002))
 			entries := cold.Get("cache_entries_peak")
-			between(t, "entries", warm.Get("cache_entries_peak"), 0.87*entries, 1.01*entries)
+			near(t, "entries", warm.Get("cache_entries_peak"), entries, 0.05*entries)
 			if stale > 0.1 {
 				age := cold.Get("stale_age_p50")
 				near(t, "median stale age", warm.Get("stale_age_p50"), age, 0.12*age)

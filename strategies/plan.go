@@ -33,6 +33,7 @@ type Plan struct {
 	PlainLookup bool
 	Caches      bool
 	Fills       bool
+	Guards      bool
 }
 
 // JobSpec is a registered job.
@@ -106,7 +107,7 @@ func Build(spec Spec, setting Setting) (*Plan, error) {
 		b.Refuse("a strategy has at most %d stores and as many jobs", maxDeclared)
 	}
 	b.checkDemands()
-	plan.Caches, plan.Fills = b.Has(Caches), b.Has(Fills)
+	plan.Caches, plan.Fills, plan.Guards = b.Has(Caches), b.Has(Fills), b.Has(Guards)
 	return plan, errors.Join(b.problems...)
 }
 

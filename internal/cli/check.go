@@ -10,6 +10,7 @@ import (
 
 	"github.com/cachedrill/cachedrill/internal/metric"
 	"github.com/cachedrill/cachedrill/internal/scenario"
+	"github.com/cachedrill/cachedrill/internal/study"
 	"github.com/cachedrill/cachedrill/report"
 )
 
@@ -36,17 +37,26 @@ func checkCommand() *cobra.Command {
 }
 
 func check(cmd *cobra.Command, in input, name string, filled bool) error {
-	s, err := in.load(name)
+	source, err := in.open(name)
 	if err != nil {
 		return err
 	}
+	plan, err := source.order().plan()
+	if err != nil {
+		return err
+	}
+	s := plan.Scenario
 	if filled {
 		text, err := s.YAML()
 		fmt.Fprintf(cmd.OutOrStdout(), "---\n%s", text)
 		return err
 	}
+	details := implications(s)
+	if s.Vary != nil {
+		details = append(details, "with its sweep: "+report.Count(plan.Count(study.Shard{}), "run", "runs"))
+	}
 	return show(cmd, report.Page{Sections: []report.Section{{Blocks: []report.Block{
-		report.List{{Tone: report.Good, Text: name + " is valid.", Details: implications(s)}},
+		report.List{{Tone: report.Good, Text: name + " is valid.", Details: details}},
 	}}}})
 }
 

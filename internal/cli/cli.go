@@ -17,7 +17,7 @@ import (
 )
 
 func commands() []*cobra.Command {
-	return []*cobra.Command{runCommand(), explainCommand(), verifyCommand(), checkCommand(), initCommand(), listCommand(), schemaCommand(), reportCommand(), replayCommand(), fitCommand()}
+	return []*cobra.Command{runCommand(), explainCommand(), verifyCommand(), checkCommand(), initCommand(), listCommand(), schemaCommand(), reportCommand(), diffCommand(), limitCommand(), tuneCommand(), replayCommand(), fitCommand()}
 }
 
 // The exit codes.
@@ -56,6 +56,9 @@ func Main(args []string, stdout, stderr io.Writer) int {
 	switch {
 	case err == nil:
 		return 0
+	case errors.Is(err, errResumable):
+		fmt.Fprintln(stderr, "cachedrill: interrupted; no results were written, and", errResumable)
+		return exitInterrupted
 	case errors.Is(err, context.Canceled):
 		fmt.Fprintln(stderr, "cachedrill: interrupted; nothing was written")
 		return exitInterrupted

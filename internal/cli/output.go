@@ -11,6 +11,7 @@ import (
 	"golang.org/x/term"
 
 	"github.com/cachedrill/cachedrill/internal/results"
+	"github.com/cachedrill/cachedrill/internal/study"
 	"github.com/cachedrill/cachedrill/report"
 )
 
@@ -38,6 +39,15 @@ func (o output) folder(usual results.Folder, names ...string) (results.Folder, e
 		usual = results.Folder(o.out)
 	}
 	return usual, usual.Check(names)
+}
+
+func (o output) runFolder(plan *study.Plan) (results.Folder, error) {
+	return o.folder(results.DefaultFolder(plan.Scenario.Name), append(report.FileNames(), results.FileName)...)
+}
+
+// pageFolder is folder for a command that saves only a page and its figures.
+func (o output) pageFolder(name string) (results.Folder, error) {
+	return o.folder(results.DefaultFolder(name), "report.html", "report.md", results.FileName)
 }
 
 // deliver prints a scenario's results, and saves their report, with or without results.json.

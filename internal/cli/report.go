@@ -1,6 +1,7 @@
 package cli
 
 import (
+	"math"
 	"os"
 	"path/filepath"
 
@@ -12,12 +13,17 @@ import (
 
 func reportCommand() *cobra.Command {
 	var out output
+	var w work
 	cmd := &cobra.Command{
-		Use:     "report DIR",
-		Short:   "Draw the reports again from saved results",
-		Example: "  cachedrill report results/tour",
-		Args:    needs("a folder with a results.json", 1),
+		Use:   "report DIR...",
+		Short: "Draw the reports again from saved results, or merge the shards of a study",
+		Example: `  cachedrill report results/tour
+  cachedrill report results/shop/shard-*`,
+		Args: needs("a folder with a results.json, or the folders of shards", math.MaxInt),
 		RunE: func(cmd *cobra.Command, args []string) error {
+			if len(args) > 1 || isShard(args[0]) {
+				return merge(cmd, args, out, w)
+			}
 			r, err := results.Load(args[0])
 			if err != nil {
 				return badInput(err)
@@ -33,7 +39,8 @@ func reportCommand() *cobra.Command {
 			return out.deliver(cmd, r, folder, !sameFolder(home, string(folder)))
 		},
 	}
-	out.register(cmd, "DIR itself")
+	out.register(cmd, "DIR itself, or results/NAME for shards")
+	w.register(cmd)
 	return cmd
 }
 

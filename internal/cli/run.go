@@ -2,80 +2,125 @@ package cli
 
 import (
 	"context"
+	"errors"
 	"fmt"
+	"os"
 
 	"github.com/spf13/cobra"
 
 	"github.com/cachedrill/cachedrill/internal/results"
-	"github.com/cachedrill/cachedrill/internal/scenario"
 	"github.com/cachedrill/cachedrill/internal/study"
 	"github.com/cachedrill/cachedrill/report"
 	"github.com/cachedrill/cachedrill/sim"
 )
 
+// runFlags are those of every command that runs a scenario and reports on it.
 type runFlags struct {
 	input  input
 	output output
 	work   work
 }
 
+func (f *runFlags) register(cmd *cobra.Command, usualFolder string) {
+	f.input.register(cmd)
+	f.output.register(cmd, usualFolder)
+	f.work.register(cmd)
+}
+
+type studyFlags struct {
+	runFlags
+	vary        []string
+	sensitivity bool
+	shard       string
+}
+
 func runCommand() *cobra.Command {
-	var flags runFlags
+	var f studyFlags
 	cmd := &cobra.Command{
 		Use:   "run SCENARIO",
 		Short: "Simulate a scenario, print the comparison and write a report",
 		Long:  "Simulate a scenario, print the comparison and write a report.\nSCENARIO is a file, or a name from `cachedrill list scenarios`.",
 		Example: `  cachedrill run tour
-  cachedrill run shop.yaml --set db.connections=32 --only guarded`,
+  cachedrill run shop.yaml --set db.connections=32 --only guarded
+  cachedrill run shop.yaml --vary cache.capacity=256MiB,1GiB,4GiB`,
 		Args: needs("a scenario, such as tour", 1),
-		RunE: func(cmd *cobra.Command, args []string) error { return flags.run(cmd, args[0]) },
+		RunE: func(cmd *cobra.Command, args []string) error { return f.run(cmd, args[0]) },
 	}
-	flags.input.register(cmd)
-	flags.output.register(cmd, "results/NAME")
-	flags.work.register(cmd)
+	f.register(cmd, "results/NAME")
+	cmd.Flags().StringArrayVar(&f.vary, "vary", nil, "sweep a setting, as `PATH=A,B,C`; may be repeated")
+	cmd.Flags().BoolVar(&f.sensitivity, "sensitivity", false, "halve and double each default, and say which change the verdict")
+	cmd.Flags().StringVar(&f.shard, "shard", "", "perform only share `I/N` of the runs, for the report command to merge")
 	return cmd
 }
 
-func (f runFlags) run(cmd *cobra.Command, name string) error {
-	s, err := f.input.load(name)
+func (f studyFlags) run(cmd *cobra.Command, name string) error {
+	source, err := f.input.open(name)
 	if err != nil {
 		return err
 	}
-	folder, err := f.output.folder(results.DefaultFolder(s.Name), append(report.FileNames(), results.FileName)...)
+	o := source.order()
+	o.Vary, o.Sensitivity = f.vary, f.sensitivity
+	plan, err := o.plan()
+	if err != nil {
+		return err
+	}
+	if cmd.Flags().Changed("shard") {
+		return f.runShard(cmd, o, plan)
+	}
+	folder, err := f.output.runFolder(plan)
+	if err != nil {
+		return err
+	}
+	journal, err := journalIn(folder)
 	if err != nil {
 		return err
 	}
 	var r *results.Results
-	if err := f.work.do(cmd, report.Count(len(s.Strategies)*s.Runs, "run", "runs"), func(options study.Options) (err error) {
-		options.FiguresOnly = f.output.noReport && !f.output.json
-		r, err = f.input.simulate(cmd.Context(), name, s, options)
-		return err
+	if err := f.work.do(cmd, report.Count(plan.Count(study.Shard{}), "run", "runs"), func(options study.Options) (err error) {
+		options.FiguresOnly = f.output.noReport
+		r, err = plan.Run(cmd.Context(), journal, sim.Run, options)
+		return resumable(err, journal)
 	}); err != nil {
 		return err
 	}
+	r.Command = o.commandLine()
 	if err := f.output.deliver(cmd, r, folder, true); err != nil {
 		return err
 	}
+	return errors.Join(journal.Discard(), failedExpectations(r))
+}
+
+// errResumable marks an interruption after which the same command goes on where it stopped.
+var errResumable = errors.New("the same command resumes from the runs that finished")
+
+func resumable(err error, journal study.Journal) error {
+	if _, statErr := os.Stat(journal.Folder); errors.Is(err, context.Canceled) && statErr == nil {
+		return errors.Join(err, errResumable)
+	}
+	return err
+}
+
+func failedExpectations(r *results.Results) error {
 	if failed := r.Failed(); len(failed) > 0 {
 		return exitError{fmt.Errorf("%s failed, first %#q", report.Count(len(failed), "expectation", "expectations"), failed[0].That), exitFinding}
 	}
 	return nil
 }
 
-func (in input) simulate(ctx context.Context, name string, s *scenario.Scenario, options study.Options) (*results.Results, error) {
-	r, err := study.Run(ctx, s, sim.Run, options)
-	if err == nil {
-		r.Command = in.commandLine("run", name)
-	}
-	return r, err
-}
-
 // Simulate is `run` without its output.
 func Simulate(ctx context.Context, name string, sets []string) (*results.Results, error) {
-	in := input{sets: sets}
-	s, err := in.load(name)
+	source, err := input{sets: sets}.open(name)
 	if err != nil {
 		return nil, err
 	}
-	return in.simulate(ctx, name, s, study.Options{})
+	plan, err := source.order().plan()
+	if err != nil {
+		return nil, err
+	}
+	r, err := plan.Run(ctx, study.Journal{}, sim.Run, study.Options{})
+	if err != nil {
+		return nil, err
+	}
+	r.Command = source.order().commandLine()
+	return r, nil
 }

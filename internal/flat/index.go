@@ -157,6 +157,12 @@ func (x *Index) Rewrite(change func(value uint32) uint32) {
 	}
 }
 
+// Buckets returns how many buckets there are. Their order says nothing about the keys.
+func (x *Index) Buckets() int { return len(x.buckets) }
+
+// Bucket returns the values in one bucket, with 0 for each free cell.
+func (x *Index) Bucket(at int) [cells]uint32 { return x.buckets[at].values }
+
 // Clear removes every key and keeps the memory.
 func (x *Index) Clear() {
 	clear(x.buckets)

@@ -26,6 +26,7 @@ func (a *account) requestFigures(v map[string]float64) {
 	v["requests"] = float64(all.requests())
 	v["reads"] = float64(all.reads())
 	v["writes"] = float64(all.writeLatency.total)
+	v["user_requests"], v["user_reads"] = float64(users.requests()), float64(users.reads())
 	v["hit_ratio"] = users.hitRatio()
 	for outcome, name := range map[Outcome]string{
 		LocalHit: "local_hit", Coalesced: "coalesced", FromDB: "db", Filtered: "filtered",

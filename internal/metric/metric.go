@@ -49,11 +49,19 @@ func Lookup(name string) (Metric, bool) {
 	return Metric{}, false
 }
 
+// Main lists the metrics that a short table shows.
+var Main = []string{"hit_ratio", "db_qps_mean", "db_qps_peak", "stale_ratio", "error_ratio", "latency_p99"}
+
+// Harms lists the metrics by which a strategy could look good without answering.
+var Harms = []string{"degraded_ratio", "missing_ratio", "false_absent", "lost_writes", "dirty_reads", "oversold"}
+
 // All lists the metrics in the order of the manual.
 var All = []Metric{
 	{"requests", Count, Neutral, "what clients asked; a retry is not a new request"},
 	{"reads", Count, Neutral, "keys that clients read"},
 	{"writes", Count, Neutral, "writes that clients asked for"},
+	{"user_requests", Count, Neutral, "the requests that the ratios are over: those of real users"},
+	{"user_reads", Count, Neutral, "their reads"},
 	{"hit_ratio", Ratio, Higher, "reads answered by a local tier or the shared cache"},
 	{"local_hit_ratio", Ratio, Neutral, "reads answered by a local tier"},
 	{"coalesced_ratio", Ratio, Neutral, "reads that waited for another's query"},

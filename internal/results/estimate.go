@@ -36,7 +36,8 @@ func NewEstimate(m metric.Metric, runs, ceilings []Number) Estimate {
 	return e
 }
 
-func withData(runs []Number) []float64 {
+// WithData returns the numbers that are not null.
+func WithData(runs []Number) []float64 {
 	var values []float64
 	for _, run := range runs {
 		if !run.IsNull() {
@@ -48,7 +49,7 @@ func withData(runs []Number) []float64 {
 
 // Mean returns the mean of the numbers that are not null.
 func Mean(runs []Number) Number {
-	values := withData(runs)
+	values := WithData(runs)
 	switch {
 	case len(values) == 0:
 		return Null
@@ -60,7 +61,7 @@ func Mean(runs []Number) Number {
 
 // Max returns the largest of the numbers that are not null.
 func Max(runs []Number) Number {
-	if values := withData(runs); len(values) > 0 {
+	if values := WithData(runs); len(values) > 0 {
 		return Number(slices.Max(values))
 	}
 	return Null
@@ -70,7 +71,7 @@ var studentQuantiles sync.Map // by the number of samples
 
 // interval returns the mean and half the width of Student's 95% interval around it.
 func interval(runs []Number) (mean, margin Number) {
-	values := withData(runs)
+	values := WithData(runs)
 	if len(values) < 2 {
 		return Mean(runs), Null
 	}
@@ -96,7 +97,7 @@ func (e Estimate) Most() []Number {
 
 // Total returns the sum over the seeds.
 func (e Estimate) Total() (sum float64) {
-	for _, value := range withData(e.Runs) {
+	for _, value := range WithData(e.Runs) {
 		sum += value
 	}
 	return sum

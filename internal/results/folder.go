@@ -17,8 +17,9 @@ import (
 const (
 	// FileName is the file that holds the results themselves.
 	FileName = "results.json"
-	// PlotsFolder holds the only files that a later run may remove without replacing them.
+	// PlotsFolder and SweepFile are all that a later run may remove without replacing it.
 	PlotsFolder = "plots"
+	SweepFile   = "sweep.csv"
 	// manifestName lists the files in a folder that cachedrill wrote, and so may replace.
 	manifestName = ".cachedrill-files"
 )
@@ -115,7 +116,7 @@ func (f Folder) Replace(files Files) error {
 		}
 	}
 	return writeManifest(root, staging, slices.DeleteFunc(all, func(name string) bool {
-		return files[name] == nil && path.Dir(name) == PlotsFolder && root.Remove(name) == nil
+		return files[name] == nil && (path.Dir(name) == PlotsFolder || name == SweepFile) && root.Remove(name) == nil
 	}))
 }
 

@@ -109,6 +109,9 @@ func Unmarshal(text []byte) (*Results, error) {
 	case r.Format != Format || len(r.Strategies) == 0 || len(r.Seeds) == 0 || r.Duration <= 0:
 		return nil, errors.New("not the results of a run: format, duration, seeds or strategies are missing")
 	}
+	if r.Sweep != nil && !r.Sweep.whole(len(r.Strategies)) {
+		return nil, errors.New("the results of the sweep are not whole")
+	}
 	for _, s := range r.Strategies {
 		if !r.whole(s) {
 			return nil, fmt.Errorf("the results of strategy %q are not whole", s.Name)

@@ -25,6 +25,10 @@ type Results struct {
 	Strategies  []Strategy      `json:"strategies"`
 	Expect      []Judgement     `json:"expect"`
 	Warnings    []string        `json:"warnings"`
+
+	Observed    []Observation `json:"observed,omitempty"`
+	Sweep       *Sweep        `json:"sweep,omitempty"`
+	Sensitivity []Probe       `json:"sensitivity,omitzero"`
 }
 
 // Assumption is one setting of the scenario.

@@ -21,7 +21,11 @@ func (s *Scenario) YAML() ([]byte, error) {
 	var out bytes.Buffer
 	encoder := yaml.NewEncoder(&out)
 	encoder.SetIndent(2)
-	if err := encoder.Encode(s.tree()); err != nil {
+	root := s.tree()
+	if s.Vary != nil {
+		root.Content = append(root.Content, text("vary"), s.varyTree())
+	}
+	if err := encoder.Encode(root); err != nil {
 		return nil, err
 	}
 	err := encoder.Close()
@@ -190,7 +194,7 @@ type Assumption struct {
 
 // Assumptions lists the settings that shape the runs.
 func (s *Scenario) Assumptions() []Assumption {
-	return s.appendAssumptions(nil, without(s.tree(), "description", "slo", "expect"), "", "")
+	return s.appendAssumptions(nil, without(s.tree(), "description", "slo", "expect", "observed"), "", "")
 }
 
 // appendAssumptions walks the written scenario. The path counts items as Scenario.given does; shown names them.

@@ -68,7 +68,7 @@ func stamp(node *yaml.Node, line int) {
 	}
 }
 
-var namedLists = []string{"data", "workload", "strategies", "faults", "slo", "expect"}
+var namedLists = []string{"data", "workload", "strategies", "faults", "slo", "expect", "observed"}
 
 // set returns node, which stands at path, with value at the steps below it.
 func (r *reader) set(node *yaml.Node, path string, steps []string, value *yaml.Node) *yaml.Node {

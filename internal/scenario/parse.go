@@ -14,6 +14,7 @@ import (
 type file struct {
 	Scenario
 	Defaults *yaml.Node `yaml:"defaults" doc:"options and defences that every strategy starts from"`
+	Varied   *yaml.Node `yaml:"vary" doc:"a sweep: settings with the values to try, such as {db.connections: [16, 32]}"`
 	Listed   *yaml.Node `yaml:"strategies" required:"true" doc:"the designs to compare, such as [cache-aside, ttl-only]"`
 }
 
@@ -48,6 +49,8 @@ func Parse(name string, source []byte, overrides ...Override) (*Scenario, error)
 	r.checkSystems(s)
 	r.checkConditions(s, "slo", s.SLO)
 	r.checkConditions(s, "expect", s.Expect)
+	r.checkObserved(s)
+	r.readVary(s, f.Varied)
 	if err := r.err(); err != nil {
 		return nil, err
 	}

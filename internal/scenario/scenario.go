@@ -31,6 +31,8 @@ type Scenario struct {
 	Faults     []faults.Fault `yaml:"faults" doc:"what breaks, and when"`
 	SLO        []Condition    `yaml:"slo" doc:"conditions judged for each strategy; they give the report its verdict"`
 	Expect     []Condition    `yaml:"expect" doc:"conditions across strategies; a failure sets the exit code"`
+	Observed   []Observed     `yaml:"observed" doc:"what production shows today, to set beside the simulation"`
+	Vary       []Axis         `yaml:"-"`
 
 	// Skipped holds the expectations that Only left without their strategies.
 	Skipped []Condition `yaml:"-"`

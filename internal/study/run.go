@@ -47,22 +47,11 @@ func Tasks(s *scenario.Scenario) []Task {
 
 // Run performs all of a scenario's runs, summarises them and investigates what went wrong.
 func Run(ctx context.Context, s *scenario.Scenario, perform Runtime, options Options) (*results.Results, error) {
-	share := float64(s.Runs) / float64(s.Runs+1) // a replay takes about as long as a run
-	if options.FiguresOnly {
-		share = 1
-	}
-	runs, err := Perform(ctx, Tasks(s), perform, options.stage(0, share))
+	plan, err := planAsWritten(s)
 	if err != nil {
 		return nil, err
 	}
-	r := Summarise(s, runs)
-	if options.FiguresOnly {
-		return r, nil
-	}
-	if err := Investigate(ctx, s, runs, r, perform, options.stage(share, 1)); err != nil {
-		return nil, err
-	}
-	return r, nil
+	return plan.Run(ctx, Journal{}, perform, options)
 }
 
 // stage returns the options for the part of the work between two shares of it.
@@ -79,10 +68,8 @@ func Perform(ctx context.Context, tasks []Task, perform Runtime, options Options
 	work := make([]job, len(tasks))
 	for i, task := range tasks {
 		work[i] = func(ctx context.Context, progress func(float64)) (err error) {
-			if runs[i], err = task.perform(ctx, perform, progress); err != nil {
-				return fmt.Errorf("strategy %q, seed %d: %w", task.Scenario.Strategies[task.Strategy].Name, Seed(task.Scenario, task.Run), err)
-			}
-			return nil
+			runs[i], err = task.perform(ctx, perform, progress)
+			return err
 		}
 	}
 	if err := spread(ctx, work, options); err != nil {
@@ -91,10 +78,17 @@ func Perform(ctx context.Context, tasks []Task, perform Runtime, options Options
 	return runs, nil
 }
 
+func (t Task) name() string {
+	return fmt.Sprintf("strategy %q, seed %d", t.Scenario.Strategies[t.Strategy].Name, Seed(t.Scenario, t.Run))
+}
+
 func (t Task) perform(ctx context.Context, perform Runtime, progress func(float64)) (result *measure.Result, err error) {
 	defer func() {
 		if problem := recover(); problem != nil { // a user's own strategy may panic
 			err = fmt.Errorf("panic: %v\n%s", problem, debug.Stack())
+		}
+		if err != nil {
+			err = fmt.Errorf("%s: %w", t.name(), err)
 		}
 	}()
 	config := Config(t.Scenario, t.Strategy, t.Run)

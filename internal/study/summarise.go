@@ -19,6 +19,14 @@ type sample struct {
 	runs []*measure.Result
 }
 
+func samplesOf(s *scenario.Scenario, runs []*measure.Result) []sample {
+	samples := make([]sample, len(s.Strategies))
+	for i, strategy := range s.Strategies {
+		samples[i] = sample{strategy, layOut(s, i), runs[i*s.Runs : (i+1)*s.Runs]}
+	}
+	return samples
+}
+
 // Summarise turns a result for each of Tasks(s) into Results. It depends on nothing else.
 func Summarise(s *scenario.Scenario, runs []*measure.Result) *results.Results {
 	r := &results.Results{
@@ -41,13 +49,12 @@ func Summarise(s *scenario.Scenario, runs []*measure.Result) *results.Results {
 		}
 		r.Events = append(r.Events, saved)
 	}
-	samples := make([]sample, len(s.Strategies))
-	for i, strategy := range s.Strategies {
-		samples[i] = sample{strategy, layOut(s, i), runs[i*s.Runs : (i+1)*s.Runs]}
-		r.Strategies = append(r.Strategies, samples[i].summarise(s, r.Events))
+	samples := samplesOf(s, runs)
+	for _, m := range samples {
+		r.Strategies = append(r.Strategies, m.summarise(s, r.Events))
 	}
 	judge(s, samples, r)
-	r.Warnings = warnings(s, samples)
+	r.Warnings, r.Observed = warnings(s, samples), observations(s, samples)
 	return r
 }
 

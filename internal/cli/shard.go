@@ -1,0 +1,193 @@
+package cli
+
+import (
+	"bytes"
+	"encoding/gob"
+	"encoding/json"
+	"errors"
+	"fmt"
+	"maps"
+	"os"
+	"path/filepath"
+	"strconv"
+	"strings"
+
+	"github.com/spf13/cobra"
+
+	"github.com/cachedrill/cachedrill/internal/results"
+	"github.com/cachedrill/cachedrill/internal/study"
+	"github.com/cachedrill/cachedrill/report"
+	"github.com/cachedrill/cachedrill/sim"
+)
+
+// A shard's folder holds its label and its runs. Only the build that wrote them reads them.
+const (
+	shardLabelFile = "shard.json"
+	shardRunsFile  = "runs.gob"
+)
+
+type shardLabel struct {
+	Index   int    `json:"shard"`
+	Of      int    `json:"of"`
+	Study   string `json:"study"`
+	Program string `json:"program"`
+	Order   order  `json:"order"`
+}
+
+func parseShard(text string) (study.Shard, error) {
+	first, second, _ := strings.Cut(text, "/")
+	index, badIndex := strconv.Atoi(first)
+	of, badCount := strconv.Atoi(second)
+	if badIndex != nil || badCount != nil || index < 1 || index > of || of > study.MaxRuns {
+		return study.Shard{}, badInput(fmt.Errorf("--shard: expected I/N with I from 1 to N, such as 3/8; got %q", text))
+	}
+	return study.Shard{Index: index, Of: of}, nil
+}
+
+func (f studyFlags) runShard(cmd *cobra.Command, o order, plan *study.Plan) error {
+	shard, err := parseShard(f.shard)
+	if err != nil {
+		return err
+	}
+	if f.output.json || f.output.noReport {
+		return badInput(errors.New("a shard only saves its runs, so it takes neither --json nor --no-report; give those to `cachedrill report`"))
+	}
+	usual := filepath.Join(string(results.DefaultFolder(plan.Scenario.Name)), fmt.Sprintf("shard-%d-of-%d", shard.Index, shard.Of))
+	folder, err := f.output.folder(results.Folder(usual), shardLabelFile, shardRunsFile)
+	if err != nil {
+		return err
+	}
+	journal, err := journalIn(folder)
+	if err != nil {
+		return err
+	}
+	label, count := shardLabel{shard.Index, shard.Of, plan.ID(), journal.Program, o}, report.Count(plan.Count(shard), "run", "runs")
+	files := results.Files{}
+	if files[shardLabelFile], err = results.Marshal(label); err != nil {
+		return err
+	}
+	// A scheduler that starts every shard again must not make a finished one redo its runs.
+	earlier, _ := os.ReadFile(filepath.Join(string(folder), shardLabelFile))
+	if _, err := loadShardRuns(string(folder), label); err != nil || !bytes.Equal(earlier, files[shardLabelFile]) {
+		if err := f.work.do(cmd, count, func(options study.Options) error {
+			runs, err := plan.Perform(cmd.Context(), shard, journal, sim.Run, options)
+			if err != nil {
+				return resumable(err, journal)
+			}
+			var saved bytes.Buffer
+			err = gob.NewEncoder(&saved).Encode(shardRuns{label.stamp(), runs})
+			files[shardRunsFile] = saved.Bytes()
+			return errors.Join(err, folder.Replace(files))
+		}); err != nil {
+			return err
+		}
+	}
+	fmt.Fprintf(cmd.OutOrStdout(), "Shard %d of %d: %s in %s\n", shard.Index, shard.Of, count, folder)
+	return journal.Discard()
+}
+
+// shardRuns repeats its label, so that the files of two shards cannot be mixed up.
+type shardRuns struct {
+	Stamp string
+	Runs  study.Runs
+}
+
+func (l shardLabel) stamp() string { return fmt.Sprint(l.Index, l.Of, l.Study, " ", l.Program) }
+
+func loadShardRuns(folder string, label shardLabel) (study.Runs, error) {
+	var saved shardRuns
+	content, err := os.ReadFile(filepath.Join(folder, shardRunsFile))
+	if err == nil {
+		err = gob.NewDecoder(bytes.NewReader(content)).Decode(&saved)
+	}
+	if err == nil && saved.Stamp != label.stamp() {
+		err = errors.New("they belong to another shard")
+	}
+	if err != nil {
+		return nil, fmt.Errorf("%s: its runs cannot be read, so run that shard again: %w", folder, err)
+	}
+	return saved.Runs, nil
+}
+
+func isShard(folder string) bool {
+	_, err := os.Stat(filepath.Join(folder, shardLabelFile))
+	return err == nil
+}
+
+// loadShards returns the study that the folders share and all its runs.
+func loadShards(folders []string) (first shardLabel, all study.Runs, err error) {
+	program, err := programID()
+	if err != nil {
+		return first, nil, err
+	}
+	all = study.Runs{}
+	homes := map[int]string{}
+	for i, folder := range folders {
+		var label shardLabel
+		content, err := os.ReadFile(filepath.Join(folder, shardLabelFile))
+		if err != nil || json.Unmarshal(content, &label) != nil || label.Index < 1 || label.Index > label.Of || label.Of > study.MaxRuns {
+			return first, nil, fmt.Errorf("%s is not a finished shard: it has no valid %s", folder, shardLabelFile)
+		}
+		if i == 0 {
+			first = label
+		}
+		switch {
+		case label.Program != program:
+			return first, nil, fmt.Errorf("%s was run by another build of cachedrill; run and merge all shards with one binary", folder)
+		case label.Study != first.Study || label.Order.commandLine() != first.Order.commandLine():
+			return first, nil, fmt.Errorf("%s is a shard of another study than %s: the scenario or the flags differ", folder, folders[0])
+		case label.Of != first.Of:
+			return first, nil, fmt.Errorf("%s is one of %d shards, and %s one of %d", folder, label.Of, folders[0], first.Of)
+		case homes[label.Index] != "":
+			return first, nil, fmt.Errorf("shard %d/%d is given twice: %s and %s", label.Index, label.Of, homes[label.Index], folder)
+		}
+		runs, err := loadShardRuns(folder, label)
+		if err != nil {
+			return first, nil, err
+		}
+		homes[label.Index] = folder
+		maps.Copy(all, runs)
+	}
+	var missing []string
+	for index := 1; index <= first.Of; index++ {
+		if homes[index] == "" {
+			missing = append(missing, fmt.Sprintf("%d/%d", index, first.Of))
+		}
+	}
+	if missing != nil {
+		err = fmt.Errorf("%s missing: %.500s", report.Count(len(missing), "shard is", "shards are"), strings.Join(missing, ", "))
+	}
+	return first, all, err
+}
+
+// merge concludes the study that the shards were cut from.
+func merge(cmd *cobra.Command, folders []string, out output, w work) error {
+	label, runs, err := loadShards(folders)
+	if err != nil {
+		return badInput(err)
+	}
+	plan, err := label.Order.plan()
+	if err != nil {
+		return err
+	}
+	if plan.ID() != label.Study {
+		return badInput(errors.New("a trace that the scenario reads differs from the one that the shards were run on"))
+	}
+	folder, err := out.runFolder(plan)
+	if err != nil {
+		return err
+	}
+	var r *results.Results
+	if err := w.do(cmd, "merging", func(options study.Options) (err error) {
+		options.FiguresOnly = out.noReport
+		r, err = plan.Conclude(cmd.Context(), runs, sim.Run, options)
+		return err
+	}); err != nil {
+		return err
+	}
+	r.Command = label.Order.commandLine()
+	if err := out.deliver(cmd, r, folder, true); err != nil {
+		return err
+	}
+	return failedExpectations(r)
+}

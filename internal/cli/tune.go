@@ -1,0 +1,92 @@
+package cli
+
+import (
+	"errors"
+	"fmt"
+	"strings"
+
+	"github.com/spf13/cobra"
+
+	"github.com/cachedrill/cachedrill/internal/results"
+	"github.com/cachedrill/cachedrill/internal/search"
+	"github.com/cachedrill/cachedrill/internal/study"
+	"github.com/cachedrill/cachedrill/report"
+	"github.com/cachedrill/cachedrill/sim"
+	"github.com/cachedrill/cachedrill/units"
+)
+
+type tuneFlags struct {
+	runFlags
+	rules  search.Rules
+	budget string
+}
+
+func tuneCommand() *cobra.Command {
+	var f tuneFlags
+	cmd := &cobra.Command{
+		Use:   "tune SCENARIO",
+		Short: "Find the simplest strategies that meet the slo",
+		Example: `  cachedrill tune tour
+  cachedrill tune shop.yaml --allow cache-aside,lease --exclude local --ttl 30s,5m --budget 2m`,
+		Args: needs("a scenario", 1),
+		RunE: func(cmd *cobra.Command, args []string) error { return f.tune(cmd, args[0]) },
+	}
+	f.register(cmd, "results/tune-NAME")
+	flags := cmd.Flags()
+	flags.StringVar(&f.budget, "budget", "", "search for `N` runs, or for a time such as 2m (default: about 120M requests)")
+	flags.StringSliceVar(&f.rules.Allow, "allow", nil, "try only these `PARTS`, among the patterns or among the defences")
+	flags.StringSliceVar(&f.rules.Require, "require", nil, "give every design these `DEFENCES`")
+	flags.StringSliceVar(&f.rules.Exclude, "exclude", nil, "never try these `PARTS`")
+	flags.StringSliceVar(&f.rules.TTLs, "ttl", nil, "try these `TIMES` (default: the first strategy's, a tenth of it and ten times it)")
+	_ = flags.MarkHidden("only") // the flag exists
+	return cmd
+}
+
+func (f tuneFlags) tune(cmd *cobra.Command, name string) error {
+	if f.input.only != nil {
+		return badInput(errors.New("tune makes its own strategies, so --only would have no effect; see --allow"))
+	}
+	source, err := f.input.open(name)
+	if err != nil {
+		return err
+	}
+	space, err := search.NewSpace(source.parse, f.rules)
+	if err != nil {
+		return badInput(err)
+	}
+	budget, err := f.readBudget(space)
+	if err != nil {
+		return badInput(err)
+	}
+	folder, err := f.output.pageFolder("tune-" + space.Scenario.Name)
+	if err != nil {
+		return err
+	}
+	var found *results.Tuning
+	if err := f.work.do(cmd, "searching", func(options study.Options) (err error) {
+		found, err = search.Tune(cmd.Context(), space, budget, sim.Run, options)
+		return err
+	}); err != nil {
+		return err
+	}
+	found.Command = f.input.commandLine("tune", name)
+	for i, values := range [][]string{f.rules.Allow, f.rules.Require, f.rules.Exclude, f.rules.TTLs, strings.Fields(f.budget)} {
+		if len(values) > 0 {
+			found.Command += " --" + []string{"allow", "require", "exclude", "ttl", "budget"}[i] + " " + quote(strings.Join(values, ","))
+		}
+	}
+	return f.output.deliverPage(cmd, report.Tuning(found), found, folder, nil)
+}
+
+func (f tuneFlags) readBudget(space *search.Space) (search.Budget, error) {
+	if f.budget == "" {
+		return space.DefaultBudget(), nil
+	}
+	if span, err := units.ParseDuration(f.budget); err == nil && span > 0 {
+		return search.Budget{Time: span}, nil
+	}
+	if runs, err := units.ParseCount(f.budget); err == nil && runs > 0 && runs <= study.MaxRuns {
+		return search.Budget{Runs: int(runs)}, nil
+	}
+	return search.Budget{}, fmt.Errorf("--budget: expected up to %d runs, or a time such as 2m; got %q", study.MaxRuns, f.budget)
+}

@@ -1,0 +1,68 @@
+package diff
+
+import (
+	"fmt"
+	"slices"
+	"testing"
+
+	"github.com/cachedrill/cachedrill/internal/results"
+	"github.com/cachedrill/cachedrill/internal/simtest"
+	"github.com/cachedrill/cachedrill/internal/study"
+	"github.com/cachedrill/cachedrill/sim"
+)
+
+func run(t *testing.T, seed int, change string) *results.Results {
+	t.Helper()
+	s := simtest.Parse(t, fmt.Sprintf(`
+seed: %d
+duration: 4s
+data: {keys: 200}
+workload: {rate: 500/s, popularity: uniform, read_back: 20%%}
+faults: [{kind: db-errors, at: 1s, for: 1s, chance: 5%%}]
+strategies: [cache-aside, delete-first]
+slo: [hit_ratio > 70%%]
+%s`, seed, change))
+	r, err := study.Run(t.Context(), s, sim.Run, study.Options{FiguresOnly: true})
+	if err != nil {
+		t.Fatal(err)
+	}
+	return r
+}
+
+func compare(t *testing.T, before, after *results.Results) *results.Diff {
+	t.Helper()
+	d, err := Compare(before, after)
+	if err != nil {
+		t.Fatal(err)
+	}
+	return d
+}
+
+func TestNoiseRarelyRaisesAnAlarmAndAHalvedHitRatioAlwaysDoes(t *testing.T) {
+	alarms := 0
+	for try := range 100 {
+		before := run(t, 3*try+1, "")
+		if len(compare(t, before, run(t, 3*try+2, "")).Moves) > 0 {
+			alarms++
+		}
+		// Half the keys fit, under the same seed or another.
+		d := compare(t, before, run(t, 3*try+1+try%2*2, "cache: {capacity: 95}"))
+		seen := slices.ContainsFunc(d.Moves, func(s results.Shift) bool { return s.Metric == "hit_ratio" && s.Worse && s.To < 0.55*s.From })
+		if !seen || !d.Regression {
+			t.Errorf("try %d missed the halved hit ratio: %+v", try, d.Moves)
+		}
+	}
+	if t.Logf("%d false alarms in 100", alarms); alarms > 5 {
+		t.Error("that is over 5%")
+	}
+}
+
+func TestAnImprovementIsNoRegression(t *testing.T) {
+	d := compare(t, run(t, 1, "cache: {latency: 2ms}"), run(t, 1, "cache: {latency: 1.9ms}"))
+	if want := (results.SettingChange{Path: "cache.latency", Old: "2ms", New: "1.9ms"}); len(d.Settings) != 1 || d.Settings[0] != want {
+		t.Errorf("settings = %+v", d.Settings)
+	}
+	if d.Regression || !slices.ContainsFunc(d.Moves, func(s results.Shift) bool { return s.Metric == "latency_p50" && s.Better }) {
+		t.Errorf("moves = %+v", d.Moves)
+	}
+}

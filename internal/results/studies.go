@@ -1,0 +1,178 @@
+package results
+
+// This file holds the results of studies that run a scenario under other settings.
+
+// Brief is how a strategy fared under some settings, without its figures over time.
+type Brief struct {
+	Name     string      `json:"name"`
+	MeetsSLO *bool       `json:"meets_slo"` // nil without an slo
+	SLO      []Judgement `json:"slo"`
+	Metrics  Metrics     `json:"metrics"`
+	// Surely says that the slo holds wherever in their intervals the figures lie, and Possibly
+	// that each condition holds somewhere in them.
+	Surely   bool `json:"-"`
+	Possibly bool `json:"-"`
+}
+
+// Meets reports whether there is an slo and it is met.
+func (b Brief) Meets() bool { return b.MeetsSLO != nil && *b.MeetsSLO }
+
+// Missed returns the conditions of the slo that do not hold.
+func (b Brief) Missed() (missed []Judgement) {
+	for _, j := range b.SLO {
+		if !j.Holds {
+			missed = append(missed, j)
+		}
+	}
+	return missed
+}
+
+// Sweep is a scenario at every combination of some settings' values.
+type Sweep struct {
+	Axes   []SweepAxis  `json:"axes"`
+	Points []SweepPoint `json:"points"` // the last axis changes fastest
+}
+
+// SweepAxis is one varied setting.
+type SweepAxis struct {
+	Path   string   `json:"path"`
+	Values []string `json:"values"`
+}
+
+// SweepPoint is one combination.
+type SweepPoint struct {
+	Values     []string `json:"values"`
+	Strategies []Brief  `json:"strategies"`
+}
+
+func (s *Sweep) whole(strategies int) bool {
+	points := 1
+	for _, axis := range s.Axes {
+		points *= len(axis.Values)
+		if points > len(s.Points) {
+			return false
+		}
+	}
+	for _, point := range s.Points {
+		if len(point.Values) != len(s.Axes) || len(point.Strategies) != strategies {
+			return false
+		}
+	}
+	return len(s.Axes) > 0 && points > 0 && points == len(s.Points)
+}
+
+// Probe is the scenario with one default halved or doubled.
+type Probe struct {
+	Path    string   `json:"path"`
+	Default string   `json:"default"`
+	Tried   string   `json:"tried"`
+	Changes []string `json:"changes"` // to the verdict, in words
+	Largest *Move    `json:"largest"` // of the main figures' moves beyond the noise; nil if none moved
+}
+
+// Move is a figure that changed.
+type Move struct {
+	Strategy string `json:"strategy"`
+	Metric   string `json:"metric"`
+	From     Number `json:"from"`
+	To       Number `json:"to"`
+}
+
+// Observation sets a figure from production beside the simulated one.
+type Observation struct {
+	Strategy  string   `json:"strategy"`
+	Metric    string   `json:"metric"`
+	Observed  Number   `json:"observed"`
+	Simulated Estimate `json:"simulated"` // before the first fault or attack, if the run has such a time
+	Agrees    bool     `json:"agrees"`
+}
+
+// Limits is what `limit` found.
+type Limits struct {
+	Name    string  `json:"name"`
+	Command string  `json:"command"`
+	Path    string  `json:"path"`
+	Unit    string  `json:"unit"`
+	From    Number  `json:"from"`
+	To      Number  `json:"to"`
+	Seeds   int     `json:"seeds"`
+	Results []Limit `json:"results"`
+}
+
+// The outcomes of a search for a limit.
+const (
+	HoldsBelow   = "holds below"
+	HoldsAbove   = "holds above"
+	AlwaysHolds  = "always holds"
+	NeverHolds   = "never holds"
+	NotMonotonic = "not monotonic"
+)
+
+// Limit is where one strategy stops meeting the slo. Its figures are null unless it has one such place.
+type Limit struct {
+	Strategy string       `json:"strategy"`
+	Outcome  string       `json:"outcome"`
+	Limit    Number       `json:"limit"` // the last value that meets it
+	Low      Number       `json:"low"`
+	High     Number       `json:"high"`
+	BrokenBy string       `json:"broken_by"`
+	Tried    []LimitPoint `json:"tried"` // in rising order
+}
+
+// LimitPoint is one value that the search tried.
+type LimitPoint struct {
+	Value Number      `json:"value"`
+	Meets bool        `json:"meets_slo"`
+	SLO   []Judgement `json:"slo"`
+}
+
+// Tuning is what `tune` found.
+type Tuning struct {
+	Name       string   `json:"name"`
+	Command    string   `json:"command"`
+	Designs    int      `json:"designs"` // that were tried
+	Runs       int      `json:"runs"`
+	Exhaustive bool     `json:"exhaustive"` // no design with as few parts as the winners' was left out
+	FreshSeeds []uint64 `json:"fresh_seeds"`
+	Winners    []Design `json:"winners"`
+	Nearest    []Design `json:"nearest"` // if there is no winner
+}
+
+// Design is a strategy that `tune` made, with its figures on fresh seeds.
+type Design struct {
+	Brief
+	YAML    string     `json:"yaml"`
+	Harms   []string   `json:"harms"` // metrics that rule it out although the slo does not name them
+	Without []Ablation `json:"without"`
+}
+
+// Ablation is a design less one defence.
+type Ablation struct {
+	Defence string      `json:"defence"`
+	Missed  []Judgement `json:"missed"`
+	Harms   []string    `json:"harms"`
+}
+
+// Diff is what changed between two saved results.
+type Diff struct {
+	Settings    []SettingChange `json:"settings"`
+	Added       []string        `json:"added"` // strategies
+	Removed     []string        `json:"removed"`
+	Moves       []Shift         `json:"moves"`
+	Comparisons int             `json:"comparisons"`
+	Regression  bool            `json:"regression"`
+}
+
+// SettingChange is a setting that differs. One that a side does not have is empty there.
+type SettingChange struct {
+	Path string `json:"path"`
+	Old  string `json:"old"`
+	New  string `json:"new"`
+}
+
+// Shift is a move beyond the noise.
+type Shift struct {
+	Move
+	Worse  bool `json:"worse"`
+	Better bool `json:"better"`
+}

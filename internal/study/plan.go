@@ -1,0 +1,228 @@
+package study
+
+import (
+	"context"
+	"fmt"
+	"io"
+	"os"
+
+	"github.com/cespare/xxhash/v2"
+
+	"github.com/cachedrill/cachedrill/internal/measure"
+	"github.com/cachedrill/cachedrill/internal/results"
+	"github.com/cachedrill/cachedrill/internal/scenario"
+)
+
+// MaxRuns is the most runs that a sweep or a test of sensitivity may add up to.
+const MaxRuns = 100_000
+
+// Plan is every run of a study: the scenario as written, the points of its sweep, and the probes
+// of its sensitivity. A run that several of them share is in it once.
+type Plan struct {
+	Scenario *scenario.Scenario
+
+	runs    []plannedRun
+	byID    map[RunID]int
+	traces  map[string]uint64
+	written variant
+	axes    []scenario.Axis
+	points  []variant
+	probes  []probe
+	probed  bool
+}
+
+// RunID names a run by all that its result depends on, but for the program.
+type RunID uint64
+
+type plannedRun struct {
+	Task
+	id    RunID
+	whole bool // with all that a full report needs
+}
+
+// variant is a scenario with the place of each of its Tasks in the plan.
+type variant struct {
+	*scenario.Scenario
+	values []string
+	runs   []int
+}
+
+// NewPlan reads the scenario under every setting of the study, so that a mistake comes before any work.
+// Axes replace those of the file that have the same path.
+func NewPlan(source Source, axes []scenario.Axis, sensitivity bool) (*Plan, error) {
+	s, err := source()
+	if err != nil {
+		return nil, err
+	}
+	p, err := planAsWritten(s)
+	if err != nil {
+		return nil, err
+	}
+	if err := p.planSweep(source, axes); err != nil {
+		return nil, err
+	}
+	if p.probed = sensitivity; sensitivity {
+		err = p.planProbes(source)
+	}
+	return p, err
+}
+
+func planAsWritten(s *scenario.Scenario) (p *Plan, err error) {
+	p = &Plan{Scenario: s, byID: map[RunID]int{}, traces: map[string]uint64{}}
+	p.written, err = p.add(s, true)
+	return p, err
+}
+
+func (p *Plan) add(s *scenario.Scenario, whole bool) (variant, error) {
+	v := variant{Scenario: s}
+	for i, strategy := range s.Strategies {
+		alone := *s
+		alone.Strategies, alone.Observed = []scenario.Strategy{strategy}, nil
+		digest := xxhash.New()
+		fmt.Fprintf(digest, "%s", alone.JSON())
+		if err := p.digestTraces(s, digest); err != nil {
+			return v, err
+		}
+		for run := range s.Runs {
+			id := RunID(xxhash.Sum64(fmt.Append(nil, digest.Sum64(), run)))
+			if _, known := p.byID[id]; !known {
+				p.byID[id] = len(p.runs)
+				p.runs = append(p.runs, plannedRun{Task{s, i, run}, id, whole})
+			}
+			v.runs = append(v.runs, p.byID[id])
+		}
+	}
+	if !whole && len(p.runs) > MaxRuns {
+		return v, fmt.Errorf("the study is over the limit of %d runs", MaxRuns)
+	}
+	return v, nil
+}
+
+func (p *Plan) digestTraces(s *scenario.Scenario, into io.Writer) (err error) {
+	for _, stream := range s.Workload {
+		if stream.Trace == nil {
+			continue
+		}
+		path := stream.Trace.Path()
+		if _, known := p.traces[path]; !known {
+			if p.traces[path], err = DigestFile(path); err != nil {
+				return err
+			}
+		}
+		fmt.Fprint(into, p.traces[path])
+	}
+	return nil
+}
+
+// DigestFile returns a hash of a file's content.
+func DigestFile(path string) (uint64, error) {
+	file, err := os.Open(path)
+	if err != nil {
+		return 0, err
+	}
+	defer file.Close()
+	digest := xxhash.New()
+	_, err = io.Copy(digest, file)
+	return digest.Sum64(), err
+}
+
+// ID names the study as a whole.
+func (p *Plan) ID() string {
+	digest := xxhash.New()
+	for _, run := range p.runs {
+		fmt.Fprintln(digest, run.id)
+	}
+	return fmt.Sprintf("%016x", digest.Sum64())
+}
+
+// Shard is a fixed share of a plan's runs. The zero Shard is all of them.
+type Shard struct{ Index, Of int } // Index counts from 1
+
+func (s Shard) has(run int) bool { return s.Of == 0 || run%s.Of == s.Index-1 }
+
+// Count returns how many runs a shard has.
+func (p *Plan) Count(shard Shard) (count int) {
+	for i := range p.runs {
+		if shard.has(i) {
+			count++
+		}
+	}
+	return count
+}
+
+// Runs holds finished runs.
+type Runs map[RunID]*measure.Result
+
+// Perform returns a shard's runs. It takes those that the journal has, and adds the others to it as they finish.
+func (p *Plan) Perform(ctx context.Context, shard Shard, journal Journal, perform Runtime, options Options) (Runs, error) {
+	finished := make([]*measure.Result, len(p.runs))
+	var work []job
+	for i, run := range p.runs {
+		if !shard.has(i) {
+			continue
+		}
+		if finished[i] = journal.load(run); finished[i] != nil {
+			continue
+		}
+		runtime := perform
+		if !run.whole {
+			runtime = briefly(perform)
+		}
+		work = append(work, func(ctx context.Context, progress func(float64)) (err error) {
+			if finished[i], err = run.perform(ctx, runtime, progress); err != nil {
+				return err
+			}
+			return journal.save(run, finished[i])
+		})
+	}
+	if err := spread(ctx, work, options); err != nil {
+		return nil, err
+	}
+	runs := Runs{}
+	for i, result := range finished {
+		if result != nil {
+			runs[p.runs[i].id] = result
+		}
+	}
+	return runs, nil
+}
+
+// Run performs the whole plan and concludes it.
+func (p *Plan) Run(ctx context.Context, journal Journal, perform Runtime, options Options) (*results.Results, error) {
+	share := float64(len(p.runs)) / float64(len(p.runs)+len(p.Scenario.Strategies)) // a replay takes about as long as a run
+	if options.FiguresOnly {
+		share = 1
+	}
+	runs, err := p.Perform(ctx, Shard{}, journal, perform, options.stage(0, share))
+	if err != nil {
+		return nil, err
+	}
+	return p.Conclude(ctx, runs, perform, options.stage(share, 1))
+}
+
+// Conclude turns all of the plan's runs into results, and investigates what went wrong.
+func (p *Plan) Conclude(ctx context.Context, runs Runs, perform Runtime, options Options) (*results.Results, error) {
+	for _, run := range p.runs {
+		if runs[run.id] == nil {
+			return nil, fmt.Errorf("%s: its run is missing", run.name())
+		}
+	}
+	own := p.resultsOf(p.written, runs)
+	r := Summarise(p.Scenario, own)
+	r.Sweep = p.sweep(runs)
+	if p.probed {
+		r.Sensitivity = p.sensitivity(runs)
+	}
+	if options.FiguresOnly {
+		return r, nil
+	}
+	return r, Investigate(ctx, p.Scenario, own, r, perform, options)
+}
+
+func (p *Plan) resultsOf(v variant, runs Runs) []*measure.Result {
+	own := make([]*measure.Result, len(v.runs))
+	for i, place := range v.runs {
+		own[i] = runs[p.runs[place].id]
+	}
+	return own
+}

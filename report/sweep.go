@@ -1,0 +1,230 @@
+package report
+
+import (
+	"cmp"
+	"fmt"
+	"math"
+	"slices"
+	"strconv"
+	"strings"
+
+	"github.com/cachedrill/cachedrill/internal/metric"
+	"github.com/cachedrill/cachedrill/internal/results"
+	"github.com/cachedrill/cachedrill/units"
+)
+
+// mostMapped bounds the strategies that get heat maps, and mostListed the rows of a sweep's table.
+const (
+	mostMapped = 6
+	mostListed = 400
+)
+
+func sweep(r *results.Results) Section {
+	s := r.Sweep
+	if s == nil {
+		return Section{}
+	}
+	var paths []string
+	for _, axis := range s.Axes {
+		paths = append(paths, axis.Path)
+	}
+	blocks := []Block{Text("This part varies " + series(paths) + "; the rest is about the scenario as written. sweep.csv has every figure of every point.")}
+	if r.Strategies[0].MeetsSLO != nil {
+		blocks = append(blocks, sweepVerdict(r))
+	}
+	switch table := sweepTable(s); {
+	case len(s.Axes) == 1:
+		blocks = append(blocks, sweepCurves(r), table)
+	case len(s.Axes) == 2:
+		blocks = append(append(blocks, sweepMaps(r)...), table)
+	default:
+		blocks = append(blocks, table)
+	}
+	return Section{"Sweep", blocks}
+}
+
+func pointName(p results.SweepPoint) string { return strings.Join(p.Values, ", ") }
+
+// sweepVerdict says where each strategy meets the slo, and along one axis where that stops.
+func sweepVerdict(r *results.Results) (list List) {
+	points := r.Sweep.Points
+	for i, s := range r.Strategies {
+		var met, turns []string
+		for k, point := range points {
+			here := point.Strategies[i]
+			if here.Meets() {
+				met = append(met, pointName(point))
+			}
+			if k == 0 || len(r.Sweep.Axes) > 1 || here.Meets() == points[k-1].Strategies[i].Meets() {
+				continue
+			}
+			inside, outside := points[k-1], point
+			if here.Meets() {
+				inside, outside = outside, inside
+			}
+			for _, j := range outside.Strategies[i].Missed() {
+				turns = append(turns, fmt.Sprintf("from %s to %s it loses %s: got %s", pointName(inside), pointName(outside), statement(j), readings(j, false)))
+			}
+		}
+		switch {
+		case len(met) == len(points):
+			list = append(list, Statement{Tone: Good, Text: s.Name + " meets the SLO at every point."})
+		case met == nil:
+			list = append(list, Statement{Tone: Bad, Text: s.Name + " misses the SLO at every point."})
+		case len(r.Sweep.Axes) == 1:
+			list = append(list, Statement{Caution, s.Name + " meets the SLO only at " + series(met) + ".", turns})
+		default:
+			list = append(list, Statement{Tone: Caution, Text: fmt.Sprintf("%s meets the SLO at %d of %d points.", s.Name, len(met), len(points))})
+		}
+	}
+	return list
+}
+
+func sweepTable(s *results.Sweep) Table {
+	t := briefTable("Point and strategy")
+	for _, point := range s.Points {
+		for _, b := range point.Strategies {
+			if len(t.Rows) < mostListed {
+				t.Rows = append(t.Rows, briefRow(pointName(point)+": "+b.Name, b))
+			}
+		}
+	}
+	return t
+}
+
+func briefTable(label string) Table {
+	t := Table{Header: []string{label}}
+	for _, name := range metric.Main {
+		t.Header = append(t.Header, titles[name])
+	}
+	return t
+}
+
+func briefRow(label string, b results.Brief) Row {
+	row := TextRow(label)
+	if b.MeetsSLO != nil && !b.Meets() {
+		row.Cells[0].Note = "misses the SLO"
+	}
+	for _, name := range metric.Main {
+		row.Cells = append(row.Cells, estimateCell(b.Metrics, name))
+	}
+	return row
+}
+
+func heatCell(b results.Brief, name string) HeatCell {
+	return HeatCell{float64(b.Metrics.Get(name).Mean), b.MeetsSLO != nil && !b.Meets()}
+}
+
+// newHeatMap returns a map whose colours span a metric over the whole sweep.
+func newHeatMap(s *results.Sweep, name string) HeatMap {
+	h := HeatMap{Least: math.Inf(1)}
+	h.Metric, _ = metric.Lookup(name)
+	for _, point := range s.Points {
+		for _, b := range point.Strategies {
+			if value := heatCell(b, name).Value; drawable(value) {
+				h.Least, h.Most = min(h.Least, value), max(h.Most, value)
+			}
+		}
+	}
+	return h
+}
+
+// sweepCurves draws lines over values that are quantities, and a heat map over any others.
+func sweepCurves(r *results.Results) (figures Figures) {
+	s, axis := r.Sweep, r.Sweep.Axes[0]
+	scale, at, err := units.ParseAlike(axis.Values...)
+	order := make([]int, len(s.Points))
+	for i := range order {
+		order[i] = i
+	}
+	if err == nil {
+		slices.SortStableFunc(order, func(a, b int) int { return cmp.Compare(at[a], at[b]) })
+	}
+	for _, name := range metric.Main {
+		h := newHeatMap(s, name)
+		h.XLabel, h.Columns = axis.Path, axis.Values
+		for i, strategy := range charted(r) {
+			var cells []HeatCell
+			for _, point := range order {
+				cells = append(cells, heatCell(s.Points[point].Strategies[i], name))
+			}
+			h.Rows, h.Cells = append(h.Rows, strategy.Name), append(h.Cells, cells)
+		}
+		figure := Figure{File: "sweep-" + name, Title: titles[name], Chart: h}
+		if err == nil && len(at) > 1 {
+			figure.Chart = h.asLines(slices.Sorted(slices.Values(at)), metric.Unit(scale.Name))
+		}
+		if r.Strategies[0].MeetsSLO != nil {
+			figure.Caption = "A cross marks where the SLO is missed."
+		}
+		figures = append(figures, figure)
+	}
+	return figures
+}
+
+func (h HeatMap) asLines(at []float64, unit metric.Unit) Lines {
+	chart := Lines{X: Axis{Label: h.XLabel, Unit: unit, Tight: true, Log: at[0] > 0 && spread(at, 10)}, Y: Axis{Unit: h.Metric.Unit}, At: at, Symbols: true}
+	chart.Crossed = map[Mark][]bool{}
+	var all []float64
+	for i, cells := range h.Cells {
+		line := Line{Mark: Mark(i)}
+		for _, cell := range cells {
+			line.Values, chart.Crossed[line.Mark] = append(line.Values, cell.Value), append(chart.Crossed[line.Mark], cell.Missed)
+		}
+		chart.Lines, all = append(chart.Lines, line), append(all, line.Values...)
+	}
+	chart.Y.Log = spread(all, 30)
+	return chart
+}
+
+func sweepMaps(r *results.Results) (blocks []Block) {
+	s := r.Sweep
+	down, across := s.Axes[0], s.Axes[1]
+	for i, strategy := range r.Strategies[:min(len(r.Strategies), mostMapped)] {
+		var figures Figures
+		for _, name := range metric.Main {
+			h := newHeatMap(s, name)
+			h.XLabel, h.YLabel, h.Columns, h.Rows = across.Path, down.Path, across.Values, down.Values
+			for row := range slices.Chunk(s.Points, len(across.Values)) {
+				var cells []HeatCell
+				for _, point := range row {
+					cells = append(cells, heatCell(point.Strategies[i], name))
+				}
+				h.Cells = append(h.Cells, cells)
+			}
+			figures = append(figures, Figure{File: fmt.Sprintf("sweep-%d-%s", i+1, name), Title: strategy.Name + ": " + titles[name], Chart: h})
+		}
+		blocks = append(blocks, figures)
+	}
+	return blocks
+}
+
+// sweepCSV has a row for each run of each point.
+func sweepCSV(s *results.Sweep) []byte {
+	rows := [][]string{nil}
+	for _, axis := range s.Axes {
+		rows[0] = append(rows[0], CSVText(axis.Path))
+	}
+	rows[0] = append(rows[0], "strategy", "run", "meets_slo")
+	for _, m := range metric.All {
+		rows[0] = append(rows[0], m.Name)
+	}
+	for _, point := range s.Points {
+		for _, b := range point.Strategies {
+			for run := range b.Metrics.Get("requests").Runs {
+				var row []string
+				for _, value := range point.Values {
+					row = append(row, CSVText(value))
+				}
+				if row = append(row, CSVText(b.Name), strconv.Itoa(run+1), ""); b.MeetsSLO != nil {
+					row[len(row)-1] = strconv.FormatBool(b.Meets())
+				}
+				for _, m := range metric.All {
+					row = append(row, csvNumber(b.Metrics.Get(m.Name).Runs, run))
+				}
+				rows = append(rows, row)
+			}
+		}
+	}
+	return CSV(rows)
+}

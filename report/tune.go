@@ -1,0 +1,50 @@
+package report
+
+import (
+	"fmt"
+
+	"github.com/cachedrill/cachedrill/internal/results"
+)
+
+// Tuning returns the report of a search for strategies.
+func Tuning(t *results.Tuning) Page {
+	p := Page{Title: t.Name, Subtitle: fmt.Sprintf("%s tried in %s", Count(t.Designs, "design", "designs"), Count(t.Runs, "run", "runs"))}
+	shown, title := t.Winners, "These are the simplest strategies found that meet the SLO:"
+	if len(shown) == 0 {
+		shown, title = t.Nearest, "No design that was tried meets the SLO; these come nearest:"
+	}
+	var list List
+	table, paste := briefTable("Strategy"), []Block{Text("Under strategies, in a file without defaults:")}
+	for _, d := range shown {
+		s := Statement{Tone: Good, Text: d.Name}
+		if s.Details = shortcomings(d.Missed(), d.Harms); s.Details != nil {
+			s.Tone = Bad
+		}
+		for _, less := range d.Without {
+			broken := shortcomings(less.Missed, less.Harms)
+			if broken == nil {
+				broken = []string{"it still meets the SLO on these seeds"}
+			}
+			for _, text := range broken {
+				s.Details = append(s.Details, "without "+less.Defence+", "+text)
+			}
+		}
+		list, table.Rows, paste = append(list, s), append(table.Rows, briefRow(d.Name, d.Brief)), append(paste, Code("- "+d.YAML))
+	}
+	note := fmt.Sprintf("Winners were confirmed on %d seeds that the search did not use, and the figures are from those.", len(t.FreshSeeds))
+	if !t.Exhaustive {
+		note += " The budget left designs untried, so a larger --budget may find a simpler or better one."
+	}
+	p.Sections = []Section{{"Verdict", []Block{Text(title), list, table, Text(note)}}, {"To paste", append(paste, Details{"To reproduce", []Block{Code(t.Command)}})}}
+	return p
+}
+
+func shortcomings(missed []results.Judgement, harms []string) (all []string) {
+	for _, j := range missed {
+		all = append(all, "it misses "+statement(j)+": got "+readings(j, false))
+	}
+	if len(harms) > 0 {
+		all = append(all, "it has "+series(harms)+" above 0, which the SLO does not allow for")
+	}
+	return all
+}
