@@ -122,7 +122,9 @@ func (l Lines) drawLine(c *canvas, f frame, line Line, width int) {
 		symbol.Radius = 2.6
 		for i, crossed := range l.Crossed[line.Mark] {
 			if crossed && drawable(line.Values[i]) {
-				d.DrawGlyphNoClip(draw.GlyphStyle{Color: faultInk, Radius: 9, Shape: draw.CrossGlyph{}}, f.at(l.At[i], line.Values[i]))
+				at, style := f.at(l.At[i], line.Values[i]), draw.LineStyle{Color: line.Mark.color(), Width: 1.8}
+				d.StrokeLine2(style, at.X-6, at.Y-6, at.X+6, at.Y+6)
+				d.StrokeLine2(style, at.X-6, at.Y+6, at.X+6, at.Y-6)
 			}
 		}
 		for _, piece := range pieces {

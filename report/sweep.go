@@ -30,7 +30,7 @@ func sweep(r *results.Results) Section {
 	}
 	blocks := []Block{Text("This part varies " + series(paths) + "; the rest is about the scenario as written. sweep.csv has every figure of every point.")}
 	if r.Strategies[0].MeetsSLO != nil {
-		blocks = append(blocks, sweepVerdict(r))
+		blocks = append(blocks, sweepVerdict(r), Text("A cross marks where the SLO is missed."))
 	}
 	switch table := sweepTable(s); {
 	case len(s.Axes) == 1:
@@ -103,7 +103,7 @@ func briefTable(label string) Table {
 func briefRow(label string, b results.Brief) Row {
 	row := TextRow(label)
 	if b.MeetsSLO != nil && !b.Meets() {
-		row.Cells[0].Note = "misses the SLO"
+		row.Cells[0].Text = "× " + label
 	}
 	for _, name := range metric.Main {
 		row.Cells = append(row.Cells, estimateCell(b.Metrics, name))
@@ -153,9 +153,6 @@ func sweepCurves(r *results.Results) (figures Figures) {
 		figure := Figure{File: "sweep-" + name, Title: titles[name], Chart: h}
 		if err == nil && len(at) > 1 {
 			figure.Chart = h.asLines(slices.Sorted(slices.Values(at)), metric.Unit(scale.Name))
-		}
-		if r.Strategies[0].MeetsSLO != nil {
-			figure.Caption = "A cross marks where the SLO is missed."
 		}
 		figures = append(figures, figure)
 	}

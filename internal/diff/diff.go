@@ -27,6 +27,11 @@ func Compare(before, after *results.Results) (*results.Diff, error) {
 		return nil, errors.New("with one seed no move can be told from noise; run both scenarios with runs: 2 or more")
 	}
 	d := &results.Diff{Settings: settings(before, after), Added: missingFrom(before, after), Removed: missingFrom(after, before), Moves: []results.Shift{}}
+	for _, name := range slices.Concat(d.Added, d.Removed) {
+		d.Settings = slices.DeleteFunc(d.Settings, func(c results.SettingChange) bool {
+			return strings.HasPrefix(c.Path, "strategies."+name+".") && (c.Old == "" || c.New == "")
+		})
+	}
 	common := len(after.Strategies) - len(d.Added)
 	if common == 0 {
 		return nil, errors.New("the two results have no strategy's name in common")
