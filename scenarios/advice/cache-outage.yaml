@@ -1,0 +1,31 @@
+description: |
+  Do replicas, a local cache with limits, and persistence each get a service through a cache outage?
+
+  The cache's only primary is down from 10s to 25s, and the database can serve half of the traffic. It
+  builds a queue of queries whose clients have left, so the outage outlasts its cause. A replica helps only
+  if it takes over before that queue is a timeout long. Persistence does nothing while the node is down,
+  and shortens what comes after. Only the local cache with a breaker and a limit keeps most users served.
+runs: 2
+duration: 45s
+data: {keys: 20k}
+workload: {rate: 1500/s, popularity: {zipf: 1.1}, mix: {read: 99%, update: 1%}}
+db: {capacity: 750/s, read: {median: 10ms, p99: 50ms}}
+faults:
+  - {kind: cache-crash, at: 10s, for: 15s, role: primary}
+strategies:
+  - cache-aside
+  - {name: failover in 10s, pattern: cache-aside, cache: {replicas: 1, failover: 10s}}
+  - {name: failover in 500ms, pattern: cache-aside, cache: {replicas: 1, failover: 500ms}}
+  - {name: persistence, pattern: cache-aside, cache: {persistence: {log: 1s}}}
+  - name: local and limits
+    pattern: cache-aside
+    local: {capacity: 2k, ttl: 10s}
+    breaker: {on: [cache], open_for: 1s}
+    rate_limit: {rate: 600/s}
+slo:
+  - error_ratio < 2%
+expect:
+  - not recovered["cache-aside"]
+  - meets_slo["failover in 500ms"] and meets_slo["local and limits"]
+  - {that: 'error_ratio["failover in 10s"] > 50% and error_ratio["persistence"] > 80%', during: [10s, 25s]}
+  - {that: 'error_ratio["persistence"] < 10% and error_ratio["cache-aside"] > 90%', during: [25s, 45s]}

@@ -1,0 +1,19 @@
+description: |
+  Is a cached collection better patched than deleted?
+
+  One entry holds a page of 50 comments. Deleting it for each edit makes the next reader load all 50 again,
+  and patching the one comment saves nearly all of those queries. But a patch that finds no entry is lost,
+  and a load that was under way then stores the old comment. The next delete of any comment on the page
+  would have cleared that mistake; with patches it stays until the entry expires.
+runs: 3
+duration: 60s
+data: {keys: 10k, value_size: 200B}
+workload: {rate: 2k/s, popularity: uniform, mix: {read: 90%, update: 10%}}
+db: {read: {median: 20ms, p99: 150ms}}
+defaults: {ttl: 30s}
+strategies:
+  - {name: deleted, pattern: cache-aside, granularity: {rows: 50, on_write: delete}}
+  - {name: patched, pattern: cache-aside, granularity: {rows: 50, on_write: patch}}
+expect:
+  - db_reads["patched"] < db_reads["deleted"] / 10
+  - stale_window_p50["patched"] > 5 * stale_window_p50["deleted"]

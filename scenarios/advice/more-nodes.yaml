@@ -1,0 +1,25 @@
+description: |
+  Does adding nodes make multi-key reads slower?
+
+  A feed reads 40 keys at once, and waits for the slowest node that holds any of them. On one node that is
+  one round trip; on sixteen it is the worst of about fifteen. Each node is also asked nearly as often as
+  the single one was, so the capacity grows far less than the cluster. From 6s the traffic is high enough
+  to fill one node's link, and then more nodes are faster after all.
+runs: 2
+duration: 8s
+data: {keys: 2k, value_size: 8KiB}
+workload:
+  rate: {steps: [{at: 0s, rate: 100/s}, {at: 6s, rate: 450/s}]}
+  batch: 40
+  popularity: uniform
+  mix: {read: 100%}
+cache: {bandwidth: 1Gbit/s, latency: {median: 2ms, p99: 15ms}, timeout: 1s}
+defaults: {ttl: 1h}
+strategies:
+  - {name: 1 node, pattern: cache-aside}
+  - {name: 4 nodes, pattern: cache-aside, cache: {nodes: 4}}
+  - {name: 16 nodes, pattern: cache-aside, cache: {nodes: 16}}
+expect:
+  - {that: 'latency_p50["16 nodes"] > 1.3 * latency_p50["1 node"]', during: [0s, 6s]}
+  - {that: 'cache_ops_peak["16 nodes"] > 10 * cache_ops_peak["1 node"]', during: [0s, 6s]}
+  - {that: 'latency_p50["1 node"] > 5 * latency_p50["16 nodes"]', during: [6s, 8s]}

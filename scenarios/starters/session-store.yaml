@@ -1,0 +1,36 @@
+description: |
+  Sessions that are written often, and read back at once by the user who wrote them.
+
+  Nobody may see their own change undone, and no write may be lost. Fills come from a replica that lags, and
+  one instance crashes. Deleting the entry sends the read-back to that replica; buffering loses writes.
+runs: 3                           # seeds for each strategy; more give narrower intervals
+duration: 40s
+
+data: {keys: 20k, value_size: 500B}
+
+workload:
+  name: users
+  rate: 1500/s
+  popularity: {zipf: 0.5}         # some users are busier, none by much
+  mix: {read: 80%, update: 20%}
+  read_back: {share: 50%, after: 20ms}   # the page after a form
+
+app: {instances: 4, retries: 1}
+db: {replicas: 1, replica_lag: {median: 50ms, p99: 500ms}}
+
+faults:
+  - {kind: app-crash, at: 20.5s, for: 2s, instances: [0]}
+
+defaults: {ttl: 30m}
+strategies:
+  - cache-aside
+  - versioned
+  - {pattern: write-behind, allocate: true}
+
+slo:
+  - own_stale_reads == 0
+  - lost_writes == 0
+expect:
+  - meets_slo["versioned"]
+  - own_stale_reads["cache-aside"] > 1000
+  - lost_writes["write-behind"] > 10
