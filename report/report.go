@@ -44,7 +44,7 @@ func (p Page) Files() (results.Files, error) {
 // Summary returns the verdict and the comparison, for a terminal.
 func Summary(r *results.Results) Page {
 	p := heading(r)
-	p.Sections = []Section{verdict(r), {Blocks: []Block{comparisonTable(r), Text(intervalNote(r))}}, observed(r), sweep(r), sensitivity(r)}
+	p.Sections = []Section{verdict(r), {Blocks: []Block{comparisonTable(r), Text(intervalNote(r))}}, liveSummary(r), observed(r), sweep(r), sensitivity(r)}
 	p.Sections = slices.DeleteFunc(p.Sections, Section.empty)
 	return p
 }
@@ -52,7 +52,7 @@ func Summary(r *results.Results) Page {
 // Run returns the whole report of a scenario's results.
 func Run(r *results.Results) Page {
 	p := heading(r)
-	p.Sections = []Section{verdict(r), comparison(r), observed(r), sweep(r), sensitivity(r), overTime(r), why(r), breakdown(r), assumptions(r)}
+	p.Sections = []Section{verdict(r), comparison(r), liveSection(r), observed(r), sweep(r), sensitivity(r), overTime(r), why(r), breakdown(r), assumptions(r)}
 	p.Sections = slices.DeleteFunc(p.Sections, Section.empty)
 	return p
 }

@@ -12,7 +12,7 @@ import (
 
 func verdict(r *results.Results) Section {
 	statements, contenders := sloStatements(r)
-	statements = append(append(disagreements(r), statements...), tradeOffs(r, contenders)...)
+	statements = slices.Concat(liveStatements(r), disagreements(r), statements, tradeOffs(r, contenders))
 	if stuck := names(r.Strategies, func(s results.Strategy) bool { return s.Metrics.Get("recovery_time").Mean.IsNull() }); stuck != nil {
 		statements = append(statements, Statement{Tone: Bad, Text: series(stuck) + " did not recover by the end of the run, in at least one seed."})
 		if reachesEnd(r) {

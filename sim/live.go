@@ -67,7 +67,7 @@ func (l *live) attach() error {
 	l.ownCacheTime, l.ownDBTime = l.Timing()
 	l.attachCache()
 	l.attachDB()
-	state := State{Now: w.now, Row: w.truth.Row, Entries: l.entries}
+	state := State{Now: w.now, Row: w.truth.Row, Entries: l.entries, Tiers: l.attachTiers}
 	for data := range w.Data {
 		state.IDs = append(state.IDs, w.truth.IDs(data))
 	}
@@ -75,9 +75,6 @@ func (l *live) attach() error {
 		return err
 	}
 	w.live = l
-	for _, tb := range w.tables {
-		l.attachTier(tb)
-	}
 	return nil
 }
 

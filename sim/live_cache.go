@@ -101,6 +101,7 @@ func (l *live) watchTimeout(t *task) {
 
 // send hands on one command of an exchange, unless a fault stops it.
 func (l *live) send(x *exchange, n *node, command tape.Command, costs bool, answered func(tape.Answer)) {
+	refuseBlocks(command.Key)
 	commands := int64(0)
 	if c := &l.w.cache; n.tripMark != c.tripMark {
 		if n.tripMark, n.shared = c.tripMark, (sharedTrip{fate: n.fate(command.Verb)}); costs {
@@ -128,6 +129,12 @@ func (l *live) send(x *exchange, n *node, command tape.Command, costs bool, answ
 		}
 		l.settle(x)
 	})
+}
+
+func refuseBlocks(key rows.Key) {
+	if key.Space() == rows.BlockSpace {
+		panic(tape.Misuse("it uses entries of several rows, which are only simulated"))
+	}
 }
 
 // settle answers the sender once every command of the exchange has completed.
@@ -221,19 +228,28 @@ func (l *live) carryOutSentence(at place) {
 	}
 }
 
+func (l *live) attachTiers() {
+	for _, tb := range l.w.tables {
+		l.attachTier(tb)
+	}
+}
+
 // attachTier puts a real cache behind a table, if that is a local tier.
 func (l *live) attachTier(tb *table) {
 	if tb.spec.Kind != strategies.Tier {
 		return
 	}
 	s := &tb.store
-	l.tiers[s] = l.NewTier(tb.spec.Capacity)
+	if l.tiers[s] == nil {
+		l.tiers[s] = l.NewTier(tb.spec.Capacity)
+	}
 	s.unlimit()
 	s.each(func(slot uint32, e *entry) { l.putInTier(s, e.key, s.cell(slot)) })
 }
 
 // useTier carries out a command on a local tier.
 func (l *live) useTier(s *store, command *tape.Command, answer *tape.Answer) {
+	refuseBlocks(command.Key)
 	reply := Reply{Cell: l.tiers[s].Get(command.Key)}
 	reply.Answer = reply.Cell.Apply(command, l.w.now)
 	s.follow(command.Key, reply)

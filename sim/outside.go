@@ -44,6 +44,7 @@ type State struct {
 	IDs     []uint64 // for each kind of data, a bound on the ids of its rows
 	Row     func(rows.Key) rows.Value
 	Entries iter.Seq[Entry]
+	Tiers   func() // fills the local tiers, by the clock as it then is
 }
 
 // Entry is a cell of a cache node.

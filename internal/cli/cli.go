@@ -17,7 +17,7 @@ import (
 )
 
 func commands() []*cobra.Command {
-	return []*cobra.Command{runCommand(), explainCommand(), verifyCommand(), checkCommand(), initCommand(), listCommand(), schemaCommand(), reportCommand(), diffCommand(), limitCommand(), tuneCommand(), replayCommand(), fitCommand()}
+	return []*cobra.Command{runCommand(), explainCommand(), verifyCommand(), checkCommand(), initCommand(), listCommand(), schemaCommand(), reportCommand(), diffCommand(), limitCommand(), tuneCommand(), liveCommand(), calibrateCommand(), replayCommand(), fitCommand()}
 }
 
 // The exit codes.

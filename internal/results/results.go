@@ -26,6 +26,7 @@ type Results struct {
 	Expect      []Judgement     `json:"expect"`
 	Warnings    []string        `json:"warnings"`
 
+	Live        *Live         `json:"live,omitempty"`
 	Observed    []Observation `json:"observed,omitempty"`
 	Sweep       *Sweep        `json:"sweep,omitempty"`
 	Sensitivity []Probe       `json:"sensitivity,omitzero"`

@@ -1,0 +1,145 @@
+package cli
+
+import (
+	"errors"
+	"fmt"
+	"strings"
+
+	"github.com/spf13/cobra"
+
+	"github.com/cachedrill/cachedrill/internal/live"
+	"github.com/cachedrill/cachedrill/internal/results"
+	"github.com/cachedrill/cachedrill/internal/study"
+	"github.com/cachedrill/cachedrill/report"
+	"github.com/cachedrill/cachedrill/units"
+)
+
+// servers holds the flags of the commands that use real stores.
+type servers struct{ redis, db string }
+
+func (s *servers) register(cmd *cobra.Command) {
+	cmd.Flags().StringVar(&s.redis, "redis", "", "use the Redis, Valkey or cluster at `URL` (default: an embedded one)")
+	cmd.Flags().StringVar(&s.db, "db", "", "use the PostgreSQL, MySQL or MariaDB at `URL` (default: an embedded SQLite)")
+}
+
+// stores refuses an empty URL too: it is a variable that was not set.
+func (s servers) stores(cmd *cobra.Command) (stores live.Stores, err error) {
+	if cmd.Flags().Changed("redis") {
+		if err := stores.UseRedis(s.redis); err != nil {
+			return stores, badInput(fmt.Errorf("--redis: %w", err))
+		}
+	}
+	if cmd.Flags().Changed("db") {
+		if err := stores.UseDB(s.db); err != nil {
+			return stores, badInput(fmt.Errorf("--db: %w", err))
+		}
+	}
+	return stores, nil
+}
+
+// withoutURLs keeps a misplaced URL, and so its password, out of the other checks' messages.
+func withoutURLs(check cobra.PositionalArgs) cobra.PositionalArgs {
+	return func(cmd *cobra.Command, args []string) error {
+		if strings.Contains(strings.Join(args, " "), "://") {
+			return errors.New("a server's URL goes after --redis or --db")
+		}
+		return check(cmd, args)
+	}
+}
+
+type liveFlags struct {
+	input   input
+	output  output
+	servers servers
+	clean   bool
+}
+
+func liveCommand() *cobra.Command {
+	var f liveFlags
+	cmd := &cobra.Command{
+		Use:   "live SCENARIO",
+		Short: "Run a scenario on real stores, and set it beside the simulation",
+		Long: "Run a scenario on real stores, and set it beside the simulation.\n" +
+			"It uses only keys under cachedrill:ID: and a table cachedrill_ID, and removes them at the end.",
+		Example: `  cachedrill live shop.yaml --set duration=20s --set runs=1
+  cachedrill live shop.yaml --redis redis://localhost:6379 --db postgres://app@localhost/shop
+  cachedrill live --clean --redis redis://localhost:6379`,
+		Args: withoutURLs(func(cmd *cobra.Command, args []string) error {
+			if f.clean {
+				return nil
+			}
+			return needs("a scenario", 1)(cmd, args)
+		}),
+		RunE: func(cmd *cobra.Command, args []string) error {
+			stores, err := f.servers.stores(cmd)
+			switch {
+			case err != nil:
+				return err
+			case f.clean:
+				return f.cleanUp(cmd, stores, args)
+			}
+			return f.run(cmd, stores, args[0])
+		},
+	}
+	f.input.register(cmd)
+	f.output.register(cmd, "results/NAME-live")
+	f.servers.register(cmd)
+	cmd.Flags().BoolVar(&f.clean, "clean", false, "run nothing, and remove what killed runs left on the servers")
+	return cmd
+}
+
+func (f liveFlags) run(cmd *cobra.Command, stores live.Stores, name string) error {
+	s, err := f.input.load(name)
+	if err != nil {
+		return err
+	}
+	if err := stores.Check(s); err != nil {
+		return badInput(err)
+	}
+	folder, err := f.output.folder(results.DefaultFolder(s.Name+"-live"), append(report.FileNames(), results.FileName)...)
+	if err != nil {
+		return err
+	}
+	if err := stores.Ping(cmd.Context()); err != nil {
+		return err
+	}
+	runs := report.Count(len(s.Strategies)*s.Runs, "run", "runs")
+	fmt.Fprintf(cmd.ErrOrStderr(), "%s of %s, one after another: this takes %s, plus loading the stores for each. To shorten it, use --set duration=…, --set runs=… or --only.\n",
+		runs, units.FormatDuration(s.Warmup+s.Duration), units.FormatDuration(live.Length(s)))
+	var r *results.Results
+	if err := (work{}).do(cmd, runs, func(options study.Options) (err error) {
+		r, err = stores.Study(cmd.Context(), s, options.Progress)
+		return err
+	}); err != nil {
+		return err
+	}
+	r.Command = f.input.commandLine("live", name)
+	for _, word := range stores.Flags() {
+		r.Command += " " + quote(word)
+	}
+	if err := f.output.deliver(cmd, r, folder, true); err != nil {
+		return err
+	}
+	return failedExpectations(r)
+}
+
+func (f liveFlags) cleanUp(cmd *cobra.Command, stores live.Stores, args []string) error {
+	switch {
+	case len(args)+len(f.input.sets)+len(f.input.only) > 0 || f.output.out != "":
+		return badInput(errors.New("--clean runs nothing, so it takes no scenario, --set, --only or --out"))
+	case stores.Embedded():
+		return badInput(errors.New("--clean needs --redis or --db; the embedded stores leave nothing behind"))
+	}
+	removed, err := stores.Clean(cmd.Context())
+	if err != nil {
+		return err
+	}
+	if f.output.json {
+		return showJSON(cmd, removed)
+	}
+	fmt.Fprintf(cmd.OutOrStdout(), "Removed %s and %s.\n", report.Count(removed.Keys, "key", "keys"), report.Count(removed.Tables, "table", "tables"))
+	if removed.Spared > 0 {
+		fmt.Fprintf(cmd.OutOrStdout(), "Left alone: %s still under way.\n", report.Count(removed.Spared, "run", "runs"))
+	}
+	return nil
+}

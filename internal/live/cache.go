@@ -1,0 +1,244 @@
+package live
+
+// This file sends a run's commands to its Redis.
+
+import (
+	"context"
+	_ "embed"
+	"fmt"
+	"iter"
+	"strconv"
+	"sync"
+	"time"
+
+	"github.com/redis/go-redis/v9"
+
+	"github.com/cachedrill/cachedrill/internal/random"
+	"github.com/cachedrill/cachedrill/internal/tape"
+	"github.com/cachedrill/cachedrill/rows"
+	"github.com/cachedrill/cachedrill/sim"
+	"github.com/cachedrill/cachedrill/units"
+)
+
+//go:embed commands.lua
+var commandsSource string
+
+var commandsScript = redis.NewScript(commandsSource)
+
+const (
+	laneCount   = 4
+	mostClients = 16
+	loadBatch   = 500
+)
+
+// cache is a run's keys in a Redis.
+type cache struct {
+	*redisServer
+	clock  *clock
+	prefix string
+	lanes  [laneCount]lane
+}
+
+// lane is a connection's share of the keys. It sends all that has gathered as one pipeline, so a
+// key's commands take effect and complete in one order, and no command waits for a batch to fill.
+type lane struct {
+	bell    bell
+	mutex   sync.Mutex
+	waiting []order
+
+	// miniredis lets no time pass, except by walking all of its keys. So the lane expires them.
+	deadlines map[string]time.Duration
+	sweptAt   time.Duration
+}
+
+type order struct {
+	node    uint32
+	command tape.Command
+	done    func(sim.Reply)
+}
+
+func newCache(server *redisServer, clock *clock, run string) *cache {
+	c := &cache{redisServer: server, clock: clock, prefix: "cachedrill:" + run + ":"}
+	for i := range c.lanes {
+		c.lanes[i] = lane{bell: newBell(), deadlines: map[string]time.Duration{}, sweptAt: -units.Never}
+	}
+	return c
+}
+
+func (c *cache) name(node uint32, key rows.Key) string {
+	return c.prefix + strconv.FormatUint(uint64(node), 16) + ":" + strconv.FormatUint(uint64(key), 16)
+}
+
+func (c *cache) laneOf(key rows.Key) *lane { return &c.lanes[random.Mix(uint64(key))%laneCount] }
+
+// Command implements sim.Outside.
+func (c *cache) Command(node uint32, command tape.Command, done func(sim.Reply)) {
+	l := c.laneOf(command.Key)
+	l.mutex.Lock()
+	l.waiting = append(l.waiting, order{node, command, done})
+	l.mutex.Unlock()
+	l.bell.ring()
+}
+
+func (c *cache) serve(l *lane) {
+	var orders []order
+	for {
+		select {
+		case <-l.bell:
+		case <-c.clock.ctx.Done():
+			return
+		}
+		l.mutex.Lock()
+		orders, l.waiting = l.waiting, orders[:0]
+		l.mutex.Unlock()
+		if len(orders) == 0 {
+			continue
+		}
+		if err := c.send(l, orders); err != nil {
+			c.clock.fail(c.blame(fmt.Errorf("it failed during the run: %w", err)))
+			return
+		}
+	}
+}
+
+// send is never cancelled: a command that landed after the clean-up would stay.
+func (c *cache) send(l *lane, orders []order) error {
+	ctx, pipeline, now := context.Background(), c.client.Pipeline(), c.clock.Now()
+	names, readers := make([]string, len(orders)), make([]func() (sim.Reply, error), len(orders))
+	for i, o := range orders {
+		if names[i] = c.name(o.node, o.command.Key); c.embedded != nil {
+			c.expire(l, names[i], now)
+		}
+		readers[i] = queue(ctx, pipeline, names[i], o.command, now)
+	}
+	if _, err := pipeline.Exec(ctx); ignoreNil(err) != nil {
+		return err
+	}
+	completions := make([]func(), len(orders))
+	for i, o := range orders {
+		reply, err := readers[i]()
+		if err != nil {
+			return err
+		}
+		if c.embedded != nil && reply.Done {
+			l.deadlines[names[i]] = reply.Cell.Expires
+		}
+		completions[i] = func() { o.done(reply) }
+	}
+	c.clock.complete(completions...)
+	if c.embedded != nil && now > l.sweptAt+5*time.Second {
+		l.sweptAt = now
+		for name := range l.deadlines {
+			c.expire(l, name, now)
+		}
+	}
+	return nil
+}
+
+func (c *cache) expire(l *lane, name string, now time.Duration) {
+	if deadline, ok := l.deadlines[name]; ok && deadline <= now {
+		c.embedded.Del(name)
+		delete(l.deadlines, name)
+	}
+}
+
+func ignoreNil(err error) error {
+	if err == redis.Nil { //nolint:errorlint // it is never wrapped
+		return nil
+	}
+	return err
+}
+
+// lifetime returns a ttl as Redis takes it: in whole milliseconds, and 0 for none.
+func lifetime(ttl time.Duration) time.Duration {
+	if ttl > units.Never/2 {
+		return 0
+	}
+	return max(ttl.Round(time.Millisecond), time.Millisecond)
+}
+
+// queue adds a command to a pipeline, and returns what reads its reply.
+func queue(ctx context.Context, pipeline redis.Pipeliner, name string, command tape.Command, now time.Duration) func() (sim.Reply, error) {
+	cell := tape.Cell{Value: command.Value, Filled: true, Expires: now + command.TTL}
+	switch command.Verb {
+	case tape.Get:
+		return fetched(pipeline.Get(ctx, name))
+	case tape.Exists:
+		return fetched(pipeline.GetRange(ctx, name, 0, headerBytes-1))
+	case tape.Set:
+		set := pipeline.Set(ctx, name, encode(cell), lifetime(command.TTL))
+		return func() (sim.Reply, error) { return sim.Reply{Answer: tape.Answer{Done: true}, Cell: cell}, set.Err() }
+	case tape.Delete:
+		deleted := pipeline.Del(ctx, name)
+		return func() (sim.Reply, error) {
+			return sim.Reply{Answer: tape.Answer{Done: deleted.Val() > 0}}, deleted.Err()
+		}
+	}
+	verb := "age"
+	if command.Verb != sim.Age {
+		verb = command.Verb.String()
+	}
+	cell.Lease = command.Token
+	script := commandsScript.EvalSha(ctx, pipeline, []string{name}, verb, encode(cell), appendTime(nil, now), lifetime(command.TTL).Milliseconds())
+	return func() (sim.Reply, error) { return scripted(script, command.Verb) }
+}
+
+func fetched(get *redis.StringCmd) func() (sim.Reply, error) {
+	return func() (sim.Reply, error) {
+		entry, err := get.Bytes()
+		if ignoreNil(err) != nil {
+			return sim.Reply{}, err
+		}
+		cell, err := decode(entry)
+		return sim.Reply{Answer: found(cell), Cell: cell}, err
+	}
+}
+
+func found(cell tape.Cell) tape.Answer {
+	if !cell.Filled {
+		return tape.Answer{}
+	}
+	return tape.Answer{Value: cell.Value, Found: true}
+}
+
+func scripted(script *redis.Cmd, verb tape.Verb) (reply sim.Reply, err error) {
+	parts, err := script.Slice()
+	if err != nil {
+		return reply, err
+	}
+	var cells [2]tape.Cell
+	for i := range cells {
+		header, _ := parts[1+i].(string)
+		if cells[i], err = decode([]byte(header)); err != nil {
+			return reply, err
+		}
+	}
+	reply.Answer, reply.Cell = found(cells[0]), cells[1]
+	if reply.Done = parts[0] == int64(1); verb == tape.Add || verb == tape.AddIfEnough {
+		reply.Value = found(cells[1]).Value
+	}
+	return reply, nil
+}
+
+// load stores entries, each until the clock shows its expiry.
+func (c *cache) load(entries iter.Seq[sim.Entry]) error {
+	ctx, pipeline, bytes := context.Background(), c.client.Pipeline(), int64(0)
+	for e := range entries {
+		name := c.name(e.Node, e.Key)
+		pipeline.Set(ctx, name, encode(e.Cell), lifetime(e.Expires-c.clock.Now()))
+		if c.embedded != nil {
+			c.laneOf(e.Key).deadlines[name] = e.Expires
+		}
+		if bytes += e.Value.Size(); pipeline.Len() < loadBatch && bytes < largestValue/8 {
+			continue
+		}
+		if _, err := pipeline.Exec(ctx); err != nil {
+			return err
+		}
+		if bytes = 0; c.clock.ctx.Err() != nil {
+			return context.Cause(c.clock.ctx)
+		}
+	}
+	_, err := pipeline.Exec(ctx)
+	return err
+}

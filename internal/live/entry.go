@@ -1,0 +1,89 @@
+package live
+
+import (
+	"encoding/binary"
+	"errors"
+	"math/rand/v2"
+	"sync"
+	"time"
+
+	"github.com/cachedrill/cachedrill/internal/tape"
+	"github.com/cachedrill/cachedrill/rows"
+)
+
+// header is how a cell begins in Redis; filler brings it to its value's size. commands.lua knows
+// these offsets. Times and versions are big-endian and unsigned, so that bytes compare as they do.
+const (
+	atFilled     = 0
+	atLease      = 1
+	atLeaseUntil = 5
+	atExpires    = 13
+	atVersion    = 21
+	atNumber     = 29
+	atFresh      = 37
+	atFlags      = 45
+	atSource     = 46
+	atSize       = 47
+	atLoadTime   = 51
+	headerBytes  = 59
+
+	signBit = 1 << 63
+)
+
+var errForeignEntry = errors.New("a key of this run holds something that another client wrote")
+
+func appendTime(to []byte, t time.Duration) []byte {
+	return binary.BigEndian.AppendUint64(to, uint64(t)^signBit)
+}
+
+func encode(cell tape.Cell) []byte {
+	v, order := cell.Value, binary.BigEndian
+	b := make([]byte, 1, max(headerBytes, v.Size()))
+	if cell.Filled {
+		b[atFilled] = 1
+	}
+	b = appendTime(appendTime(order.AppendUint32(b, cell.Lease), cell.LeaseUntil), cell.Expires)
+	b = appendTime(order.AppendUint64(order.AppendUint64(b, uint64(v.Version)), uint64(v.Number)), v.Fresh)
+	var flags rows.Flag
+	for flag := rows.Flag(1); flag != 0; flag <<= 1 {
+		if v.Has(flag) {
+			flags |= flag
+		}
+	}
+	b = appendTime(order.AppendUint32(append(b, byte(flags), byte(v.Source())), uint32(v.Size())), v.LoadTime())
+	return append(b, filler(int64(cap(b)-len(b)))...)
+}
+
+// decode reads an entry's header. Nothing is an empty cell.
+func decode(b []byte) (tape.Cell, error) {
+	if len(b) == 0 {
+		return tape.Cell{}, nil
+	}
+	if len(b) < headerBytes || b[atFilled] > 1 {
+		return tape.Cell{}, errForeignEntry
+	}
+	order := binary.BigEndian
+	timeAt := func(at int) time.Duration { return time.Duration(order.Uint64(b[at:]) ^ signBit) }
+	cell := tape.Cell{Filled: b[atFilled] == 1, Lease: order.Uint32(b[atLease:]), LeaseUntil: timeAt(atLeaseUntil), Expires: timeAt(atExpires)}
+	value := rows.Value{Version: rows.Version(order.Uint64(b[atVersion:])), Number: int64(order.Uint64(b[atNumber:])), Fresh: timeAt(atFresh)}
+	cell.Value = value.With(rows.Flag(b[atFlags])).From(rows.Source(b[atSource])).WithSize(int64(order.Uint32(b[atSize:]))).WithLoadTime(timeAt(atLoadTime))
+	return cell, nil
+}
+
+// noise is random, so that no server compresses it away.
+var noise = sync.OnceValue(func() []byte {
+	b := make([]byte, largestValue)
+	_, _ = rand.NewChaCha8([32]byte{}).Read(b) // it never fails
+	return b
+})
+
+// largestValue is half of the packet that MariaDB accepts by default, since its driver escapes bytes.
+const largestValue = 8 << 20
+
+// filler returns bytes that nobody may change.
+func filler(size int64) []byte {
+	if size <= largestValue {
+		return noise()[:size]
+	}
+	return append(noise()[:largestValue:largestValue], filler(size-largestValue)...)
+}

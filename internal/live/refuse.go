@@ -1,0 +1,88 @@
+package live
+
+import (
+	"fmt"
+	"reflect"
+	"slices"
+	"strings"
+
+	"github.com/cachedrill/cachedrill/internal/scenario"
+	"github.com/cachedrill/cachedrill/strategies"
+	"github.com/cachedrill/cachedrill/units"
+)
+
+// Every run inserts all rows, and each ristretto takes goroutines and a buffer.
+const (
+	mostRows      = 10_000_000
+	mostRowBytes  = units.Bytes(2 << 30)
+	mostInstances = 256
+)
+
+// refusals lists what cannot be honoured, each once.
+type refusals []string
+
+func (r *refusals) add(when bool, format string, args ...any) {
+	if text := fmt.Sprintf(format, args...); when && !slices.Contains(*r, text) {
+		*r = append(*r, text)
+	}
+}
+
+// Check names all that a scenario asks for and these stores cannot do. It contacts nothing.
+func (s Stores) Check(sc *scenario.Scenario) error {
+	var r refusals
+	r.add(len(sc.Vary) > 0, "vary: live runs one setting at a time; choose it with --set")
+	r.data(sc)
+	for _, fault := range sc.Faults {
+		r.add(fault.Kind == "cache-resize", "fault cache-resize: it would have to reshard the server")
+		own := fault.Kind == "cache-slow" && s.redis != nil || fault.Kind == "db-slow" && s.db != nil
+		r.add(own && reflect.ValueOf(fault.Options).Elem().FieldByName("Factor").Float() < 1, "fault %s: a factor below 1 cannot speed up a real server", fault.Kind)
+	}
+	for _, strategy := range sc.Strategies {
+		r.system(strategy.System, s)
+		for i, spec := range strategy.Specs {
+			plan, err := strategies.Build(spec, scenario.Setting(sc.Data[i], i, sc.Workload, strategy.System))
+			if err != nil {
+				return err
+			}
+			r.parts(strategy, spec, plan, s)
+		}
+	}
+	if r != nil {
+		return fmt.Errorf("this cannot be done live:\n  %s", strings.Join(r, "\n  "))
+	}
+	return nil
+}
+
+func (r *refusals) data(sc *scenario.Scenario) {
+	var count, bytes float64
+	for _, data := range sc.Data {
+		count, bytes = count+float64(data.Keys), bytes+float64(data.Keys)*data.ValueSize.Mean()
+		r.add(data.ValueSize.Inverse()(0.9999) > largestValue, "data.value_size: values must stay within %v", units.Bytes(largestValue))
+	}
+	r.add(count > mostRows || bytes > float64(mostRowBytes), "data.keys: every run would insert %v rows of %v in all, and the limits are %v and %v",
+		units.Count(count), mebibytes(bytes), units.Count(mostRows), mostRowBytes)
+}
+
+func (r *refusals) system(system scenario.System, s Stores) {
+	c, db := system.Cache, system.DB
+	r.add(c.Capacity.Limited(), "cache.capacity: a server's memory limit and eviction are its own; use --set cache.capacity=unlimited")
+	r.add(c.Expiry != "active", "cache.expiry: Redis expires entries actively")
+	r.add(c.Replicas > 0, "cache.replicas: live uses primaries only")
+	r.add(c.Persistence != scenario.Persistence{}, "cache.persistence: no server is stopped, so none returns from its disk")
+	r.add(!c.Pooled && s.redis != nil, "cache.pooled: connections to a real server are always kept")
+	r.add(db.Replicas > 0, "db.replicas: live uses one database server")
+	r.add(!db.RowLocks && s.db != nil, "db.row_locks: a real database always locks its rows")
+}
+
+func (r *refusals) parts(strategy scenario.Strategy, spec strategies.Spec, plan *strategies.Plan, s Stores) {
+	name := strategy.Name
+	r.add(plan.Idle < units.Never, "idle, in strategy %q: a Redis key has one expiry", name)
+	r.add(slices.ContainsFunc(spec.Defences, func(use strategies.Use) bool { return use.Name == "granularity" }),
+		"granularity, in strategy %q: entries of several rows are only simulated", name)
+	for _, store := range plan.Stores[1:] {
+		server := store.Kind == strategies.Server
+		r.add(server && store.Capacity.Limited(), "the capacity of the cache server %q, in strategy %q: its keys share the one Redis, without a limit", store.Name, name)
+		r.add(server && store.Latency != nil && s.redis != nil, "the latency of the cache server %q, in strategy %q: a real Redis keeps its own", store.Name, name)
+		r.add(store.Kind == strategies.Tier && strategy.System.App.Instances > mostInstances, "app.instances: at most %d can have a local tier", mostInstances)
+	}
+}

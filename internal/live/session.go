@@ -1,0 +1,171 @@
+package live
+
+import (
+	"context"
+	"crypto/rand"
+	"encoding/hex"
+	"errors"
+	"fmt"
+	"sync"
+	"time"
+
+	"github.com/redis/go-redis/v9"
+
+	"github.com/cachedrill/cachedrill/sim"
+	"github.com/cachedrill/cachedrill/units"
+)
+
+// session is one run's hold on the stores: its keys, its table and its tiers. It implements sim.Outside.
+type session struct {
+	*clock
+	*cache
+	*table
+	stores  Stores
+	run     string
+	tiers   []*tier
+	workers sync.WaitGroup
+	lags    lags
+}
+
+func runName(run string) string { return "cachedrill_" + run }
+
+func newSession(ctx context.Context, stores Stores) (*session, error) {
+	var id [6]byte
+	_, _ = rand.Read(id[:]) // it never fails
+	clock, err := newClock(ctx)
+	return &session{clock: clock, stores: stores, run: hex.EncodeToString(id[:])}, err
+}
+
+// openCache connects to a Redis that must have room for so many bytes.
+func (s *session) openCache(bytes float64) error {
+	server, err := dialRedis(s.ctx, s.stores.redis, runName(s.run))
+	if err != nil {
+		return err
+	}
+	if server.embedded == nil {
+		err = s.guardMemory(server, bytes)
+	}
+	if err == nil {
+		err = commandsScript.Load(s.ctx, server.client).Err()
+	}
+	if err != nil {
+		server.close()
+		return server.blame(err)
+	}
+	s.cache = newCache(server, s.clock, s.run)
+	for i := range s.lanes {
+		s.workers.Go(func() { s.serve(&s.lanes[i]) })
+	}
+	return nil
+}
+
+// guardMemory checks for room now, and goes on checking: the run may need more than was simulated.
+func (s *session) guardMemory(server *redisServer, bytes float64) error {
+	shared, nodes, err := server.shared(s.ctx)
+	if err != nil || len(shared) == 0 {
+		return err
+	}
+	if err := checkRoom(s.ctx, shared, bytes/float64(nodes)); err != nil {
+		return err
+	}
+	s.workers.Go(func() { s.watchMemory(server, shared) })
+	return nil
+}
+
+func (s *session) watchMemory(server *redisServer, shared []*redis.Client) {
+	for ticks := time.Tick(100 * time.Millisecond); ; {
+		select {
+		case <-s.ctx.Done():
+			return
+		case <-ticks:
+		}
+		if err := checkRoom(s.ctx, shared, 1); err != nil {
+			s.fail(server.blame(fmt.Errorf("it failed during the run: %w", err)))
+		}
+	}
+}
+
+// openTable connects to the database, and makes the run's table.
+func (s *session) openTable() error {
+	server, err := dialDB(s.ctx, s.stores.db)
+	if err != nil {
+		return err
+	}
+	// Were it cancelled, the table could appear after the clean-up.
+	ctx, cancel := context.WithTimeout(context.Background(), patience)
+	defer cancel()
+	s.table = newTable(server, s.clock, &s.workers, s.run)
+	if _, err = s.claim(ctx, s.table.name); err == nil {
+		err = s.create(ctx)
+	}
+	return server.blame(err)
+}
+
+// close ends all work, and removes what the run stored.
+func (s *session) close() (err error) {
+	s.clock.close()
+	s.workers.Wait()
+	for _, tier := range s.tiers {
+		tier.cache.Close()
+	}
+	if c := s.cache; c != nil {
+		if c.embedded == nil {
+			_, failed := c.remove(context.Background(), s.run, func(string) (bool, error) { return false, nil })
+			err = c.blame(failed)
+		}
+		c.close()
+	}
+	if t := s.table; t != nil {
+		if t.keeper != nil {
+			ctx, cancel := context.WithTimeout(context.Background(), queryPatience)
+			defer cancel()
+			err = errors.Join(err, t.blame(t.drop(ctx, t.name)))
+		}
+		t.close()
+	}
+	if err != nil {
+		return fmt.Errorf("the run's data may be left behind; `cachedrill live --clean` removes it: %w", err)
+	}
+	return nil
+}
+
+// Timing implements sim.Outside.
+func (s *session) Timing() (cache, db bool) { return s.stores.redis != nil, s.stores.db != nil }
+
+// Load implements sim.Outside. Expiries run while entries are loaded, so the clock is set back by
+// the time that this is expected to take, and the loading is done again if that was too little.
+func (s *session) Load(state sim.State) error {
+	if err := s.table.load(state.IDs, state.Row); err != nil {
+		return s.table.blame(fmt.Errorf("loading the rows: %w", err))
+	}
+	lead := 20 * time.Millisecond
+	for e := range state.Entries {
+		lead += 10*time.Microsecond + 5*time.Duration(e.Value.Size())
+	}
+	for {
+		s.set(state.Now - lead)
+		if err := s.cache.load(state.Entries); err != nil {
+			return s.cache.blame(fmt.Errorf("loading the warm cache: %w", err))
+		}
+		state.Tiers()
+		over := s.Now() - state.Now
+		if over <= 0 {
+			_, err := s.Wait(state.Now)
+			return err
+		}
+		lead = (lead + over) * 3 / 2
+	}
+}
+
+// NewTier implements sim.Outside.
+func (s *session) NewTier(capacity units.Capacity) sim.Tier {
+	tier, err := newTier(capacity, s.clock)
+	if err != nil {
+		panic(err) // its configuration is ours
+	}
+	s.tiers = append(s.tiers, tier)
+	return tier
+}
+
+// Arrived implements sim.Outside.
+func (s *session) Arrived(late time.Duration) { s.lags.add(late) }

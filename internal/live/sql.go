@@ -1,0 +1,183 @@
+package live
+
+// This file reaches a database, and knows how the three kinds differ.
+
+import (
+	"cmp"
+	"context"
+	"database/sql"
+	"database/sql/driver"
+	"errors"
+	"fmt"
+	"regexp"
+	"strconv"
+	"strings"
+
+	"github.com/go-sql-driver/mysql"
+	"github.com/jackc/pgx/v5"
+	"github.com/jackc/pgx/v5/pgconn"
+	"github.com/jackc/pgx/v5/stdlib"
+)
+
+// ErrNoSQLite is the error of a build that cannot embed a database.
+var ErrNoSQLite = errors.New("the embedded database, SQLite, is missing: this cachedrill was built without cgo; " +
+	"give a PostgreSQL or MySQL with --db URL, or build with CGO_ENABLED=1 and a C compiler")
+
+type dialect struct {
+	id, blob  string // column types
+	engine    string
+	numbered  bool   // its placeholders are $1, $2
+	returning bool   // an update can return a column
+	orNothing string // makes an insert leave a row that is there
+	lock      string // takes a lock of that name for as long as the connection lasts, if it is free
+	tables    string
+}
+
+var (
+	postgres = dialect{
+		id: "BIGINT", blob: "BYTEA", numbered: true, returning: true, orNothing: "ON CONFLICT DO NOTHING",
+		lock:   "SELECT pg_try_advisory_lock(hashtext($1))",
+		tables: "SELECT table_name FROM information_schema.tables WHERE table_schema = current_schema()",
+	}
+	// INSERT IGNORE would take a shared lock, and two writers that then update would deadlock.
+	mySQL = dialect{
+		id: "BIGINT", blob: "LONGBLOB", engine: " ENGINE=InnoDB", orNothing: "ON DUPLICATE KEY UPDATE id = id",
+		lock:   "SELECT GET_LOCK(?, 0)",
+		tables: "SELECT table_name FROM information_schema.tables WHERE table_schema = DATABASE()",
+	}
+	sqlite = dialect{id: "INTEGER", blob: "BLOB", returning: true, orNothing: "ON CONFLICT DO NOTHING"}
+)
+
+// bind gives a statement the dialect's placeholders.
+func (d dialect) bind(statement string) string {
+	if !d.numbered {
+		return statement
+	}
+	parts := strings.Split(statement, "?")
+	for i := 1; i < len(parts); i++ {
+		parts[i] = "$" + strconv.Itoa(i) + parts[i]
+	}
+	return strings.Join(parts, "")
+}
+
+func connector(a *address) (driver.Connector, dialect, error) {
+	u := a.url
+	if a.product == "PostgreSQL" {
+		config, err := pgx.ParseConfig(u.String())
+		if bad, ok := errors.AsType[*pgconn.ParseConfigError](err); ok {
+			bad.ConnString = a.public()
+		}
+		if err != nil {
+			return nil, postgres, a.blame(err)
+		}
+		config.ConnectTimeout = cmp.Or(config.ConnectTimeout, patience)
+		return stdlib.GetConnector(*config), postgres, nil
+	}
+	config, err := mysql.ParseDSN("/?" + u.Query().Encode())
+	if err != nil {
+		return nil, mySQL, a.blame(err)
+	}
+	if config.DBName = strings.TrimPrefix(u.Path, "/"); config.DBName == "" {
+		return nil, mySQL, errors.New("the URL needs a database, as in mysql://USER:PASSWORD@HOST:3306/DATABASE")
+	}
+	config.User, config.Addr = u.User.Username(), u.Host
+	config.Passwd, _ = u.User.Password()
+	config.InterpolateParams, config.Logger = true, &mysql.NopLogger{} // one round trip a query
+	config.Timeout = cmp.Or(config.Timeout, patience)
+	made, err := mysql.NewConnector(config)
+	return made, mySQL, a.blame(err)
+}
+
+// sqlServer is a database.
+type sqlServer struct {
+	*address
+	dialect
+	pool   *sql.DB
+	keeper *sql.Conn // holds named locks; nil for SQLite
+}
+
+// dialDB connects. With no address it makes an SQLite in memory.
+func dialDB(ctx context.Context, a *address) (*sqlServer, error) {
+	if a == nil {
+		if !hasSQLite {
+			return nil, ErrNoSQLite
+		}
+		pool, err := sql.Open("sqlite3", ":memory:")
+		if err != nil {
+			return nil, err
+		}
+		pool.SetMaxOpenConns(1) // another connection would be another database
+		return &sqlServer{address: &address{product: "the embedded SQLite"}, dialect: sqlite, pool: pool}, nil
+	}
+	made, dialect, err := connector(a)
+	if err != nil {
+		return nil, err
+	}
+	s := &sqlServer{address: a, dialect: dialect, pool: sql.OpenDB(made)}
+	ctx, cancel := context.WithTimeout(ctx, patience)
+	defer cancel()
+	if s.keeper, err = s.pool.Conn(ctx); err != nil {
+		s.close()
+		return nil, s.blame(fmt.Errorf("cannot connect: %w", err))
+	}
+	return s, nil
+}
+
+func (s *sqlServer) close() {
+	if s.keeper != nil {
+		_ = s.keeper.Close()
+	}
+	_ = s.pool.Close()
+}
+
+// open makes connections beforehand, so that no query waits for a handshake.
+func (s *sqlServer) open(ctx context.Context, connections int) error {
+	if s.keeper == nil {
+		return nil
+	}
+	s.pool.SetMaxOpenConns(connections + 1)
+	s.pool.SetMaxIdleConns(connections)
+	for i := range connections {
+		connection, err := s.pool.Conn(ctx)
+		if err != nil {
+			return fmt.Errorf("it gave only %d of %d connections: %w", i, connections, err)
+		}
+		defer connection.Close()
+	}
+	return nil
+}
+
+// claim takes the lock that marks a run as alive, and reports whether it was free.
+func (s *sqlServer) claim(ctx context.Context, table string) (free bool, err error) {
+	if s.keeper == nil {
+		return true, nil
+	}
+	err = s.keeper.QueryRowContext(ctx, s.lock, table).Scan(&free)
+	return free, err
+}
+
+func (s *sqlServer) drop(ctx context.Context, table string) error {
+	_, err := s.pool.ExecContext(ctx, "DROP TABLE IF EXISTS "+table)
+	return err
+}
+
+var ownTable = regexp.MustCompile(`^cachedrill_[0-9a-f]{12}$`)
+
+// leftovers returns the tables of runs, alive or not.
+func (s *sqlServer) leftovers(ctx context.Context) (names []string, err error) {
+	listed, err := s.pool.QueryContext(ctx, s.tables)
+	if err != nil {
+		return nil, err
+	}
+	defer listed.Close()
+	for listed.Next() {
+		var name string
+		if err := listed.Scan(&name); err != nil {
+			return nil, err
+		}
+		if ownTable.MatchString(name) {
+			names = append(names, name)
+		}
+	}
+	return names, listed.Err()
+}

@@ -1,0 +1,5 @@
+//go:build !cgo
+
+package live
+
+const hasSQLite = false
