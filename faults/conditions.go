@@ -65,18 +65,18 @@ func (c *condition[T]) notify() {
 	}
 }
 
+// Bites reports whether the switch is on, and if so counts an effect.
+func (c *condition[T]) Bites() bool {
+	for _, s := range c.settings {
+		s.by.affected(1)
+	}
+	return c.On()
+}
+
 // Hold is on while any fault holds it.
 type Hold struct{ condition[struct{}] }
 
 func (h *Hold) hold(by *Occurrence) { h.set(by, struct{}{}) }
-
-// Bites reports whether the switch is on, and if so counts an effect.
-func (h *Hold) Bites() bool {
-	for _, s := range h.settings {
-		s.by.affected(1)
-	}
-	return h.On()
-}
 
 // Factor multiplies a time by every factor set.
 type Factor struct{ condition[float64] }

@@ -19,7 +19,7 @@ import (
 type cluster struct {
 	w       *world
 	only    *node // the one node, if there can never be another
-	rand    random.Source
+	trips   *random.Stream
 	lookups flat.Pool[lookup]
 
 	timeout, opTime time.Duration
@@ -59,7 +59,7 @@ func (c *cluster) build(w *world) {
 	config := &w.System.Cache
 	most := faults.MostNodes(config.Nodes, w.Faults)
 	*c = cluster{
-		w: w, Cache: config, rand: w.source("cache"), replicaRand: w.source("cache replicas"),
+		w: w, Cache: config, trips: random.NewStream(random.NewSampler(config.Latency), w.source("cache")), replicaRand: w.source("cache replicas"),
 		timeout: config.Timeout, patience: min(config.Timeout, w.System.App.Timeout),
 		opTime: config.OpTime, byteTime: float64(time.Second) / float64(config.Bandwidth),
 		size: config.Nodes, shards: shard.New(config.Sharding, config.Nodes, w.rowCounts()),
@@ -74,7 +74,7 @@ func (c *cluster) build(w *world) {
 		c.groups = append(c.groups, c.newGroup(index))
 	}
 	if config.WhenDown == "gutter" {
-		n := c.newNode("gutter", "gutter", divide(config.Capacity, max(gutterShare, config.Nodes), 0), config.Latency)
+		n := c.newNode("gutter", "gutter", divide(config.Capacity, max(gutterShare, config.Nodes), 0))
 		c.gutter = &group{members: []*node{n}, primary: n}
 		n.group, n.longest, n.usage = c.gutter, config.GutterTTL, &c.others
 	}
@@ -109,7 +109,7 @@ func (c *cluster) newGroup(index int) *group {
 		if c.Nodes == 1 && label == "0" {
 			name = "cache"
 		}
-		n := c.newNode(name, label, divide(c.Capacity, c.Nodes, index), c.Latency)
+		n := c.newNode(name, label, divide(c.Capacity, c.Nodes, index))
 		n.group, n.rack, n.mirrored = g, (index+member)%c.Racks, c.Replicas > 0
 		n.servable = member == 0 || c.ReadFrom != "primary"
 		n.lag = c.w.newLag(c.ReplicationLag, c.w.source("replication %s", label))
@@ -129,22 +129,21 @@ func (c *cluster) buildServers(k *kind) {
 		if id == 0 || spec.Kind != strategies.Server {
 			continue
 		}
-		latency := c.Latency
-		if spec.Latency != nil {
-			latency = *spec.Latency
-		}
 		name := spec.Name
 		if len(c.w.kinds) > 1 {
 			name += " of " + c.w.Data[k.index].Name
 		}
-		k.servers[id] = c.newNode(name, name, spec.Capacity, latency)
+		k.servers[id] = c.newNode(name, name, spec.Capacity)
 		k.servers[id].usage = &c.others
+		if spec.Latency != nil {
+			k.servers[id].latency = random.NewStream(random.NewSampler(*spec.Latency), c.w.source("%s", name))
+		}
 	}
 }
 
-func (c *cluster) newNode(name, label string, capacity units.Capacity, latency scenario.Latency) *node {
+func (c *cluster) newNode(name, label string, capacity units.Capacity) *node {
 	n := &node{
-		id: uint32(len(c.nodes)), label: label, latency: random.NewSampler(latency),
+		id: uint32(len(c.nodes)), label: label, latency: c.trips,
 		threads: make([]time.Duration, c.Threads), longest: never,
 	}
 	n.store = store{

@@ -16,12 +16,12 @@ import (
 type database struct {
 	w *world
 	*scenario.DB
-	servers                     []*server // the primary first
-	queries                     flat.Pool[query]
-	readTime, writeTime         random.Sampler
-	readRand, writeRand, choice random.Source
-	unanswered, unansweredPeak  int64
-	locks                       rowLocks
+	servers                    []*server // the primary first
+	queries                    flat.Pool[query]
+	readTime, writeTime        *random.Stream
+	choice                     random.Source
+	unanswered, unansweredPeak int64
+	locks                      rowLocks
 }
 
 type server struct {
@@ -64,8 +64,9 @@ const refusalTime = time.Millisecond
 
 func (d *database) build(w *world) {
 	*d = database{
-		w: w, DB: &w.System.DB, readTime: random.NewSampler(w.System.DB.Read), writeTime: random.NewSampler(w.System.DB.Write),
-		readRand: w.source("db reads"), writeRand: w.source("db writes"), choice: w.source("db replicas"),
+		w: w, DB: &w.System.DB, choice: w.source("db replicas"),
+		readTime:  random.NewStream(random.NewSampler(w.System.DB.Read), w.source("db reads")),
+		writeTime: random.NewStream(random.NewSampler(w.System.DB.Write), w.source("db writes")),
 	}
 	d.servers = []*server{{name: "db", down: &w.conditions.DBDown, slow: &w.conditions.DBSlow}}
 	for i := range d.Replicas {
@@ -163,7 +164,7 @@ func (d *database) connect(id uint32) {
 	case d.w.live != nil:
 		d.w.live.read(id)
 	default:
-		span := d.w.draw(&d.readTime, &d.readRand)
+		span := d.w.draw(d.readTime)
 		if !q.foreign {
 			span += d.read(q)
 		}
@@ -174,7 +175,7 @@ func (d *database) connect(id uint32) {
 // execute starts a write that has its locks.
 func (d *database) execute(id uint32) {
 	q := d.queries.At(id)
-	span := d.w.draw(&d.writeTime, &d.writeRand)
+	span := d.w.draw(d.writeTime)
 	if q.bulk != nil {
 		span += d.perRow(int64(len(q.bulk.writes)))
 	}

@@ -39,8 +39,7 @@ type consumer struct {
 // mail carries jobs: the queue, the change log, broadcasts and timers.
 type mail struct {
 	w                    *world
-	latency              random.Sampler
-	rand                 random.Source
+	latency              *random.Stream
 	changeLag            lag
 	held                 []ref              // until some condition changes
 	turns                map[consumer][]ref // changes that wait for an earlier one of their row
@@ -49,7 +48,7 @@ type mail struct {
 
 func (m *mail) build(w *world) {
 	*m = mail{
-		w: w, latency: random.NewSampler(w.System.Queue.Latency), rand: w.source("queue"),
+		w: w, latency: random.NewStream(random.NewSampler(w.System.Queue.Latency), w.source("queue")),
 		changeLag: w.newLag(w.System.DB.ChangeLag, w.source("change log")), turns: map[consumer][]ref{},
 	}
 	w.conditions.ChangeStalled.Changed = m.release
@@ -102,7 +101,7 @@ func (m *mail) post(t *task) bool {
 	return true
 }
 
-func (m *mail) delay() time.Duration { return m.w.draw(&m.latency, &m.rand) }
+func (m *mail) delay() time.Duration { return m.w.draw(m.latency) }
 
 func (m *mail) tellOthers(t *task) {
 	w := m.w
@@ -179,7 +178,7 @@ func (t *task) jobIsHeld() bool {
 	case timer:
 		return t.instance.conditions.JobsStalled.Bites()
 	case relay:
-		return c.BroadcastLoss.On()
+		return c.BroadcastLoss.Bites()
 	case queued:
 		return c.QueueDown.Bites() || len(t.w.accepting) == 0
 	case changeLog:

@@ -10,7 +10,6 @@ import (
 
 	"github.com/cachedrill/cachedrill/internal/measure"
 	"github.com/cachedrill/cachedrill/internal/random"
-	"github.com/cachedrill/cachedrill/units"
 	"github.com/cachedrill/cachedrill/workload"
 )
 
@@ -113,4 +112,4 @@ func awaited[T any](l *live, done func(T)) func(T) {
 	}
 }
 
-func noTime() random.Sampler { return random.NewSampler(units.Constant(time.Duration(0))) }
+func noTime() *random.Stream { return random.NewStream(random.Sampler{}, random.Source{}) }

@@ -87,7 +87,7 @@ func (l *live) read(id uint32) {
 	l.Read(keys, awaited(l, func(found []Row) {
 		step := countdown(len(found)+1, func() {
 			q := d.queries.At(id)
-			span := d.perRow(q.take(keys, found)) + w.draw(&d.readTime, &d.readRand)
+			span := d.perRow(q.take(keys, found)) + w.draw(d.readTime)
 			if l.ownDBTime {
 				span = w.now - sent
 			}

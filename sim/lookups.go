@@ -21,6 +21,7 @@ type lookup struct {
 	node          *node
 	instance      *instance
 	route         uint32
+	likelySlot    uint32
 	lane          uint16
 }
 
@@ -30,12 +31,12 @@ func (w *world) mayLookUp(a *workload.Arrival) bool {
 		(w.Watch == nil || !w.Watch.Follows(a.At))
 }
 
-func (w *world) sendLookup(a *workload.Arrival) {
+func (w *world) sendLookup(a *workload.Arrival, likelySlot uint32) {
 	c := &w.cache
 	id := c.lookups.Take()
 	// Field by field: the processor stalls on copying a struct that was just written.
 	l := c.lookups.At(id)
-	l.key, l.arrived, l.lane, l.route = a.Key, a.At, a.Stream, routeOf(a)
+	l.key, l.arrived, l.lane, l.route, l.likelySlot = a.Key, a.At, a.Stream, routeOf(a), likelySlot
 	l.tally, l.instance = w.meter.Tally(int(a.Stream)), w.pick(l.route)
 	l.tally.Arrive()
 	l.instance.requests++
@@ -61,15 +62,27 @@ func (w *world) serveLookup(id uint32) {
 		c.serve(w.promote(l))
 		return
 	}
-	slot := n.find(l.key)
-	if slot == 0 || n.entries.At(slot).state&filled == 0 {
+	slot := l.likelySlot
+	e := n.entries.Try(slot)
+	if e == nil || e.key != l.key || e.state == 0 || e.expires <= w.now {
+		slot = n.find(l.key)
+		e = n.entries.Try(slot)
+	}
+	if e == nil || e.state&filled == 0 {
 		t := w.promote(l)
 		answer := t.Record()
 		w.observeCall(t, n.name, answer)
-		c.reply(t, answer, leg+n.work(1, 0))
+		back := leg + n.work(1, 0)
+		if !t.kind.PlainLoad || back-l.arrived > c.patience || back == w.now {
+			c.reply(t, answer, back)
+			return
+		}
+		// All that its handler would do now is ask for the row.
+		t.PresumeRead(l.key)
+		w.operations++
+		t.wait(running, back, callIsDue)
 		return
 	}
-	e := n.entries.At(slot)
 	n.touch(slot, e)
 	latency := leg + n.work(1, e.value.Size()) - l.arrived
 	if latency > c.patience || !plainHit(e.value) {

@@ -13,7 +13,7 @@ import (
 // node is one cache server.
 type node struct {
 	store
-	latency  random.Sampler
+	latency  *random.Stream
 	troubled bool // some fault is on it
 
 	threads           []time.Duration // when each is free
@@ -91,7 +91,7 @@ func (n *node) roundTrip(from time.Duration) time.Duration {
 	if n.w.instant {
 		return 0
 	}
-	trip := time.Duration(n.latency.Draw(&c.rand))
+	trip := time.Duration(n.latency.Next())
 	if n.troubled {
 		trip = n.conditions.Slow.Stretch(trip)
 	}

@@ -5,7 +5,7 @@ import "github.com/cachedrill/cachedrill/workload"
 // prefetch loads the memory that coming lookups will need. The loads do not depend on each other,
 // so the processor overlaps their waits; Go has no prefetch instruction.
 func (w *world) prefetch(arrivals []workload.Arrival) {
-	var slots [prefetchBatch]uint32
+	slots := &w.likelySlots
 	var nodes [prefetchBatch]*node
 	var sum uint32
 	for i := range arrivals {
@@ -14,7 +14,7 @@ func (w *world) prefetch(arrivals []workload.Arrival) {
 			n = w.cache.groups[w.cache.shards.Owner(arrivals[i].Key)].primary
 		}
 		nodes[i], slots[i] = n, n.index.Peek(uint64(arrivals[i].Key))
-		sum += w.truth.Peek(arrivals[i].Key)
+		sum += w.truth.Touch(arrivals[i].Key)
 	}
 	for i := range arrivals {
 		if n := nodes[i]; n.entries.Last() > 0 {
@@ -40,7 +40,7 @@ func (s *store) prefetchVictims() (sum uint32) {
 		keys[i] = uint64(s.entries.At(slot).key)
 	}
 	for _, key := range keys[:len(victims)] {
-		sum += s.index.Peek(key)
+		sum += s.index.Touch(key)
 	}
 	return sum
 }

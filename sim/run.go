@@ -77,14 +77,14 @@ func (w *world) playArrivals(arrivals []workload.Arrival) {
 	if err := w.ctx.Err(); err != nil {
 		panic(interrupted{err})
 	}
-	for i, loaded := 0, 0; i < len(arrivals); i += 1 + int(arrivals[i].More) {
+	for i, first, loaded := 0, 0, 0; i < len(arrivals); i += 1 + int(arrivals[i].More) {
 		if i >= loaded {
-			loaded = min(i+prefetchBatch, len(arrivals))
+			first, loaded = i, min(i+prefetchBatch, len(arrivals))
 			w.prefetch(arrivals[i:loaded])
 		}
 		w.runUntil(arrivals[i].At)
 		if w.mayLookUp(&arrivals[i]) {
-			w.sendLookup(&arrivals[i])
+			w.sendLookup(&arrivals[i], w.likelySlots[(i-first)%prefetchBatch])
 		} else {
 			w.arrive(arrivals[i:], false)
 		}

@@ -50,19 +50,20 @@ type world struct {
 	mail       mail
 
 	Config
-	ctx        context.Context
-	population *workload.Population
-	generator  *workload.Generator
-	conditions faults.Conditions
-	standing   []*faults.Occurrence // faults that have not ended
-	effects    []int64
-	warnings   []string
-	callbacks  flat.Pool[func()]
-	promised   int // callbacks that the run must wait for
-	scratch    []workload.Arrival
-	prefetched uint32
-	sampled    time.Duration
-	calm       time.Duration // until the first fault or attack
+	ctx         context.Context
+	population  *workload.Population
+	generator   *workload.Generator
+	conditions  faults.Conditions
+	standing    []*faults.Occurrence // faults that have not ended
+	effects     []int64
+	warnings    []string
+	callbacks   flat.Pool[func()]
+	promised    int // callbacks that the run must wait for
+	scratch     []workload.Arrival
+	likelySlots [prefetchBatch]uint32 // of the arrivals that were last prefetched
+	prefetched  uint32
+	sampled     time.Duration
+	calm        time.Duration // until the first fault or attack
 
 	chanceRand, routeRand, faultRand, backoffRand random.Source
 }
@@ -155,11 +156,11 @@ func (w *world) warn(warning string) {
 }
 
 // draw returns a time from a distribution.
-func (w *world) draw(sampler *random.Sampler, source *random.Source) time.Duration {
+func (w *world) draw(times *random.Stream) time.Duration {
 	if w.instant {
 		return 0
 	}
-	return time.Duration(sampler.Draw(source))
+	return time.Duration(times.Next())
 }
 
 // lag is a delay that holds for a second at a time, on a channel that keeps its order.

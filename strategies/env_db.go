@@ -1,6 +1,9 @@
 package strategies
 
-import "github.com/cachedrill/cachedrill/internal/tape"
+import (
+	"github.com/cachedrill/cachedrill/internal/tape"
+	"github.com/cachedrill/cachedrill/rows"
+)
 
 // DB is the database, as one handler sees it.
 type DB struct{ env Env }
@@ -10,10 +13,12 @@ type DB struct{ env Env }
 func (e Env) DB() DB { return DB{e} }
 
 // Read returns a row, from a replica if there is one. A row that does not exist is an Absent value.
-func (d DB) Read(key Key) (Value, error) { return d.one(tape.KindRead, Write{Key: key}) }
+func (d DB) Read(key Key) (Value, error) { return d.one(tape.KindRead, key, Value{}, rows.Read) }
 
 // ReadPrimary returns a row from the primary.
-func (d DB) ReadPrimary(key Key) (Value, error) { return d.one(tape.KindReadPrimary, Write{Key: key}) }
+func (d DB) ReadPrimary(key Key) (Value, error) {
+	return d.one(tape.KindReadPrimary, key, Value{}, rows.Read)
+}
 
 // ReadMany fills in the items' values in one query.
 func (d DB) ReadMany(items []Item) ([]Item, error) {
@@ -29,7 +34,7 @@ func (d DB) Scan(from Key, count int) (items []Item, last bool, err error) {
 }
 
 // Apply commits a write and returns the row as it then is.
-func (d DB) Apply(w Write) (Value, error) { return d.one(tape.KindApply, w) }
+func (d DB) Apply(w Write) (Value, error) { return d.one(tape.KindApply, w.Key, w.Value, w.Op) }
 
 // ApplyMany commits writes to different rows in one query.
 func (d DB) ApplyMany(writes []Write) error {
@@ -39,21 +44,21 @@ func (d DB) ApplyMany(writes []Write) error {
 // Begin runs a write's statement, and keeps its connection and row lock until Commit or Rollback.
 // A handler has one transaction at a time; one left open is rolled back.
 func (d DB) Begin(w Write) error {
-	_, err := d.one(tape.KindBegin, w)
+	_, err := d.one(tape.KindBegin, w.Key, w.Value, w.Op)
 	return err
 }
 
 // Commit ends the transaction and returns the row as it then is.
-func (d DB) Commit() (Value, error) { return d.one(tape.KindCommit, Write{}) }
+func (d DB) Commit() (Value, error) { return d.one(tape.KindCommit, 0, Value{}, rows.Read) }
 
 // Rollback abandons the transaction.
-func (d DB) Rollback() { _, _ = d.one(tape.KindRollback, Write{}) }
+func (d DB) Rollback() { _, _ = d.one(tape.KindRollback, 0, Value{}, rows.Read) }
 
-func (d DB) one(kind tape.Kind, w Write) (Value, error) {
+func (d DB) one(kind tape.Kind, key Key, value Value, op rows.Op) (Value, error) {
 	t := d.env.tape
-	answer := t.Known(uint64(w.Key)*0x9e3779b97f4a7c15 + w.Value.Digest() + uint64(kind)<<56)
+	answer := t.Known(tape.QueryPrint(kind, key, value))
 	if answer == nil {
-		t.Call.Kind, t.Call.Key, t.Call.Value, t.Call.Op = kind, w.Key, w.Value, w.Op
+		t.Call.Kind, t.Call.Key, t.Call.Value, t.Call.Op = kind, key, value, op
 		answer = t.Ask()
 	}
 	return answer.Value, answer.Err.OrNil()

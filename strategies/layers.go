@@ -70,6 +70,9 @@ type wrap struct {
 }
 
 func addWrap[Step any](b *Builder, step *Step, layer Layer, around func(next Step) Step) {
+	if s, at := b.Steps, any(step); at == any(&s.Read) || at == any(&s.Load) || at == any(&s.Query) || at == any(&s.Command) {
+		b.plan.PlainLoad = false
+	}
 	b.wraps = append(b.wraps, wrap{layer, func() { *step = around(*step) }})
 }
 

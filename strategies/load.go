@@ -76,5 +76,5 @@ func isAnswer(value Value) bool {
 
 // loadWith returns the plain load under a guard.
 func (s *Steps) loadWith(guard Verb) LoadStep {
-	return func(env Env, load Load) (Value, error) { return s.QueryAndOffer(env, guard, load) }
+	return func(env Env, load Load) (Value, error) { return s.queryAndOffer(env, guard, env.Token(), load) }
 }

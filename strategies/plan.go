@@ -31,9 +31,11 @@ type Plan struct {
 	RouteWrites, RouteReads bool
 	// PlainLookup says that a read begins with a Get of its key, and that a hit is its answer.
 	PlainLookup bool
-	Caches      bool
-	Fills       bool
-	Guards      bool
+	// PlainLoad says that a miss is then followed at once by a read of the row.
+	PlainLoad bool
+	Caches    bool
+	Fills     bool
+	Guards    bool
 }
 
 // JobSpec is a registered job.
@@ -71,7 +73,7 @@ func Build(spec Spec, setting Setting) (*Plan, error) {
 	if pattern, ok := spec.Pattern.Options.(interface{ common() Common }); ok {
 		steps.options = pattern.common()
 	}
-	plan := &Plan{Steps: steps, Stores: []StoreSpec{{Name: "cache", Kind: Server}}, TTL: steps.options.TTL, Idle: steps.options.Idle, PlainLookup: true}
+	plan := &Plan{Steps: steps, Stores: []StoreSpec{{Name: "cache", Kind: Server}}, TTL: steps.options.TTL, Idle: steps.options.Idle, PlainLookup: true, PlainLoad: true}
 	b := &Builder{Setting: setting, Steps: steps, plan: plan, part: spec.Pattern.Name, traits: map[Trait]string{}}
 	b.Provides(Caches, Queries, Fills)
 	if steps.options.expires() {
@@ -115,6 +117,9 @@ func (b *Builder) setDefaultSteps() {
 	s := b.Steps
 	if s.wrappedCommands = s.wrappedCommands || s.Command != nil; s.Read != nil || s.wrappedCommands {
 		b.plan.PlainLookup = false
+	}
+	if s.Load != nil || s.Query != nil {
+		b.plan.PlainLoad = false
 	}
 	s.wrappedFills = s.wrappedFills || s.Fill != nil
 	orElse(&s.Read, s.Read == nil, s.read)

@@ -44,6 +44,14 @@ func (p *Pool[T]) Give(slot uint32) { p.free = append(p.free, slot) }
 // At returns a slot's item.
 func (p *Pool[T]) At(slot uint32) *T { return &p.items[slot] }
 
+// Try is At for a slot that may be 0 or beyond the pool, for which it returns nil.
+func (p *Pool[T]) Try(slot uint32) *T {
+	if slot == 0 || uint(slot) >= uint(len(p.items)) {
+		return nil
+	}
+	return &p.items[slot]
+}
+
 // Len returns how many slots are taken.
 func (p *Pool[T]) Len() int { return int(p.Last()) - len(p.free) }
 

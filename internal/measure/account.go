@@ -29,7 +29,7 @@ type account struct {
 	length     time.Duration
 
 	windows, visible censored
-	visibleWithin    []int64
+	visibleWithin    []int64 // by the first limit that they meet
 	leftOver, lost   int64
 
 	errorRatioPeak                 float64
@@ -42,7 +42,7 @@ type account struct {
 }
 
 func newAccount(scope Scope, lanes []Lane) *account {
-	a := &account{Scope: scope, visibleWithin: make([]int64, len(VisibilityLimits))}
+	a := &account{Scope: scope, visibleWithin: make([]int64, len(VisibilityLimits)+1)}
 	for i, lane := range lanes {
 		covers := (scope.Stream == Every || scope.Stream == i) && (scope.Data == Every || scope.Data == lane.Data)
 		a.covers = append(a.covers, covers)

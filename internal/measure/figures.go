@@ -102,8 +102,10 @@ func (a *account) freshnessFigures(f *Figures) {
 		}
 	}
 	if writes := a.visible.seen.total; writes > 0 {
-		for _, count := range a.visibleWithin {
-			f.VisibleWithin = append(f.VisibleWithin, ratio(count, writes))
+		var within int64
+		for _, count := range a.visibleWithin[:len(VisibilityLimits)] {
+			within += count
+			f.VisibleWithin = append(f.VisibleWithin, ratio(within, writes))
 		}
 	}
 }

@@ -34,13 +34,18 @@ func bucketStart(index int) time.Duration {
 func (h *histogram) least() time.Duration { return math.MaxInt64 - h.leastInverted }
 
 func (h *histogram) add(d time.Duration, count int64) {
-	index := bucket(d)
-	if index >= len(h.counts) {
-		h.reach(index)
+	if d > h.most || d < h.least() {
+		h.widen(d)
 	}
-	h.counts[index] += count
+	h.counts[bucket(d)] += count
 	h.total += count
 	h.sum += float64(d) * float64(count)
+}
+
+func (h *histogram) widen(d time.Duration) {
+	if index := bucket(d); index >= len(h.counts) {
+		h.reach(index)
+	}
 	h.leastInverted, h.most = max(h.leastInverted, math.MaxInt64-d), max(h.most, d)
 }
 

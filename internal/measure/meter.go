@@ -129,12 +129,14 @@ func (m *Meter) window(lane int, open Span, leftOver bool) {
 // visible records writes after which something older could be served for a span.
 func (m *Meter) visible(lane int, arrived time.Duration, older Span, count int64) {
 	seen, most := max(0, min(older.To, m.duration)-older.From), max(0, older.To-older.From)
+	limit := 0
+	for limit < len(VisibilityLimits) && most > VisibilityLimits[limit] {
+		limit++
+	}
 	for _, a := range m.scopes {
 		if a.holds(lane, arrived) {
 			a.visible.add(seen, most, count)
-			for i := len(VisibilityLimits) - 1; i >= 0 && most <= VisibilityLimits[i]; i-- {
-				a.visibleWithin[i] += count
-			}
+			a.visibleWithin[limit] += count
 		}
 	}
 }

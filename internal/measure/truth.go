@@ -81,8 +81,8 @@ func (t *Truth) Row(key rows.Key) rows.Value {
 	return r.value
 }
 
-// Peek loads the memory that a lookup of the row will need.
-func (t *Truth) Peek(key rows.Key) uint32 { return t.index.Peek(uint64(key)) }
+// Touch loads the memory that a lookup of the row will need.
+func (t *Truth) Touch(key rows.Key) uint32 { return t.index.Touch(uint64(key)) }
 
 // WrittenSince reports whether the row had a commit after an instant that Forget has not passed.
 func (t *Truth) WrittenSince(key rows.Key, since time.Duration) bool {

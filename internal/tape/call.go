@@ -124,6 +124,11 @@ func Print(target uint8, verb Verb, key rows.Key, value rows.Value, ttl time.Dur
 	return uint64(key)*0x9e3779b97f4a7c15 + value.Digest() + uint64(ttl)*11 + uint64(verb)<<40 + uint64(target)<<48
 }
 
+// QueryPrint returns a fingerprint of a query on one row.
+func QueryPrint(kind Kind, key rows.Key, value rows.Value) uint64 {
+	return Print(0, 0, key, value, 0) + uint64(kind)<<56
+}
+
 // Set fills in the fields of a command. It takes them one by one because a Command is too large
 // for registers, and the processor stalls on copying a struct that was just written.
 func (c *Call) Set(kind Kind, target uint8, verb Verb, key rows.Key, value rows.Value, ttl time.Duration) {

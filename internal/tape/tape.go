@@ -37,6 +37,7 @@ type Caller struct {
 type Tape struct {
 	log    []Answer
 	next   int
+	known  int // answers that were there when this run began; one logged since may not have arrived
 	parked bool
 	idle   int32 // calls made since it parked
 	print  uint64
@@ -65,7 +66,7 @@ func (t *Tape) Clear() {
 }
 
 // Rewind prepares to run the handler from its start.
-func (t *Tape) Rewind() { t.next, t.parked, t.idle = 0, false, 0 }
+func (t *Tape) Rewind() { t.next, t.known, t.parked, t.idle = 0, len(t.log), false, 0 }
 
 // Parked reports whether the last run stopped at an unanswered call.
 func (t *Tape) Parked() bool { return t.parked }
@@ -80,16 +81,15 @@ func (t *Tape) CheckFinished() {
 // Known returns the answer to the call with this fingerprint, or nil if the call is new.
 // For a new call the caller fills in t.Call and calls Ask.
 func (t *Tape) Known(print uint64) *Answer {
-	if t.parked {
-		return t.whileParked() // first, because the log may already hold the answer that it waits for
-	}
-	if t.next < len(t.log) {
-		answer := &t.log[t.next]
-		if answer.print != print {
+	if next := t.next; next < t.known {
+		answer := &t.log[next]
+		if t.next++; answer.print != print {
 			panic(Impure)
 		}
-		t.next++
 		return answer
+	}
+	if t.parked {
+		return t.whileParked()
 	}
 	t.print = print
 	return nil
@@ -150,6 +150,11 @@ func (t *Tape) Presume(verb Verb, key rows.Key) {
 	t.Call.Set(KindCommand, SharedCache, verb, key, rows.Value{}, 0)
 }
 
+// PresumeRead makes a read of the database the handler's next call, without running the handler.
+func (t *Tape) PresumeRead(key rows.Key) {
+	t.print, t.Call.Kind, t.Call.Key = QueryPrint(KindRead, key, rows.Value{}), KindRead, key
+}
+
 // Position returns how many answers this run has used.
 func (t *Tape) Position() int { return t.next }
 
@@ -163,7 +168,7 @@ func (t *Tape) Retry(position int, after time.Duration) {
 			break
 		}
 	}
-	t.log, t.next = t.log[:position], position
+	t.log, t.next, t.known = t.log[:position], position, 0
 	t.Call.Kind, t.Call.TTL = KindRetry, after
 	t.Host.Perform()
 	t.parked = true

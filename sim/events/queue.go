@@ -28,7 +28,6 @@ type slot struct{ first, last uint32 }
 type Queue struct {
 	shift    uint8
 	word     int64 // no earlier word of the bitmap has an event
-	near     int
 	nodes    []node
 	free     uint32
 	farAt    time.Duration
@@ -61,8 +60,7 @@ func (q *Queue) Push(at time.Duration, event Event) {
 	nodes := q.nodes
 	n := &nodes[id]
 	q.free = n.next
-	*n = node{at: at, event: event}
-	q.near++
+	n.at, n.event, n.next = at, event, 0
 	index := tick & (slotCount - 1)
 	s := &q.slots[index]
 	switch {
@@ -84,34 +82,42 @@ func (q *Queue) Push(at time.Duration, event Event) {
 func (q *Queue) Pop(limit time.Duration) (at time.Duration, event Event, ok bool) {
 	// At one instant a far event goes first: it was added before the wheel reached that far.
 	end := min(limit, q.farAt-1)
-	lastWord := int64(end) >> ((q.shift + 6) & 63)
-	for q.near > 0 {
-		if occupied := &q.occupied[q.word&(wordCount-1)]; *occupied != 0 {
-			bit := bits.TrailingZeros64(*occupied)
-			s := &q.slots[(q.word<<6+int64(bit))&(slotCount-1)]
-			id := s.first
-			n := &q.nodes[id]
-			if n.at > end {
-				break
-			}
-			s.first = n.next
-			*occupied &^= uint64(int64(n.next)-1) >> 63 << (bit & 63)
-			n.next, q.free = q.free, id
-			q.near--
-			return n.at, n.event, true
-		}
-		if q.word >= lastWord {
-			break
-		}
-		q.word++
+	word := q.word & (wordCount - 1)
+	occupied := q.occupied[word]
+	if occupied == 0 {
+		return q.popBeyondWord(limit)
 	}
-	if q.near == 0 {
-		q.word = max(q.word, lastWord)
+	s := &q.slots[(word<<6+int64(bits.TrailingZeros64(occupied)))&(slotCount-1)]
+	id := s.first
+	n := &q.nodes[id]
+	if n.at > end {
+		if q.farAt > limit {
+			return 0, 0, false
+		}
+		return q.popFar()
 	}
-	if q.farAt > limit {
+	// The slot's bit is the word's lowest, and goes if this was its last event.
+	q.occupied[word] = occupied & (occupied - uint64(int64(n.next)-1)>>63)
+	s.first, n.next, q.free = n.next, q.free, id
+	return n.at, n.event, true
+}
+
+// popBeyondWord moves on to the next word of the bitmap that has an event, but not beyond the limit.
+func (q *Queue) popBeyondWord(limit time.Duration) (time.Duration, Event, bool) {
+	last := int64(min(limit, q.farAt-1)) >> (q.shift + 6)
+	for stop := min(last, q.word+wordCount); q.word < stop; {
+		if q.word++; q.occupied[q.word&(wordCount-1)] != 0 {
+			return q.Pop(limit)
+		}
+	}
+	if q.word = max(q.word, last); q.farAt > limit {
 		return 0, 0, false
 	}
-	at, event = q.far.pop()
+	return q.popFar()
+}
+
+func (q *Queue) popFar() (time.Duration, Event, bool) {
+	at, event := q.far.pop()
 	q.farAt = q.far.first()
 	return at, event, true
 }
