@@ -127,6 +127,15 @@ func (w *world) preload() {
 		}
 	}
 	w.instant = false
+	// Those loads took no time, and an early refresh would never come for them.
+	usual := time.Duration(w.db.readTime.Quantile(0.5))
+	w.eachStore(func(s *store) {
+		s.each(func(_ uint32, e *entry) {
+			if e.value.Fresh != 0 {
+				e.value = e.value.WithLoadTime(usual)
+			}
+		})
+	})
 }
 
 func (k *kind) preload(env strategies.Env, m strategies.Message) error {
@@ -189,6 +198,7 @@ func (w *world) startWarm() error {
 	}
 	w.startTicking(true)
 	w.scatterTiers(settling)
+	w.scatterBlocks(settling)
 	w.play(w.population.Steady(settleFrom, -w.Warmup))
 	return nil
 }
@@ -256,5 +266,28 @@ func (w *world) scatterTiers(settling time.Duration) {
 				}
 			})
 		}
+	}
+}
+
+// scatterBlocks does the same for entries that hold several rows. Each was filled by the earliest of
+// its rows' histories, so all are of about one age.
+func (w *world) scatterBlocks(settling time.Duration) {
+	phases := w.source("blocks")
+	for _, k := range w.kinds {
+		if k.TTL >= never {
+			continue
+		}
+		w.at(-w.Warmup-min(k.TTL, settling/2), func() {
+			for _, n := range w.cache.nodes {
+				if len(n.blocks) == 0 {
+					continue
+				}
+				n.each(func(slot uint32, e *entry) {
+					if e.state&block != 0 && e.key.Data() == k.index && e.expires > w.now {
+						n.moveExpiry(slot, w.now+1+time.Duration(phases.Float()*float64(k.TTL)))
+					}
+				})
+			}
+		})
 	}
 }

@@ -74,3 +74,25 @@ strategies: [cache-aside]`, capacity)
 		near(t, "entries", got.Get("cache_entries_peak"), 1000, 0)
 	}
 }
+
+func TestWarmBlocksDoNotExpireInAWave(t *testing.T) {
+	got := only(t, `
+duration: 10s
+data: {keys: 20k}
+workload: {rate: 4k/s, popularity: uniform, mix: {read: 100%%}}
+strategies: [{pattern: cache-aside, ttl: 10s, granularity: 20}]`)
+	between(t, "peak over mean", got.Get("db_qps_peak")/got.Get("db_qps_mean"), 1, 1.5)
+}
+
+// XFetch costs e loads for each expiry, where no defence costs 1,000.
+func TestPreloadedEntriesAreRefreshedEarly(t *testing.T) {
+	got := only(t, `
+duration: 12s
+runs: 10
+data: {keys: 1}
+workload: {rate: 2k/s, mix: {read: 100%%}}
+cache: {start: preloaded}
+db: {read: 500ms}
+strategies: [{pattern: cache-aside, ttl: 10s, early_refresh: true}]`)
+	between(t, "loads", got.Get("db_reads"), 1, 10)
+}

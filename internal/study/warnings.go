@@ -59,7 +59,7 @@ func (m sample) warnings(s *scenario.Scenario, anyCaches bool) []string {
 	switch ttl := m.TTL(); {
 	case m.System.Cache.Start != "warm" && s.Warmup+s.Duration < ttl:
 		warn("The run ends before the ttl of %s, so no entry has expired yet and the figures are not those of a steady state.", units.FormatDuration(ttl))
-	case s.Duration < ttl:
+	case s.Duration < ttl && m.estimate(0, "writes").Total() > 0:
 		warn("The run is shorter than the ttl of %s, so it cannot show how long a stale copy lasts.", units.FormatDuration(ttl))
 	}
 	switch writes := m.estimate(0, "writes").Total(); {
