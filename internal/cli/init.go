@@ -21,9 +21,9 @@ func initCommand() *cobra.Command {
 	return &cobra.Command{
 		Use:   "init [NAME]",
 		Short: "Write a commented scenario to start from",
-		Long:  "Write NAME.yaml (scenario.yaml by default): a copy of the shipped scenario of that name,\nor else a commented starter. It never replaces a file.",
-		Example: `  cachedrill init shop     # a starter, as shop.yaml
-  cachedrill init tour     # a copy of the tour`,
+		Long:  "Write NAME.yaml (scenario.yaml by default): a copy of the shipped scenario of that name,\nor else a commented starter. It never replaces a file.\n\nStarters for common services: " + strings.Join(starters(), ", ") + ".",
+		Example: `  cachedrill init shop            # a general starter, as shop.yaml
+  cachedrill init session-store   # a copy of that starter`,
 		Args:              cobra.MaximumNArgs(1),
 		ValidArgsFunction: cobra.FixedCompletions(scenarios.Names(), cobra.ShellCompDirectiveNoFileComp),
 		RunE: func(cmd *cobra.Command, args []string) error {
@@ -43,6 +43,15 @@ func initCommand() *cobra.Command {
 			return nil
 		},
 	}
+}
+
+func starters() (names []string) {
+	for _, s := range scenarios.All() {
+		if s.Group == "starters" {
+			names = append(names, s.Name)
+		}
+	}
+	return names
 }
 
 func create(name string, text []byte) error {

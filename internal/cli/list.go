@@ -49,14 +49,15 @@ func listCommand() *cobra.Command {
 	return cmd
 }
 
+var groupLabels = map[string]string{"starters": "Starter: ", "advice": "Advice: ", "incidents": "Incident: "}
+
 func catalogue() []scenario.Topic {
 	shipped := scenario.Topic{Name: "scenarios", Intro: "Run one by its name, or copy it with `cachedrill init NAME`."}
-	for _, name := range scenarios.Names() {
-		source, _ := scenarios.Source(name)
+	for _, s := range scenarios.All() {
 		var file struct{ Description string }
-		_ = yaml.Unmarshal(source, &file) // the tests read every shipped scenario
+		_ = yaml.Unmarshal(s.Source, &file) // the tests read every shipped scenario
 		opening, _, _ := strings.Cut(file.Description, "\n\n")
-		shipped.Entries = append(shipped.Entries, scenario.Entry{Name: name, Summary: strings.Join(strings.Fields(opening), " ")})
+		shipped.Entries = append(shipped.Entries, scenario.Entry{Name: s.Name, Summary: groupLabels[s.Group] + strings.Join(strings.Fields(opening), " ")})
 	}
 	return append(scenario.Catalogue(), shipped)
 }

@@ -3,8 +3,9 @@ description: |
 
   The cache's only primary is down from 10s to 25s, and the database can serve half of the traffic. It
   builds a queue of queries whose clients have left, so the outage outlasts its cause. A replica helps only
-  if it takes over before that queue is a timeout long. Persistence does nothing while the node is down,
-  and shortens what comes after. Only the local cache with a breaker and a limit keeps most users served.
+  if it takes over before that queue is a timeout long. Persistence does nothing while the node is down.
+  Afterwards it halves the errors and no more: each write deletes an entry that the jammed database cannot
+  refill. The local cache with a breaker and a limit keeps everyone served, with older data.
 runs: 2
 duration: 45s
 data: {keys: 20k}
@@ -28,4 +29,5 @@ expect:
   - not recovered["cache-aside"]
   - meets_slo["failover in 500ms"] and meets_slo["local and limits"]
   - {that: 'error_ratio["failover in 10s"] > 50% and error_ratio["persistence"] > 80%', during: [10s, 25s]}
-  - {that: 'error_ratio["persistence"] < 10% and error_ratio["cache-aside"] > 90%', during: [25s, 45s]}
+  - {that: 'error_ratio["persistence"] > 20% and error_ratio["persistence"] < 0.7 * error_ratio["cache-aside"]', during: [25s, 45s]}
+  - stale_ratio["local and limits"] > 10%

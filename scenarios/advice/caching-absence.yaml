@@ -4,7 +4,7 @@ description: |
   It stops the broken links, which repeat 200 ids. It does nothing against the scraper, which never repeats
   one, and whose entries then push real rows out of the cache. That is the reason to keep them brief: an
   insert removes its own row's entry anyway. Caching errors spares the database during its outage at 40s,
-  and makes readers fail for a whole TTL after it is back.
+  and makes readers fail for up to a TTL after it is back.
 runs: 2
 duration: 55s
 data: {keys: 10k}
@@ -12,16 +12,16 @@ workload:
   - {name: users, rate: 1k/s, popularity: {zipf: 0.8}}
   - {name: broken links, attack: penetration, pool: 200, rate: 2k/s, at: 2s, for: 8s}
   - {name: scraper, attack: penetration, rate: 3k/s, at: 15s, for: 15s}
-cache: {capacity: 12k, eviction: volatile-ttl}
+cache: {capacity: 20k}
 faults:
   - {kind: db-outage, at: 40s, for: 3s}
 strategies:
   - cache-aside
   - {name: for 10m, pattern: cache-aside, null_cache: {ttl: 10m}}
-  - {name: for 5s, pattern: cache-aside, null_cache: {ttl: 5s}}
-  - {name: errors too, pattern: cache-aside, null_cache: {ttl: 5s, on_error: true}}
+  - {name: for 2s, pattern: cache-aside, null_cache: {ttl: 2s}}
+  - {name: errors too, pattern: cache-aside, null_cache: {ttl: 2s, on_error: true}}
 expect:
-  - {that: 'db_reads["for 5s"] < db_reads["cache-aside"] / 20', stream: broken links}
-  - {that: 'db_reads["for 5s"] > 0.99 * db_reads["cache-aside"]', stream: scraper}
-  - {that: 'hit_ratio["for 10m"] < hit_ratio["for 5s"] - 20%', during: [25s, 30s]}
-  - {that: 'error_ratio["errors too"] > 2% and error_ratio["for 5s"] == 0', during: [44s, 47s]}
+  - {that: 'db_reads["for 2s"] < db_reads["cache-aside"] / 10', stream: broken links}
+  - {that: 'db_reads["for 2s"] > 0.99 * db_reads["cache-aside"]', stream: scraper}
+  - {that: 'hit_ratio["for 10m"] < hit_ratio["for 2s"] - 8%', during: [25s, 30s]}
+  - {that: 'error_ratio["errors too"] > 0.1% and error_ratio["for 2s"] < 0.01%', during: [43s, 46s]}

@@ -6,11 +6,11 @@ description: |
   and a load that was under way then stores the old comment. The next delete of any comment on the page
   would have cleared that mistake; with patches it stays until the entry expires.
 runs: 3
-duration: 60s
-data: {keys: 10k, value_size: 200B}
-workload: {rate: 2k/s, popularity: uniform, mix: {read: 90%, update: 10%}}
-db: {read: {median: 20ms, p99: 150ms}}
-defaults: {ttl: 30s}
+duration: 40s
+data: {keys: 5k, value_size: 200B}
+workload: {rate: 1k/s, popularity: uniform, mix: {read: 90%, update: 10%}}
+db: {read: {median: 40ms, p99: 300ms}}
+defaults: {ttl: 20s}
 strategies:
   - {name: deleted, pattern: cache-aside, granularity: {rows: 50, on_write: delete}}
   - {name: patched, pattern: cache-aside, granularity: {rows: 50, on_write: patch}}

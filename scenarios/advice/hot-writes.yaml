@@ -1,10 +1,11 @@
 description: |
-  Does a flash sale survive on upstream limits, stock in the cache and a queue, and a counter on merged writes?
+  Does a flash sale survive on a gate, stock in the cache and a queue, and a counter on merged writes?
 
   One row takes about 150 writes a second, because each holds its lock. The gate admits a tenth of 20,000
   buyers a second, which is still far too many. Taking the stock in the cache and queueing the orders serves
   them all, if the take is atomic. It holds while the entry does: the flush at 8s reloads a count that lacks
-  the queued orders, and those are sold again. From 20s a counter gets 1,000 increments a second.
+  the queued orders, and those are sold again. From 20s a counter gets 1,000 increments a second,
+  which become one write a second when they are merged.
 runs: 3
 duration: 30s
 data:
@@ -26,6 +27,6 @@ strategies:
     per_data: {stock: {atomic: false}, likes: {pattern: write-behind, allocate: true}}
 expect:
   - {that: 'error_ratio["database"] > 50% and error_ratio["in the cache"] == 0', stream: sale}
-  - {that: 'oversold["in the cache"] == 0 and oversold["not atomic"] > 100', during: [0s, 8s]}
+  - {that: 'oversold["in the cache"] == 0 and oversold["not atomic"] > 100', during: [0s, 7s]}
   - oversold["in the cache"] > 500
   - {that: 'error_ratio["database"] > 50% and error_ratio["in the cache"] == 0 and db_writes["in the cache"] < 20', stream: fans}

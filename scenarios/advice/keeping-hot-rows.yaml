@@ -21,5 +21,7 @@ strategies:
   - {name: w-tinylfu, pattern: cache-aside, cache: {eviction: w-tinylfu}}
   - {name: rotating list, pattern: cache-aside, hot_set: {size: 1000, replace: 200, every: 10s}}
 expect:
-  - {that: 'hit_ratio["lfu"] > hit_ratio["lru"] + 10% and hit_ratio["rotating list"] < hit_ratio["lfu"]', during: [20s, 40s]}
-  - {that: 'hit_ratio["lfu"] < hit_ratio["lru"] - 20% and hit_ratio["rotating list"] < 5% and hit_ratio["w-tinylfu"] > hit_ratio["lfu"] + 20%', during: [50s, 60s]}
+  - {that: 'hit_ratio["lfu"] > hit_ratio["lru"] + 10% and hit_ratio["w-tinylfu"] > hit_ratio["lru"] + 10%', during: [20s, 40s]}
+  - {that: 'hit_ratio["rotating list"] < hit_ratio["lfu"]', during: [20s, 40s]}
+  - {that: 'hit_ratio["lfu"] < hit_ratio["lru"] - 20%', during: [50s, 60s]}
+  - {that: 'hit_ratio["rotating list"] < 5% and hit_ratio["w-tinylfu"] > hit_ratio["lfu"] + 20%', during: [50s, 60s]}

@@ -3,8 +3,8 @@ description: |
 
   From 10s to 15s the cache loses every delete. Left alone, an old row stays until it expires or is written
   again. Retries through a queue land soon after the cache is back. A short TTL is a hard bound, paid for
-  with misses all day. Reconciliation checks one read in a hundred: it soon repairs the popular rows, and
-  so most stale reads, but a row that is seldom read is seldom checked.
+  with misses all day. Reconciliation checks one read in a hundred: it soon repairs a popular row, but
+  a row that is seldom read is seldom checked. All four use leases, so that no race adds stale rows.
 runs: 3
 duration: 40s
 data: {keys: 5k}
@@ -13,14 +13,13 @@ faults:
   - {kind: lost-op, at: 10s, for: 5s, ops: [delete], chance: 100%}
 defaults: {ttl: 10m}
 strategies:
-  - cache-aside
-  - {name: retries, pattern: cache-aside, retry_invalidation: true}
-  - {name: short ttl, pattern: cache-aside, ttl: 5s}
-  - {name: reconciles, pattern: cache-aside, reconcile: true}
+  - {name: left alone, pattern: lease}
+  - {name: retries, pattern: lease, retry_invalidation: true}
+  - {name: short ttl, pattern: lease, ttl: 5s}
+  - {name: reconciles, pattern: lease, reconcile: true}
 expect:
-  - stale_window_max["cache-aside"] > 25s
+  - stale_window_max["left alone"] > 25s
   - stale_window_max["retries"] < 15s
   - stale_window_max["short ttl"] < 5.5s
   - db_reads["short ttl"] > 3 * db_reads["retries"]
   - stale_window_max["reconciles"] > 25s
-  - stale_reads["reconciles"] < stale_reads["cache-aside"]

@@ -4,11 +4,11 @@ description: |
   Neither queries on a read, so the scraper at 30s does not reach the database. But the risk has only moved.
   At 4m the cache is flushed, and each row is "not found" until it is put back: by the next reload, or in
   the full cache by its next write. The reload also serves rows that are up to three minutes old.
-runs: 2
+runs: 3
 duration: 8m
 data: {keys: 10k}
 workload:
-  - {name: users, rate: 250/s, write_popularity: uniform, mix: {read: 99%, update: 1%}}
+  - {name: users, rate: 200/s, write_popularity: uniform, mix: {read: 99%, update: 1%}}
   - {name: scraper, attack: penetration, rate: 2k/s, at: 30s, for: 10s}
 faults:
   - {kind: cache-flush, at: 4m}
@@ -18,6 +18,6 @@ strategies:
   - {name: reload, pattern: periodic-refresh, every: 3m}
 expect:
   - {that: 'db_reads["full-cache"] == 0 and db_reads["reload"] == 0 and db_reads["cache-aside"] > 19k', stream: scraper}
-  - {that: 'missing_ratio["full-cache"] > 80% and missing_ratio["reload"] > 80%', during: [4m, 5m]}
-  - {that: 'missing_ratio["full-cache"] > 70% and missing_ratio["reload"] == 0', during: [7m, 8m]}
+  - {that: 'missing_ratio["full-cache"] > 80% and missing_ratio["reload"] > 2%', during: [4m, 7m]}
+  - {that: 'missing_ratio["full-cache"] > 70% and missing_ratio["reload"] == 0', during: [7m5s, 8m]}
   - stale_window_max["reload"] > 170s

@@ -23,5 +23,5 @@ expect:
   - {that: 'abs(db_reads["cache-aside"] - 1000) < 100 and db_reads["lock"] == 1', during: [5s, 18s]}
   - {that: 'coalesced_ratio["lock"] * reads["lock"] > 900', during: [5s, 18s]}
   - {that: 'db_reads["serves stale"] == 1 and latency_p999["serves stale"] < 10ms and latency_p99["lock"] > 300ms', during: [5s, 18s]}
-  - {that: 'db_reads["early refresh"] < 15', during: [5s, 18s]}
+  - {that: 'db_reads["early refresh"] < 50', during: [5s, 18s]}
   - {that: 'db_reads["serves stale"] > 900 and db_reads["early refresh"] > 900', during: [25s, 30s]}

@@ -1,5 +1,5 @@
 description: |
-  The newer entry is evicted before the late fill arrives, so the version check passes (Meta, "Cache made consistent").
+  A late fill passes the version check, because the newer entry was evicted (Meta, "Cache made consistent").
 
   A version stops an old row from replacing a new one only while the new one is there. This cache is so short
   of memory that an entry can be gone before a slow query returns. With room to spare the same design is never

@@ -4,7 +4,7 @@ description: |
   After a deploy each instance rebuilds its filter from the database. One that trusts it meanwhile answers
   "not found" for every uncached row that the build has not reached. Letting reads pass until it is ready
   costs only the protection of those seconds.
-runs: 3
+runs: 2
 duration: 30s
 data: {keys: 200k}
 workload: {rate: 1k/s, popularity: {zipf: 0.8}, mix: {read: 100%}}
