@@ -21,11 +21,16 @@ func (t *task) Perform() bool {
 		return true
 	}
 	switch call.Kind {
-	case tape.KindCommand, tape.KindCommands, tape.KindFillRows:
+	case tape.KindCommands, tape.KindFillRows:
+		w.operations += int64(max(len(call.Items), 1) - 1)
+		fallthrough
+	case tape.KindCommand:
 		if t.callsServer() {
 			w.cache.send(t)
 			return false
 		}
+	case tape.KindReadMany, tape.KindApplyMany:
+		w.operations += int64(max(len(call.Items)+len(call.Writes), 1) - 1)
 	case tape.KindNow:
 		t.Record().Value.Number = int64(t.now)
 		return true

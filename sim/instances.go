@@ -156,7 +156,7 @@ func (in *instance) wipe() {
 	}
 	for _, tables := range in.tables {
 		for _, table := range tables {
-			if table != nil && !table.spec.Durable {
+			if table != nil && !table.spec.Durable && !table.spec.Shared {
 				table.clear("its instance stopped")
 			}
 		}

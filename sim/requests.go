@@ -135,17 +135,19 @@ func (t *task) timeOut() {
 func (t *task) answer(value rows.Value, err error) {
 	w := t.w
 	t.attended, t.deadline = false, never
-	failed := err != nil && !errors.Is(err, tape.ErrSoldOut)
+	if t.op == rows.Read && err == nil && t.batch == nil {
+		w.observeAnswer(t, value, nil, true)
+		t.close(false, w.truth.CountRead(t.tally, t.message.Key, value, t.arrived, t.own), true)
+		return
+	}
+	failed := err != nil && (t.op == rows.Read || !errors.Is(err, tape.ErrSoldOut))
 	retries := failed && !t.part && int(t.attempt) < w.System.App.Retries
 	w.observeAnswer(t, value, err, !retries)
 	var verdict measure.Verdict
-	counted := false
 	switch {
 	case t.op != rows.Read:
 		w.truth.Answer(t.tally, t.message.Value.Version, t.now, err == nil)
-	case !failed && t.batch == nil && w.truth.CountIfUntouched(t.tally, t.message.Key, value):
-		counted = true
-	case !failed && (t.batch == nil || t.part):
+	case !failed && t.part:
 		verdict = w.truth.Judge(measure.Read{Key: t.message.Key, Value: value, Began: t.arrived, Own: t.own})
 	}
 	switch {
@@ -157,14 +159,17 @@ func (t *task) answer(value rows.Value, err error) {
 		return
 	case t.batch != nil:
 		verdict.Unreal = t.batch.count(w, t.tally)
-	case t.op == rows.Read && failed:
+	case t.op == rows.Read:
 		t.tally.FailReads(1)
-	case t.op == rows.Read && !counted:
-		w.truth.Count(t.tally, verdict, !verdict.Flawed())
 	}
-	t.tally.Answer(t.op != rows.Read, max(t.now, w.wall)-t.arrived, failed, verdict.Flawed())
+	t.close(failed, verdict.Flawed(), err == nil)
+}
+
+// close counts the request, and lets its client go on.
+func (t *task) close(failed, flawed, acknowledged bool) {
+	t.tally.Answer(t.op != rows.Read, max(t.now, t.w.wall)-t.arrived, failed, flawed)
 	if t.looping || t.readBack {
-		t.followUp(err == nil)
+		t.followUp(acknowledged)
 	}
 }
 

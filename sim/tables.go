@@ -1,10 +1,7 @@
 package sim
 
 import (
-	"encoding/binary"
 	"fmt"
-
-	"github.com/bits-and-blooms/bloom/v3"
 
 	"github.com/cachedrill/cachedrill/internal/flat"
 	"github.com/cachedrill/cachedrill/internal/tape"
@@ -17,7 +14,7 @@ type table struct {
 	store
 	spec    *strategies.StoreSpec
 	waiters map[rows.Key][]ref
-	bloom   *bloom.BloomFilter
+	bloom   *bloomFilter
 	members flat.Index // of an exact filter
 }
 
@@ -27,16 +24,18 @@ const (
 	memberBytes   = 8
 )
 
-func (t *task) table() *table {
-	spec, in := &t.kind.Stores[t.Call.Target], t.instance
-	place := &in.tables[t.kind.index][t.Call.Target]
-	if spec.Shared {
-		place = &t.kind.shared[t.Call.Target]
+func (in *instance) table(k *kind, id uint8) *table {
+	if tb := in.tables[k.index][id]; tb != nil {
+		return tb
 	}
-	if *place == nil {
-		*place = t.w.newTable(spec, in)
+	tb, spec := k.shared[id], &k.Stores[id]
+	if tb == nil {
+		tb = in.w.newTable(spec, in)
 	}
-	return *place
+	if in.tables[k.index][id] = tb; spec.Shared {
+		k.shared[id] = tb
+	}
+	return tb
 }
 
 func (w *world) newTable(spec *strategies.StoreSpec, in *instance) *table {
@@ -56,7 +55,7 @@ func (w *world) newTable(spec *strategies.StoreSpec, in *instance) *table {
 		tb.tracking = tracked
 	case strategies.Filter:
 		if spec.Bits > 0 {
-			tb.bloom = bloom.New(spec.Bits, spec.Hashes)
+			tb.bloom = newBloomFilter(spec.Bits, spec.Hashes)
 			tb.usage.add(0, int64(spec.Bits/8))
 		}
 	}
@@ -70,10 +69,20 @@ func (w *world) newTable(spec *strategies.StoreSpec, in *instance) *table {
 func (tb *table) clear(why string) {
 	tb.store.clear(why)
 	if tb.bloom != nil {
-		tb.bloom.ClearAll()
+		clear(tb.bloom.words)
 	}
 	tb.usage.add(0, -memberBytes*int64(tb.members.Len()))
 	tb.members.Clear()
+}
+
+// copyFrom fills an empty Scratch or Filter table from another.
+func (tb *table) copyFrom(other *table) {
+	other.each(func(_ uint32, e *entry) { tb.put(e.key, e.value, e.expires, e.state) })
+	if tb.bloom != nil {
+		copy(tb.bloom.words, other.bloom.words)
+	}
+	tb.members = other.members.Clone()
+	tb.usage.add(0, memberBytes*int64(tb.members.Len()))
 }
 
 // useTable carries out a call on a table, and reports whether it is answered.
@@ -82,7 +91,7 @@ func (t *task) useTable() bool {
 	if t.callsServer() {
 		panic(tape.Misuse("it used a cache server as a table"))
 	}
-	tb := t.table()
+	tb := t.instance.table(t.kind, call.Target)
 	switch call.Kind {
 	case tape.KindCommand:
 		answer := t.Record()
@@ -147,18 +156,16 @@ func (t *task) accept(command *tape.Command) {
 
 func (tb *table) filter(command *tape.Command, answer *tape.Answer) {
 	key := uint64(command.Key)
-	var name [8]byte
-	binary.LittleEndian.PutUint64(name[:], key)
 	before := tb.members.Len()
 	switch {
 	case command.Verb.Reads() && tb.bloom != nil:
-		answer.Found = tb.bloom.Test(name[:])
+		answer.Found = tb.bloom.visit(key, 0)
 	case command.Verb.Reads():
 		answer.Found = tb.members.Get(key) != 0
 	case command.Verb.Removes():
 		tb.members.Delete(key) // a Bloom filter cannot forget
 	case tb.bloom != nil:
-		tb.bloom.Add(name[:])
+		tb.bloom.visit(key, 1)
 	default:
 		tb.members.Put(key, 1)
 	}

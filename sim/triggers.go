@@ -23,7 +23,13 @@ func (w *world) setUp(k *kind) {
 	w.instant = true
 	for _, trigger := range k.Triggers {
 		if trigger.On == strategies.OnSetUp {
-			for _, in := range w.hosts(trigger.Where) {
+			for i, in := range w.hosts(trigger.Where) {
+				if i > 0 && trigger.Alike != nil {
+					for _, id := range trigger.Alike {
+						in.table(k, uint8(id)).copyFrom(w.instances[0].table(k, uint8(id)))
+					}
+					continue
+				}
 				w.newJob(k, &k.Jobs[trigger.Job], tape.Message{}, direct, in, w.now)
 				w.runUntil(w.now)
 			}

@@ -124,9 +124,8 @@ func (t *tier) read(env Env, key Key, next ReadStep) (Value, error) {
 		}
 	}
 	store := env.Store(t.id)
-	reply, err := store.Do(Command{Verb: Get, Key: key})
-	if reply.Found || err != nil && !is(err, ErrCache) {
-		return reply.Value, err
+	if reply := store.do(Get, key, Value{}, 0, 0); reply.Found || reply.Err != 0 && reply.Err != ErrCache {
+		return reply.Value, reply.Err.OrNil()
 	}
 	value, err := next(env, key)
 	ttl := t.TTL
@@ -134,7 +133,7 @@ func (t *tier) read(env Env, key Key, next ReadStep) (Value, error) {
 		ttl = t.absentTTL
 	}
 	if err == nil && ttl > 0 && isAnswer(value) && !value.Has(rows.Uncacheable|rows.Outdated) {
-		_, _ = store.Do(Command{Verb: Set, Key: key, Value: value, TTL: ttl})
+		store.do(Set, key, value, ttl, 0)
 	}
 	return value, err
 }

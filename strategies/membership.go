@@ -67,7 +67,7 @@ func (o *membershipOptions) build(b *Builder, spec StoreSpec, size int64) {
 		where = EachInstance
 		b.OnRestart(m.start)
 	}
-	b.BeforeRun(where, m.start)
+	b.trigger(Trigger{On: OnSetUp, Where: where, Job: m.start, Alike: []StoreID{m.state, m.sets[0]}})
 	if runsOut(o.Rebuild) {
 		m.sets = append(m.sets, b.Store(spec))
 		b.Every(o.Rebuild, where, m.start)

@@ -62,6 +62,9 @@ type Trigger struct {
 	Span  time.Duration // a timer's period, or a consumer's delay
 	Where Where
 	Job   Job
+	// Alike, if set, lists all the stores that a set-up job changes. It leaves them the same on every
+	// instance, so a runtime may run it once and copy them.
+	Alike []StoreID
 }
 
 // maxDeclared is how many stores, and how many jobs, an id can tell apart.

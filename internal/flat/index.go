@@ -3,6 +3,7 @@ package flat
 
 import (
 	"math/bits"
+	"slices"
 	"unsafe"
 )
 
@@ -162,6 +163,9 @@ func (x *Index) Buckets() int { return len(x.buckets) }
 
 // Bucket returns the values in one bucket, with 0 for each free cell.
 func (x *Index) Bucket(at int) [cells]uint32 { return x.buckets[at].values }
+
+// Clone returns a copy that shares nothing.
+func (x *Index) Clone() Index { return Index{slices.Clone(x.buckets), x.count, x.room} }
 
 // Clear removes every key and keeps the memory.
 func (x *Index) Clear() {

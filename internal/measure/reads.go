@@ -49,14 +49,18 @@ func (t *Truth) countStale(tally *Tally, id Copy, began time.Duration) bool {
 	return age >= 0
 }
 
-// CountIfUntouched scores the common answer that needs no judging, a real value of a row without
-// a remembered write, and reports whether this was one.
-func (t *Truth) CountIfUntouched(tally *Tally, key rows.Key, value rows.Value) bool {
-	if value.Absent() || value.Source() == rows.FromNowhere || t.index.Get(uint64(key)) != 0 {
-		return false
+// CountRead judges and counts the answer to a read of one key, and reports whether it was flawed.
+func (t *Truth) CountRead(tally *Tally, key rows.Key, value rows.Value, began time.Duration, own rows.Version) bool {
+	// Most answers are a real row at its latest version, which needs no closer look.
+	if source := value.Source(); !value.Absent() && source != rows.FromNowhere && value.Version.Committed() {
+		if id := t.index.Get(uint64(key)); id == 0 || len(t.after(t.rows.At(id), value.Version)) == 0 {
+			tally.outcomes[source]++
+			return false
+		}
 	}
-	tally.outcomes[value.Source()]++
-	return true
+	verdict := t.Judge(Read{Key: key, Value: value, Began: began, Own: own})
+	t.Count(tally, verdict, !verdict.Flawed())
+	return verdict.Flawed()
 }
 
 // Judge compares an answer with the truth.

@@ -30,7 +30,8 @@ type Result struct {
 	FaultEffects []int64
 	// Warnings are sentences without figures, so that those of several seeds can be merged.
 	Warnings []string
-	// Operations counts the calls that the strategy made, warm-up included: the work simulated.
+	// Operations counts the calls that the strategy made, a bulk one once for each key, warm-up
+	// included: the work simulated.
 	Operations int64
 	Incidents  Incidents
 }
