@@ -174,9 +174,11 @@ func (c *cluster) owner(key rows.Key) int {
 // groupOf returns where clients send a key now.
 func (c *cluster) groupOf(key rows.Key) *group {
 	g := c.groups[c.owner(key)]
-	switch {
-	case !g.bypassed:
+	if !g.bypassed {
 		return g
+	}
+	g.primary.conditions.Crashed.Bites() // a detour is the crash's effect, though no command meets it
+	switch {
 	case c.gutter != nil:
 		return c.gutter
 	case c.bypassed == c.size:

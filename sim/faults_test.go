@@ -119,3 +119,14 @@ strategies: [cache-aside]`, rate, timeout)
 	}
 	between(t, "recovery with a long timeout", recovery("3k/s", "30s"), 10, 50)
 }
+
+func TestAFaultThatIsWorkedAroundHasEffects(t *testing.T) {
+	for _, design := range []string{
+		"cache: {nodes: 2, when_down: rehash}\nfaults: [{kind: cache-crash, nodes: [0]}]\nstrategies: [cache-aside]",
+		"cache: {nodes: 2, when_down: gutter}\nfaults: [{kind: cache-crash, nodes: [0]}]\nstrategies: [cache-aside]",
+		"faults: [{kind: broadcast-loss, for: 1s}]\nstrategies: [{pattern: cache-aside, local: {invalidation: ordered}}]",
+	} {
+		got := only(t, "duration: 2s\nworkload: {rate: 500/s}\n%s", design)
+		between(t, design, float64(got.Runs[0].FaultEffects[0]), 1, math.Inf(1))
+	}
+}
