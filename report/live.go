@@ -27,7 +27,7 @@ func liveStatements(r *results.Results) (list List) {
 		}
 	}
 	if late != nil {
-		list = List{{Bad, "The load generator could not keep up, so latencies include its delay and requests came in bursts. Lower the rate, or free this machine.", late}}
+		list = List{{Bad, results.FellBehind, late}}
 	}
 	stores := fmt.Sprintf("Run live on %s and %s", r.Live.Cache, r.Live.DB)
 	if differences != nil {

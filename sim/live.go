@@ -18,6 +18,8 @@ type live struct {
 	Outside
 	w       *world
 	pending int // what was handed on and has not completed, and open transactions
+
+	timed, overdue int // answers of the stores that are given the scenario's time
 	liveCache
 	liveDB
 }
@@ -28,7 +30,7 @@ func RunLive(ctx context.Context, config Config, outside Outside) (*measure.Resu
 	config.outside = outside
 	// The truth takes a forgotten row's number for its first one, and a real database does not.
 	config.remember = slices.ContainsFunc(config.Streams, workload.Stream.Takes)
-	return Run(ctx, config)
+	return run(ctx, config)
 }
 
 // How long a live run goes on after the measured time. The rest of its end is simulated, so that
@@ -80,8 +82,19 @@ func (l *live) attach() error {
 func (l *live) detach() {
 	w := l.w
 	w.live, w.wall = nil, -never
+	if l.overdue > l.timed/100 {
+		w.warn("The embedded stores were slower than the scenario's latencies, so latencies and timeouts are too high. Lower the rate, or give real servers.")
+	}
 	if l.vanished > 0 {
 		w.warn("Redis lost entries before their time: it evicted them, or another client deleted them.")
+	}
+}
+
+// expect notes whether an embedded store has answered by when the scenario would have it.
+func (l *live) expect(due time.Duration) {
+	const slack = 5 * time.Millisecond
+	if l.timed++; l.w.now > due+slack {
+		l.overdue++
 	}
 }
 

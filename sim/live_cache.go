@@ -56,6 +56,7 @@ type exchange struct {
 	carrier *task // keeps the truth from forgetting the values under way, should the sender leave
 	began   time.Duration
 	done    time.Duration // when the modelled nodes would have finished
+	leg     time.Duration // the answer's modelled way back
 	left    int
 	answer  tape.Answer
 	items   []rows.Item
@@ -64,7 +65,7 @@ type exchange struct {
 // serve is cluster.serve for real stores.
 func (l *live) serve(t *task) {
 	w, c := l.w, &l.w.cache
-	x := &exchange{sender: t.ref(), carrier: w.newTask(rows.NewKey(t.kind.index, 0)), began: w.now, done: w.now, left: 1}
+	x := &exchange{sender: t.ref(), carrier: w.newTask(rows.NewKey(t.kind.index, 0)), began: w.now, done: w.now, leg: t.trip - t.trip/2, left: 1}
 	x.carrier.dead, x.carrier.since, x.carrier.waited = true, t.since, t.waited
 	// The cache's timeout runs from when the command really leaves.
 	t.state, t.sentAt = running, t.sentAt+w.wall-w.now
@@ -126,6 +127,8 @@ func (l *live) send(x *exchange, n *node, command tape.Command, costs bool, answ
 		answered(answer)
 		if l.ownCacheTime {
 			x.done = max(x.done, x.began+n.conditions.Slow.Stretch(l.w.now-x.began))
+		} else {
+			l.expect(x.done + x.leg)
 		}
 		l.settle(x)
 	})
@@ -157,7 +160,7 @@ func (l *live) settle(x *exchange) {
 	}
 	answer.Value, answer.Found, answer.Done, answer.Err = x.answer.Value, x.answer.Found, x.answer.Done, x.answer.Err
 	t.sentAt = max(t.sentAt, w.now-w.cache.timeout) // no timeout lies in the past
-	w.cache.reply(t, answer, max(w.now, x.done+t.trip-t.trip/2))
+	w.cache.reply(t, answer, max(w.now, x.done+x.leg))
 }
 
 // command carries out a command, and makes the shadow follow what the server then holds.

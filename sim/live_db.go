@@ -91,7 +91,11 @@ func (l *live) read(id uint32) {
 			if l.ownDBTime {
 				span = w.now - sent
 			}
-			d.endAfter(id, max(0, sent+q.server.slow.Stretch(span)-w.now))
+			due := sent + q.server.slow.Stretch(span)
+			if !l.ownDBTime {
+				l.expect(due)
+			}
+			d.endAfter(id, max(0, due-w.now))
 		})
 		for i := range found {
 			from[i].reach(found[i].Commits, func(r *revision) {
@@ -162,7 +166,9 @@ func (l *live) execute(id uint32) {
 	var writes []rows.Write
 	q.eachWrite(func(write rows.Write) { writes = append(writes, write) })
 	committed := func(answer *tape.Answer) {
-		if len(writes) == 1 && d.queries.At(id).kind == tape.KindApply {
+		if !l.ownDBTime {
+			l.expect(sent)
+		} else if d.queries.At(id).kind == tape.KindApply {
 			l.usualWrite += (w.now - sent - l.usualWrite) / 64
 		}
 		d.queries.At(id).committed = answer

@@ -23,14 +23,29 @@ import (
 //go:embed scenario.yaml
 var base string
 
-var conditions = []struct{ name, faults string }{
-	{"none", "[]"},
-	{"flush", "[{kind: cache-flush, at: 3s}]"},
-	{"lost deletes", "[{kind: lost-op, ops: [delete], chance: 20%}]"},
+// trial is one strategy under some changes to the scenario.
+type trial struct {
+	strategy, condition string
+	sets                []string
 }
 
-// atOnce is how many live runs share the machine. They mostly wait.
-const atOnce = 6
+func underFaults(strategies []string) (all []trial) {
+	for _, name := range strategies {
+		all = append(all, trial{name, "calm", nil},
+			trial{name, "flush", []string{"faults=[{kind: cache-flush, at: 3s}]"}},
+			trial{name, "lost deletes", []string{"faults=[{kind: lost-op, ops: [delete], chance: 20%}]"}})
+	}
+	return all
+}
+
+// underContention gives the patterns whose staleness comes from races enough of those to count.
+func underContention() (all []trial) {
+	hot := []string{"data.keys=10", "workload.rate=2k/s", "workload.popularity=uniform"}
+	for _, name := range []string{"cache-aside", "delete-first", "delete-in-transaction", "update-after", "update-first", "write-through", "lease"} {
+		all = append(all, trial{name, "contention", hot})
+	}
+	return append(all, trial{"stock-in-cache", "contention", append(hot, "workload.mix={read: 85%, take: 15%}", "data.stock=200")})
+}
 
 type stores struct {
 	name  string
@@ -71,37 +86,49 @@ func (s stores) validate(folder, cachedrill string) error {
 	if err != nil {
 		return err
 	}
-	file, names := filepath.Join(folder, "scenario.yaml"), parsed.StrategyNames()
-	if err := os.WriteFile(file, []byte(text), 0o666); err != nil {
+	if err := os.WriteFile(filepath.Join(folder, "scenario.yaml"), []byte(text), 0o666); err != nil {
 		return err
 	}
-	runs := make([]results.Results, len(names)*len(conditions))
+	light, heavy := underFaults(parsed.StrategyNames()), underContention()
+	lightRuns, err := s.perform(folder, cachedrill, light, 6)
+	if err != nil {
+		return err
+	}
+	heavyRuns, err := s.perform(folder, cachedrill, heavy, 2)
+	if err == nil {
+		printTable(append(light, heavy...), append(lightRuns, heavyRuns...))
+	}
+	return err
+}
+
+// perform runs trials, so many at once: a live run mostly waits.
+func (s stores) perform(folder, cachedrill string, trials []trial, atOnce int) ([]results.Results, error) {
+	runs := make([]results.Results, len(trials))
 	var group errgroup.Group
 	group.SetLimit(atOnce)
-	for i := range runs {
+	for i, t := range trials {
+		words := append([]string{cachedrill, "live", "scenario.yaml", "--json", "--no-report", "--only", t.strategy}, s.flags...)
+		for _, set := range t.sets {
+			words = append(words, "--set", set)
+		}
 		group.Go(func() error {
-			name, faults := names[i/len(conditions)], conditions[i%len(conditions)].faults
-			run, err := process.Run(folder, append([]string{cachedrill, "live", file, "--json", "--no-report", "--only", name, "--set", "faults=" + faults}, s.flags...)...)
+			run, err := process.Run(folder, words...)
 			if err != nil {
 				return err
 			}
 			return json.Unmarshal(run.Output, &runs[i])
 		})
 	}
-	if err := group.Wait(); err != nil {
-		return err
-	}
-	printTable(runs)
-	return nil
+	return runs, group.Wait()
 }
 
-func printTable(runs []results.Results) {
-	fmt.Println("| pattern | fault | hit ratio | queries/s | stale reads |\n|---|---|---|---|---|")
+func printTable(trials []trial, runs []results.Results) {
+	fmt.Println("| pattern | condition | hit ratio | queries/s | stale reads |\n|---|---|---|---|---|")
 	counts := map[results.Agreement]int{}
 	var late int
 	for i, r := range runs {
 		live, twin := r.Strategies[0].Metrics, r.Live.Strategies[0]
-		cells := []string{twin.Name, conditions[i%len(conditions)].name}
+		cells := []string{twin.Name, trials[i].condition}
 		for column, shown := range []struct {
 			metric string
 			digits int

@@ -11,6 +11,7 @@ import (
 
 	"github.com/rogpeppe/go-internal/testscript"
 
+	"github.com/cachedrill/cachedrill/internal/live"
 	"github.com/cachedrill/cachedrill/internal/results"
 	"github.com/cachedrill/cachedrill/scenarios"
 )
@@ -23,6 +24,9 @@ func TestScripts(t *testing.T) {
 	testscript.Run(t, testscript.Params{
 		Dir:  "testdata",
 		Cmds: map[string]func(*testscript.TestScript, bool, []string){"exits": exits, "figures": figures},
+		Condition: func(string) (bool, error) { // the one condition is [cgo]
+			return !errors.Is(live.Stores{}.Ping(t.Context()), live.ErrNoSQLite), nil
+		},
 	})
 }
 

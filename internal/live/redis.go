@@ -76,7 +76,7 @@ func (r *redisServer) joinCluster(ctx context.Context, o *redis.Options) error {
 	_ = r.client.Close()
 	r.client = redis.NewClusterClient(&redis.ClusterOptions{
 		Addrs: []string{o.Addr}, Username: o.Username, Password: o.Password, TLSConfig: o.TLSConfig,
-		MaxRetries: -1, DialerRetries: 1, ContextTimeoutEnabled: true, DialTimeout: patience, ReadTimeout: patience, WriteTimeout: patience,
+		MaxRetries: -1, MaxRedirects: -1, DialerRetries: 1, ContextTimeoutEnabled: true, DialTimeout: patience, ReadTimeout: patience, WriteTimeout: patience,
 		ConnMaxIdleTime: -1, ClientName: o.ClientName, Protocol: 2, DisableIdentity: true, PoolSize: mostClients,
 	})
 	return r.client.Ping(ctx).Err()

@@ -4,6 +4,7 @@ import (
 	"context"
 	"errors"
 	"math"
+	"slices"
 	"time"
 
 	"github.com/cachedrill/cachedrill/internal/measure"
@@ -44,6 +45,9 @@ func (s Stores) Study(ctx context.Context, sc *scenario.Scenario, progress func(
 		return nil, err
 	}
 	r := study.Summarise(sc, runs)
+	if slices.ContainsFunc(lags, func(lag results.Lag) bool { return !lag.KeptUp() }) {
+		r.Warnings = slices.Insert(r.Warnings, 0, results.FellBehind)
+	}
 	r.Live = &results.Live{OwnCacheTime: s.redis != nil, OwnDBTime: s.db != nil}
 	r.Live.Cache, r.Live.DB = s.Names()
 	for i, strategy := range study.Summarise(sc, simulated).Strategies {

@@ -28,6 +28,9 @@ type Lag struct {
 // LateAfter is the lag at which a request counts as late.
 const LateAfter = 0.005
 
+// FellBehind is the first warning of results in which a run did not keep up.
+const FellBehind = "The load generator could not keep up, so latencies include its delay and requests came in bursts. Lower the rate, or free this machine."
+
 // KeptUp reports whether at most one request in a hundred was late.
 func (l Lag) KeptUp() bool { return l.LateShare <= 0.01 }
 
