@@ -10,13 +10,16 @@ import (
 
 func breakdown(r *results.Results) Section {
 	var blocks []Block
-	figures := Figures{outcomes(r)}
+	var figures Figures
 	if r.Strategies[0].Metrics.Get("writes").Mean > 0 {
-		figures = slices.Insert(figures, 0, visibilityChart(r))
+		figures = Figures{visibilityChart(r)}
 		blocks = []Block{Heading("Writes visible everywhere within"), visibilityTable(r)}
 	}
 	if chart := nodeChart(r); len(chart.At) > 1 {
 		figures = append(figures, Figure{"nodes", "Load per cache node", "Busy share of CPU or link. Nodes are ranked within each seed.", chart})
+	}
+	if anyReads(r) {
+		figures = append(figures, outcomes(r))
 	}
 	blocks = append(slices.Insert(blocks, 0, Block(figures)), Heading("Cache nodes"), nodeTable(r))
 	columns := []string{"requests", "hit_ratio", "db_qps_mean", "stale_ratio", "error_ratio", "latency_p50", "latency_p99"}

@@ -102,19 +102,28 @@ func labelWidth(text string) (width vg.Length) {
 	return width
 }
 
-// fitLabel cuts text off at a width.
+// fitLabel shortens text to a width. It keeps both ends, since long names often begin alike.
 func fitLabel(text string, width vg.Length) string {
 	if labelWidth(text) <= width {
 		return plain(text)
 	}
-	width -= labelWidth("…")
-	for i, r := range text {
-		if width -= labelWidth(string(r)); width < 0 {
-			text = text[:i]
+	letters := []rune(plain(text))
+	head, tail := 0, len(letters)
+	for width -= labelWidth("…"); head < tail; {
+		next := head
+		if head > len(letters)-tail {
+			next = tail - 1
+		}
+		if width -= labelWidth(string(letters[next])); width < 0 {
 			break
 		}
+		if next == head {
+			head++
+		} else {
+			tail--
+		}
 	}
-	return plain(text) + "…"
+	return string(letters[:head]) + "…" + string(letters[tail:])
 }
 
 func hex(c color.RGBA) string { return fmt.Sprintf("#%02x%02x%02x", c.R, c.G, c.B) }

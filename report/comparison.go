@@ -45,6 +45,11 @@ func anyHostile(r *results.Results) bool {
 	return slices.ContainsFunc(r.Streams, func(s results.Stream) bool { return s.Hostile })
 }
 
+// anyReads reports whether real users read at all. Otherwise the charts about reads would be empty.
+func anyReads(r *results.Results) bool {
+	return slices.ContainsFunc(r.Strategies, func(s results.Strategy) bool { return !s.Metrics.Get("stale_ratio").Mean.IsNull() })
+}
+
 func comparisonTable(r *results.Results) Table {
 	columns := []string{"hit_ratio", "db_qps_mean", "db_qps_peak", "stale_ratio", "stale_window_max", "error_ratio", "latency_p99", "cache_bytes_peak"}
 	if names(r.Strategies, func(s results.Strategy) bool { return s.Metrics.Get("own_stale_reads").Mean > 0 }) != nil {
@@ -104,7 +109,10 @@ func comparison(r *results.Results) Section {
 	if len(r.Strategies) > mostCharted {
 		note += fmt.Sprintf(" Charts show the first %d strategies.", mostCharted)
 	}
-	blocks := []Block{comparisonTable(r), Text(note), Figures{tradeOffChart(r, "db_qps_mean", "mean"), tradeOffChart(r, "db_qps_peak", "peak")}}
+	blocks := []Block{comparisonTable(r), Text(note)}
+	if anyReads(r) {
+		blocks = append(blocks, Figures{tradeOffChart(r, "db_qps_mean", "mean"), tradeOffChart(r, "db_qps_peak", "peak")})
+	}
 	if t := conditionTable(r); len(t.Rows) > 0 {
 		blocks = append(blocks, Details{"Every condition, and in how many seeds it held", []Block{t}})
 	}

@@ -2,6 +2,7 @@ package report
 
 import (
 	"fmt"
+	"path"
 
 	"github.com/cachedrill/cachedrill/internal/metric"
 	"github.com/cachedrill/cachedrill/internal/results"
@@ -10,13 +11,13 @@ import (
 // Fit returns the report of a fit. The stream is the line of a scenario that would play the trace itself.
 func Fit(f *results.Fit, stream string) Page {
 	return Page{
-		Title: "Fit of " + f.Trace.Name, Subtitle: traceLine(f.Trace), Legend: []string{"trace", "fitted"},
+		Title: "Fit of " + path.Base(f.Trace.Name), Subtitle: traceLine(f.Trace), Legend: []string{"trace", "fitted"},
 		Sections: []Section{fitVerdict(f, stream), fitTraffic(f), fitKeys(f), traceNotes(f.Trace, "The curves are LRU's, from an empty cache in which nothing expires.")},
 	}
 }
 
 func fitVerdict(f *results.Fit, stream string) Section {
-	distance := fmt.Sprintf("its miss ratio differs from the trace's by up to %.3f, over %s.", f.Curve.Distance, Count(len(f.Curve.Entries), "cache size", "cache sizes"))
+	distance := fmt.Sprintf("its miss ratio differs from the trace's by up to %.1f percentage points, over %s.", 100*f.Curve.Distance, Count(len(f.Curve.Entries), "cache size", "cache sizes"))
 	blocks := []Block{List{{Tone: Good, Text: "The fitted scenario behaves like the trace: " + distance}}}
 	if !f.Curve.Close {
 		blocks = []Block{List{{Tone: Bad, Text: "The fitted scenario is far off: " + distance + " Use the trace itself:"}}, Code(stream), Code("cache: {start: cold}")}

@@ -147,6 +147,14 @@ func series(items []string) string {
 // Count writes a number of things, such as "1 seed" or "5 seeds".
 func Count(n int, one, many string) string { return fmt.Sprintf("%d %s", n, plural(n, one, many)) }
 
+// inSentence quotes a name of several words, which would run into the words around it.
+func inSentence(name string) string {
+	if strings.ContainsAny(name, " ,") {
+		return "“" + name + "”"
+	}
+	return name
+}
+
 func plural(n int, one, many string) string {
 	if n == 1 {
 		return one

@@ -7,6 +7,7 @@ import (
 	"encoding/base64"
 	"html"
 	"html/template"
+	"slices"
 	"strings"
 )
 
@@ -23,6 +24,7 @@ var (
 type drawing struct {
 	SVG   template.HTML
 	Hover *hover
+	Wide  bool // it would shrink too much beside another
 }
 
 // HTML returns the page as one file that loads nothing, and whose policy runs no script but its own.
@@ -37,10 +39,11 @@ func (p Page) HTML() ([]byte, error) {
 		},
 		"draw": func(f Figure) drawing {
 			c := f.Chart.draw()
-			return drawing{template.HTML(c.svg(`class="chart" role="img" aria-label="` + html.EscapeString(plain(f.Title)) + `"`)), c.hover}
+			return drawing{template.HTML(c.svg(`class="chart" role="img" aria-label="` + html.EscapeString(plain(f.Title)) + `"`)), c.hover, c.width > 1.3*chartWidth}
 		},
 		"swatch":     func(m Mark) template.HTML { return template.HTML(m.swatch()) },
 		"mark":       func(index int) Mark { return Mark(index) },
+		"legendAt":   p.legendAt,
 		"sign":       Tone.sign,
 		"paragraphs": paragraphs,
 		"style":      func() template.CSS { return template.CSS(pageStyle) },
@@ -53,6 +56,13 @@ func (p Page) HTML() ([]byte, error) {
 	var out bytes.Buffer
 	err := page.Execute(&out, p)
 	return out.Bytes(), err
+}
+
+// legendAt returns the section that the legend stands before: the first with a chart.
+func (p Page) legendAt() int {
+	return slices.IndexFunc(p.Sections, func(s Section) bool {
+		return slices.ContainsFunc(s.Blocks, func(b Block) bool { return b.kind() == Figures{}.kind() })
+	})
 }
 
 func paragraphs(text string) (all []string) {

@@ -58,11 +58,11 @@ func tradeOffs(r *results.Results, contenders []results.Strategy) List {
 		{"error_ratio", "errors"}, {"latency_p99", "p99 latency"}, {"cache_bytes_peak", "cache memory"},
 	} {
 		name, ranked := aspect[0], rank(contenders, aspect[0])
-		if ranked.leaders == 0 {
+		if ranked.leaders > 0 {
+			s.Details = append(s.Details, aspect[1]+": "+ranked.describe(name))
+		} else if len(ranked.order) > 0 {
 			level = append(level, aspect[1])
-			continue
 		}
-		s.Details = append(s.Details, aspect[1]+": "+ranked.describe(name))
 	}
 	if level != nil {
 		s.Details = append(s.Details, "no leader beyond the noise in "+series(level))
@@ -84,7 +84,7 @@ func (r ranking) describe(name string) string {
 	}
 	rest := "the others"
 	if len(others) == 1 {
-		rest = others[0].Name
+		rest = inSentence(others[0].Name)
 	}
 	return fmt.Sprintf("%s with %s (%s), against %s with %s", word, series(names(named, func(results.Strategy) bool { return true })), figures(named), figures(others), rest)
 }

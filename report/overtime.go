@@ -73,14 +73,18 @@ func overTime(r *results.Results) Section {
 	}
 	stale := timeline(r, "stale_ratio", "stale_ratio_peak", Axis{Unit: metric.Ratio})
 	latency := Axis{Unit: metric.Seconds, Log: true}
-	blocks := []Block{Text(note), Figures{
+	figures := Figures{
 		databaseLoad(r),
 		{"hit-ratio", "Hit ratio", "Reads answered by a cache.", timeline(r, "hit_ratio", "hit_ratio_low", Axis{Unit: metric.Ratio, Tight: true})},
 		{"errors", "Errors", "Requests that failed or timed out.", timeline(r, "error_ratio", "error_ratio_peak", Axis{Unit: metric.Ratio})},
 		{"latency-p99", "Latency, 99th percentile", "Failed requests count too. Log scale.", timeline(r, "latency_p99", "", latency)},
 		{"stale-reads", "Stale reads", "Reads older than a write that was already done.", stale},
 		{"latency-p50", "Latency, median", "Log scale.", timeline(r, "latency_p50", "", latency)},
-	}}
+	}
+	if !anyReads(r) {
+		figures = slices.DeleteFunc(figures, func(f Figure) bool { return f.File == "hit-ratio" || f.File == "stale-reads" })
+	}
+	blocks := []Block{Text(note), figures}
 	episodes := r.Strategies[0].Events
 	order := make([]int, len(episodes))
 	for i := range order {

@@ -4,6 +4,7 @@ import (
 	"cmp"
 	"fmt"
 	"math"
+	"path"
 	"slices"
 	"strconv"
 
@@ -13,7 +14,7 @@ import (
 
 // Replay returns the report of a replay.
 func Replay(r *results.Replay) Page {
-	p := Page{Title: "Replay of " + r.Trace.Name, Subtitle: traceLine(r.Trace)}
+	p := Page{Title: "Replay of " + path.Base(r.Trace.Name), Subtitle: traceLine(r.Trace)}
 	if r.Sample < 1 {
 		p.Subtitle += "; estimated from " + Quantity(r.Sample, metric.Ratio) + " of the keys"
 	}
@@ -61,7 +62,7 @@ func capacityLabel(m results.Misses) string {
 	if m.Unit == "bytes" {
 		return quantity(float64(m.Capacity), metric.Bytes, 4)
 	}
-	label := quantity(float64(m.Capacity), metric.Count, 4) + " " + plural(int(m.Capacity), "entry", "entries")
+	label := strconv.FormatInt(m.Capacity, 10) + " " + plural(int(m.Capacity), "entry", "entries")
 	if m.Share > 0 {
 		label += " (" + Quantity(m.Share, metric.Ratio) + ")"
 	}

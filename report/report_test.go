@@ -202,3 +202,24 @@ func BenchmarkFiles(b *testing.B) {
 		})
 	}
 }
+
+func TestLongLabelsKeepBothEnds(t *testing.T) {
+	const name = "the platform team's proposal, without 布隆过滤器"
+	got := fitLabel(name, 150)
+	if !strings.HasPrefix(got, "the plat") || !strings.HasSuffix(got, "过滤器") || labelWidth(got) > 150 {
+		t.Errorf("got %q", got)
+	}
+}
+
+func TestARunWithoutReadsHasNoChartsOfThem(t *testing.T) {
+	r := invented([]string{"a", "b"}, 10, 1)
+	for _, s := range r.Strategies {
+		delete(s.Metrics, "stale_ratio")
+	}
+	all := files(t, r)
+	for plot, want := range map[string]bool{"errors": true, "hit-ratio": false, "outcomes": false, "staleness-against-mean-load": false} {
+		if _, got := all["plots/"+plot+".svg"]; got != want {
+			t.Errorf("%s is drawn: %v", plot, got)
+		}
+	}
+}

@@ -21,7 +21,9 @@ func verdict(r *results.Results) Section {
 	}
 	statements = append(append(statements, harms(r)), expectations(r)...)
 	for _, warning := range r.Warnings {
-		statements = append(statements, Statement{Tone: Caution, Text: warning})
+		if warning != results.FellBehind { // it stands at the top
+			statements = append(statements, Statement{Tone: Caution, Text: warning})
+		}
 	}
 	return Section{"Verdict", []Block{statements}}
 }
@@ -33,7 +35,7 @@ func reachesEnd(r *results.Results) bool {
 func names(strategies []results.Strategy, chosen func(results.Strategy) bool) (all []string) {
 	for _, s := range strategies {
 		if chosen(s) {
-			all = append(all, s.Name)
+			all = append(all, inSentence(s.Name))
 		}
 	}
 	return all
@@ -57,11 +59,11 @@ func sloStatements(r *results.Results) (List, []results.Strategy) {
 			if !j.Holds {
 				misses = append(misses, explain(r, j, false))
 			} else if meets(s) && j.SeedsHeld < len(r.Seeds) {
-				list[0].Details = append(list[0].Details, s.Name+" only narrowly meets "+explain(r, j, false))
+				list[0].Details = append(list[0].Details, inSentence(s.Name)+" only narrowly meets "+explain(r, j, false))
 			}
 		}
 		if misses != nil {
-			text := fmt.Sprintf("%s misses %d of %s:", s.Name, len(misses), Count(len(s.SLO), "condition", "conditions"))
+			text := fmt.Sprintf("%s misses %d of %s:", inSentence(s.Name), len(misses), Count(len(s.SLO), "condition", "conditions"))
 			list = append(list, Statement{Bad, text, misses})
 		}
 	}

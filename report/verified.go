@@ -94,7 +94,7 @@ func verdictTable(r *results.Results) []Block {
 	return append([]Block{
 		Heading("Can it go wrong at all?"),
 		Text("The rates were measured. The verdicts come from trying every interleaving on one row, with one kind of fault at a time, whether or not this scenario has it. " +
-			"“Can stay stale” breaks converges, “stale reads” breaks only fresh_reads, and “loses writes” breaks durable. cachedrill verify prints the shortest sequence of each."),
+			"“Can stay stale”: an old copy outlasts all work in flight. “Stale reads”: a read can be old, but the copies end up right. cachedrill verify prints the shortest sequence of each."),
 		t,
 	}, verdictNotes(all)...)
 }
