@@ -54,6 +54,13 @@ func (f finding) Share(part, whole, strategy string, scope ...string) (string, e
 	return report.Quantity(float64(some/all), metric.Ratio), err
 }
 
+// Times writes a multiple of a figure of the whole run.
+func (f finding) Times(factor float64, name, strategy string) (string, error) {
+	value, _, err := f.reading(name, strategy, nil)
+	m, _ := metric.Lookup(name)
+	return report.Quantity(factor*float64(value), m.Unit), err
+}
+
 // Command writes how to run the scenario.
 func (f finding) Command() string { return "`cachedrill run " + f.Name + "`" }
 

@@ -12,7 +12,7 @@ workload:
   - {name: users, rate: 500/s, popularity: {zipf: 1.1}}
   - {name: scraper, attack: penetration, rate: 6k/s, at: 2s, for: 8s}
   - {name: crawler, attack: scan, rate: 3k/s, at: 12s, for: 6s}
-app: {instances: 2}
+app: {instances: 1}
 strategies:
   - cache-aside
   - {name: 10 bits, pattern: cache-aside, bloom: true}

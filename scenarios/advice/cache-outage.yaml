@@ -4,9 +4,9 @@ description: |
   The cache's only primary is down from 10s to 25s, and the database can serve half of the traffic. It
   builds a queue of queries whose clients have left, so the outage outlasts its cause. A replica helps only
   if it takes over before that queue is a timeout long. Persistence does nothing while the node is down.
-  Afterwards it halves the errors and no more: each write deletes an entry that the jammed database cannot
-  refill. The local cache with a breaker and a limit keeps everyone served, with older data.
-runs: 2
+  Afterwards the errors fall and then climb again: each write deletes an entry that the jammed database
+  cannot refill. The local cache with a breaker and a limit keeps everyone served, with older data.
+runs: 3
 duration: 45s
 data: {keys: 20k}
 workload: {rate: 1500/s, popularity: {zipf: 1.1}, mix: {read: 99%, update: 1%}}

@@ -5,7 +5,7 @@ description: |
   one, and whose entries then push real rows out of the cache. That is the reason to keep them brief: an
   insert removes its own row's entry anyway. Caching errors spares the database during its outage at 40s,
   and makes readers fail for up to a TTL after it is back.
-runs: 2
+runs: 3
 duration: 55s
 data: {keys: 10k}
 workload:

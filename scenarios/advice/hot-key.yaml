@@ -4,8 +4,8 @@ description: |
   From 3s one post of 20 KiB is read 7,000 times a second, which is more than its node's link can carry.
   Everyone else whose keys are on that node suffers with it. Copies on all four nodes, or in each instance,
   take the load away once the key has been noticed. The price is freshness: the post is also edited, and a
-  local copy does not hear of it.
-runs: 2
+  local copy does not hear of it. A split key is stale only when an edit races the filling of a copy.
+runs: 3
 duration: 15s
 data: {keys: 10k, value_size: 20KiB}
 workload:

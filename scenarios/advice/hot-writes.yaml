@@ -18,7 +18,7 @@ db: {connections: 32, drop_abandoned: true}
 faults:
   - {kind: cache-flush, at: 8s}
 strategies:
-  - {name: database, pattern: no-cache}
+  - {name: in the database, pattern: no-cache}
   - name: in the cache
     pattern: stock-in-cache
     per_data: {likes: {pattern: write-behind, allocate: true}}
@@ -26,7 +26,7 @@ strategies:
     pattern: stock-in-cache
     per_data: {stock: {atomic: false}, likes: {pattern: write-behind, allocate: true}}
 expect:
-  - {that: 'error_ratio["database"] > 50% and error_ratio["in the cache"] == 0', stream: sale}
+  - {that: 'error_ratio["in the database"] > 50% and error_ratio["in the cache"] == 0', stream: sale}
   - {that: 'oversold["in the cache"] == 0 and oversold["not atomic"] > 100', during: [0s, 7s]}
   - oversold["in the cache"] > 500
-  - {that: 'error_ratio["database"] > 50% and error_ratio["in the cache"] == 0 and db_writes["in the cache"] < 20', stream: fans}
+  - {that: 'error_ratio["in the database"] > 50% and error_ratio["in the cache"] == 0 and db_writes["in the cache"] < 20', stream: fans}

@@ -4,8 +4,8 @@ description: |
   This is that table at a two-hundredth of the size: 1,000 hot rows of 100,000 get 80% of the reads, and
   the cache has room for just as many. LRU lets every cold read push a hot row out. LFU holds on to them,
   until the favourites change at 40s and its counts describe the past. The rotating list starts out right,
-  but drops a fifth of its rows each period for rows drawn at random, and never finds the new favourites.
-runs: 2
+  but gives a fifth of its room to rows drawn at random, and finds new favourites only by luck.
+runs: 3
 duration: 60s
 data: {keys: 100k}
 workload:

@@ -5,7 +5,7 @@ description: |
   one round trip; on sixteen it is the worst of about fifteen. Each node is also asked nearly as often as
   the single one was, so the capacity grows far less than the cluster. From 6s the traffic is high enough
   to fill one node's link, and then more nodes are faster after all.
-runs: 2
+runs: 3
 duration: 8s
 data: {keys: 2k, value_size: 8KiB}
 workload:

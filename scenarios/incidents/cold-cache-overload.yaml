@@ -5,7 +5,7 @@ description: |
   query finishes after its client has left. Nothing refills the cache, so the misses go on for good, and the
   retries add to them. A limit on queries fails some requests at once, lets the rest fill the cache, and so
   admits more and more of the traffic.
-runs: 2
+runs: 3
 duration: 1m
 data: {keys: 10k}
 workload: {rate: 2k/s, popularity: {zipf: 0.6}, mix: {read: 99.5%, update: 0.5%}}
