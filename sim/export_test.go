@@ -1,6 +1,17 @@
 package sim
 
-import "context"
+import (
+	"context"
+	"testing"
+	"time"
+)
+
+// BeImpatient makes the watchdog give up soon, for one test.
+func BeImpatient(t *testing.T) {
+	usual := stuckAfter
+	stuckAfter = 2 * time.Second
+	t.Cleanup(func() { stuckAfter = usual })
+}
 
 // Remembering returns the run with a truth that forgets nothing.
 func Remembering(config Config) Config {

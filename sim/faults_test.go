@@ -130,3 +130,19 @@ func TestAFaultThatIsWorkedAroundHasEffects(t *testing.T) {
 		between(t, design, float64(got.Runs[0].FaultEffects[0]), 1, math.Inf(1))
 	}
 }
+
+func TestAQueueOutageLosesBroadcastsAndDelaysOrderedOnes(t *testing.T) {
+	got := simulate(t, `
+duration: 6s
+data: {keys: 100}
+workload: {rate: 2k/s, popularity: uniform, mix: {read: 99%%, update: 1%%}}
+cache: {`+instantCache+`}
+`+instantDB+`
+faults: [{kind: queue-outage, at: 1s, for: 3s}]
+strategies:
+  - {name: lossy, pattern: cache-aside, local: {ttl: 20s, invalidation: broadcast}}
+  - {name: ordered, pattern: cache-aside, local: {ttl: 20s, invalidation: ordered}}`)
+	between(t, "stale after it, lossy", got["lossy"].Series("stale_ratio")[5], 0.1, 0.4)
+	between(t, "stale during it, ordered", got["ordered"].Series("stale_ratio")[3], 0.1, 0.4)
+	between(t, "stale after it, ordered", got["ordered"].Series("stale_ratio")[5], 0, 0.005)
+}

@@ -17,13 +17,13 @@ const (
 // only runs a scenario of one strategy.
 func only(t *testing.T, format string, args ...any) *simtest.Outcome {
 	t.Helper()
-	for _, outcome := range run(t, format, args...) {
+	for _, outcome := range simulate(t, format, args...) {
 		return outcome
 	}
 	return nil
 }
 
-func run(t *testing.T, format string, args ...any) map[string]*simtest.Outcome {
+func simulate(t *testing.T, format string, args ...any) map[string]*simtest.Outcome {
 	t.Helper()
 	return simtest.Run(t, fmt.Sprintf(format, args...))
 }

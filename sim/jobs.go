@@ -85,6 +85,10 @@ func (m *mail) post(t *task) bool {
 		}
 		m.send(t, via, t.instance, w.now+max(call.TTL, 0))
 	case tape.KindBroadcast, tape.KindRelay:
+		if call.Kind == tape.KindBroadcast && w.conditions.QueueDown.Bites() {
+			t.Record().Err = tape.ErrQueue
+			return true
+		}
 		m.tellOthers(t)
 	default:
 		answer := t.Record()
@@ -125,6 +129,7 @@ func (m *mail) send(from *task, via channel, to *instance, at time.Duration) {
 		m.w.truth.Hold(t.message.Value.Version)
 	}
 	if from.isJob && at == from.Caller.Began {
+		m.w.checkIn()
 		if t.job.depth = from.job.depth + 1; t.job.depth > maxDepth && (!m.w.instant || t.job.depth > 2*strategies.MaxHeldRows) {
 			panic(tape.Misuse("its job \"" + t.job.spec.Name + "\" starts again and again without time passing"))
 		}
@@ -178,7 +183,7 @@ func (t *task) jobIsHeld() bool {
 	case timer:
 		return t.instance.conditions.JobsStalled.Bites()
 	case relay:
-		return c.BroadcastLoss.Bites()
+		return c.BroadcastLoss.Bites() || c.QueueDown.Bites()
 	case queued:
 		return c.QueueDown.Bites() || len(t.w.accepting) == 0
 	case changeLog:

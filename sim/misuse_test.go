@@ -5,6 +5,7 @@ import (
 	"testing"
 
 	"github.com/cachedrill/cachedrill/internal/simtest"
+	"github.com/cachedrill/cachedrill/sim"
 	"github.com/cachedrill/cachedrill/strategies"
 )
 
@@ -54,6 +55,8 @@ func (d *broken) Build(b *strategies.Builder) {
 				}
 			case "jobs":
 				env.Spawn(spin, strategies.Message{}, 0)
+			case "hang":
+				select {}
 			case "forever":
 				return env.Table(table).Await(key, 1<<62)
 			}
@@ -63,10 +66,11 @@ func (d *broken) Build(b *strategies.Builder) {
 }
 
 func TestAStrategyThatBreaksTheRulesIsStoppedAndNamed(t *testing.T) {
+	sim.BeImpatient(t)
 	for how, want := range map[string]string{
 		"field": "keeps state outside Env", "counter": "keeps state outside Env", "memo": "keeps state outside Env",
 		"panic": "out of cheese", "errors": "loops on errors", "calls": "calls in one handler",
-		"jobs": "without time passing", "forever": "never ended",
+		"jobs": "without time passing", "forever": "never ended", "hang": "loops without advancing time",
 	} {
 		_, err := simtest.Try("seed: 7\nduration: 1s\nworkload: {rate: 100/s}\napp: {timeout: never}\ncache: {start: cold}\n" +
 			"strategies: [{name: mine, pattern: cache-aside, test-broken: " + how + "}]")

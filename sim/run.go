@@ -9,6 +9,7 @@ import (
 
 	"github.com/cachedrill/cachedrill/internal/measure"
 	"github.com/cachedrill/cachedrill/internal/tape"
+	"github.com/cachedrill/cachedrill/internal/watchdog"
 	"github.com/cachedrill/cachedrill/workload"
 )
 
@@ -18,8 +19,22 @@ type interrupted struct{ err error }
 // ErrTooLarge is the error of a run that would need too much memory.
 var ErrTooLarge = errors.New("too large to simulate")
 
+// stuckAfter is how long on the wall clock a run may go without progress.
+var stuckAfter = 20 * time.Second
+
 // Run simulates one strategy under one seed.
-func Run(ctx context.Context, config Config) (result *measure.Result, err error) {
+func Run(ctx context.Context, config Config) (*measure.Result, error) {
+	return watchdog.Do(ctx, stuckAfter, func(ctx context.Context) (*measure.Result, error) { return run(ctx, config) })
+}
+
+// checkIn unwinds a run that was interrupted, and shows the watchdog that this one is alive.
+func (w *world) checkIn() {
+	if err := w.ctx.Err(); err != nil {
+		panic(interrupted{err})
+	}
+}
+
+func run(ctx context.Context, config Config) (result *measure.Result, err error) {
 	defer func() {
 		switch cause := recover().(type) {
 		case nil:
@@ -74,9 +89,7 @@ func (w *world) play(generator *workload.Generator) {
 }
 
 func (w *world) playArrivals(arrivals []workload.Arrival) {
-	if err := w.ctx.Err(); err != nil {
-		panic(interrupted{err})
-	}
+	w.checkIn()
 	for i, first, loaded := 0, 0, 0; i < len(arrivals); i += 1 + int(arrivals[i].More) {
 		if i >= loaded {
 			first, loaded = i, min(i+prefetchBatch, len(arrivals))
@@ -137,9 +150,7 @@ func (w *world) busy() bool { return w.tasks.live() > 0 || w.db.unanswered > 0 |
 func (w *world) runWhile(condition func() bool) {
 	began := w.now
 	for condition() && w.now < began+longestDrain {
-		if err := w.ctx.Err(); err != nil {
-			panic(interrupted{err})
-		}
+		w.checkIn()
 		w.runUntil(w.now + max(10*time.Millisecond, (w.now-began)/64))
 	}
 }

@@ -122,9 +122,7 @@ func (w *world) preload() {
 	for i, key := range slices.Backward(keys) {
 		w.newJob(w.kinds[key.Data()], &loaders[key.Data()], tape.Message{Write: rows.Write{Key: key}}, direct, w.instances[i%len(w.instances)], w.now)
 		w.runUntil(w.now)
-		if err := w.ctx.Err(); i%arrivalBatch == 0 && err != nil {
-			panic(interrupted{err})
-		}
+		w.checkIn()
 	}
 	w.instant = false
 	// Those loads took no time, and an early refresh would never come for them.
@@ -178,7 +176,7 @@ func (w *world) startWarm() error {
 	}
 	w.replaying = true
 	played := 0
-	for batch := range slices.Chunk(plan.Arrivals(settleFrom), arrivalBatch) {
+	for batch := range slices.Chunk(plan.Arrivals(settleFrom, w.checkIn), arrivalBatch) {
 		w.playArrivals(batch)
 		if played++; played%16 == 0 {
 			w.forget()

@@ -10,9 +10,7 @@ import (
 
 // tick runs every sweepEvery, and at the end of the measured time.
 func (w *world) tick() {
-	if err := w.ctx.Err(); err != nil {
-		panic(interrupted{err})
-	}
+	w.checkIn()
 	w.eachStore(func(s *store) {
 		if s.volatile > 0 && (s.node == nil || w.cache.Expiry == "active") {
 			s.sweep()

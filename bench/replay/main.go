@@ -11,13 +11,13 @@ import (
 	"fmt"
 	"math"
 	"os"
-	"os/exec"
 	"path/filepath"
 	"regexp"
 	"slices"
 	"strconv"
 	"strings"
 
+	"github.com/cachedrill/cachedrill/bench/internal/process"
 	"github.com/cachedrill/cachedrill/internal/results"
 )
 
@@ -56,25 +56,13 @@ func main() {
 		fmt.Fprintln(os.Stderr, "usage: go run ./bench/replay [flags] PATH/TO/cachesim")
 		os.Exit(2)
 	}
-	if err := run(flag.Arg(0)); err != nil {
-		fmt.Fprintln(os.Stderr, err)
-		os.Exit(1)
-	}
+	process.Main(run)
 }
 
-func run(peer string) error {
-	peer, err := filepath.Abs(peer)
+func run(folder, ours string) error {
+	peer, err := filepath.Abs(flag.Arg(0))
 	if err != nil {
 		return err
-	}
-	folder, err := os.MkdirTemp("", "replay-bench-")
-	if err != nil {
-		return err
-	}
-	defer os.RemoveAll(folder)
-	ours := filepath.Join(folder, "cachedrill")
-	if out, err := exec.Command("go", "build", "-o", ours, "github.com/cachedrill/cachedrill/cmd/cachedrill").CombinedOutput(); err != nil {
-		return fmt.Errorf("%w: %s", err, out)
 	}
 	if err := generate(folder); err != nil {
 		return err
@@ -105,13 +93,11 @@ func (c contest) run(folder, ours, peer string) error {
 	best, outputs := []float64{math.Inf(1), math.Inf(1), math.Inf(1)}, make([][]byte, len(commands))
 	for range *rounds {
 		for i, words := range commands {
-			cmd := exec.Command(words[0], words[1:]...)
-			cmd.Dir = folder
-			var err error
-			if outputs[i], err = cmd.Output(); err != nil {
-				return fmt.Errorf("%s: %w", cmd, err)
+			usage, err := process.Run(folder, words...)
+			if err != nil {
+				return err
 			}
-			best[i] = min(best[i], (cmd.ProcessState.UserTime() + cmd.ProcessState.SystemTime()).Seconds())
+			outputs[i], best[i] = usage.Output, min(best[i], usage.CPU.Seconds())
 		}
 	}
 	var replayed results.Replay

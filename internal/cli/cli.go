@@ -14,6 +14,7 @@ import (
 	"github.com/spf13/cobra"
 
 	"github.com/cachedrill/cachedrill/internal/scenario"
+	"github.com/cachedrill/cachedrill/sim"
 )
 
 func commands() []*cobra.Command {
@@ -70,8 +71,11 @@ func Main(args []string, stdout, stderr io.Writer) int {
 		return exitBadInput
 	}
 	fmt.Fprintln(stderr, "cachedrill:", err)
-	if hasCode {
+	switch {
+	case hasCode:
 		return exit.code
+	case errors.Is(err, sim.ErrTooLarge):
+		return exitBadInput
 	}
 	return exitFailed
 }

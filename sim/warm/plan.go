@@ -166,20 +166,19 @@ func (p *Plan) sample(turnover float64) (sample []resident) {
 }
 
 // Arrivals draws the history, which ends at an instant. An arrival's Route is the chance that its
-// handlers must draw.
-func (p *Plan) Arrivals(end time.Duration) []workload.Arrival {
+// handlers must draw. It calls checkIn now and then, since a large history takes a while.
+func (p *Plan) Arrivals(end time.Duration, checkIn func()) []workload.Arrival {
 	out := make([]workload.Arrival, 0, int(p.arrivals*1.08)+1024)
 	for _, s := range p.kinds {
 		s.out, s.end = out, end
-		s.eachRow(1, func(float64, float64) {})
+		s.eachRow(1, func(float64, float64) {
+			if len(s.out)%1024 < 4 {
+				checkIn()
+			}
+		})
 		out, s.out = s.out, nil
 	}
-	slices.SortFunc(out, func(a, b workload.Arrival) int {
-		if a.At != b.At {
-			return cmp.Compare(a.At, b.At)
-		}
-		return cmp.Compare(a.Key, b.Key)
-	})
+	sortByTime(out, checkIn)
 	return out
 }
 

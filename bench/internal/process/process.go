@@ -7,6 +7,8 @@ import (
 	"os"
 	"os/exec"
 	"path/filepath"
+	"reflect"
+	"runtime"
 	"time"
 )
 
@@ -30,6 +32,7 @@ func Main(benchmark func(folder, cachedrill string) error) {
 type Usage struct {
 	Output    []byte
 	CPU, Wall time.Duration
+	PeakKiB   int64 // on Linux
 }
 
 // Run runs a command in a folder.
@@ -45,5 +48,9 @@ func Run(folder string, words ...string) (Usage, error) {
 	if err != nil {
 		err = fmt.Errorf("%s: %w\n%s", cmd, err, &complaints)
 	}
-	return Usage{output, cmd.ProcessState.UserTime() + cmd.ProcessState.SystemTime(), time.Since(began)}, err
+	usage := Usage{Output: output, CPU: cmd.ProcessState.UserTime() + cmd.ProcessState.SystemTime(), Wall: time.Since(began)}
+	if runtime.GOOS == "linux" {
+		usage.PeakKiB = reflect.ValueOf(cmd.ProcessState.SysUsage()).Elem().FieldByName("Maxrss").Int()
+	}
+	return usage, err
 }

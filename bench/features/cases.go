@@ -1,0 +1,159 @@
+package main
+
+import (
+	"cmp"
+	"fmt"
+	"math"
+	"strings"
+
+	"github.com/cachedrill/cachedrill/faults"
+	"github.com/cachedrill/cachedrill/internal/random"
+	"github.com/cachedrill/cachedrill/sim/evict"
+	"github.com/cachedrill/cachedrill/strategies"
+	"github.com/cachedrill/cachedrill/workload"
+)
+
+// size is the traffic of a case: 24 thousand requests, or 1.2 million. Neither is what the engine was tuned on.
+type size struct{ keys, rate, seconds, nodes, strategies int }
+
+var (
+	small = size{keys: 3_000, rate: 2_000, seconds: 12, nodes: 3, strategies: 1}
+	large = size{keys: 300_000, rate: 30_000, seconds: 40, nodes: 3, strategies: 1}
+)
+
+// benchCase is a scenario's parts, each as YAML, and the command for it if that is not a plain run.
+type benchCase struct {
+	name                        string
+	strategy, cache, db, stream string
+	fault, more                 string
+	grow                        func(*size) // changes the large size
+	first, words                []string
+}
+
+type group struct {
+	name  string
+	cases []benchCase
+}
+
+func (c benchCase) scenario(at size) string {
+	if c.grow != nil && at == large {
+		c.grow(&at)
+	}
+	var designs []string
+	for i := range at.strategies {
+		designs = append(designs, fmt.Sprintf("{name: s%d, %s}", i, cmp.Or(c.strategy, "pattern: cache-aside, ttl: 45s")))
+	}
+	return fmt.Sprintf(`name: case
+runs: 1
+duration: %ds
+data: {keys: %d, value_size: {median: 600B, p99: 9KiB}}
+workload: [{name: users, rate: %d/s, popularity: {zipf: 0.85}, mix: {read: 97%%, update: 3%%}}, %s]
+cache: {nodes: %d, op_time: 2us, %s}
+db: {connections: 2000, %s}
+faults: [%s]
+strategies: [%s]
+%s`, at.seconds, at.keys, at.rate, c.stream, at.nodes, c.cache, c.db, c.fault, strings.Join(designs, ", "), c.more)
+}
+
+func groups() []group {
+	return []group{
+		{"patterns", parts(false)}, {"defences", parts(true)}, {"policies", policies()}, {"faults", faultCases()},
+		{"attacks", attacks()}, {"starts", starts()}, {"growth", growth()}, {"commands", commands()},
+	}
+}
+
+func parts(defences bool) (cases []benchCase) {
+	for _, part := range strategies.Parts() {
+		c := benchCase{name: part.Name, strategy: "pattern: " + part.Name}
+		if defences {
+			c.strategy = "pattern: cache-aside, ttl: 45s, " + part.Name + ": true"
+		}
+		if (part.Role == strategies.Defence) == defences {
+			cases = append(cases, c)
+		}
+	}
+	return cases
+}
+
+func policies() (cases []benchCase) {
+	for _, kind := range evict.Kinds() {
+		cases = append(cases, benchCase{name: kind.Name, cache: "capacity: 2MiB, eviction: " + kind.Name})
+	}
+	return cases
+}
+
+func faultCases() (cases []benchCase) {
+	for _, kind := range faults.Kinds() {
+		c := benchCase{name: kind.Name, fault: "{kind: " + kind.Name + ", at: 4s"}
+		if !kind.Instant {
+			c.fault += ", for: 5s"
+		}
+		switch kind.Name {
+		case "cache-resize":
+			c.fault += ", to: 5"
+		case "replica-lag":
+			c.db = "replicas: 2"
+		case "cdc-lag", "cdc-stall":
+			c.strategy = "pattern: cdc-invalidate, ttl: 45s"
+		}
+		c.fault += "}"
+		cases = append(cases, c)
+	}
+	return cases
+}
+
+func attacks() (cases []benchCase) {
+	for _, kind := range workload.Attacks() {
+		cases = append(cases, benchCase{name: kind.Name, stream: "{attack: " + kind.Name + ", rate: 3k/s, at: 4s, for: 5s}"})
+	}
+	return cases
+}
+
+func starts() []benchCase {
+	return []benchCase{{name: "warm"}, {name: "cold", cache: "start: cold"}, {name: "preloaded", cache: "start: preloaded"}}
+}
+
+func growth() []benchCase {
+	return []benchCase{
+		{name: "as it is"},
+		{name: "10 × the keys", grow: func(s *size) { s.keys *= 10 }},
+		{name: "10 × the rate", db: "row_locks: false", grow: func(s *size) { s.rate *= 10 }},
+		{name: "10 × the duration", grow: func(s *size) { s.seconds *= 10 }},
+		{name: "10 × the nodes", grow: func(s *size) { s.nodes *= 10 }},
+		{name: "10 × the strategies", grow: func(s *size) { s.strategies *= 10 }},
+	}
+}
+
+const traceFile = "trace.csv"
+
+func commands() []benchCase {
+	const slo = "slo: [stale_ratio < 5%, db_utilization < 4%]"
+	command := func(name, more, words string) benchCase {
+		return benchCase{name: name, more: more, words: strings.Fields(words)}
+	}
+	redraw := command("report", "", "report results/case")
+	redraw.first = []string{"run", "case.yaml"}
+	return []benchCase{
+		command("run, with its report", "", "run case.yaml"), redraw, command("check", "", "check case.yaml"),
+		command("explain", "", "explain case.yaml --only s0"),
+		command("verify", "", "verify lease --readers 3"),
+		command("replay", "", "replay "+traceFile+" --policy lru,s3fifo --capacity 1%,10%"),
+		command("replay --curve", "", "replay "+traceFile+" --curve"), command("fit", "", "fit "+traceFile),
+		command("a sweep of 4", "", "run case.yaml --vary db.connections=300,600,900,1200"),
+		command("limit", slo, "limit case.yaml --vary db.connections=2..2000"),
+		command("tune, 20 runs", slo, "tune case.yaml --budget 20"),
+	}
+}
+
+// trace returns a CSV whose keys follow a power law.
+func trace(at size) []byte {
+	source, text := random.New(7, "trace"), []byte("time,key,size,op\n")
+	for i := range at.rate * at.seconds {
+		id, op := int(math.Pow(float64(at.keys), source.Float())), "get"
+		if source.Below(30) == 0 {
+			op = "set"
+		}
+		text = fmt.Appendf(text, "%.4f,item:%d,%d,%s\n", float64(i)/float64(at.rate), id, 100+id*37%900, op)
+	}
+	return text
+}

@@ -1,0 +1,95 @@
+// Command features times every feature on a small and a large input, through the command line and,
+// where there is one, the Go API. The slowest of each group come first.
+package main
+
+import (
+	"cmp"
+	"context"
+	"flag"
+	"fmt"
+	"os"
+	"path/filepath"
+	"slices"
+	"strings"
+	"time"
+
+	"github.com/cachedrill/cachedrill"
+	"github.com/cachedrill/cachedrill/bench/internal/process"
+)
+
+var only = flag.String("only", "", "time the groups whose name has this `text`")
+
+// timing is one case at both sizes.
+type timing struct {
+	name         string
+	small, large process.Usage
+	api          time.Duration // the large one
+}
+
+func main() {
+	flag.Parse()
+	process.Main(func(folder, binary string) error {
+		b := bench{folder, binary}
+		for _, group := range groups() {
+			if strings.Contains(group.name, *only) {
+				if err := b.timeGroup(group); err != nil {
+					return err
+				}
+			}
+		}
+		return nil
+	})
+}
+
+type bench struct{ folder, binary string }
+
+func (b bench) timeGroup(g group) error {
+	var all []timing
+	for _, c := range g.cases {
+		t := timing{name: c.name}
+		var err error
+		if t.small, err = b.command(c, small); err == nil {
+			t.large, err = b.command(c, large)
+		}
+		if err == nil && c.words == nil {
+			began := time.Now()
+			_, err = cachedrill.Run(context.Background(), filepath.Join(b.folder, "case.yaml"))
+			t.api = time.Since(began)
+		}
+		if err != nil {
+			return fmt.Errorf("%s: %w", c.name, err)
+		}
+		all = append(all, t)
+	}
+	slices.SortStableFunc(all, func(a, b timing) int { return cmp.Compare(b.large.CPU, a.large.CPU) })
+	fmt.Printf("\n%-28s %12s %12s %10s %14s\n", g.name, "small, CPU s", "large, CPU s", "large, MiB", "Go API, wall s")
+	for _, t := range all {
+		api := "-"
+		if t.api > 0 {
+			api = fmt.Sprintf("%.2f", t.api.Seconds())
+		}
+		fmt.Printf("%-28s %12.2f %12.2f %10d %14s\n", t.name, t.small.CPU.Seconds(), t.large.CPU.Seconds(), t.large.PeakKiB/1024, api)
+	}
+	return nil
+}
+
+func (b bench) command(c benchCase, at size) (process.Usage, error) {
+	if err := os.WriteFile(filepath.Join(b.folder, "case.yaml"), []byte(c.scenario(at)), 0o666); err != nil {
+		return process.Usage{}, err
+	}
+	if slices.Contains(c.words, traceFile) {
+		if err := os.WriteFile(filepath.Join(b.folder, traceFile), trace(at), 0o666); err != nil {
+			return process.Usage{}, err
+		}
+	}
+	if c.first != nil {
+		if _, err := process.Run(b.folder, append([]string{b.binary}, c.first...)...); err != nil {
+			return process.Usage{}, err
+		}
+	}
+	words := c.words
+	if words == nil {
+		words = []string{"run", "case.yaml", "--no-report"}
+	}
+	return process.Run(b.folder, append([]string{b.binary}, words...)...)
+}
