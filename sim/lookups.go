@@ -25,10 +25,9 @@ type lookup struct {
 	lane          uint16
 }
 
-// mayLookUp reports whether an arrival can go without a task for now.
+// mayLookUp reports whether an arrival for a plain strategy can go without a task for now.
 func (w *world) mayLookUp(a *workload.Arrival) bool {
-	return a.Op == rows.Read && a.More == 0 && a.Marks == 0 && w.kinds[a.Key.Data()].plain && w.inFlight < int64(w.System.App.MaxInFlight) &&
-		(w.Watch == nil || !w.Watch.Follows(a.At))
+	return a.Op == rows.Read && a.More|uint16(a.Marks) == 0 && w.inFlight < int64(w.System.App.MaxInFlight) && (w.Watch == nil || !w.Watch.Follows(a.At))
 }
 
 func (w *world) sendLookup(a *workload.Arrival, likelySlot uint32) {

@@ -90,16 +90,23 @@ func (w *world) play(generator *workload.Generator) {
 
 func (w *world) playArrivals(arrivals []workload.Arrival) {
 	w.checkIn()
-	for i, first, loaded := 0, 0, 0; i < len(arrivals); i += 1 + int(arrivals[i].More) {
+	var plain uint64 // a bit for each kind of data
+	for i, k := range w.kinds {
+		if k.plain {
+			plain |= 1 << i
+		}
+	}
+	for i, first, loaded := 0, 0, 0; i < len(arrivals); i++ {
 		if i >= loaded {
 			first, loaded = i, min(i+prefetchBatch, len(arrivals))
 			w.prefetch(arrivals[i:loaded])
 		}
-		w.runUntil(arrivals[i].At)
-		if w.mayLookUp(&arrivals[i]) {
-			w.sendLookup(&arrivals[i], w.likelySlots[(i-first)%prefetchBatch])
+		a := &arrivals[i]
+		if w.runUntil(a.At); plain>>a.Key.Data()&1 != 0 && w.mayLookUp(a) {
+			w.sendLookup(a, w.likelySlots[uint(i-first)%prefetchBatch])
 		} else {
 			w.arrive(arrivals[i:], false)
+			i += int(a.More)
 		}
 	}
 }

@@ -165,7 +165,7 @@ func (s *store) put(key rows.Key, value rows.Value, expires time.Duration, state
 		}
 	} else {
 		slot = s.entries.Take()
-		s.index.Put(uint64(key), slot)
+		s.index.Add(uint64(key), slot)
 		if s.policy != nil {
 			s.policy.Insert(slot, about)
 		}
@@ -220,7 +220,9 @@ func (s *store) evict(slot uint32) {
 		s.usage.evictions++
 	}
 	if !s.mirrored {
-		s.forget(slot, "evicted")
+		if s.forget(slot, "evicted"); s.w.live != nil {
+			s.struck(e.key)
+		}
 		return
 	}
 	s.node.beforeChange(e.key)

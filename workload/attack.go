@@ -80,3 +80,12 @@ func (s Stream) claim(data Data) claim {
 	}
 	return c
 }
+
+// Favourites returns how many of the most popular rows an attack reads. It takes them for rows that
+// are in use already.
+func (s Stream) Favourites() uint64 {
+	if a := s.attack(); a != nil && !a.traits().cold && a.traits().mix.Read > 0 {
+		return uint64(a.traits().keys)
+	}
+	return 0
+}

@@ -111,7 +111,7 @@ func (t *Truth) track(key rows.Key) uint32 {
 	r := t.rows.At(id)
 	value := t.original(key)
 	*r = row{key: key, value: value, history: r.history[:0], touched: *t.now, wroteAt: longAgo, unsold: value.Number, thinAt: thinFrom, floorAbsent: value.Absent()}
-	t.index.Put(uint64(key), id)
+	t.index.Add(uint64(key), id)
 	if t.OnTrack != nil {
 		t.OnTrack(key)
 	}
