@@ -124,6 +124,7 @@ func (l *live) send(x *exchange, n *node, command tape.Command, costs bool, answ
 	l.command(place{n, command.Key}, command, func(answer tape.Answer) {
 		answer.Value = answer.Value.From(rows.FromCache)
 		x.carrier.hear(&command, &answer)
+		x.answer.Err = max(x.answer.Err, answer.Err)
 		answered(answer)
 		if l.ownCacheTime {
 			x.done = max(x.done, x.began+n.conditions.Slow.Stretch(l.w.now-x.began))
@@ -167,8 +168,15 @@ func (l *live) settle(x *exchange) {
 func (l *live) command(at place, command tape.Command, done func(tape.Answer)) {
 	l.carryOutSentence(at)
 	l.Command(at.node.id, command, awaited(l, func(reply Reply) {
-		if at.node.follow(at.key, reply) {
+		n := at.node
+		if slot := n.find(at.key); slot != 0 && reply.Found && command.Verb.Reads() {
+			n.touch(slot, n.entries.At(slot))
+		}
+		if n.follow(at.key, &reply) {
 			l.vanished++
+		}
+		if reply.Err != 0 {
+			n.refuse(at.key)
 		}
 		l.carryOutSentence(at) // of a fault that struck meanwhile
 		done(reply.Answer)
@@ -176,12 +184,12 @@ func (l *live) command(at place, command tape.Command, done func(tape.Answer)) {
 }
 
 // follow makes a shadow hold what its real store does, and reports whether that has lost an entry.
-func (s *store) follow(key rows.Key, reply Reply) (vanished bool) {
+func (s *store) follow(key rows.Key, reply *Reply) (vanished bool) {
 	slot := s.find(key)
 	switch {
 	case !reply.Cell.Empty():
 		if reply.Done {
-			s.keep(key, slot, &reply.Cell, &tape.Answer{})
+			s.keep(key, slot, &reply.Cell, &reply.Answer)
 		}
 	case slot != 0:
 		vanished = !reply.Done && s.entries.At(slot).expires > s.w.now+expirySlack
@@ -190,7 +198,13 @@ func (s *store) follow(key rows.Key, reply Reply) (vanished bool) {
 	return vanished
 }
 
-// struck repeats on the real store what a fault has just done to an entry of its shadow.
+// refuse takes back an entry that the server stored and cache.capacity has no room for.
+func (s *store) refuse(key rows.Key) {
+	s.follow(key, &Reply{})
+	s.struck(key)
+}
+
+// struck repeats on the real store what a fault or an eviction has just done to an entry of its shadow.
 func (s *store) struck(key rows.Key) {
 	l := s.w.live
 	if l == nil {
@@ -255,7 +269,7 @@ func (l *live) useTier(s *store, command *tape.Command, answer *tape.Answer) {
 	refuseBlocks(command.Key)
 	reply := Reply{Cell: l.tiers[s].Get(command.Key)}
 	reply.Answer = reply.Cell.Apply(command, l.w.now)
-	s.follow(command.Key, reply)
+	s.follow(command.Key, &reply)
 	if answer.Value, answer.Found, answer.Done = reply.Value.From(s.source), reply.Found, reply.Done; reply.Done {
 		l.putInTier(s, command.Key, reply.Cell)
 	}
@@ -263,7 +277,7 @@ func (l *live) useTier(s *store, command *tape.Command, answer *tape.Answer) {
 
 func (l *live) putInTier(s *store, key rows.Key, cell tape.Cell) {
 	for _, evicted := range l.tiers[s].Put(key, cell, s.weight(s.bytesOf(cell.Value.Size(), cell.Expires))) {
-		s.follow(evicted, Reply{})
+		s.follow(evicted, &Reply{})
 	}
 }
 

@@ -25,3 +25,4 @@ strategies:
   - versioned
   - {pattern: stock-in-cache, ttl: never}
   - {name: cache-aside with a local tier, pattern: cache-aside, local: {ttl: 1s}}
+  - {name: cache-aside in a full cache, pattern: cache-aside, cache: {capacity: 150}}

@@ -4,7 +4,6 @@ package live
 
 import (
 	"context"
-	"errors"
 	"fmt"
 	"regexp"
 	"strconv"
@@ -199,7 +198,7 @@ func (r *redisServer) alive(ctx context.Context, run string) (bool, error) {
 	for _, node := range nodes {
 		clients, err := node.ClientList(ctx).Result()
 		if err != nil {
-			return false, errors.Join(errors.New("CLIENT LIST is needed to tell a run that is under way from a killed one:"), err)
+			return false, fmt.Errorf("CLIENT LIST is needed to tell a run that is under way from a killed one: %w", err)
 		}
 		if strings.Contains(clients, " name="+runName(run)+" ") {
 			return true, nil

@@ -65,7 +65,6 @@ func (r *refusals) data(sc *scenario.Scenario) {
 
 func (r *refusals) system(system scenario.System, s Stores) {
 	c, db := system.Cache, system.DB
-	r.add(c.Capacity.Limited(), "cache.capacity: a server's memory limit and eviction are its own; use --set cache.capacity=unlimited")
 	r.add(c.Expiry != "active", "cache.expiry: Redis expires entries actively")
 	r.add(c.Replicas > 0, "cache.replicas: live uses primaries only")
 	r.add(c.Persistence != scenario.Persistence{}, "cache.persistence: no server is stopped, so none returns from its disk")
@@ -80,9 +79,7 @@ func (r *refusals) parts(strategy scenario.Strategy, spec strategies.Spec, plan 
 	r.add(slices.ContainsFunc(spec.Defences, func(use strategies.Use) bool { return use.Name == "granularity" }),
 		"granularity, in strategy %q: entries of several rows are only simulated", name)
 	for _, store := range plan.Stores[1:] {
-		server := store.Kind == strategies.Server
-		r.add(server && store.Capacity.Limited(), "the capacity of the cache server %q, in strategy %q: its keys share the one Redis, without a limit", store.Name, name)
-		r.add(server && store.Latency != nil && s.redis != nil, "the latency of the cache server %q, in strategy %q: a real Redis keeps its own", store.Name, name)
+		r.add(store.Kind == strategies.Server && store.Latency != nil && s.redis != nil, "the latency of the cache server %q, in strategy %q: a real Redis keeps its own", store.Name, name)
 		r.add(store.Kind == strategies.Tier && strategy.System.App.Instances > mostInstances, "app.instances: at most %d can have a local tier", mostInstances)
 	}
 }

@@ -176,26 +176,39 @@ func TestALocalTierKeepsToItsCapacity(t *testing.T) {
 	}
 }
 
+func TestTheRealCacheKeepsToItsCapacity(t *testing.T) {
+	t.Parallel()
+	onEveryStore(t, func(t *testing.T, s Stores) {
+		for _, eviction := range []string{"lru", "noeviction"} {
+			// Hits come from the server alone, so one that kept what was evicted would have over 80% of them.
+			live, _ := both(t, s, "duration: 1s\ndata: {keys: 100}\nworkload: {rate: 600/s, popularity: uniform, mix: {read: 100%}}\n"+
+				"app: {timeout: 1m}\ndb: {connections: 8}\nstrategies: cache-aside\ncache: {timeout: 1m, capacity: 20, eviction: "+eviction+"}")
+			if hits := get(live, "hit_ratio"); hits < 0.05 || hits > 0.5 || get(live, "cache_entries_peak") != 20 {
+				t.Errorf("%s: hit ratio %v, want about 0.2; %v entries", eviction, hits, get(live, "cache_entries_peak"))
+			}
+		}
+	})
+}
+
 func TestRefusals(t *testing.T) {
 	var real Stores
 	must(t, real.UseRedis("redis://localhost"))
 	must(t, real.UseDB("postgres://localhost/x"))
 	for source, want := range map[string]string{
-		"cache: {capacity: 10}":                          "cache.capacity",
-		"cache: {expiry: lazy}":                          "cache.expiry",
-		"cache: {replicas: 1}":                           "cache.replicas",
-		"cache: {persistence: {log: 1s}}":                "cache.persistence",
-		"cache: {pooled: false}":                         "cache.pooled",
-		"db: {replicas: 1}":                              "db.replicas",
-		"db: {row_locks: false}":                         "db.row_locks",
-		"data: {keys: 100M}":                             "data.keys",
-		"data: {keys: 2, value_size: 20MiB}":             "data.value_size",
-		"faults: [{kind: cache-resize, to: 2}]":          "cache-resize",
-		"faults: [{kind: db-slow, factor: 0.5}]":         "db-slow",
-		"defaults: {idle: 1s}":                           "idle",
-		"defaults: {granularity: 5}":                     "granularity",
-		"defaults: {local: {shared: true}}":              `capacity of the cache server "local"`,
-		"defaults: {local: true}\napp: {instances: 300}": "app.instances",
+		"cache: {expiry: lazy}":                           "cache.expiry",
+		"cache: {replicas: 1}":                            "cache.replicas",
+		"cache: {persistence: {log: 1s}}":                 "cache.persistence",
+		"cache: {pooled: false}":                          "cache.pooled",
+		"db: {replicas: 1}":                               "db.replicas",
+		"db: {row_locks: false}":                          "db.row_locks",
+		"data: {keys: 100M}":                              "data.keys",
+		"data: {keys: 2, value_size: 20MiB}":              "data.value_size",
+		"faults: [{kind: cache-resize, to: 2}]":           "cache-resize",
+		"faults: [{kind: db-slow, factor: 0.5}]":          "db-slow",
+		"defaults: {idle: 1s}":                            "idle",
+		"defaults: {granularity: 5}":                      "granularity",
+		"defaults: {local: {shared: true, latency: 1ms}}": `latency of the cache server "local"`,
+		"defaults: {local: true}\napp: {instances: 300}":  "app.instances",
 	} {
 		err := real.Check(simtest.Parse(t, "workload: {rate: 1/s}\nstrategies: cache-aside\n"+source))
 		if err == nil || !strings.Contains(err.Error(), want) {
