@@ -54,7 +54,7 @@ func verdictNotes(all []results.Verification) (notes []Block) {
 			}
 		}
 		for _, text := range own {
-			texts, about[text] = add(texts, text), add(about[text], Verified(v))
+			texts, about[text] = add(texts, text), add(about[text], inSentence(Verified(v)))
 		}
 		everyone = add(everyone, Verified(v))
 	}
