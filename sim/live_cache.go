@@ -13,10 +13,10 @@ type liveCache struct {
 	tiers        map[*store]Tier
 	vanished     int // entries that the server lost
 
-	// A fault's deletes, all at once, would stall the server. So each waits until its key is next
+	// A fault's commands, all at once, would stall the server. So each waits until its key is next
 	// used, or its turn comes: no command can tell that from an instant flush.
-	condemned map[place]struct{}
-	turns     []place
+	owed  map[place]tape.Command
+	turns []place
 }
 
 type place struct {
@@ -25,14 +25,14 @@ type place struct {
 }
 
 const (
-	deletesAtOnce = 64
-	deleteEvery   = 2 * time.Millisecond
+	paidAtOnce = 32
+	payEvery   = 2 * time.Millisecond
 	// expirySlack covers the difference between a server's clock and ours.
 	expirySlack = 250 * time.Millisecond
 )
 
 func (l *live) attachCache() {
-	l.tiers, l.condemned = map[*store]Tier{}, map[place]struct{}{}
+	l.tiers, l.owed = map[*store]Tier{}, map[place]tape.Command{}
 	if c := &l.w.cache; l.ownCacheTime {
 		c.free = true
 		for _, n := range c.nodes {
@@ -166,7 +166,7 @@ func (l *live) settle(x *exchange) {
 
 // command carries out a command, and makes the shadow follow what the server then holds.
 func (l *live) command(at place, command tape.Command, done func(tape.Answer)) {
-	l.carryOutSentence(at)
+	l.pay(at)
 	l.Command(at.node.id, command, awaited(l, func(reply Reply) {
 		n := at.node
 		if slot := n.find(at.key); slot != 0 && reply.Found && command.Verb.Reads() {
@@ -178,7 +178,7 @@ func (l *live) command(at place, command tape.Command, done func(tape.Answer)) {
 		if reply.Err != 0 {
 			n.refuse(at.key)
 		}
-		l.carryOutSentence(at) // of a fault that struck meanwhile
+		l.pay(at) // of a fault that struck meanwhile
 		done(reply.Answer)
 	}))
 }
@@ -211,37 +211,42 @@ func (s *store) struck(key rows.Key) {
 		return
 	}
 	cell := s.cell(s.index.Get(uint64(key)))
-	switch at := (place{s.node, key}); {
+	switch {
 	case l.tiers[s] != nil:
 		l.putInTier(s, key, cell)
 	case s.node == nil:
 	case cell.Filled:
-		l.command(at, tape.Command{Verb: Age, Key: key, Value: cell.Value}, func(tape.Answer) {})
+		l.owe(s.node, tape.Command{Verb: Age, Key: key, Value: cell.Value})
 	default:
-		l.condemned[at] = struct{}{}
-		if l.turns = append(l.turns, at); len(l.turns) == 1 {
-			s.w.at(s.w.now+deleteEvery, l.deleteSome)
-		}
+		l.owe(s.node, tape.Command{Verb: tape.Delete, Key: key})
 	}
 }
 
-func (l *live) deleteSome() {
+func (l *live) owe(n *node, command tape.Command) {
+	at := place{n, command.Key}
+	l.owed[at] = command
+	if l.turns = append(l.turns, at); len(l.turns) == 1 {
+		l.w.at(l.w.now+payEvery, l.paySome)
+	}
+}
+
+func (l *live) paySome() {
 	if l.w.live == nil {
 		return
 	}
-	count := min(len(l.turns), deletesAtOnce)
+	count := min(len(l.turns), paidAtOnce)
 	for _, at := range l.turns[:count] {
-		l.carryOutSentence(at)
+		l.pay(at)
 	}
 	if l.turns = l.turns[count:]; len(l.turns) > 0 {
-		l.w.at(l.w.now+deleteEvery, l.deleteSome)
+		l.w.at(l.w.now+payEvery, l.paySome)
 	}
 }
 
-func (l *live) carryOutSentence(at place) {
-	if _, condemned := l.condemned[at]; condemned {
-		delete(l.condemned, at)
-		l.command(at, tape.Command{Verb: tape.Delete, Key: at.key}, func(tape.Answer) {})
+func (l *live) pay(at place) {
+	if command, owed := l.owed[at]; owed {
+		delete(l.owed, at)
+		l.command(at, command, func(tape.Answer) {})
 	}
 }
 

@@ -25,7 +25,7 @@ func TestScripts(t *testing.T) {
 		Dir:  "testdata",
 		Cmds: map[string]func(*testscript.TestScript, bool, []string){"exits": exits, "figures": figures},
 		Condition: func(string) (bool, error) { // the one condition is [cgo]
-			return !errors.Is(live.Stores{}.Ping(t.Context()), live.ErrNoSQLite), nil
+			return !errors.Is(live.Stores{}.Ping(t.Context(), 1), live.ErrNoSQLite), nil
 		},
 	})
 }

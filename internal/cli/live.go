@@ -100,7 +100,11 @@ func (f liveFlags) run(cmd *cobra.Command, stores live.Stores, name string) erro
 	if err != nil {
 		return err
 	}
-	if err := stores.Ping(cmd.Context()); err != nil {
+	connections := 0
+	for _, strategy := range s.Strategies {
+		connections = max(connections, strategy.System.DB.Connections)
+	}
+	if err := stores.Ping(cmd.Context(), connections); err != nil {
 		return err
 	}
 	runs := report.Count(len(s.Strategies)*s.Runs, "run", "runs")

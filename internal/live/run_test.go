@@ -14,6 +14,8 @@ import (
 	"github.com/cachedrill/cachedrill/faults"
 	"github.com/cachedrill/cachedrill/internal/scenario"
 	"github.com/cachedrill/cachedrill/internal/simtest"
+	"github.com/cachedrill/cachedrill/internal/tape"
+	"github.com/cachedrill/cachedrill/rows"
 	"github.com/cachedrill/cachedrill/sim"
 	"github.com/cachedrill/cachedrill/strategies"
 )
@@ -26,21 +28,52 @@ func TestAWarmStartIsLoadedAndFaultsEmptyTheRealCache(t *testing.T) {
 		// A lease lets each missing row be loaded once.
 		for name, c := range map[string]struct {
 			strategy, fault string
-			least, most     float64
+			reads           float64
 		}{
-			"warm":           {"pattern: cache-aside", "", 0, 0},
-			"flush":          {"pattern: lease, lease_ttl: 1m", "{kind: cache-flush, at: 100ms}", 50, 50},
-			"mass expiry":    {"pattern: lease, lease_ttl: 1m", "{kind: mass-expiry, at: 100ms}", 50, 50},
-			"logical expiry": {"pattern: cache-aside, stale_while_revalidate: true", "{kind: mass-expiry, at: 100ms}", 50, 1000},
+			"warm":        {"pattern: cache-aside", "", 0},
+			"flush":       {"pattern: lease, lease_ttl: 1m", "{kind: cache-flush, at: 100ms}", 50},
+			"mass expiry": {"pattern: lease, lease_ttl: 1m", "{kind: mass-expiry, at: 100ms}", 50},
 		} {
 			cases[name] = func(t *testing.T) {
 				live, _ := both(t, s, fmt.Sprintf("%sstrategies: [{%s, ttl: 1y}]\nfaults: [%s]", reads, c.strategy, c.fault))
-				if got := get(live, "db_reads"); got < c.least || got > c.most {
-					t.Errorf("%v reads of the database, want %v to %v", got, c.least, c.most)
+				if got := get(live, "db_reads"); got != c.reads {
+					t.Errorf("%v reads of the database, want %v", got, c.reads)
 				}
 			}
 		}
 		atOnce(t, cases)
+	})
+}
+
+// ageing is stores that note the keys which the server returned as logically expired.
+type ageing struct {
+	*session
+	expired map[rows.Key]bool
+}
+
+func (a ageing) Command(node uint32, command tape.Command, done func(sim.Reply)) {
+	a.session.Command(node, command, func(reply sim.Reply) {
+		if fresh := reply.Value.Fresh; command.Verb == tape.Get && fresh != 0 && fresh < time.Second {
+			a.expired[command.Key] = true
+		}
+		done(reply)
+	})
+}
+
+func TestAMassExpiryAgesEntriesThatExpireLogically(t *testing.T) {
+	t.Parallel()
+	onEveryStore(t, func(t *testing.T, s Stores) {
+		config := configOf(t, s, "duration: 1s\ndata: {keys: 10}\nworkload: {rate: 200/s, popularity: uniform, mix: {read: 100%}}\n"+patient+
+			"strategies: [{pattern: cache-aside, ttl: 1y, stale_while_revalidate: true}]\nfaults: [{kind: mass-expiry, at: 100ms}]")
+		expired := map[rows.Key]bool{}
+		must(t, s.with(t.Context(), func(run *session) error {
+			must(t, run.open(0, 4))
+			_, err := sim.RunLive(run.ctx, config, ageing{run, expired})
+			return err
+		}))
+		if len(expired) != 10 {
+			t.Errorf("%d of 10 entries came back as expired", len(expired))
+		}
 	})
 }
 

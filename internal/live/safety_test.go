@@ -65,11 +65,11 @@ func listen(t *testing.T) net.Listener {
 // pingAt uses the one server at a URL.
 func pingAt(t *testing.T, at string) error {
 	if !strings.HasPrefix(at, "redis") {
-		return storesAt(t, "", at).Ping(context.Background())
+		return storesAt(t, "", at).Ping(context.Background(), 1)
 	}
 	var s Stores
 	must(t, s.UseRedis(at))
-	return s.Ping(context.Background())
+	return s.Ping(context.Background(), 1)
 }
 
 func TestAnUnreachableServerIsNamed(t *testing.T) {
@@ -94,8 +94,16 @@ func TestAWrongPasswordIsNamed(t *testing.T) {
 	}
 }
 
+func TestAPoolMayNotTakeAllOfAServersConnections(t *testing.T) {
+	for _, db := range []string{"POSTGRES", "MARIADB"} {
+		s := storesAt(t, "", server(t, db))
+		wantError(t, s.Ping(t.Context(), 295), "of its 300 connections", "db.connections")
+		must(t, s.Ping(t.Context(), 64))
+	}
+}
+
 func TestWithoutCgoTheDatabaseIsSaidToBeMissing(t *testing.T) {
-	if err := (Stores{}).Ping(context.Background()); hasSQLite != (err == nil) || !hasSQLite && !errors.Is(err, ErrNoSQLite) {
+	if err := (Stores{}).Ping(context.Background(), 1); hasSQLite != (err == nil) || !hasSQLite && !errors.Is(err, ErrNoSQLite) {
 		t.Errorf("with SQLite %v: %v", hasSQLite, err)
 	}
 }

@@ -24,13 +24,14 @@ var ErrNoSQLite = errors.New("the embedded database, SQLite, is missing: this ca
 	"give a PostgreSQL or MySQL with --db URL, or build with CGO_ENABLED=1 and a C compiler")
 
 type dialect struct {
-	id, blob  string // column types
-	engine    string
-	numbered  bool   // its placeholders are $1, $2
-	returning bool   // an update can return a column
-	orNothing string // makes an insert leave a row that is there
-	lock      string // takes a lock of that name for as long as the connection lasts, if it is free
-	tables    string
+	id, blob       string // column types
+	engine         string
+	numbered       bool   // its placeholders are $1, $2
+	returning      bool   // an update can return a column
+	orNothing      string // makes an insert leave a row that is there
+	lock           string // takes a lock of that name for as long as the connection lasts, if it is free
+	tables         string
+	limit, clients string // each gives a name and a number of connections
 }
 
 var (
@@ -38,12 +39,14 @@ var (
 		id: "BIGINT", blob: "BYTEA", numbered: true, returning: true, orNothing: "ON CONFLICT DO NOTHING",
 		lock:   "SELECT pg_try_advisory_lock(hashtext($1))",
 		tables: "SELECT table_name FROM information_schema.tables WHERE table_schema = current_schema()",
+		limit:  "SELECT '', current_setting('max_connections')", clients: "SELECT '', sum(numbackends) FROM pg_stat_database",
 	}
 	// INSERT IGNORE would take a shared lock, and two writers that then update would deadlock.
 	mySQL = dialect{
 		id: "BIGINT", blob: "LONGBLOB", engine: " ENGINE=InnoDB", orNothing: "ON DUPLICATE KEY UPDATE id = id",
 		lock:   "SELECT GET_LOCK(?, 0)",
 		tables: "SELECT table_name FROM information_schema.tables WHERE table_schema = DATABASE()",
+		limit:  "SHOW GLOBAL VARIABLES LIKE 'max_connections'", clients: "SHOW GLOBAL STATUS LIKE 'Threads_connected'",
 	}
 	sqlite = dialect{id: "INTEGER", blob: "BLOB", returning: true, orNothing: "ON CONFLICT DO NOTHING"}
 )
@@ -128,6 +131,21 @@ func (s *sqlServer) close() {
 		_ = s.keeper.Close()
 	}
 	_ = s.pool.Close()
+}
+
+// checkSlots fails if so many more connections would lock the server's other clients out.
+func (s *sqlServer) checkSlots(ctx context.Context, wanted int) error {
+	const spare = 10
+	if s.keeper == nil {
+		return nil
+	}
+	var name string
+	var limit, used int
+	err := cmp.Or(s.keeper.QueryRowContext(ctx, s.limit).Scan(&name, &limit), s.keeper.QueryRowContext(ctx, s.clients).Scan(&name, &used))
+	if err == nil && used+wanted+spare > limit {
+		return fmt.Errorf("%d of its %d connections are in use, and %d more would leave under %d for others; lower db.connections", used, limit, wanted, spare)
+	}
+	return err
 }
 
 // open makes connections beforehand, so that no query waits for a handshake.

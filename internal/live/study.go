@@ -19,9 +19,14 @@ func Length(sc *scenario.Scenario) time.Duration {
 	return time.Duration(min(float64(len(sc.Strategies)*sc.Runs)*float64(sc.Warmup+sc.Duration), math.MaxInt64/2))
 }
 
-// Ping fails unless the stores can be used.
-func (s Stores) Ping(ctx context.Context) error {
-	return s.with(ctx, func(run *session) error { return run.open(0, 1) })
+// Ping fails unless the stores can be used, by a pool of so many connections.
+func (s Stores) Ping(ctx context.Context, connections int) error {
+	return s.with(ctx, func(run *session) error {
+		if err := run.open(0, 1); err != nil {
+			return err
+		}
+		return run.table.blame(run.checkSlots(ctx, connections))
+	})
 }
 
 // Study performs a checked scenario's runs one after another, and sets each beside its simulation.
@@ -111,10 +116,7 @@ func (s *session) open(bytes float64, connections int) error {
 	if err := s.openTable(); err != nil {
 		return err
 	}
-	if err := s.table.open(s.ctx, connections); err != nil {
-		return errors.Join(s.table.blame(err), errors.New("db.connections is the size of the pool; lower it with --set"))
-	}
-	return nil
+	return s.table.blame(s.table.open(s.ctx, connections))
 }
 
 // forgetUtilization leaves a real server's busy share without data: the model of its CPU was off.
