@@ -3,6 +3,7 @@ package sim
 import (
 	"math/bits"
 	"slices"
+	"sort"
 	"time"
 
 	"github.com/cachedrill/cachedrill/internal/history"
@@ -41,7 +42,13 @@ func (w *world) planHistory() (*warm.Plan, error) {
 		loadsItself := !k.Fills && slices.ContainsFunc(k.Triggers, func(t strategies.Trigger) bool { return t.On == strategies.OnSetUp })
 		if bands := w.population.Bands(k.index); k.Caches && !loadsItself && len(bands) > 0 {
 			if kind := p.probe(k); len(kind.Lives) > 0 {
-				kind.Bands, kind.Race = bands, kind.Race+w.longestLag(k)
+				pinned, life := p.pinned(k, &kind)
+				kind.Race += w.longestLag(k)
+				top := kind
+				if top.Bands, kind.Bands = splitBands(bands, pinned); pinned > 0 {
+					top.Lives = []warm.Life{life}
+					kinds = append(kinds, top)
+				}
 				kinds = append(kinds, kind)
 			}
 		}
@@ -102,12 +109,7 @@ func (p *prober) probe(k *kind) warm.Kind {
 		// From the least popular half, which no part treats specially.
 		key = p.population.Key(k.index, keys-1-uint64(i)*(keys/2)>>probeBits)
 		chance := bits.Reverse16(i) + 1<<(15-probeBits)
-		p.cache.nodes[0].clear("")
-		for _, tb := range p.tables {
-			if tb.spec.Kind == strategies.Tier {
-				tb.clear("")
-			}
-		}
+		p.empty()
 		if p.try(key, rows.Read, chance); i == 0 {
 			_, kind.ReadFills = p.holds(key)
 		}
@@ -133,6 +135,50 @@ func (p *prober) probe(k *kind) warm.Kind {
 		kind.OnWrite = warm.Renews
 	}
 	return kind
+}
+
+func (p *prober) empty() {
+	p.cache.nodes[0].clear("")
+	for _, tb := range p.tables {
+		if tb.spec.Kind == strategies.Tier {
+			tb.clear("")
+		}
+	}
+}
+
+// pinned returns how many of the most popular rows never expire although others do, and the life
+// of one. It leaves the kind with the others' lives.
+func (p *prober) pinned(k *kind, kind *warm.Kind) (count uint64, life warm.Life) {
+	endless := func(l warm.Life) bool { return l.Whole > never/2 }
+	expires := func(rank int) bool {
+		key := p.population.Key(k.index, uint64(rank))
+		p.empty()
+		p.try(key, map[bool]rows.Op{true: rows.Read, false: rows.Update}[kind.ReadFills], 0)
+		step, ok := p.holds(key)
+		if ok = ok && endless(p.life(step, 0)); ok {
+			life = p.life(step, 0)
+		}
+		return !ok
+	}
+	if endless(kind.Lives[0]) || expires(0) {
+		return 0, life
+	}
+	kind.Lives = slices.DeleteFunc(kind.Lives, endless)
+	return uint64(sort.Search(int(p.Data[k.index].Keys), expires)), life
+}
+
+// splitBands divides bands into those of the ranks below a given one, and the rest.
+func splitBands(bands []workload.Band, rank uint64) (below, rest []workload.Band) {
+	for _, band := range bands {
+		first := band
+		if first.Ranks = min(band.Ranks, rank-min(rank, band.FirstRank)); first.Ranks > 0 {
+			below = append(below, first)
+		}
+		if band.FirstRank, band.Ranks = band.FirstRank+first.Ranks, band.Ranks-first.Ranks; band.Ranks > 0 {
+			rest = append(rest, band)
+		}
+	}
+	return below, rest
 }
 
 func (p *prober) life(step history.Step, chance uint16) warm.Life {

@@ -22,6 +22,7 @@ func TestWarmStartEqualsALongWarmup(t *testing.T) {
 		{"cache-aside, evicting", zipf, "capacity: 2k", "{pattern: cache-aside, ttl: never}"},
 		{"cache-aside, fifo", zipf, "capacity: 2k, eviction: fifo", "{pattern: cache-aside, ttl: 20s}"},
 		{"delete-first, slow to mix", uniform, "", "{pattern: delete-first, ttl: 20s}"},
+		{"cache-aside, pinned", zipf, "", "{pattern: cache-aside, ttl: 3s, pin: {top: 2k}}"},
 		{"update-after", zipf, "", "{pattern: update-after, ttl: 20s}"},
 		{"write-through", zipf, "", "{pattern: write-through, ttl: 20s}"},
 	} {
