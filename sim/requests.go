@@ -226,16 +226,3 @@ func (w *world) askAgain(stream int) {
 		w.arrive(w.scratch, true)
 	}
 }
-
-// startClients starts each closed loop's clients at points spread over their think time.
-func (w *world) startClients() {
-	for i, s := range w.streams {
-		from := s.from
-		if s.At == nil {
-			from = -w.Warmup
-		}
-		for range s.Clients {
-			w.askAt(i, from+1+time.Duration(w.routeRand.Float()*float64(w.generator.Think(i))))
-		}
-	}
-}

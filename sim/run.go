@@ -46,6 +46,15 @@ func run(ctx context.Context, config Config) (result *measure.Result, err error)
 			err = fmt.Errorf("it panicked: %v\n%s", cause, debug.Stack())
 		}
 	}()
+	if config.System.Cache.Start == "warm" {
+		if config.Streams, err = paceClients(ctx, config); err != nil {
+			return nil, err
+		}
+	}
+	return simulate(ctx, config)
+}
+
+func simulate(ctx context.Context, config Config) (*measure.Result, error) {
 	fields := tape.Fingerprint(config.Strategy)
 	w, err := newWorld(ctx, config)
 	if err != nil {

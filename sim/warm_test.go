@@ -97,3 +97,22 @@ db: {read: 500ms}
 strategies: [{pattern: cache-aside, ttl: 10s, early_refresh: true}]`)
 	between(t, "loads", got.Get("db_reads"), 1, 10)
 }
+
+// Each client asks once in a mean pause, from the first second on.
+func TestClientsStartAtTheirSteadyRate(t *testing.T) {
+	for _, think := range []string{"10s", "{exponential: 10s}", "{uniform: [0s, 20s]}"} {
+		got := only(t, "runs: 4\nduration: 3s\nworkload: {clients: 10000, think: %s}\nstrategies: [no-cache]", think)
+		near(t, think, got.Get("requests"), 3000, 150)
+	}
+}
+
+func TestWarmStartFollowsWhatTheTrafficImplies(t *testing.T) {
+	for name, traffic := range map[string]string{
+		"a closed loop on a slow database": "workload: {clients: 10}\ndb: {read: 50ms}",
+	} {
+		const format = "runs: 4\nduration: 10s\nwarmup: %s\ndata: {keys: 10k}\n%s\ncache: {start: %s}\nstrategies: [{pattern: cache-aside, ttl: 30s}]"
+		cold, warm := only(t, format, "100s", traffic, "cold"), only(t, format, "0s", traffic, "warm")
+		near(t, name+": hit ratio", warm.Get("hit_ratio"), cold.Get("hit_ratio"), 0.01)
+		near(t, name+": requests", warm.Get("requests"), cold.Get("requests"), 0.05*cold.Get("requests"))
+	}
+}

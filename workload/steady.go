@@ -8,6 +8,9 @@ import (
 	"github.com/cachedrill/cachedrill/units"
 )
 
+// Established reports whether the stream is taken to have run since long before the start.
+func (s Stream) Established() bool { return s.Attack == "" && s.start() == 0 }
+
 // steady returns the traffic that the stream would have sent since long before the run: single
 // reads and updates, at its starting rate. It reports false if there is none.
 func (s Stream) steady() (Stream, bool) {
@@ -16,7 +19,7 @@ func (s Stream) steady() (Stream, bool) {
 	}
 	reads, updates := s.Mix.Read*units.Ratio(s.Batch), s.Mix.Update+s.Mix.Increment
 	rate := units.Rate(s.startingRate() * float64(reads+updates))
-	if s.Attack != "" || s.start() > 0 || rate == 0 {
+	if !s.Established() || rate == 0 {
 		return Stream{}, false
 	}
 	return Stream{

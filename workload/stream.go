@@ -1,6 +1,7 @@
 package workload
 
 import (
+	"cmp"
 	"time"
 
 	"github.com/cachedrill/cachedrill/rows"
@@ -31,6 +32,8 @@ type Stream struct {
 	Attack string `yaml:"attack" doc:"the shape of an attack, whose options stand beside it"`
 	// AttackOptions is what the attack's AttackKind.Options returned, filled in.
 	AttackOptions any `yaml:"-"`
+
+	latency time.Duration // of a closed loop's answers, once it is known
 }
 
 // Mix is the share of each operation among a stream's requests.
@@ -154,11 +157,17 @@ func (s Stream) startingRate() float64 { return s.rate().first() * s.admitted() 
 // assumedLatency stands in for the answers' time where a closed loop's rate is needed before a run.
 const assumedLatency = time.Millisecond
 
+// AnsweredIn returns a closed loop whose rate is reckoned with this latency.
+func (s Stream) AnsweredIn(latency time.Duration) Stream {
+	s.latency = latency
+	return s
+}
+
 func (s Stream) rate() Rate {
 	if s.Rate != nil {
 		return *s.Rate
 	}
-	cycle := float64(assumedLatency)
+	cycle := float64(cmp.Or(s.latency, assumedLatency))
 	if s.Think != nil {
 		cycle += s.Think.Mean()
 	}
