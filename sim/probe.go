@@ -43,7 +43,7 @@ func (w *world) planHistory() (*warm.Plan, error) {
 		if bands := w.population.Bands(k.index); k.Caches && !loadsItself && len(bands) > 0 {
 			if kind := p.probe(k); len(kind.Lives) > 0 {
 				pinned, life := p.pinned(k, &kind)
-				kind.Race += w.longestLag(k)
+				kind.Race, kind.ReadBack = kind.Race+w.longestLag(k), w.readBackDelay(k)
 				top := kind
 				if top.Bands, kind.Bands = splitBands(bands, pinned); pinned > 0 {
 					top.Lives = []warm.Life{life}
@@ -70,6 +70,15 @@ func (w *world) longestLag(k *kind) time.Duration {
 		lag += rare(w.db.ChangeLag)
 	}
 	return lag
+}
+
+func (w *world) readBackDelay(k *kind) (longest time.Duration) {
+	for _, s := range w.Streams {
+		if s.ReadBack.Share > 0 && w.dataIndex(s.Data) == k.index {
+			longest = max(longest, s.ReadBack.After)
+		}
+	}
+	return longest + time.Duration(w.System.DB.Write.Mean()+2*w.cache.Latency.Mean())
 }
 
 func (p *prober) observe(step history.Step) {

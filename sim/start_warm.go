@@ -1,6 +1,7 @@
 package sim
 
 import (
+	"cmp"
 	"fmt"
 	"slices"
 	"time"
@@ -95,6 +96,9 @@ func (w *world) settling(plan *warm.Plan) time.Duration {
 		for _, band := range w.population.Bands(k.index) {
 			rate += float64(band.Ranks) * (band.Reads + band.Updates)
 		}
+		if k.Caches && w.population.Slides(k.index) {
+			wanted = max(wanted, min(k.TTL, cmp.Or(plan.Turnover, never)))
+		}
 		for _, trigger := range k.Triggers {
 			if trigger.On == strategies.OnTimer {
 				wanted = max(wanted, trigger.Span+leastSettling)
@@ -110,7 +114,7 @@ func (w *world) settling(plan *warm.Plan) time.Duration {
 		affordable = min(affordable, (settleBudget/200+3*own)/rate)
 	}
 	if (wanted - w.Warmup).Seconds() > affordable {
-		w.warn("The warm start could not settle for as long as a tier's ttl, a timer or the eviction policy needs, so copies may be younger and hits fewer than in a steady state. A longer warmup makes up for it.")
+		w.warn("The warm start could not settle for as long as a tier's ttl, a timer, the eviction policy or a stream of the latest rows needs, so copies may be younger and hits fewer than in a steady state. A longer warmup makes up for it.")
 	}
 	return time.Duration(min(wanted.Seconds(), affordable) * float64(time.Second)).Round(time.Second)
 }

@@ -109,6 +109,9 @@ func TestClientsStartAtTheirSteadyRate(t *testing.T) {
 func TestWarmStartFollowsWhatTheTrafficImplies(t *testing.T) {
 	for name, traffic := range map[string]string{
 		"a closed loop on a slow database": "workload: {clients: 10}\ndb: {read: 50ms}",
+		"read-backs":                       "workload: {rate: 500/s, popularity: uniform, mix: {read: 50%, update: 50%}, read_back: 100%}",
+		"some read-backs":                  "workload: {rate: 500/s, mix: {read: 50%, update: 50%}, read_back: 50%}",
+		"the latest rows":                  "workload: {rate: 500/s, popularity: latest, mix: {read: 80%, insert: 20%}}",
 	} {
 		const format = "runs: 4\nduration: 10s\nwarmup: %s\ndata: {keys: 10k}\n%s\ncache: {start: %s}\nstrategies: [{pattern: cache-aside, ttl: 30s}]"
 		cold, warm := only(t, format, "100s", traffic, "cold"), only(t, format, "0s", traffic, "warm")

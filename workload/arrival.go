@@ -33,4 +33,5 @@ const (
 type Band struct {
 	FirstRank, Ranks uint64  // ranks count from 0, the most popular
 	Reads, Updates   float64 // per second and key
+	ReadBacks        float64 // likewise: the updates that are read back, which Reads leaves out
 }

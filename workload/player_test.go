@@ -58,7 +58,7 @@ func TestARateReplacesATracesTimes(t *testing.T) {
 			t.Fatalf("request %d is out of order", i)
 		}
 	}
-	if want := []Band{{0, 1, 25, 50}, {1, 1, 25, 0}}; !slices.Equal(p.Bands(0), want) {
+	if want := []Band{{0, 1, 25, 50, 0}, {1, 1, 25, 0, 0}}; !slices.Equal(p.Bands(0), want) {
 		t.Errorf("bands %v, want %v", p.Bands(0), want)
 	}
 }

@@ -27,6 +27,7 @@ type sender struct {
 	ids           *shuffle
 	census        *census
 	player        *player // of a trace
+	past          past    // of steady traffic
 
 	think    random.Sampler
 	thinking random.Source
@@ -151,7 +152,7 @@ func (n *sender) choose(ranks *rankSampler, now time.Duration) (id uint64, ok bo
 		if rank < added {
 			return n.ids.n + added - 1 - rank, true
 		}
-		rank -= added
+		rank = min(rank-added+n.past.unborn(now), n.ids.n-1)
 	}
 	return n.ids.forward(rank), true
 }

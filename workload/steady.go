@@ -24,7 +24,7 @@ func (s Stream) steady() (Stream, bool) {
 	}
 	return Stream{
 		Name: s.Name, Data: s.Data, Rate: &Rate{Constant: &rate}, Batch: 1,
-		Popularity: s.Popularity, WritePopularity: s.WritePopularity,
+		Popularity: s.Popularity, WritePopularity: s.WritePopularity, ReadBack: s.ReadBack,
 		Mix: &Mix{Read: reads / (reads + updates), Update: updates / (reads + updates)},
 	}, true
 }
@@ -36,9 +36,37 @@ func (p *Population) Steady(from, until time.Duration) *Generator {
 		if s, ok := s.steady(); ok {
 			rate := s.startingRate() / float64(time.Second)
 			g.add(i, s, "steady", []leg{{from: float64(from), to: float64(until), a: rate, b: rate}})
+			g.senders[i].past = past{until, p.growth(p.dataOf(s))}
 		}
 	}
 	return g
+}
+
+// past lets the latest rows slide as they did before the run, with no row added: the starting rows
+// count as inserted one after another, the most popular last.
+type past struct {
+	until  time.Duration
+	growth float64 // rows per second
+}
+
+// unborn returns how many starting rows are still to be inserted.
+func (p past) unborn(now time.Duration) uint64 { return uint64(p.growth * (p.until - now).Seconds()) }
+
+// growth returns the new rows per second at the start. An insert first brings back a deleted row.
+func (p *Population) growth(data int) (rate float64) {
+	for _, s := range p.streams {
+		if s.Trace == nil && s.Established() && p.dataOf(s) == data {
+			rate += s.startingRate() * float64(s.Mix.Insert-s.Mix.Delete)
+		}
+	}
+	return max(rate, 0)
+}
+
+// Slides reports whether inserts keep changing the data's favourites, which Bands cannot describe.
+func (p *Population) Slides(data int) bool {
+	return p.growth(data) > 0 && slices.ContainsFunc(p.streams, func(s Stream) bool {
+		return s.Established() && p.dataOf(s) == data && s.Popularity != nil && s.Popularity.latest()
+	})
 }
 
 // spread is how traffic divides among the ranks.
@@ -50,7 +78,7 @@ type spread interface {
 // flow is the reads or the updates of one stream.
 type flow struct {
 	spread
-	reads, updates float64 // per second
+	reads, updates, readBacks float64 // per second
 }
 
 func (p *Population) flows(data int) []flow {
@@ -68,7 +96,8 @@ func (p *Population) flows(data int) []flow {
 			flows = append(flows, flow{spread: law{*s.Popularity, keys}, reads: share * s.startingRate()})
 		}
 		if share := float64(s.Mix.Update); share > 0 {
-			flows = append(flows, flow{spread: law{*cmp.Or(s.WritePopularity, s.Popularity), keys}, updates: share * s.startingRate()})
+			rate := share * s.startingRate()
+			flows = append(flows, flow{spread: law{*cmp.Or(s.WritePopularity, s.Popularity), keys}, updates: rate, readBacks: rate * float64(s.ReadBack.Share)})
 		}
 	}
 	return flows
@@ -102,6 +131,7 @@ func (p *Population) Bands(data int) []Band {
 			share := weights[i] / total / float64(bands[i].Ranks)
 			bands[i].Reads += share * f.reads
 			bands[i].Updates += share * f.updates
+			bands[i].ReadBacks += share * f.readBacks
 		}
 	}
 	return bands

@@ -45,6 +45,7 @@ type Kind struct {
 	Blocks    bool          // rows share entries, so their histories are only a first guess
 	Idle      time.Duration // an entry also expires when unread this long
 	Race      time.Duration // how long after a write begins a read can still matter to its outcome
+	ReadBack  time.Duration // how long after a write begins it is read back, if it is
 }
 
 // The service has been up for ten of its longest TTLs, within these bounds.

@@ -36,6 +36,7 @@ type sketch struct {
 // traffic is what holds for every row of a band.
 type traffic struct {
 	readRate, writeRate float64
+	refillRate          float64 // of the writes that drop the entry and are read back
 	hot                 bool    // its reads are too many to list, and are drawn as needed
 	memory              float64 // nothing outlasts a pause this long
 	stay                float64 // the mean time until a pause loses the entry
@@ -93,10 +94,15 @@ func (s *sketch) eachRow(share float64, cached func(unread, weight float64)) {
 
 func (s *sketch) setTraffic(band workload.Band) (touchRate float64) {
 	t := traffic{readRate: band.Reads, writeRate: band.Updates, memory: min(s.gap, s.longest)}
-	if !s.ReadFills {
+	switch {
+	case !s.ReadFills:
 		t.readRate = 0
+	case s.OnWrite == Drops:
+		t.refillRate = min(band.ReadBacks, t.writeRate)
+	case s.OnWrite != Fills:
+		t.readRate += band.ReadBacks
 	}
-	touchRate = t.readRate
+	touchRate = t.readRate + t.refillRate
 	lasts := s.meanFresh
 	switch {
 	case s.writesTouch():
@@ -137,8 +143,18 @@ func (s *sketch) life() Life { return s.lives[s.rand.Below(uint64(len(s.lives)))
 
 // row draws one row's history from its last touch, and keeps what matters if it ends up cached.
 func (s *sketch) row(last float64, byWrite bool) (Life, bool) {
-	written := math.Inf(-1)
+	written, refilled := math.Inf(-1), false
 	switch {
+	case s.refillRate > 0 && !s.hot:
+		// A write that is read back counts as a touch, so only the others can follow the last one.
+		if last+s.pause(s.writeRate-s.refillRate) < 0 {
+			return Life{}, false
+		}
+		if written, refilled = last, byWrite; !byWrite {
+			written, refilled = last-s.pause(s.writeRate), s.rand.Float()*s.writeRate < s.refillRate
+		}
+	case s.refillRate > 0:
+		written, refilled, byWrite = -s.pause(s.writeRate), s.rand.Float()*s.writeRate < s.refillRate, false
 	case byWrite:
 		written = last
 	case s.writesTouch():
@@ -151,7 +167,9 @@ func (s *sketch) row(last float64, byWrite bool) (Life, bool) {
 	filled, sinceWrite := s.origin(last, written, byWrite)
 	wasCached := s.rand.Float() < s.cachedShare
 	if sinceWrite && s.OnWrite != Fills && (s.OnWrite != Renews || !wasCached) {
-		filled = s.nextRead(written)
+		if filled = s.nextRead(written); refilled {
+			filled = min(filled, written+s.ReadBack.Seconds())
+		}
 	}
 	s.chooseLives()
 	life := s.life()
