@@ -134,6 +134,8 @@ func (r *reader) decodeField(parent *yaml.Node, v reflect.Value, f field, path s
 		node = nil // a block whose lines are all commented out
 	}
 	switch path = join(path, f.name); {
+	case node != nil && f.typ == reflect.TypeFor[*workload.Mix]():
+		r.decode(balanced(node, lookup(parent, "attack") == nil), v, f, path)
 	case node != nil:
 		r.decode(complete(f.fallback, node), v, f, path)
 	case f.required():

@@ -2,6 +2,7 @@ package scenario
 
 import (
 	"fmt"
+	"math"
 	"slices"
 	"strconv"
 	"strings"
@@ -9,6 +10,8 @@ import (
 	"go.yaml.in/yaml/v3"
 
 	"github.com/cachedrill/cachedrill/internal/spell"
+	"github.com/cachedrill/cachedrill/units"
+	"github.com/cachedrill/cachedrill/workload"
 )
 
 // Override replaces the value at a path such as db.connections or workload.users.rate. An item of
@@ -42,6 +45,32 @@ func complete(base, top *yaml.Node) *yaml.Node {
 		return top
 	}
 	return merge(base, top)
+}
+
+// balanced keeps a mix whole when overrides set single shares of it: reads take the rest, or updates
+// if reads were set. An ordinary stream without a mix starts from the default one.
+func balanced(mix *yaml.Node, ordinary bool) *yaml.Node {
+	rest := "read"
+	if overridden(lookup(mix, rest)) {
+		rest = "update"
+	}
+	i := slices.IndexFunc(entries(mix), func(e entry) bool { return overridden(e.value) })
+	if i < 0 || overridden(lookup(mix, rest)) || overridden(mix) && mix.Tag != partialTag {
+		return mix
+	}
+	at := entries(mix)[i].value
+	share := func(name string, value units.Ratio) *yaml.Node {
+		return placed(mapping(placed(text(name), at), placed(text(value.String()), at)), at)
+	}
+	if mix.Tag == partialTag && ordinary {
+		mix = merge(share("update", workload.Stream{}.Filled().Mix.Update), mix)
+	}
+	left := units.Ratio(1)
+	for _, e := range entries(without(mix, rest)) {
+		value, _ := units.ParseRatio(e.value.Value) // decoding reports a bad one
+		left -= value
+	}
+	return merge(mix, share(rest, units.Ratio(math.Round(float64(max(left, 0))*1e9)/1e9)))
 }
 
 func (r *reader) override(root *yaml.Node, index int) {

@@ -313,3 +313,17 @@ func BenchmarkParse(b *testing.B) {
 		}
 	}
 }
+
+func TestSettingOneShareKeepsTheMixWhole(t *testing.T) {
+	const plain, mixed = "workload: {rate: 1k/s}", "workload: {rate: 1k/s, mix: {read: 80%, update: 10%, insert: 10%}}"
+	for _, c := range [][3]string{
+		{plain, "update=20%", "{read: 80%, update: 20%}"},
+		{plain, "delete=10%", "{read: 85%, update: 5%, delete: 10%}"},
+		{mixed, "update=30%", "{read: 60%, update: 30%, insert: 10%}"},
+		{mixed, "read=50%", "{read: 50%, update: 40%, insert: 10%}"},
+	} {
+		got := parse(t, c[0]+"\nstrategies: [cache-aside]", "workload.mix."+c[1])
+		want := parse(t, "workload: {rate: 1k/s, mix: "+c[2]+"}\nstrategies: [cache-aside]")
+		equal(t, *got.Workload[0].Mix, *want.Workload[0].Mix)
+	}
+}
