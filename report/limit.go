@@ -35,6 +35,10 @@ func Limits(l *results.Limits) Page {
 
 func limitStatement(l results.Limit, at func(results.Number) string) Statement {
 	missed := []string{"it misses " + l.BrokenBy}
+	if l.Unaffected {
+		verdict := map[bool]string{true: "meets", false: "misses"}[l.Outcome == results.AlwaysHolds]
+		return Statement{Tone: Caution, Text: fmt.Sprintf("%s has its own value for this setting, or no use for it. As written it %s the SLO.", l.Strategy, verdict)}
+	}
 	switch l.Outcome {
 	case results.AlwaysHolds:
 		return Statement{Tone: Good, Text: l.Strategy + " meets the SLO over the whole range."}

@@ -117,6 +117,8 @@ type Limit struct {
 	High     Number       `json:"high"`
 	BrokenBy string       `json:"broken_by"`
 	Tried    []LimitPoint `json:"tried"` // in rising order
+
+	Unaffected bool `json:"unaffected,omitempty"` // the setting does not reach this strategy
 }
 
 // LimitPoint is one value that the search tried.

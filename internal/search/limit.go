@@ -7,6 +7,7 @@ import (
 	"fmt"
 	"maps"
 	"math"
+	"reflect"
 	"slices"
 	"strconv"
 	"strings"
@@ -24,6 +25,7 @@ type Range struct {
 	scale     units.Scale
 	low, high float64
 	whole     bool // the setting takes no fractions
+	ends      []*scenario.Scenario
 	Scenario  *scenario.Scenario
 }
 
@@ -46,6 +48,7 @@ func NewRange(source study.Source, text string) (*Range, error) {
 		if r.Scenario, err = source.At(scenario.Override{Path: r.path, Value: end}); err != nil {
 			return nil, err
 		}
+		r.ends = append(r.ends, r.Scenario)
 	}
 	if len(r.Scenario.SLO) == 0 {
 		return nil, errors.New("limit needs an slo to search against, such as slo: [error_ratio < 0.1%]")
@@ -59,6 +62,12 @@ func NewRange(source study.Source, text string) (*Range, error) {
 
 func (r *Range) at(value float64) (*scenario.Scenario, error) {
 	return r.source.At(scenario.Override{Path: r.path, Value: r.scale.Format(value)})
+}
+
+// passesBy reports whether a strategy runs the same at both ends, as one with a value of its own does.
+func (r *Range) passesBy(strategy int) bool {
+	low, high := study.Config(r.ends[0], strategy, 0), study.Config(r.ends[1], strategy, 0)
+	return r.ends[0].Runs == r.ends[1].Runs && reflect.DeepEqual(low, high)
 }
 
 // between returns a round value at a share of the way, geometrically where the range is wide.
@@ -88,6 +97,7 @@ func Limits(ctx context.Context, r *Range, perform study.Runtime, options study.
 		if h.err != nil {
 			return nil, h.err
 		}
+		limit.Unaffected = r.passesBy(i)
 		found.Results = append(found.Results, limit)
 	}
 	return found, nil

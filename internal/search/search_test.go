@@ -161,3 +161,12 @@ func TestTuneKeepsToItsBudgetAndSaysWhatTheNearestMisses(t *testing.T) {
 		t.Errorf("it tried %d designs, exhaustive %v, with %d nearest", found.Designs, found.Exhaustive, len(found.Nearest))
 	}
 }
+
+func TestLimitSaysWhenTheSettingPassesAStrategyBy(t *testing.T) {
+	const text = "runs: 1\nduration: 1s\nworkload: {rate: 50/s}\nslo: [error_ratio < 1%]\nstrategies: "
+	for strategy, want := range map[string]bool{"[no-cache]": false, "[{pattern: no-cache, db: {connections: 8}}]": true} {
+		if got := limitOf(t, text+strategy, "db.connections=1..4").Unaffected; got != want {
+			t.Errorf("%s: unaffected = %v", strategy, got)
+		}
+	}
+}
