@@ -21,6 +21,9 @@ import (
 // metrics share half of it, and all the others the other half (a weighted Bonferroni correction).
 const falseAlarms = 0.02
 
+// leastMove is the share by which a figure must move. The same seeds can make far less certain.
+const leastMove = 0.001
+
 // Compare returns what differs. It needs two seeds on each side to tell a move from noise.
 func Compare(before, after *results.Results) (*results.Diff, error) {
 	if min(len(before.Seeds), len(after.Seeds)) < 2 {
@@ -45,6 +48,7 @@ func Compare(before, after *results.Results) (*results.Diff, error) {
 		if shift, moved := sloShift(before, after, old, &s); moved {
 			d.Moves = append(d.Moves, shift)
 		}
+		c.oneRequest = 1 / max(1, float64(old.Metrics.Get("user_requests").Mean))
 		for _, m := range metric.All {
 			peers := len(metric.All) - len(metric.Main)
 			if slices.Contains(metric.Main, m.Name) {
@@ -52,6 +56,7 @@ func Compare(before, after *results.Results) (*results.Diff, error) {
 			}
 			d.Comparisons++
 			from, to := old.Metrics.Get(m.Name), s.Metrics.Get(m.Name)
+			from, to = atCeilings(from, to)
 			if way := c.direction(m, from.Runs, to.Runs, falseAlarms/2/float64(peers*common)); way != 0 {
 				move := results.Move{Strategy: s.Name, Metric: m.Name, From: from.Mean, To: to.Mean}
 				d.Moves = append(d.Moves, results.Shift{Move: move, Worse: way*m.Better < 0, Better: way*m.Better > 0})
@@ -60,6 +65,18 @@ func Compare(before, after *results.Results) (*results.Diff, error) {
 	}
 	d.Regression = slices.ContainsFunc(d.Moves, func(s results.Shift) bool { return s.Worse })
 	return d, nil
+}
+
+// atCeilings takes a window that was open at the end of every run at the length it would reach, since
+// what was seen of it only tells how long the run was. An endless one has no such length.
+func atCeilings(from, to results.Estimate) (_, _ results.Estimate) {
+	seen := slices.Concat(from.Runs, to.Runs)
+	for i, most := range slices.Concat(from.Most(), to.Most()) {
+		if !(most > seen[i]) || math.IsInf(float64(most), 1) {
+			return from, to
+		}
+	}
+	return results.Estimate{Mean: results.Mean(from.Most()), Runs: from.Most()}, results.Estimate{Mean: results.Mean(to.Most()), Runs: to.Most()}
 }
 
 func missingFrom(these, all *results.Results) []string {
@@ -95,6 +112,8 @@ func sloShift(before, after *results.Results, old, s *results.Strategy) (results
 type comparison struct {
 	paired  bool    // both sides had the same seeds
 	stretch float64 // the new duration over the old
+
+	oneRequest float64 // the step by which a ratio moves
 }
 
 // direction returns which way a metric moved, or Neutral if chance explains it more often than alpha.
@@ -111,21 +130,35 @@ func (c comparison) direction(m metric.Metric, from, to []results.Number, alpha 
 	if len(a) < 2 || len(b) < 2 {
 		return metric.Neutral
 	}
+	leastVariance := c.rounding(m, slices.Concat(a, b))
 	if m.Unit == metric.Count && !strings.HasSuffix(m.Name, "_peak") && !strings.HasSuffix(m.Name, "_at_end") {
 		for i := range a {
 			a[i] *= c.stretch
 		}
 	}
 	move := stat.Mean(b, nil) - stat.Mean(a, nil)
-	if math.Abs(move) <= 1e-9*math.Abs(stat.Mean(a, nil)) || c.chance(a, b, len(a) == len(from) && len(b) == len(to)) > alpha {
+	if math.Abs(move) <= leastMove*math.Abs(stat.Mean(a, nil)) || c.chance(a, b, leastVariance, len(a) == len(from) && len(b) == len(to)) > alpha {
 		return metric.Neutral
 	}
 	return metric.Direction(math.Copysign(1, move))
 }
 
+// rounding returns the variance that a figure has by moving in steps. A few seeds can tie by chance,
+// which is no proof that it never varies.
+func (c comparison) rounding(m metric.Metric, values []float64) float64 {
+	step := 0.0
+	switch {
+	case m.Unit == metric.Ratio:
+		step = c.oneRequest
+	case !slices.ContainsFunc(values, func(v float64) bool { return v != math.Trunc(v) }):
+		step = max(1, 0.02*slices.Min(values)) // a size moves by whole entries
+	}
+	return step * step / 12
+}
+
 // chance is the p-value of Student's test. With the same seeds the paired test is tried too, and paid for:
 // it sees small moves, but has half the degrees of freedom.
-func (c comparison) chance(a, b []float64, complete bool) float64 {
+func (c comparison) chance(a, b []float64, leastVariance float64, complete bool) float64 {
 	tail := func(t, freedom float64) float64 {
 		if math.IsInf(t, 0) {
 			return 0
@@ -134,7 +167,7 @@ func (c comparison) chance(a, b []float64, complete bool) float64 {
 	}
 	n, m := float64(len(a)), float64(len(b))
 	move := stat.Mean(b, nil) - stat.Mean(a, nil)
-	pooled := ((n-1)*stat.Variance(a, nil) + (m-1)*stat.Variance(b, nil)) / (n + m - 2)
+	pooled := max(leastVariance, ((n-1)*stat.Variance(a, nil)+(m-1)*stat.Variance(b, nil))/(n+m-2))
 	p := tail(move/math.Sqrt(pooled*(1/n+1/m)), n+m-2)
 	if !c.paired || !complete {
 		return p
@@ -143,7 +176,7 @@ func (c comparison) chance(a, b []float64, complete bool) float64 {
 	for i := range a {
 		differences[i] = b[i] - a[i]
 	}
-	return 2 * min(p, tail(move/stat.StdErr(stat.StdDev(differences, nil), n), n-1))
+	return 2 * min(p, tail(move/math.Sqrt(max(leastVariance, stat.Variance(differences, nil))/n), n-1))
 }
 
 func settings(before, after *results.Results) []results.SettingChange {

@@ -66,3 +66,39 @@ func TestAnImprovementIsNoRegression(t *testing.T) {
 		t.Errorf("moves = %+v", d.Moves)
 	}
 }
+
+// Small counts often tie in two seeds.
+func TestTwoSeedsRarelyRaiseAnAlarm(t *testing.T) {
+	alarms, before := 0, run(t, 1, "runs: 2")
+	for seed := 2; seed <= 101; seed++ {
+		after := run(t, seed, "runs: 2")
+		if moves := compare(t, before, after).Moves; len(moves) > 0 {
+			t.Logf("seed %d: %+v", seed, moves)
+			alarms++
+		}
+		before = after
+	}
+	if alarms > 5 {
+		t.Errorf("%d false alarms in 100", alarms)
+	}
+}
+
+func TestOpenWindowsAreComparedAtTheirFullLength(t *testing.T) {
+	withTTL := func(ttl, duration string) *results.Results {
+		s := simtest.Parse(t, fmt.Sprintf("duration: %s\nworkload: {rate: 500/s}\ncache: {start: cold}\nstrategies: [{pattern: ttl-only, ttl: %s}]", duration, ttl))
+		r, err := study.Run(t.Context(), s, sim.Run, study.Options{FiguresOnly: true})
+		if err != nil {
+			t.Fatal(err)
+		}
+		return r
+	}
+	worse := func(before, after *results.Results) bool {
+		return slices.ContainsFunc(compare(t, before, after).Moves, func(s results.Shift) bool { return s.Metric == "stale_window_max" && s.Worse })
+	}
+	if !worse(withTTL("1m", "3s"), withTTL("1h", "3s")) {
+		t.Error("copies that stay stale for an hour, not a minute, are no regression")
+	}
+	if worse(withTTL("1m", "3s"), withTTL("1m", "6s")) {
+		t.Error("watching the same windows for longer is a regression")
+	}
+}
