@@ -39,6 +39,7 @@ func (r *reader) readSystem(s *Scenario, root, own *yaml.Node, path string) Syst
 			}
 		}
 	}
+	s.defaultStart(&system.Cache, path)
 	if db := &system.DB; db.Capacity != nil && r.sound("db", join(path, "db")) {
 		connections := float64(*db.Capacity) * db.Read.Mean() / float64(time.Second)
 		if db.Connections = int(math.Round(min(connections, maxConnections))); connections < 0.5 || connections > maxConnections {

@@ -3,6 +3,7 @@ package scenario
 import (
 	"errors"
 	"os"
+	"path/filepath"
 	"reflect"
 	"slices"
 	"strings"
@@ -325,5 +326,21 @@ func TestSettingOneShareKeepsTheMixWhole(t *testing.T) {
 		got := parse(t, c[0]+"\nstrategies: [cache-aside]", "workload.mix."+c[1])
 		want := parse(t, "workload: {rate: 1k/s, mix: "+c[2]+"}\nstrategies: [cache-aside]")
 		equal(t, *got.Workload[0].Mix, *want.Workload[0].Mix)
+	}
+}
+
+func TestATraceStartsColdUnlessToldOtherwise(t *testing.T) {
+	file := filepath.Join(t.TempDir(), "keys.txt")
+	if err := os.WriteFile(file, []byte("a\nb\na\n"), 0o600); err != nil {
+		t.Fatal(err)
+	}
+	source := "workload: {rate: 1/s, trace: '" + file + "'}\nstrategies: [cache-aside, {pattern: ttl-only, cache: {nodes: 2}}]"
+	for want, sets := range map[string][]string{"cold": nil, "preloaded": {"cache.start=preloaded"}, "warm": {"workload.at=1s"}} {
+		for _, strategy := range parse(t, source, sets...).Strategies {
+			equal(t, strategy.System.Cache.Start, want)
+		}
+	}
+	if _, err := Parse("a.yaml", []byte(source), Override{"cache.start", "warm"}); err == nil {
+		t.Error("a warm start was accepted")
 	}
 }

@@ -3,6 +3,7 @@ package scenario
 import (
 	"path/filepath"
 	"reflect"
+	"slices"
 
 	"github.com/cachedrill/cachedrill/internal/spell"
 	"github.com/cachedrill/cachedrill/units"
@@ -43,18 +44,23 @@ func (r *reader) fitToTraces(s *Scenario, data *workload.Data, path string) {
 	}
 }
 
-// checkStart refuses a warm start beside a trace that runs from the beginning.
+// StartsWithTrace reports whether a trace runs from the beginning. Nothing says what was cached before it.
+func (s *Scenario) StartsWithTrace() bool {
+	return slices.ContainsFunc(s.Workload, func(stream workload.Stream) bool {
+		return stream.Trace != nil && (stream.At == nil || *stream.At == 0)
+	})
+}
+
+// defaultStart makes such a scenario start cold, as a replay does, unless it says otherwise.
+func (s *Scenario) defaultStart(cache *Cache, strategyPath string) {
+	if s.source(strategyPath, "cache.start") == nil && s.StartsWithTrace() {
+		cache.Start = "cold"
+	}
+}
+
 func (r *reader) checkStart(s *Scenario, strategy Strategy) {
-	for i, stream := range s.Workload {
-		if stream.Trace == nil || stream.At != nil && *stream.At > 0 || strategy.System.Cache.Start != "warm" {
-			continue
-		}
-		const problem = "a warm start needs the traffic from before the run, which a trace does not have; " +
-			"write cache: {start: cold}, and a warmup for the first part of the trace to fill the cache in"
-		if node := s.source(strategy.path, "cache.start"); node != nil {
-			r.fail(node, problem)
-		} else {
-			r.failAt(join(join("workload", i), "trace"), problem)
-		}
+	if strategy.System.Cache.Start == "warm" && s.StartsWithTrace() {
+		r.fail(s.source(strategy.path, "cache.start"), "a warm start needs the traffic from before the run, which a trace does not have; "+
+			"write cache: {start: cold}, and a warmup for the first part of the trace to fill the cache in")
 	}
 }

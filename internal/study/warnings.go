@@ -56,6 +56,9 @@ func (m sample) warnings(s *scenario.Scenario, anyCaches bool) []string {
 	if m.undisturbed >= 0 && m.estimate(m.undisturbed, "db_utilization").Mean > saturated {
 		warn("The database is over 90%% busy without any fault or attack, so the figures show an overload.")
 	}
+	if m.Caches() && m.System.Cache.Start == "cold" && s.Warmup == 0 && s.StartsWithTrace() {
+		warn("The cache is empty when the trace begins, so every key's first read misses. A warmup leaves that part unmeasured.")
+	}
 	switch ttl := m.TTL(); {
 	case m.System.Cache.Start != "warm" && s.Warmup+s.Duration < ttl:
 		warn("The run ends before the ttl of %s, so no entry has expired yet and the figures are not those of a steady state.", units.FormatDuration(ttl))
