@@ -44,7 +44,7 @@ func underContention() (all []trial) {
 	for _, name := range []string{"cache-aside", "delete-first", "delete-in-transaction", "update-after", "update-first", "write-through", "lease"} {
 		all = append(all, trial{name, "contention", hot})
 	}
-	return append(all, trial{"stock-in-cache", "contention", append(hot, "workload.mix={read: 85%, take: 15%}", "data.stock=200")})
+	return append(all, trial{"stock-in-cache", "contention", append(hot, "strategies=[{pattern: stock-in-cache, ttl: never}]", "workload.mix={read: 85%, take: 15%}", "data.stock=200")})
 }
 
 type stores struct {
@@ -90,11 +90,12 @@ func (s stores) validate(folder, cachedrill string) error {
 		return err
 	}
 	light, heavy := underFaults(parsed.StrategyNames()), underContention()
-	lightRuns, err := s.perform(folder, cachedrill, light, 6)
+	// Races depend on latencies, so these run alone and straight after the calibration.
+	heavyRuns, err := s.perform(folder, cachedrill, heavy, 1)
 	if err != nil {
 		return err
 	}
-	heavyRuns, err := s.perform(folder, cachedrill, heavy, 2)
+	lightRuns, err := s.perform(folder, cachedrill, light, 8)
 	if err == nil {
 		printTable(append(light, heavy...), append(lightRuns, heavyRuns...))
 	}
@@ -123,7 +124,7 @@ func (s stores) perform(folder, cachedrill string, trials []trial, atOnce int) (
 }
 
 func printTable(trials []trial, runs []results.Results) {
-	fmt.Println("| pattern | condition | hit ratio | queries/s | stale reads |\n|---|---|---|---|---|")
+	fmt.Println("| pattern | condition | hit ratio | queries/s | stale reads | mean write, ms |\n|---|---|---|---|---|---|")
 	counts := map[results.Agreement]int{}
 	var late int
 	for i, r := range runs {
@@ -141,6 +142,7 @@ func printTable(trials []trial, runs []results.Results) {
 			form := map[results.Agreement]string{results.Agrees: "%s / %s", results.Disagrees: "**%s / %s**", results.TooFew: "(%s / %s)"}[agreement]
 			cells = append(cells, fmt.Sprintf(form, figure(live), figure(twin.Simulated)))
 		}
+		cells = append(cells, fmt.Sprintf("%.2f / %.2f", 1e3*live.Get("write_latency_mean").Mean, 1e3*twin.Simulated.Get("write_latency_mean").Mean))
 		if !twin.Lags[0].KeptUp() {
 			cells[1] += " †"
 			late++
