@@ -7,7 +7,6 @@ import (
 	"fmt"
 	"maps"
 	"math"
-	"reflect"
 	"slices"
 	"strconv"
 	"strings"
@@ -64,12 +63,6 @@ func (r *Range) at(value float64) (*scenario.Scenario, error) {
 	return r.source.At(scenario.Override{Path: r.path, Value: r.scale.Format(value)})
 }
 
-// passesBy reports whether a strategy runs the same at both ends, as one with a value of its own does.
-func (r *Range) passesBy(strategy int) bool {
-	low, high := study.Config(r.ends[0], strategy, 0), study.Config(r.ends[1], strategy, 0)
-	return r.ends[0].Runs == r.ends[1].Runs && reflect.DeepEqual(low, high)
-}
-
 // between returns a round value at a share of the way, geometrically where the range is wide.
 func (r *Range) between(from, to, share float64) float64 {
 	value := from + share*(to-from)
@@ -97,7 +90,7 @@ func Limits(ctx context.Context, r *Range, perform study.Runtime, options study.
 		if h.err != nil {
 			return nil, h.err
 		}
-		limit.Unaffected = r.passesBy(i)
+		limit.Unaffected = study.RunsAlike(r.ends[0], r.ends[1], i)
 		found.Results = append(found.Results, limit)
 	}
 	return found, nil

@@ -209,7 +209,7 @@ func (p *Plan) Conclude(ctx context.Context, runs Runs, perform Runtime, options
 	}
 	own := p.resultsOf(p.written, runs)
 	r := Summarise(p.Scenario, own)
-	r.Sweep = p.sweep(runs)
+	r.Sweep, r.Warnings = p.sweep(runs), append(r.Warnings, p.passedBy()...)
 	if p.probed {
 		r.Sensitivity = p.sensitivity(runs)
 	}

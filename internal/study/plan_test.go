@@ -30,7 +30,9 @@ vary: {db.connections: [1, 4], strategies.ttl-only.ttl: [1s, 2s]}`
 
 func planOf(t *testing.T, text string, sensitivity bool) *Plan {
 	t.Helper()
-	p, err := NewPlan(func(o ...scenario.Override) (*scenario.Scenario, error) { return scenario.Parse("a.yaml", []byte(text), o...) }, nil, sensitivity)
+	p, err := NewPlan(func(o ...scenario.Override) (*scenario.Scenario, error) {
+		return scenario.Parse("a.yaml", []byte(text), o...)
+	}, nil, sensitivity)
 	if err != nil {
 		t.Fatal(err)
 	}
@@ -139,5 +141,12 @@ strategies: [{pattern: ttl-only, ttl: 3s}]
 observed: {hit_ratio: 75%, db_qps_mean: 200/s}`, false))
 	if len(r.Observed) != 2 || !r.Observed[0].Agrees || r.Observed[1].Agrees {
 		t.Errorf("observed = %+v, want the hit ratio to agree and 200 queries not to agree with 125", r.Observed)
+	}
+}
+
+func TestASweepWarnsOfAStrategyThatItPassesBy(t *testing.T) {
+	got := planOf(t, strings.Replace(swept, "[no-cache,", "[{pattern: no-cache, db: {connections: 2}},", 1), false).passedBy()
+	if len(got) != 1 || !strings.Contains(got[0], "db.connections changes nothing for no-cache") {
+		t.Errorf("warnings = %q", got)
 	}
 }

@@ -3,6 +3,7 @@ package study
 import (
 	"errors"
 	"fmt"
+	"reflect"
 	"slices"
 	"strings"
 
@@ -80,4 +81,31 @@ func (p *Plan) sweep(runs Runs) *results.Sweep {
 		sweep.Points = append(sweep.Points, results.SweepPoint{Values: point.values, Strategies: briefs})
 	}
 	return sweep
+}
+
+// passedBy warns of each strategy that a setting shared by all does not reach, since its flat line
+// would pass for a finding.
+func (p *Plan) passedBy() (warnings []string) {
+	stride := len(p.points)
+	for _, axis := range p.axes {
+		if stride /= len(axis.Values); len(axis.Values) < 2 || spell.Same(strings.Split(axis.Path, ".")[0], "strategies") {
+			continue
+		}
+		for strategy, name := range p.Scenario.StrategyNames() {
+			reached := false
+			for i := 0; i < len(p.points) && !reached; i++ {
+				first := i - i/stride%len(axis.Values)*stride
+				reached = first != i && !RunsAlike(p.points[first].Scenario, p.points[i].Scenario, strategy)
+			}
+			if !reached {
+				warnings = append(warnings, fmt.Sprintf("Varying %s changes nothing for %s, which has its own value or no use for it.", axis.Path, name))
+			}
+		}
+	}
+	return warnings
+}
+
+// RunsAlike reports whether a strategy has the very same runs in two versions of a scenario.
+func RunsAlike(a, b *scenario.Scenario, strategy int) bool {
+	return a.Runs == b.Runs && reflect.DeepEqual(Config(a, strategy, 0), Config(b, strategy, 0))
 }
