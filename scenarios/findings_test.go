@@ -5,6 +5,7 @@ import (
 	"fmt"
 	"os"
 	"path/filepath"
+	"runtime"
 	"strings"
 	"testing"
 	"text/template"
@@ -41,6 +42,9 @@ func (f finding) reading(name, strategy string, scope []string) (value results.N
 func (f finding) Of(name, strategy string, scope ...string) (string, error) {
 	value, atLeast, err := f.reading(name, strategy, scope)
 	m, _ := metric.Lookup(name)
+	if value == 0 && m.Unit == metric.Ratio {
+		return "none", err
+	}
 	return map[bool]string{true: "at least "}[atLeast] + report.Quantity(float64(value), m.Unit), err
 }
 
@@ -65,6 +69,9 @@ func (f finding) Times(factor float64, name, strategy string) (string, error) {
 func (f finding) Command() string { return "`cachedrill run " + f.Name + "`" }
 
 func TestFindingsAreCurrent(t *testing.T) {
+	if runtime.GOARCH != "amd64" {
+		t.Skip("the page has the figures of amd64; other processors round differently, which acts as another seed")
+	}
 	files := map[string][]byte{}
 	page := template.Must(template.New("findings.md.tmpl").Funcs(template.FuncMap{
 		"run": func(name string) finding { return finding{shipped(t, name)} },

@@ -29,6 +29,7 @@ func (w *world) startWarm() error {
 		return fmt.Errorf("%w: a warm cache would hold %.0f million entries, and the limit is 50 million; "+
 			"give cache.capacity, a shorter ttl or start: cold", ErrTooLarge, plan.Entries/1e6)
 	}
+	w.warnOfWhatTheHistoryLacks()
 	settling := w.settling(plan)
 	settleFrom := -w.Warmup - settling
 	w.startClock(settleFrom - plan.Length)
@@ -64,6 +65,14 @@ func (w *world) startWarm() error {
 	w.readFavourites(settleFrom)
 	w.play(w.population.Steady(settleFrom, -w.Warmup))
 	return nil
+}
+
+func (w *world) warnOfWhatTheHistoryLacks() {
+	for _, s := range w.Streams {
+		if w.Warmup == 0 && s.Established() && s.Trace == nil && (s.Mix.Delete > 0 || s.Drift != nil) {
+			w.warn("A warm start knows nothing of deletes and drift, so the run may begin with more hits than it settles at. A warmup of a ttl or more lets them take effect.")
+		}
+	}
 }
 
 // mostFavourites bounds the reads of readFavourites, which come within one second.
@@ -103,6 +112,9 @@ func (w *world) settling(plan *warm.Plan) time.Duration {
 			if trigger.On == strategies.OnTimer {
 				wanted = max(wanted, trigger.Span+leastSettling)
 			}
+		}
+		if w.cache.Eviction == "noeviction" && plan.Turnover > 0 && k.TTL < never {
+			wanted = max(wanted, 2*k.TTL) // only expiry makes room, so that is what reshapes the cache
 		}
 		for _, spec := range k.Stores {
 			wanted = max(wanted, 2*min(spec.TTL, never))

@@ -21,8 +21,10 @@ func TestWarmStartEqualsALongWarmup(t *testing.T) {
 		{"cache-aside", zipf, "", "{pattern: cache-aside, ttl: 20s}"},
 		{"cache-aside, evicting", zipf, "capacity: 2k", "{pattern: cache-aside, ttl: never}"},
 		{"cache-aside, fifo", zipf, "capacity: 2k, eviction: fifo", "{pattern: cache-aside, ttl: 20s}"},
+		{"ttl-only, full for good", zipf, "capacity: 2k, eviction: noeviction", "{pattern: ttl-only, ttl: 20s, jitter: 50%}"},
 		{"delete-first, slow to mix", uniform, "", "{pattern: delete-first, ttl: 20s}"},
 		{"cache-aside, pinned", zipf, "", "{pattern: cache-aside, ttl: 3s, pin: {top: 2k}}"},
+		{"delete-first, takes", "data: {keys: 2k}\nworkload: {rate: 2k/s, popularity: uniform, mix: {read: 80%, take: 20%}}", "", "{pattern: delete-first, ttl: 20s}"},
 		{"update-after", zipf, "", "{pattern: update-after, ttl: 20s}"},
 		{"write-through", zipf, "", "{pattern: write-through, ttl: 20s}"},
 	} {

@@ -17,7 +17,7 @@ func (s Stream) steady() (Stream, bool) {
 	if s.Trace != nil {
 		return Stream{}, false
 	}
-	reads, updates := s.Mix.Read*units.Ratio(s.Batch), s.Mix.Update+s.Mix.Increment
+	reads, updates := s.Mix.Read*units.Ratio(s.Batch), s.Mix.Update+s.Mix.Increment+s.Mix.Take
 	rate := units.Rate(s.startingRate() * float64(reads+updates))
 	if !s.Established() || rate == 0 {
 		return Stream{}, false
@@ -104,8 +104,8 @@ func (p *Population) flows(data int) []flow {
 }
 
 // Bands describes the traffic that a kind of data has at the start, for every rank in order, or is
-// empty if it has none. Attacks and streams that start later are left out; increments count as updates.
-// A trace counts with its mean, although Steady cannot draw from it.
+// empty if it has none. Attacks and streams that start later are left out; increments and takes count
+// as updates. A trace counts with its mean, although Steady cannot draw from it.
 func (p *Population) Bands(data int) []Band {
 	flows := p.flows(data)
 	var ends []uint64
