@@ -2,6 +2,7 @@ package sim
 
 import (
 	"math/bits"
+	"slices"
 
 	"github.com/cachedrill/cachedrill/internal/random"
 )
@@ -12,20 +13,40 @@ type bloomFilter struct {
 	words  []uint64
 	size   uint64 // in bits
 	hashes uint
+	shared bool // another filter has the same words, so they are copied before a change
 }
 
 func newBloomFilter(size, hashes uint) *bloomFilter {
-	return &bloomFilter{make([]uint64, (size+63)/64), uint64(size), hashes}
+	return &bloomFilter{make([]uint64, (size+63)/64), uint64(size), hashes, false}
 }
 
-// visit reports whether all of a key's bits were set, and sets them if add is 1.
-func (f *bloomFilter) visit(key, add uint64) bool {
-	hash, step, all := random.Mix(key), random.Mix(^key), uint64(1)
+// share makes the filter equal to another.
+func (f *bloomFilter) share(other *bloomFilter) {
+	f.words, f.shared, other.shared = other.words, true, true
+}
+
+// walk returns where a key's bits begin and the step between them, as shares of the filter.
+func walk(key uint64) (hash, step uint64) { return random.Mix(key), random.Mix(^key) }
+
+func (f *bloomFilter) add(key uint64) {
+	if f.shared {
+		f.words, f.shared = slices.Clone(f.words), false
+	}
+	hash, step := walk(key)
 	for range f.hashes {
 		position, _ := bits.Mul64(hash, f.size)
-		word := &f.words[position/64]
-		all &= *word >> (position % 64)
-		*word |= add << (position % 64)
+		f.words[position/64] |= 1 << (position % 64)
+		hash += step
+	}
+}
+
+// has reads all of the key's bits without a branch, so that their loads overlap.
+func (f *bloomFilter) has(key uint64) bool {
+	hash, step := walk(key)
+	all := uint64(1)
+	for range f.hashes {
+		position, _ := bits.Mul64(hash, f.size)
+		all &= f.words[position/64] >> (position % 64)
 		hash += step
 	}
 	return all == 1

@@ -9,12 +9,19 @@ func (w *world) prefetch(arrivals []workload.Arrival) {
 	var nodes [prefetchBatch]*node
 	var sum uint32
 	for i := range arrivals {
-		n := w.cache.only
-		if n == nil {
-			n = w.cache.groups[w.cache.shards.Owner(arrivals[i].Key)].primary
+		if nodes[i] = w.cache.only; nodes[i] == nil {
+			nodes[i] = w.cache.groups[w.cache.shards.Owner(arrivals[i].Key)].primary
 		}
-		nodes[i], slots[i] = n, n.index.Peek(uint64(arrivals[i].Key))
+	}
+	// The shorter a loop, the more of its loads are under way at once.
+	for i := range arrivals {
+		sum += nodes[i].index.Touch(uint64(arrivals[i].Key))
+	}
+	for i := range arrivals {
 		sum += w.truth.Touch(arrivals[i].Key)
+	}
+	for i := range arrivals {
+		slots[i] = nodes[i].index.Peek(uint64(arrivals[i].Key))
 	}
 	for i := range arrivals {
 		if n := nodes[i]; n.entries.Last() > 0 {
@@ -27,9 +34,9 @@ func (w *world) prefetch(arrivals []workload.Arrival) {
 	w.prefetched += sum
 }
 
-// prefetchVictims loads the entries that are next to be evicted, as many as went since last time.
+// prefetchVictims loads the entries that are next to be evicted, somewhat more than went since last time.
 func (s *store) prefetchVictims() (sum uint32) {
-	count := min(s.evicted, prefetchBatch)
+	count := min(s.evicted*3/2, prefetchBatch)
 	if s.evicted = 0; s.lru == nil {
 		return 0
 	}

@@ -69,7 +69,7 @@ func (w *world) newTable(spec *strategies.StoreSpec, in *instance) *table {
 func (tb *table) clear(why string) {
 	tb.store.clear(why)
 	if tb.bloom != nil {
-		clear(tb.bloom.words)
+		tb.bloom = newBloomFilter(tb.spec.Bits, tb.spec.Hashes)
 	}
 	tb.usage.add(0, -memberBytes*int64(tb.members.Len()))
 	tb.members.Clear()
@@ -79,7 +79,7 @@ func (tb *table) clear(why string) {
 func (tb *table) copyFrom(other *table) {
 	other.each(func(_ uint32, e *entry) { tb.put(e.key, e.value, e.expires, e.state) })
 	if tb.bloom != nil {
-		copy(tb.bloom.words, other.bloom.words)
+		tb.bloom.share(other.bloom)
 	}
 	tb.members = other.members.Clone()
 	tb.usage.add(0, memberBytes*int64(tb.members.Len()))
@@ -159,13 +159,13 @@ func (tb *table) filter(command *tape.Command, answer *tape.Answer) {
 	before := tb.members.Len()
 	switch {
 	case command.Verb.Reads() && tb.bloom != nil:
-		answer.Found = tb.bloom.visit(key, 0)
+		answer.Found = tb.bloom.has(key)
 	case command.Verb.Reads():
 		answer.Found = tb.members.Get(key) != 0
 	case command.Verb.Removes():
 		tb.members.Delete(key) // a Bloom filter cannot forget
 	case tb.bloom != nil:
-		tb.bloom.visit(key, 1)
+		tb.bloom.add(key)
 	default:
 		tb.members.Put(key, 1)
 	}
