@@ -1,9 +1,12 @@
 package main
 
 import (
+	"bufio"
 	"cmp"
+	"errors"
 	"fmt"
 	"math"
+	"os"
 	"strings"
 
 	"github.com/cachedrill/cachedrill/faults"
@@ -145,15 +148,20 @@ func commands() []benchCase {
 	}
 }
 
-// trace returns a CSV whose keys follow a power law.
-func trace(at size) []byte {
-	source, text := random.New(7, "trace"), []byte("time,key,size,op\n")
+// writeTrace writes a CSV whose keys follow a power law.
+func writeTrace(path string, at size) error {
+	file, err := os.Create(path)
+	if err != nil {
+		return err
+	}
+	source, text := random.New(7, "trace"), bufio.NewWriter(file)
+	fmt.Fprintln(text, "time,key,size,op")
 	for i := range at.rate * at.seconds {
 		id, op := int(math.Pow(float64(at.keys), source.Float())), "get"
 		if source.Below(30) == 0 {
 			op = "set"
 		}
-		text = fmt.Appendf(text, "%.4f,item:%d,%d,%s\n", float64(i)/float64(at.rate), id, 100+id*37%900, op)
+		fmt.Fprintf(text, "%.4f,item:%d,%d,%s\n", float64(i)/float64(at.rate), id, 100+id*37%900, op)
 	}
-	return text
+	return errors.Join(text.Flush(), file.Close())
 }

@@ -7,27 +7,36 @@ import (
 	"context"
 	"flag"
 	"fmt"
+	"log"
 	"os"
 	"path/filepath"
 	"slices"
 	"strings"
-	"time"
 
 	"github.com/cachedrill/cachedrill"
 	"github.com/cachedrill/cachedrill/bench/internal/process"
 )
 
-var only = flag.String("only", "", "time the groups whose name has this `text`")
+var (
+	only = flag.String("only", "", "time the groups whose name has this `text`")
+	// A child starts with its parent's peak of memory, so the parent must stay small.
+	viaAPI = flag.String("api", "", "run this `scenario` through the Go API, and nothing else")
+)
 
 // timing is one case at both sizes.
 type timing struct {
 	name         string
 	small, large process.Usage
-	api          time.Duration // the large one
+	api          process.Usage // the large one
 }
 
 func main() {
-	flag.Parse()
+	if flag.Parse(); *viaAPI != "" {
+		if _, err := cachedrill.Run(context.Background(), *viaAPI); err != nil {
+			log.Fatal(err)
+		}
+		return
+	}
 	process.Main(func(folder, binary string) error {
 		b := bench{folder, binary}
 		for _, group := range groups() {
@@ -52,9 +61,7 @@ func (b bench) timeGroup(g group) error {
 			t.large, err = b.command(c, large)
 		}
 		if err == nil && c.words == nil {
-			began := time.Now()
-			_, err = cachedrill.Run(context.Background(), filepath.Join(b.folder, "case.yaml"))
-			t.api = time.Since(began)
+			t.api, err = process.Run(b.folder, os.Args[0], "-api", "case.yaml")
 		}
 		if err != nil {
 			return fmt.Errorf("%s: %w", c.name, err)
@@ -62,11 +69,11 @@ func (b bench) timeGroup(g group) error {
 		all = append(all, t)
 	}
 	slices.SortStableFunc(all, func(a, b timing) int { return cmp.Compare(b.large.CPU, a.large.CPU) })
-	fmt.Printf("\n%-28s %12s %12s %10s %14s\n", g.name, "small, CPU s", "large, CPU s", "large, MiB", "Go API, wall s")
+	fmt.Printf("\n%-28s %12s %12s %10s %14s\n", g.name, "small, CPU s", "large, CPU s", "large, MiB", "Go API, CPU s")
 	for _, t := range all {
 		api := "-"
-		if t.api > 0 {
-			api = fmt.Sprintf("%.2f", t.api.Seconds())
+		if t.api.CPU > 0 {
+			api = fmt.Sprintf("%.2f", t.api.CPU.Seconds())
 		}
 		fmt.Printf("%-28s %12.2f %12.2f %10d %14s\n", t.name, t.small.CPU.Seconds(), t.large.CPU.Seconds(), t.large.PeakKiB/1024, api)
 	}
@@ -78,7 +85,7 @@ func (b bench) command(c benchCase, at size) (process.Usage, error) {
 		return process.Usage{}, err
 	}
 	if slices.Contains(c.words, traceFile) {
-		if err := os.WriteFile(filepath.Join(b.folder, traceFile), trace(at), 0o666); err != nil {
+		if err := writeTrace(filepath.Join(b.folder, traceFile), at); err != nil {
 			return process.Usage{}, err
 		}
 	}
