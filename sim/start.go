@@ -71,13 +71,18 @@ func (w *world) reserve(entries float64) {
 	if limit := w.cache.Capacity.Entries; limit > 0 {
 		entries = min(entries, float64(limit))
 	}
-	if entries > mostReserved {
-		debug.FreeOSMemory() // or an earlier run's tables would stand beside these
-	}
+	freeMemoryBefore(entries) // or an earlier run's tables would stand beside these
 	for _, g := range w.cache.groups[:w.cache.size] {
 		for _, n := range g.members {
 			n.reserve(int(entries)/w.cache.size + 1)
 		}
+	}
+}
+
+// freeMemoryBefore returns garbage to the system, if the cache is large enough for that to matter.
+func freeMemoryBefore(entries float64) {
+	if entries > mostReserved {
+		debug.FreeOSMemory()
 	}
 }
 

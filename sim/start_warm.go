@@ -49,6 +49,7 @@ func (w *world) startWarm() error {
 	}
 	w.runUntil(settleFrom)
 	w.replaying = false
+	freeMemoryBefore(plan.Entries) // the history has been played
 	w.eachStore(func(s *store) {
 		if s.node == nil || w.cache.Expiry == "active" {
 			s.purge()
