@@ -34,7 +34,7 @@ type (
 // Main runs the command line, and exits.
 func Main() {
 	if os.Getenv("GOGC") == "" {
-		debug.SetGCPercent(40) // the large tables hold no pointers, so collecting often costs little
+		debug.SetGCPercent(25) // the large tables hold no pointers, so collecting often costs little
 	}
 	os.Exit(cli.Main(os.Args[1:], os.Stdout, os.Stderr))
 }
