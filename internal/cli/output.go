@@ -4,6 +4,7 @@ import (
 	"errors"
 	"fmt"
 	"io"
+	"maps"
 	"os"
 	"path/filepath"
 
@@ -52,32 +53,53 @@ func (o output) pageFolder(name string) (results.Folder, error) {
 
 // deliver prints a scenario's results, and saves their report, with or without results.json.
 func (o output) deliver(cmd *cobra.Command, r *results.Results, folder results.Folder, withResults bool) error {
-	saved, err := results.Marshal(r)
+	return o.saveAndPrint(cmd, r, folder,
+		func() report.Page { return report.Summary(r) },
+		func(saved []byte) (results.Files, error) {
+			files, err := report.Files(r)
+			if err == nil && withResults {
+				files[results.FileName] = saved
+			}
+			return files, err
+		})
+}
+
+// deliverPage prints a page or its figures, and saves both with some further files.
+func (o output) deliverPage(cmd *cobra.Command, page report.Page, figures any, folder results.Folder, more results.Files) error {
+	return o.saveAndPrint(cmd, figures, folder,
+		func() report.Page { return page },
+		func(saved []byte) (results.Files, error) {
+			files, err := page.Files()
+			if err == nil {
+				maps.Copy(files, more)
+				files[results.FileName] = saved
+			}
+			return files, err
+		})
+}
+
+// saveAndPrint builds the page and the files only if they are wanted. render is given the figures as JSON.
+func (o output) saveAndPrint(cmd *cobra.Command, figures any, folder results.Folder,
+	page func() report.Page, render func(saved []byte) (results.Files, error),
+) error {
+	saved, err := results.Marshal(figures)
 	if err != nil {
 		return err
 	}
 	// Saving comes first, since a closed pipe ends the process.
-	saveErr := save(r, saved, folder, withResults)
+	var saveErr error
+	if folder != "" {
+		var files results.Files
+		if files, saveErr = render(saved); saveErr == nil {
+			saveErr = folder.Replace(files)
+		}
+	}
 	if o.json {
 		_, err = cmd.OutOrStdout().Write(saved)
-	} else if err = show(cmd, report.Summary(r)); folder != "" && saveErr == nil {
+	} else if err = show(cmd, page()); folder != "" && saveErr == nil {
 		fmt.Fprintf(cmd.OutOrStdout(), "\nReport: %s\n", filepath.Join(string(folder), "report.html"))
 	}
 	return errors.Join(saveErr, err)
-}
-
-func save(r *results.Results, saved []byte, folder results.Folder, withResults bool) error {
-	if folder == "" {
-		return nil
-	}
-	files, err := report.Files(r)
-	if err != nil {
-		return err
-	}
-	if withResults {
-		files[results.FileName] = saved
-	}
-	return folder.Replace(files)
 }
 
 func show(cmd *cobra.Command, page report.Page) error {

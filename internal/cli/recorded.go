@@ -6,14 +6,11 @@ import (
 	"errors"
 	"fmt"
 	"io"
-	"maps"
-	"path/filepath"
 	"strings"
 
 	"github.com/spf13/cobra"
 
 	"github.com/cachedrill/cachedrill/internal/results"
-	"github.com/cachedrill/cachedrill/report"
 	"github.com/cachedrill/cachedrill/units"
 	"github.com/cachedrill/cachedrill/workload/trace"
 )
@@ -73,27 +70,4 @@ func blameTrace(cmd *cobra.Command, err error) error {
 		return cmp.Or(cmd.Context().Err(), badInput(err))
 	}
 	return err
-}
-
-// deliverPage prints a page or its figures, and saves both with some further files.
-func (o output) deliverPage(cmd *cobra.Command, page report.Page, figures any, folder results.Folder, more results.Files) error {
-	saved, err := results.Marshal(figures)
-	if err != nil {
-		return err
-	}
-	var saveErr error
-	if folder != "" {
-		var files results.Files
-		if files, saveErr = page.Files(); saveErr == nil {
-			maps.Copy(files, more)
-			files[results.FileName] = saved
-			saveErr = folder.Replace(files)
-		}
-	}
-	if o.json {
-		_, err = cmd.OutOrStdout().Write(saved)
-	} else if err = show(cmd, page); folder != "" && saveErr == nil {
-		fmt.Fprintf(cmd.OutOrStdout(), "\nReport: %s\n", filepath.Join(string(folder), "report.html"))
-	}
-	return errors.Join(saveErr, err)
 }
