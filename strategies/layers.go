@@ -70,25 +70,24 @@ type wrap struct {
 }
 
 func addWrap[Step any](b *Builder, step *Step, layer Layer, around func(next Step) Step) {
-	if s, at := b.Steps, any(step); at == any(&s.Read) || at == any(&s.Load) || at == any(&s.Query) || at == any(&s.Command) {
-		b.plan.PlainLoad = false
-	}
 	b.wraps = append(b.wraps, wrap{layer, func() { *step = around(*step) }})
 }
 
 // WrapRead puts a wrapper around Steps.Read.
 func (b *Builder) WrapRead(layer Layer, around func(next ReadStep) ReadStep) {
 	b.plan.PlainLookup = false
-	addWrap(b, &b.Steps.Read, layer, around)
+	b.watchRead(layer, around)
 }
 
 // WrapLoad puts a wrapper around Steps.Load.
 func (b *Builder) WrapLoad(layer Layer, around func(next LoadStep) LoadStep) {
+	b.plan.PlainLoad = false
 	addWrap(b, &b.Steps.Load, layer, around)
 }
 
 // WrapQuery puts a wrapper around Steps.Query.
 func (b *Builder) WrapQuery(layer Layer, around func(next ReadStep) ReadStep) {
+	b.plan.PlainLoad = false
 	addWrap(b, &b.Steps.Query, layer, around)
 }
 
@@ -115,13 +114,13 @@ func (b *Builder) WrapChange(layer Layer, around func(next FillStep) FillStep) {
 
 // WrapCommand puts a wrapper around Steps.Command.
 func (b *Builder) WrapCommand(layer Layer, around func(next CommandStep) CommandStep) {
-	b.plan.PlainLookup, b.Steps.wrappedFills = false, true
-	b.Steps.wrappedCommands = true
-	addWrap(b, &b.Steps.Command, layer, around)
+	b.plan.PlainLookup = false
+	b.watchCommand(layer, around)
 }
 
 // watchRead is WrapRead for a wrapper that leaves a hit alone unless its value has a flag or a Fresh.
 func (b *Builder) watchRead(layer Layer, around func(next ReadStep) ReadStep) {
+	b.plan.PlainLoad = false
 	addWrap(b, &b.Steps.Read, layer, around)
 }
 
@@ -129,5 +128,6 @@ func (b *Builder) watchRead(layer Layer, around func(next ReadStep) ReadStep) {
 func (b *Builder) watchCommand(layer Layer, around func(next CommandStep) CommandStep) {
 	b.Steps.wrappedFills = true
 	b.Steps.wrappedCommands = true
+	b.plan.PlainLoad = false
 	addWrap(b, &b.Steps.Command, layer, around)
 }
