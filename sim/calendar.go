@@ -1,6 +1,8 @@
 package sim
 
 import (
+	"cmp"
+	"slices"
 	"time"
 
 	"github.com/cachedrill/cachedrill/sim/events"
@@ -11,6 +13,8 @@ type eventKind uint8
 
 const (
 	lookupArrives  eventKind = iota
+	lookupStrays             // a lookup is sent that nobody will wait for
+	queryIsDue               // the clock has caught up with a task that asks for its row
 	commandArrives           // a task's command reaches its cache node
 	callIsDue                // the clock has caught up with a task's call
 	answerArrives            // a task's handler can go on
@@ -20,6 +24,7 @@ const (
 	queryEnds
 	clientAsks // a closed loop's stream
 	replicaApplies
+	foreignQueryIsDue
 	callbackIsDue
 )
 
@@ -42,6 +47,15 @@ func (w *world) runUntil(limit time.Duration) {
 		switch kind {
 		case lookupArrives:
 			w.serveLookup(id)
+		case lookupStrays:
+			w.cache.dispatch(w.promote(id))
+		case queryIsDue:
+			if t := w.tasks.all[id]; t.turn&stampMask == stamp {
+				t.now = at
+				w.db.ask(t)
+			}
+		case foreignQueryIsDue:
+			w.db.sendForeign()
 		case commandArrives:
 			if t := w.tasks.all[id]; t.turn&stampMask == stamp {
 				w.cache.serve(t)
@@ -63,16 +77,27 @@ func (w *world) runUntil(limit time.Duration) {
 		case callbackIsDue:
 			run := *w.callbacks.At(id)
 			w.callbacks.Give(id)
+			w.callbackTimes = w.callbackTimes[:len(w.callbackTimes)-1]
 			run()
 		}
 	}
 }
 
 // at runs a function at an instant. It allocates, so it is for what happens rarely.
+// A window of arrivals ends before the next callback, so a request must not set one.
 func (w *world) at(instant time.Duration, run func()) {
+	place, _ := slices.BinarySearchFunc(w.callbackTimes, instant, func(a, b time.Duration) int { return cmp.Compare(b, a) })
+	w.callbackTimes = slices.Insert(w.callbackTimes, place, instant)
 	id := w.callbacks.Take()
 	*w.callbacks.At(id) = run
 	w.schedule(instant, callbackIsDue, id, 0)
+}
+
+func (w *world) nextCallback() time.Duration {
+	if len(w.callbackTimes) == 0 {
+		return never
+	}
+	return w.callbackTimes[len(w.callbackTimes)-1]
 }
 
 // promise is at, for work that the end of the run waits for.

@@ -66,7 +66,7 @@ func (t *task) performNow() bool {
 	case kind <= tape.KindJournal:
 		return t.w.mail.post(t)
 	default:
-		t.Record().Value.Number = int64(t.instance.requests)
+		t.Record().Value.Number = int64(t.instance.load())
 		return true
 	}
 }

@@ -17,10 +17,11 @@ import (
 
 // cluster is every cache server: the scenario's nodes, their replicas, the gutter, and a strategy's own.
 type cluster struct {
-	w       *world
-	only    *node // the one node, if there can never be another
-	trips   *random.Stream
-	lookups flat.Pool[lookup]
+	w           *world
+	only        *node // the one node, if there can never be another
+	trips       *random.Stream
+	lookupTrips *random.Stream
+	lookups     flat.Pool[lookup]
 
 	timeout, opTime time.Duration
 	patience        time.Duration // the shorter of its timeout and the client's
@@ -65,6 +66,7 @@ func (c *cluster) build(w *world) {
 		size: config.Nodes, shards: shard.New(config.Sharding, config.Nodes, w.rowCounts()),
 		mobile: config.WhenDown != "miss" || faults.Resizes(w.Faults),
 	}
+	c.lookupTrips = random.NewStream(c.trips.Sampler, w.source("lookups"))
 	if !config.Pooled {
 		// Accepting and closing a connection costs a node about as much as a command.
 		c.connectEach, c.opTime = config.ConnectTime, 2*c.opTime
@@ -151,6 +153,7 @@ func (c *cluster) newNode(name, label string, capacity units.Capacity) *node {
 		redis: c.Overhead.Redis, overhead: int64(c.Overhead.Fixed),
 	}
 	n.limit(capacity, c.Eviction)
+	n.reserve(1)
 	n.idle()
 	n.readyAt = -never
 	changed, conditions := n.conditionsChanged, &n.conditions

@@ -19,7 +19,7 @@ type database struct {
 	servers                    []*server // the primary first
 	queries                    flat.Pool[query]
 	readTime, writeTime        *random.Stream
-	choice                     random.Source
+	choice, foreignGaps        random.Source
 	unanswered, unansweredPeak int64
 	locks                      rowLocks
 }
@@ -64,7 +64,7 @@ const refusalTime = time.Millisecond
 
 func (d *database) build(w *world) {
 	*d = database{
-		w: w, DB: &w.System.DB, choice: w.source("db replicas"),
+		w: w, DB: &w.System.DB, choice: w.source("db replicas"), foreignGaps: w.source("db background"),
 		readTime:  random.NewStream(random.NewSampler(w.System.DB.Read), w.source("db reads")),
 		writeTime: random.NewStream(random.NewSampler(w.System.DB.Write), w.source("db writes")),
 	}
@@ -289,25 +289,22 @@ func (d *database) abandon(t *task) {
 	d.queries.At(t.query).task, t.query = nil, 0
 }
 
-// startBackground sends other services' reads until the measured time ends.
-func (d *database) startBackground() {
+// expectForeign schedules another service's next read, unless the measured time ends first.
+func (d *database) expectForeign() {
 	if d.Background == 0 {
 		return
 	}
-	w, primary, gaps := d.w, d.servers[0], d.w.source("db background")
-	var send func()
-	later := func() {
-		if gap := gaps.Exp() / float64(d.Background); gap < (w.Duration - w.now).Seconds() {
-			w.at(w.now+time.Duration(gap*float64(time.Second)), send)
-		}
+	w := d.w
+	if gap := d.foreignGaps.Exp() / float64(d.Background); gap < (w.Duration - w.now).Seconds() {
+		w.schedule(w.now+time.Duration(gap*float64(time.Second)), foreignQueryIsDue, 0, 0)
 	}
-	send = func() {
-		if !d.refuses(primary) {
-			id := d.queries.Take()
-			*d.queries.At(id) = query{server: primary, kind: tape.KindRead, foreign: true, since: never}
-			d.enqueue(primary, id)
-		}
-		later()
+}
+
+func (d *database) sendForeign() {
+	if primary := d.servers[0]; !d.refuses(primary) {
+		id := d.queries.Take()
+		*d.queries.At(id) = query{server: primary, kind: tape.KindRead, foreign: true, since: never}
+		d.enqueue(primary, id)
 	}
-	later()
+	d.expectForeign()
 }

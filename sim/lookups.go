@@ -10,55 +10,47 @@ import (
 	"github.com/cachedrill/cachedrill/internal/measure"
 	"github.com/cachedrill/cachedrill/internal/tape"
 	"github.com/cachedrill/cachedrill/rows"
-	"github.com/cachedrill/cachedrill/workload"
 )
 
 // lookup is a read on its way to the shared cache.
 type lookup struct {
 	key           rows.Key
 	arrived, trip time.Duration
-	tally         *measure.Tally
+	tally         *measure.Tally // nil once it is over
 	node          *node
-	instance      *instance
 	route         uint32
 	likelySlot    uint32
 	lane          uint16
 }
 
-// mayLookUp reports whether an arrival for a plain strategy can go without a task for now.
-func (w *world) mayLookUp(a *workload.Arrival) bool {
-	return a.Op == rows.Read && a.More|uint16(a.Marks) == 0 && w.inFlight < int64(w.System.App.MaxInFlight) && (w.Watch == nil || !w.Watch.Follows(a.At))
-}
-
-func (w *world) sendLookup(a *workload.Arrival, likelySlot uint32) {
+// sendLookups sends the lookups of a window, each as of its own arrival.
+func (w *world) sendLookups(win *window) {
 	c := &w.cache
-	id := c.lookups.Take()
-	// Field by field: the processor stalls on copying a struct that was just written.
-	l := c.lookups.At(id)
-	l.key, l.arrived, l.lane, l.route, l.likelySlot = a.Key, a.At, a.Stream, routeOf(a), likelySlot
-	l.tally, l.instance = w.meter.Tally(int(a.Stream)), w.pick(l.route)
-	l.tally.Arrive()
-	l.instance.requests++
-	w.inFlight++
-	w.operations++
-	if l.node = c.only; l.node == nil {
-		l.node = c.route(a.Key, true)
+	c.lookups.Spare(windowSize)
+	for _, i := range win.lookups[:win.lookupCount] {
+		a, id := &win.arrivals[i], c.lookups.TakeSpare()
+		// Field by field: the processor stalls on copying a struct that was just written.
+		l := c.lookups.At(id)
+		l.key, l.arrived, l.lane, l.route, l.likelySlot = a.Key, a.At, a.Stream, routeOf(a), win.likelySlots[i%windowSize]
+		l.tally, l.node = w.meter.Tally(int(a.Stream)), win.nodes[i%windowSize]
+		l.tally.Arrive()
+		l.trip = l.node.lengthen(time.Duration(c.lookupTrips.Next()), a.At)
+		if l.trip/2 > c.patience {
+			w.schedule(a.At, lookupStrays, id, 0)
+		} else {
+			w.schedule(a.At+l.trip/2, lookupArrives, id, 0)
+		}
 	}
-	if l.trip = l.node.roundTrip(a.At); l.trip/2 > c.patience {
-		c.lookups.Give(id)
-		c.dispatch(w.promote(l))
-		return
-	}
-	w.schedule(a.At+l.trip/2, lookupArrives, id, 0)
+	w.inFlight += int64(win.lookupCount)
+	w.operations += int64(win.lookupCount)
 }
 
 func (w *world) serveLookup(id uint32) {
 	c := &w.cache
 	l := c.lookups.At(id)
-	c.lookups.Give(id)
 	n, leg := l.node, l.trip-l.trip/2
-	if n.troubled || n.overwhelmed() {
-		c.serve(w.promote(l))
+	if n.troubled || n.overwhelmed() || w.Observe != nil && w.follows(l.arrived) {
+		c.serve(w.promote(id))
 		return
 	}
 	slot := l.likelySlot
@@ -68,33 +60,37 @@ func (w *world) serveLookup(id uint32) {
 		e = n.entries.Try(slot)
 	}
 	if e == nil || e.state&filled == 0 {
-		t := w.promote(l)
-		answer := t.Record()
-		w.observeCall(t, n.name, answer)
-		back := leg + n.work(1, 0)
-		if !t.kind.PlainLoad || back-l.arrived > c.patience || back == w.now {
-			c.reply(t, answer, back)
-			return
-		}
-		// All that its handler would do now is ask for the row.
-		t.PresumeRead(l.key)
-		w.operations++
-		t.wait(running, back, callIsDue)
+		w.miss(w.promote(id), leg+n.work(1, 0))
 		return
 	}
 	n.touch(slot, e)
 	latency := leg + n.work(1, e.value.Size()) - l.arrived
 	if latency > c.patience || !plainHit(e.value) {
-		t := w.promote(l)
+		t := w.promote(id)
 		answer := t.Record()
 		answer.Value, answer.Found = e.value.From(rows.FromCache), true
 		w.observeCall(t, n.name, answer)
-		c.reply(t, answer, l.arrived+latency)
+		c.reply(t, answer, t.arrived+latency)
 		return
 	}
-	l.tally.Answer(false, latency, false, w.truth.CountHit(l.tally, e.copy, l.arrived))
-	l.instance.requests--
+	w.truth.AnswerHit(l.tally, e.copy, l.arrived, latency)
+	l.tally = nil
+	c.lookups.Give(id)
 	w.inFlight--
+}
+
+// miss tells a read that the cache has nothing, by an answer that is back at the given instant.
+func (w *world) miss(t *task, back time.Duration) {
+	answer := t.Record()
+	w.observeCall(t, t.node.name, answer)
+	if !t.kind.PlainLoad || back-t.arrived > w.cache.patience || back == w.now {
+		w.cache.reply(t, answer, back)
+		return
+	}
+	// All that its handler would do now is ask for the row.
+	t.PresumeRead(t.message.Key)
+	w.operations++
+	t.wait(running, back, queryIsDue)
 }
 
 // plainHit reports whether a cached value is the answer to a read, with nothing for a handler to decide.
@@ -102,12 +98,28 @@ func plainHit(v rows.Value) bool {
 	return !v.Has(^rows.Flag(0)) && v.Fresh == 0 && v.Version.Committed()
 }
 
-// promote returns the task that the read would be by now, had its handler sent the lookup.
-func (w *world) promote(l *lookup) *task {
+// promote replaces a lookup by the task that the read would be by now, had its handler sent it.
+func (w *world) promote(id uint32) *task {
+	l := w.cache.lookups.At(id)
 	t := w.newRequest(l.key, rows.Read, l.lane, l.route, l.tally, l.arrived)
 	t.attempted, t.attended, t.placed, t.deadline = true, true, true, l.arrived+w.System.App.Timeout
-	t.instance, t.Caller.Instance, t.Caller.Low = l.instance, l.instance.index, w.streams[l.lane].low
+	t.instance = w.pick(l.route)
+	t.instance.requests++
+	t.Caller.Instance, t.Caller.Low = t.instance.index, w.streams[l.lane].low
 	t.node, t.sentAt, t.trip = l.node, l.arrived, l.trip
 	t.Presume(tape.Get, l.key)
+	l.tally = nil
+	w.cache.lookups.Give(id)
 	return t
+}
+
+// load returns how many requests the instance holds, with those that are mere lookups so far.
+func (in *instance) load() int {
+	w, held := in.w, in.requests
+	for id := range w.cache.lookups.Slots() {
+		if l := w.cache.lookups.At(id); l.tally != nil && l.arrived <= w.now && w.pick(l.route) == in {
+			held++
+		}
+	}
+	return held
 }

@@ -87,15 +87,18 @@ func (n *node) fate(verb tape.Verb) fate {
 
 // roundTrip draws the time to the node and back.
 func (n *node) roundTrip(from time.Duration) time.Duration {
-	c := &n.w.cache
 	if n.w.instant {
 		return 0
 	}
-	trip := time.Duration(n.latency.Next())
+	return n.lengthen(time.Duration(n.latency.Next()), from)
+}
+
+// lengthen adds to a round trip what faults and connecting cost.
+func (n *node) lengthen(trip, from time.Duration) time.Duration {
 	if n.troubled {
 		trip = n.conditions.Slow.Stretch(trip)
 	}
-	return trip + max(c.connectEach, n.readyAt-from)
+	return trip + max(n.w.cache.connectEach, n.readyAt-from)
 }
 
 // work queues commands and their bytes behind what the node has to do, and returns when they are done.

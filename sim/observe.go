@@ -4,6 +4,7 @@ package sim
 
 import (
 	"slices"
+	"time"
 
 	"github.com/cachedrill/cachedrill/internal/history"
 	"github.com/cachedrill/cachedrill/internal/tape"
@@ -14,6 +15,11 @@ import (
 // watches reports whether Observe is to hear of a key.
 func (w *world) watches(key rows.Key) bool {
 	return w.Observe != nil && (w.Watch == nil || w.Watch.Covers(key))
+}
+
+// follows reports whether Observe is to hear all of the reads that arrived at an instant.
+func (w *world) follows(arrived time.Duration) bool {
+	return w.Watch == nil || w.Watch.Follows(arrived)
 }
 
 // tell passes on a step of a task, which may be nil.
@@ -58,7 +64,7 @@ func (w *world) observeStart(t *task) {
 }
 
 func (w *world) observeAnswer(t *task, value rows.Value, err error, final bool) {
-	if w.Observe == nil || w.Watch != nil && t.op == rows.Read && !w.Watch.Follows(t.arrived) {
+	if w.Observe == nil || t.op == rows.Read && !w.follows(t.arrived) {
 		return
 	}
 	if (t.batch == nil || t.part) && w.watches(t.message.Key) {

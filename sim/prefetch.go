@@ -1,53 +1,58 @@
 package sim
 
-import "github.com/cachedrill/cachedrill/workload"
+import "github.com/cachedrill/cachedrill/rows"
 
-// prefetch loads the memory that coming lookups will need. The loads do not depend on each other,
-// so the processor overlaps their waits; Go has no prefetch instruction.
-func (w *world) prefetch(arrivals []workload.Arrival) {
-	slots := &w.likelySlots
-	var nodes [prefetchBatch]*node
-	var sum uint32
-	for i := range arrivals {
-		if nodes[i] = w.cache.only; nodes[i] == nil {
-			nodes[i] = w.cache.groups[w.cache.shards.Owner(arrivals[i].Key)].primary
+// prefetch finds each key's node and likely entry, and so loads the memory that the window will
+// need. Go has no prefetch instruction, but the processor overlaps the loads of a short loop.
+func (w *world) prefetch(win *window) {
+	c, keys := &w.cache, win.keys[:win.size]
+	nodes, slots := win.nodes[:len(keys)], win.likelySlots[:len(keys)]
+	var loaded uint32
+	if n := c.only; n != nil {
+		n.index.Guess(keys, slots)
+		for i, slot := range slots {
+			nodes[i] = n
+			loaded += n.prefetch(slot)
+		}
+		loaded += n.prefetchVictims()
+	} else {
+		for i, key := range keys {
+			nodes[i] = c.groups[c.shards.Owner(rows.Key(key))].primary
+		}
+		for i, key := range keys {
+			loaded += nodes[i].index.Touch(key)
+		}
+		for i, key := range keys {
+			slots[i] = nodes[i].index.Peek(key)
+		}
+		for i, slot := range slots {
+			loaded += nodes[i].prefetch(slot)
+		}
+		for _, i := range win.lookups[:win.lookupCount] {
+			if c.bypassed > 0 || c.Replicas > 0 {
+				nodes[i] = c.route(rows.Key(keys[i]), true)
+			}
 		}
 	}
-	// The shorter a loop, the more of its loads are under way at once.
-	for i := range arrivals {
-		sum += nodes[i].index.Touch(uint64(arrivals[i].Key))
-	}
-	for i := range arrivals {
-		sum += w.truth.Touch(arrivals[i].Key)
-	}
-	for i := range arrivals {
-		slots[i] = nodes[i].index.Peek(uint64(arrivals[i].Key))
-	}
-	for i := range arrivals {
-		if n := nodes[i]; n.entries.Last() > 0 {
-			sum += n.entries.At(slots[i]).bytes
-		}
-	}
-	if n := w.cache.only; n != nil {
-		sum += n.prefetchVictims()
-	}
-	w.prefetched += sum
+	win.loaded += loaded + w.truth.Prefetch(keys)
 }
 
+func (s *store) prefetch(slot uint32) uint32 { return s.entries.At(slot).bytes }
+
 // prefetchVictims loads the entries that are next to be evicted, somewhat more than went since last time.
-func (s *store) prefetchVictims() (sum uint32) {
-	count := min(s.evicted*3/2, prefetchBatch)
+func (s *store) prefetchVictims() (loaded uint32) {
+	count := min(s.evicted*3/2, windowSize)
 	if s.evicted = 0; s.lru == nil {
 		return 0
 	}
-	var slots [prefetchBatch]uint32
-	var keys [prefetchBatch]uint64
+	var slots [windowSize]uint32
+	var keys [windowSize]uint64
 	victims := s.lru.Oldest(slots[:count])
 	for i, slot := range victims {
 		keys[i] = uint64(s.entries.At(slot).key)
 	}
 	for _, key := range keys[:len(victims)] {
-		sum += s.index.Touch(key)
+		loaded += s.index.Touch(key)
 	}
-	return sum
+	return loaded
 }

@@ -10,7 +10,6 @@ import (
 	"github.com/cachedrill/cachedrill/internal/measure"
 	"github.com/cachedrill/cachedrill/internal/tape"
 	"github.com/cachedrill/cachedrill/internal/watchdog"
-	"github.com/cachedrill/cachedrill/workload"
 )
 
 // interrupted is the panic that unwinds a run whose context is done, or whose real stores have failed.
@@ -80,44 +79,6 @@ func simulate(ctx context.Context, config Config) (*measure.Result, error) {
 		return nil, err
 	}
 	return w.result()
-}
-
-// arrivalBatch is how many arrivals are made at a time, and prefetchBatch how many have their
-// entries loaded ahead.
-const (
-	arrivalBatch  = 1024
-	prefetchBatch = 64
-)
-
-// play runs until the generator's last arrival.
-func (w *world) play(generator *workload.Generator) {
-	buffer := make([]workload.Arrival, arrivalBatch)
-	for count := generator.Fill(buffer); count > 0; count = generator.Fill(buffer) {
-		w.playArrivals(buffer[:count])
-	}
-}
-
-func (w *world) playArrivals(arrivals []workload.Arrival) {
-	w.checkIn()
-	var plain uint64 // a bit for each kind of data
-	for i, k := range w.kinds {
-		if k.plain {
-			plain |= 1 << i
-		}
-	}
-	for i, first, loaded := 0, 0, 0; i < len(arrivals); i++ {
-		if i >= loaded {
-			first, loaded = i, min(i+prefetchBatch, len(arrivals))
-			w.prefetch(arrivals[i:loaded])
-		}
-		a := &arrivals[i]
-		if w.runUntil(a.At); plain>>a.Key.Data()&1 != 0 && w.mayLookUp(a) {
-			w.sendLookup(a, w.likelySlots[uint(i-first)%prefetchBatch])
-		} else {
-			w.arrive(arrivals[i:], false)
-			i += int(a.More)
-		}
-	}
 }
 
 // How long work in flight may go on after the measured time.

@@ -42,7 +42,7 @@ func (w *world) startTicking(steady bool) {
 	w.sampled = w.now
 	w.at(w.now-w.now%sweepEvery, w.tick)
 	w.startTimers(steady)
-	w.db.startBackground()
+	w.db.expectForeign()
 }
 
 // expectedEntries guesses how many entries a cache that starts empty will come to hold.

@@ -41,6 +41,10 @@ type task struct {
 
 	message tape.Message // a request's key and write, or a job's message
 	job     job
+	hoped   struct { // what its last run returned, for Tape.Hoped
+		value rows.Value
+		err   error
+	}
 	tape.Tape
 }
 
@@ -131,12 +135,23 @@ func (t *task) arm() {
 
 // resume goes on with the handler once the answer that was just recorded has arrived.
 func (t *task) resume(at time.Duration) {
-	if at > t.w.now && (t.w.exactLegs || at > t.deadline) {
+	fulfilled, last := t.Hoped()
+	if at > t.w.now && (t.w.exactLegs || at > t.deadline || t.kind.usesTables && t.goesOn(fulfilled && !last)) {
 		t.wait(running, at, answerArrives)
 		return
 	}
-	t.now = at
+	if t.now = at; fulfilled && last && !t.audited() && !t.w.exactLegs {
+		t.finish(t.hoped.value, t.hoped.err)
+		return
+	}
 	t.run()
+}
+
+// goesOn reports whether the handler is known to make another call. If that may be on a table,
+// running ahead of the clock would only find out that it must wait.
+func (t *task) goesOn(known bool) bool {
+	log := t.Log()
+	return known || len(log) == 1 && t.Call.Verb == tape.Get && !log[0].Found
 }
 
 // interrupt ends the task's wait with an error.
@@ -171,6 +186,8 @@ const (
 	auditEvery = 1 << 10
 )
 
+func (t *task) audited() bool { return t.Caller.Token < auditFirst || t.Caller.Token%auditEvery == 0 }
+
 // run runs the handler from its start, until it parks or returns.
 func (t *task) run() {
 	t.state = running
@@ -181,10 +198,10 @@ func (t *task) run() {
 	}
 	value, err := t.handle()
 	if t.Parked() {
+		t.hoped.value, t.hoped.err = value, err
 		return
 	}
-	t.CheckFinished()
-	if token := t.Caller.Token; token < auditFirst || token%auditEvery == 0 {
+	if t.CheckFinished(); t.audited() {
 		t.auditing = true
 		again, errAgain := t.handle()
 		if t.CheckFinished(); again != value || tape.Code(errAgain) != tape.Code(err) {
@@ -192,6 +209,12 @@ func (t *task) run() {
 		}
 		t.auditing = false
 	}
+	t.finish(value, err)
+}
+
+// finish ends a task whose handler has returned.
+func (t *task) finish(value rows.Value, err error) {
+	t.state = running
 	if t.transaction != 0 {
 		t.w.db.rollBack(t)
 	}

@@ -48,22 +48,25 @@ type world struct {
 	cache      cluster
 	db         database
 	mail       mail
+	window     window
+
+	plainKinds     uint64 // a bit for each kind of data whose reads begin as lookups
+	loopingClients int64
 
 	Config
-	ctx         context.Context
-	population  *workload.Population
-	generator   *workload.Generator
-	conditions  faults.Conditions
-	standing    []*faults.Occurrence // faults that have not ended
-	effects     []int64
-	warnings    []string
-	callbacks   flat.Pool[func()]
-	promised    int // callbacks that the run must wait for
-	scratch     []workload.Arrival
-	likelySlots [prefetchBatch]uint32 // of the arrivals that were last prefetched
-	prefetched  uint32
-	sampled     time.Duration
-	calm        time.Duration // until the first fault or attack
+	ctx           context.Context
+	population    *workload.Population
+	generator     *workload.Generator
+	conditions    faults.Conditions
+	standing      []*faults.Occurrence // faults that have not ended
+	effects       []int64
+	warnings      []string
+	callbacks     flat.Pool[func()]
+	callbackTimes []time.Duration // the soonest last
+	promised      int             // callbacks that the run must wait for
+	scratch       []workload.Arrival
+	sampled       time.Duration
+	calm          time.Duration // until the first fault or attack
 
 	chanceRand, routeRand, faultRand, backoffRand random.Source
 }
@@ -71,11 +74,11 @@ type world struct {
 // kind is one kind of data with the strategy that serves it.
 type kind struct {
 	*strategies.Plan
-	index   int
-	lane    int // of its background work
-	plain   bool
-	servers []*node  // by store id, for its own cache servers
-	shared  []*table // by store id, for tables that all instances share
+	index      int
+	lane       int // of its background work
+	usesTables bool
+	servers    []*node  // by store id, for its own cache servers
+	shared     []*table // by store id, for tables that all instances share
 }
 
 type stream struct {
@@ -94,6 +97,7 @@ func newWorld(ctx context.Context, config Config) (*world, error) {
 	w.faultRand, w.backoffRand = w.source("faults"), w.source("backoff")
 	var lanes []measure.Lane
 	for _, s := range config.Streams {
+		w.loopingClients += int64(s.Clients)
 		from, to := s.Span(config.Duration)
 		w.streams = append(w.streams, stream{s, s.Low(), from, to})
 		lanes = append(lanes, measure.Lane{Data: w.dataIndex(s.Data), Hostile: s.Hostile()})
@@ -103,7 +107,10 @@ func newWorld(ctx context.Context, config Config) (*world, error) {
 		if err != nil {
 			return nil, err
 		}
-		w.kinds = append(w.kinds, &kind{Plan: plan, index: i, lane: len(lanes), plain: plan.PlainLookup && !plan.RouteReads && !w.exactLegs && (w.Observe == nil || w.Watch != nil)})
+		w.kinds = append(w.kinds, &kind{Plan: plan, index: i, lane: len(lanes), usesTables: len(plan.Stores) > 1})
+		if plan.PlainLookup && !plan.RouteReads && !w.exactLegs {
+			w.plainKinds |= 1 << i
+		}
 		lanes = append(lanes, measure.Lane{Data: i})
 	}
 	w.meter = measure.NewMeter(config.Duration, lanes, config.Scopes)
@@ -145,8 +152,8 @@ func (w *world) startClock(at time.Duration) {
 	for _, s := range w.Streams {
 		rate += s.PeakRate()
 	}
-	// A wheel with several slots to an event rarely has to sort.
-	w.now, w.calendar = at, events.New(at, time.Duration(float64(time.Second)/(6*rate)))
+	const eventsPerRequest = 2
+	w.now, w.calendar = at, events.New(at, time.Duration(float64(time.Second)/(eventsPerRequest*rate)))
 }
 
 func (w *world) warn(warning string) {

@@ -80,7 +80,7 @@ func (e Env) Poll(every time.Duration, try func() (done bool, err error)) error 
 		return err // a stopped handler gets no further try
 	}
 	done, err := try()
-	if e.tape.Parked() {
+	if e.tape.Unwind() {
 		return tape.ErrParked
 	}
 	if done || err != nil {

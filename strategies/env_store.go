@@ -66,7 +66,9 @@ func (s Store) do(verb Verb, key Key, value Value, ttl time.Duration, token uint
 		return answer
 	}
 	t.Call.Set(tape.KindCommand, s.id, verb, key, value, ttl)
-	t.Call.Token = token
+	if t.Call.Token = token; verb == Set || verb == Delete {
+		return t.AskHopefully()
+	}
 	return t.Ask()
 }
 

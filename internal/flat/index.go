@@ -14,7 +14,8 @@ import (
 type Index struct {
 	buckets []bucket
 	count   int
-	room    int // how many keys fit before it must grow
+	room    int    // how many keys fit before it must grow
+	loaded  uint32 // keeps the loads of Guess from being optimised away
 }
 
 const cells = 5
@@ -34,6 +35,12 @@ const (
 func (b *bucket) holding(key uint64) uint32 {
 	k := &b.keys
 	return b.state & uint32(bit(k[0] == key)+2*(bit(k[1] == key)+2*(bit(k[2] == key)+2*(bit(k[3] == key)+2*bit(k[4] == key)))))
+}
+
+// likely returns the key's value if the bucket holds it, and otherwise 0.
+func (b *bucket) likely(key uint64) uint32 {
+	k, v := &b.keys, &b.values
+	return -uint32(bit(k[0] == key))&v[0] | -uint32(bit(k[1] == key))&v[1] | -uint32(bit(k[2] == key))&v[2] | -uint32(bit(k[3] == key))&v[3] | -uint32(bit(k[4] == key))&v[4]
 }
 
 // bit is an if statement that is small enough for holding to be inlined.
@@ -68,10 +75,28 @@ func (x *Index) Touch(key uint64) uint32 {
 // Peek is a Touch that also guesses the value, without waiting for it. The guess is 0 or some key's value.
 func (x *Index) Peek(key uint64) uint32 {
 	if at := home(key, len(x.buckets)); at < uint(len(x.buckets)) {
-		b := &x.buckets[at]
-		return b.values[bits.TrailingZeros32(b.holding(key)|1<<(cells-1))]
+		return x.buckets[at].likely(key)
 	}
 	return 0
+}
+
+// Guess is Peek for many keys, with all their buckets on the way at once.
+func (x *Index) Guess(keys []uint64, guesses []uint32) {
+	buckets := x.buckets
+	if guesses = guesses[:len(keys)]; len(buckets) == 0 {
+		clear(guesses)
+		return
+	}
+	var loaded uint32
+	for i, key := range keys {
+		at := home(key, len(buckets))
+		guesses[i] = uint32(at)
+		loaded += buckets[at].state
+	}
+	x.loaded = loaded
+	for i, key := range keys {
+		guesses[i] = buckets[guesses[i]].likely(key)
+	}
 }
 
 // Get returns the key's value, or 0 if it is absent.
@@ -165,7 +190,9 @@ func (x *Index) Buckets() int { return len(x.buckets) }
 func (x *Index) Bucket(at int) [cells]uint32 { return x.buckets[at].values }
 
 // Clone returns a copy that shares nothing.
-func (x *Index) Clone() Index { return Index{slices.Clone(x.buckets), x.count, x.room} }
+func (x *Index) Clone() Index {
+	return Index{buckets: slices.Clone(x.buckets), count: x.count, room: x.room}
+}
 
 // Clear removes every key and keeps the memory.
 func (x *Index) Clear() {

@@ -34,12 +34,22 @@ func bucketStart(index int) time.Duration {
 func (h *histogram) least() time.Duration { return math.MaxInt64 - h.leastInverted }
 
 func (h *histogram) add(d time.Duration, count int64) {
-	if d > h.most || d < h.least() {
-		h.widen(d)
-	}
+	h.widen(d)
 	h.counts[bucket(d)] += count
 	h.total += count
 	h.sum += float64(d) * float64(count)
+}
+
+// addOne is add for the path of every request.
+func (h *histogram) addOne(d time.Duration) {
+	index := uint(bucket(d))
+	if d > h.most || d < h.least() || index >= uint(len(h.counts)) {
+		h.add(d, 1)
+		return
+	}
+	h.counts[index]++
+	h.total++
+	h.sum += float64(d)
 }
 
 func (h *histogram) widen(d time.Duration) {

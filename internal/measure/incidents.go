@@ -33,7 +33,7 @@ func (t *Truth) Incidents() Incidents { return t.incidents }
 
 // Version returns the version that the database holds. Unlike Row, it leaves no trace.
 func (t *Truth) Version(key rows.Key) rows.Version {
-	if id := t.index.Get(uint64(key)); id != 0 {
+	if id := t.index.get(key); id != 0 {
 		return t.rows.At(id).value.Version
 	}
 	return 0
@@ -42,7 +42,7 @@ func (t *Truth) Version(key rows.Key) rows.Version {
 func (t *Truth) measured(at time.Duration) bool { return at >= 0 && at < t.meter.duration }
 
 // noteRead keeps a reservoir. Its chance comes from the instant of the read, and so from the seed.
-func (t *Truth) noteRead(key func() rows.Key, began, age time.Duration) {
+func (t *Truth) noteRead(key rows.Key, began, age time.Duration) {
 	if !t.measured(began) {
 		return
 	}
@@ -53,7 +53,7 @@ func (t *Truth) noteRead(key func() rows.Key, began, age time.Duration) {
 	if slot >= SampleSize && !worst {
 		return
 	}
-	read := Incident{Key: key(), Done: began - age, At: began, Span: age}
+	read := Incident{Key: key, Done: began - age, At: began, Span: age}
 	if len(all.Sample) < SampleSize {
 		all.Sample = append(all.Sample, read)
 	} else if slot < SampleSize {

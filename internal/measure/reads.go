@@ -33,27 +33,29 @@ type watcher struct {
 	good  bool // its request has been counted as good
 }
 
-// CountHit scores a plain hit on a committed row in the shared cache, and reports whether it was stale.
-func (t *Truth) CountHit(tally *Tally, id Copy, began time.Duration) bool {
+// AnswerHit closes a read that was a plain hit on a committed row in the shared cache.
+func (t *Truth) AnswerHit(tally *Tally, id Copy, began, latency time.Duration) {
+	tally.open--
 	tally.outcomes[Hit]++
-	return id != 0 && t.countStale(tally, id, began)
+	tally.readLatency.addOne(latency)
+	// Copy 0 is never stale. Asking for it too spares the processor a guess.
+	if c := t.copies.At(uint32(id)); c.staleSince <= began {
+		tally.flawed++
+		t.countStale(tally, t.rows.At(c.row).key, began, began-c.staleSince)
+	}
 }
 
-func (t *Truth) countStale(tally *Tally, id Copy, began time.Duration) bool {
-	age := began - t.copies.At(uint32(id)).staleSince
-	if age >= 0 {
-		tally.stale++
-		tally.staleAge.add(age, 1)
-		t.noteRead(func() rows.Key { return t.rows.At(t.copies.At(uint32(id)).row).key }, began, age)
-	}
-	return age >= 0
+func (t *Truth) countStale(tally *Tally, key rows.Key, began, age time.Duration) {
+	tally.stale++
+	tally.staleAge.addOne(age)
+	t.noteRead(key, began, age)
 }
 
 // CountRead judges and counts the answer to a read of one key, and reports whether it was flawed.
 func (t *Truth) CountRead(tally *Tally, key rows.Key, value rows.Value, began time.Duration, own rows.Version) bool {
 	// Most answers are a real row at its latest version, which needs no closer look.
 	if source := value.Source(); !value.Absent() && source != rows.FromNowhere && value.Version.Committed() {
-		if id := t.index.Get(uint64(key)); id == 0 || len(t.after(t.rows.At(id), value.Version)) == 0 {
+		if id := t.index.get(key); id == 0 || len(t.after(t.rows.At(id), value.Version)) == 0 {
 			tally.outcomes[source]++
 			return false
 		}
@@ -68,7 +70,7 @@ func (t *Truth) Judge(read Read) Verdict {
 	source := read.Value.Source()
 	v := Verdict{outcome: Outcome(source), Unreal: source == rows.FromNowhere}
 	var r *row
-	if id := t.index.Get(uint64(read.Key)); id != 0 {
+	if id := t.index.get(read.Key); id != 0 {
 		r = t.rows.At(id)
 	}
 	if read.Value.Absent() && t.existedSince(r, read.Key, read.Began) {
@@ -95,9 +97,7 @@ func (t *Truth) Judge(read Read) Verdict {
 func (t *Truth) Count(tally *Tally, v Verdict, good bool) {
 	tally.outcomes[v.outcome]++
 	if v.Stale {
-		tally.stale++
-		tally.staleAge.add(v.Age, 1)
-		t.noteRead(func() rows.Key { return v.key }, v.began, v.Age)
+		t.countStale(tally, v.key, v.began, v.Age)
 	}
 	if v.ownStale {
 		tally.ownStale++

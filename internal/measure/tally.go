@@ -46,9 +46,9 @@ func (t *Tally) Arrive() { t.open++ }
 func (t *Tally) Answer(write bool, latency time.Duration, failed, flawed bool) {
 	t.open--
 	if write {
-		t.writeLatency.add(latency, 1)
+		t.writeLatency.addOne(latency)
 	} else {
-		t.readLatency.add(latency, 1)
+		t.readLatency.addOne(latency)
 	}
 	if failed {
 		t.errors++

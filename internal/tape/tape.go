@@ -39,6 +39,7 @@ type Tape struct {
 	next   int
 	known  int // answers that were there when this run began; one logged since may not have arrived
 	parked bool
+	hoping bool
 	idle   int32 // calls made since it parked
 	print  uint64
 	Host   Host
@@ -55,21 +56,32 @@ func (m Misuse) Error() string { return string(m) }
 // Impure says that a handler did not repeat itself.
 const Impure Misuse = "it made different calls when given the same answers, so it keeps state outside Env"
 
-var parkedAnswer = Answer{Err: ErrParked}
+var (
+	parkedAnswer = Answer{Err: ErrParked}
+	hopedAnswer  = Answer{Done: true}
+)
 
 // Clear forgets all answers, for a new handler.
 func (t *Tape) Clear() {
-	t.log = t.log[:0]
+	t.log, t.hoping = t.log[:0], false
 	if t.bulk != nil {
 		t.bulk, t.Call.Items, t.Call.Writes = nil, nil, nil
 	}
 }
 
 // Rewind prepares to run the handler from its start.
-func (t *Tape) Rewind() { t.next, t.known, t.parked, t.idle = 0, len(t.log), false, 0 }
+func (t *Tape) Rewind() { t.next, t.known, t.parked, t.hoping, t.idle = 0, len(t.log), false, false, 0 }
 
 // Parked reports whether the last run stopped at an unanswered call.
 func (t *Tape) Parked() bool { return t.parked }
+
+// Unwind reports whether the handler is parked, and if so counts as a call that it makes.
+func (t *Tape) Unwind() bool {
+	if t.parked {
+		t.whileParked()
+	}
+	return t.parked
+}
 
 // CheckFinished panics if the run that just returned left answers unused.
 func (t *Tape) CheckFinished() {
@@ -113,6 +125,27 @@ func (t *Tape) Ask() *Answer {
 	}
 	t.next++
 	return &t.log[t.next-1]
+}
+
+// AskHopefully is Ask for a command that nearly always answers Done and no more. If the handler
+// must wait it is told so at once, and unwinds as if that were true: see Hoped.
+func (t *Tape) AskHopefully() *Answer {
+	if answer := t.Ask(); !t.parked {
+		return answer
+	}
+	t.hoping = true
+	return &hopedAnswer
+}
+
+// Hoped reports whether the last run parked in AskHopefully, and the answer that has since been
+// recorded is the one that it was told. If so, last says that it returned without another call,
+// and what it returned stands without running it again.
+func (t *Tape) Hoped() (fulfilled, last bool) {
+	if !t.hoping {
+		return false, false
+	}
+	answer := &t.log[len(t.log)-1]
+	return answer.Done && !answer.Found && answer.Err == 0, t.idle == 0
 }
 
 // Record logs the answer to t.Call, and returns it to be filled in.

@@ -12,24 +12,29 @@ import (
 type Event uint64
 
 const (
-	slotCount = 1 << 12
+	slotCount = 1 << 13
 	wordCount = slotCount / 64
+	// longestShift is how many events may move to make room for one. A longer run goes to the heap.
+	longestShift = 32
+	// reach keeps the wheel's far end out of the 64 slots that one look at the bitmap covers.
+	reach = slotCount - 64
+
+	// slotsPerEvent is a balance: with fewer, events often want the same slot; with more, one look
+	// at the bitmap often finds none.
+	slotsPerEvent = 6
 )
 
-type node struct {
+type slot struct {
 	at    time.Duration
 	event Event
-	next  uint32
 }
 
-type slot struct{ first, last uint32 }
-
-// Queue is a timing wheel for the near future, whose slots are sorted lists, and a heap beyond it.
+// Queue is a timing wheel for the near future, and a heap beyond it. A slot holds one event. The
+// later of two that want the same slot moves on to the next, so the wheel is always in order.
 type Queue struct {
 	shift    uint8
-	word     int64 // no earlier word of the bitmap has an event
-	nodes    []node
-	free     uint32
+	tick     int64 // no earlier slot has an event
+	near     int   // events in the wheel
 	farAt    time.Duration
 	far      heap
 	occupied [wordCount]uint64
@@ -38,86 +43,127 @@ type Queue struct {
 
 // New returns a queue that starts at an instant, tuned for events about gap apart.
 func New(start, gap time.Duration) *Queue {
-	q := &Queue{nodes: make([]node, 1), farAt: math.MaxInt64}
-	q.shift = uint8(min(max(bits.Len64(uint64(gap))-1, 8), 30))
-	q.word = int64(start) >> (q.shift + 6)
+	q := &Queue{farAt: math.MaxInt64}
+	q.shift = uint8(min(max(bits.Len64(uint64(gap/slotsPerEvent))-1, 6), 30))
+	q.tick = q.tickOf(start)
 	return q
 }
 
+func (q *Queue) tickOf(at time.Duration) int64 { return int64(at) >> (q.shift & 63) }
+func (q *Queue) slot(tick int64) *slot         { return &q.slots[uint64(tick)%slotCount] }
+func (q *Queue) word(tick int64) *uint64       { return &q.occupied[uint64(tick)/64%wordCount] }
+func (q *Queue) taken(tick int64) bool         { return *q.word(tick)&(1<<(tick&63)) != 0 }
+
+// ahead returns a bit for each of the 64 slots from a tick on.
+func (q *Queue) ahead(tick int64) uint64 {
+	return *q.word(tick)>>(tick&63) | *q.word(tick + 64)<<1<<(^tick&63)
+}
+
+// Reach returns about how far ahead an event is cheap to add.
+func (q *Queue) Reach() time.Duration { return reach << q.shift }
+
 // Push adds an event, at an instant no earlier than the last that Pop reached.
 func (q *Queue) Push(at time.Duration, event Event) {
-	tick := int64(at) >> (q.shift & 63)
-	if tick>>6-q.word >= wordCount {
-		q.far.push(at, event)
-		q.farAt = min(q.farAt, at)
+	tick := q.tickOf(at)
+	if uint64(tick-q.tick) >= reach || q.taken(tick) {
+		q.pushAside(at, event)
 		return
 	}
-	id := q.free
-	if id == 0 {
-		id = uint32(len(q.nodes))
-		q.nodes = append(q.nodes, node{})
+	q.fill(tick, at, event)
+}
+
+func (q *Queue) fill(tick int64, at time.Duration, event Event) {
+	*q.slot(tick) = slot{at, event}
+	*q.word(tick) |= 1 << (tick & 63)
+	q.near++
+}
+
+// pushAside adds an event that cannot have its own slot.
+func (q *Queue) pushAside(at time.Duration, event Event) {
+	first := max(q.tickOf(at), q.tick)
+	if first-q.tick >= reach {
+		q.pushFar(at, event)
+		return
 	}
-	nodes := q.nodes
-	n := &nodes[id]
-	q.free = n.next
-	n.at, n.event, n.next = at, event, 0
-	index := tick & (slotCount - 1)
-	s := &q.slots[index]
-	switch {
-	case s.first == 0:
-		q.occupied[index>>6] |= 1 << (index & 63)
-		s.first, s.last = id, id
-	case nodes[s.last].at <= at:
-		nodes[s.last].next, s.last = id, id
-	default:
-		link := &s.first
-		for nodes[*link].at <= at {
-			link = &nodes[*link].next
-		}
-		n.next, *link = *link, id
+	tick := first + int64(bits.TrailingZeros64(^q.ahead(first)))
+	if tick-first > longestShift || tick-q.tick >= reach {
+		q.spill(first)
+		tick = first
 	}
+	q.fill(tick, at, event)
+	for ; tick > first && q.slot(tick-1).at > at; tick-- {
+		*q.slot(tick), *q.slot(tick - 1) = *q.slot(tick - 1), slot{at, event}
+	}
+}
+
+// spill moves the whole run of events around a slot to the heap.
+func (q *Queue) spill(tick int64) {
+	for tick > q.tick && q.taken(tick-1) {
+		tick--
+	}
+	for ; q.taken(tick); tick++ {
+		q.pushFar(q.slot(tick).at, q.slot(tick).event)
+		q.empty(tick)
+	}
+}
+
+func (q *Queue) empty(tick int64) {
+	*q.word(tick) &^= 1 << (tick & 63)
+	q.near--
+}
+
+func (q *Queue) pushFar(at time.Duration, event Event) {
+	q.far.push(at, event)
+	q.farAt = min(q.farAt, at)
 }
 
 // Pop removes the first event if it is due by limit. If there is none, time has reached limit.
 func (q *Queue) Pop(limit time.Duration) (at time.Duration, event Event, ok bool) {
-	// At one instant a far event goes first: it was added before the wheel reached that far.
-	end := min(limit, q.farAt-1)
-	word := q.word & (wordCount - 1)
-	occupied := q.occupied[word]
-	if occupied == 0 {
-		return q.popBeyondWord(limit)
+	ahead := q.ahead(q.tick)
+	if ahead == 0 {
+		return q.popAfterGap(limit)
 	}
-	s := &q.slots[(word<<6+int64(bits.TrailingZeros64(occupied)))&(slotCount-1)]
-	id := s.first
-	n := &q.nodes[id]
-	if n.at > end {
-		if q.farAt > limit {
-			return 0, 0, false
-		}
-		return q.popFar()
+	tick := q.tick + int64(bits.TrailingZeros64(ahead))
+	s := q.slot(tick)
+	// At one instant the heap's events go first: they were added before any that the wheel has.
+	if s.at > limit || s.at >= q.farAt {
+		return q.popFar(limit)
 	}
-	// The slot's bit is the word's lowest, and goes if this was its last event.
-	q.occupied[word] = occupied & (occupied - uint64(int64(n.next)-1)>>63)
-	s.first, n.next, q.free = n.next, q.free, id
-	return n.at, n.event, true
+	q.tick = tick + 1 // a later event of this instant must not get ahead of those that moved on
+	q.empty(tick)
+	return s.at, s.event, true
 }
 
-// popBeyondWord moves on to the next word of the bitmap that has an event, but not beyond the limit.
-func (q *Queue) popBeyondWord(limit time.Duration) (time.Duration, Event, bool) {
-	last := int64(min(limit, q.farAt-1)) >> (q.shift + 6)
-	for stop := min(last, q.word+wordCount); q.word < stop; {
-		if q.word++; q.occupied[q.word&(wordCount-1)] != 0 {
+// popAfterGap turns the wheel to its next event, but not beyond the limit.
+func (q *Queue) popAfterGap(limit time.Duration) (time.Duration, Event, bool) {
+	last := q.tickOf(min(limit, q.farAt))
+	if q.near == 0 {
+		q.tick = last // which goes back, if many events of one instant have turned the wheel
+	}
+	for q.tick+64 <= last {
+		if q.tick += 64; q.ahead(q.tick) != 0 {
 			return q.Pop(limit)
 		}
 	}
-	if q.word = max(q.word, last); q.farAt > limit {
-		return 0, 0, false
-	}
-	return q.popFar()
+	q.tick = max(q.tick, last)
+	return q.popFar(limit)
 }
 
-func (q *Queue) popFar() (time.Duration, Event, bool) {
+func (q *Queue) popFar(limit time.Duration) (time.Duration, Event, bool) {
+	if q.farAt > limit {
+		return 0, 0, false
+	}
 	at, event := q.far.pop()
 	q.farAt = q.far.first()
 	return at, event, true
+}
+
+// Next returns when the first event is due, or the largest time if there is none.
+func (q *Queue) Next() time.Duration {
+	for tick := q.tick; q.near > 0; tick += 64 {
+		if ahead := q.ahead(tick); ahead != 0 {
+			return min(q.slot(tick+int64(bits.TrailingZeros64(ahead))).at, q.farAt)
+		}
+	}
+	return q.farAt
 }

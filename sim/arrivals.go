@@ -1,0 +1,91 @@
+package sim
+
+// Arrivals are taken a window at a time. Nothing that decides a lookup's way changes within a
+// window, so its lookups are sent at once, and the memory that they will need is loaded together.
+
+import (
+	"time"
+
+	"github.com/cachedrill/cachedrill/rows"
+	"github.com/cachedrill/cachedrill/workload"
+)
+
+// arrivalBatch is how many arrivals are made at a time, and windowSize how many a window has at most.
+const (
+	arrivalBatch = 1024
+	windowSize   = 64
+)
+
+// window is some successive arrivals. Its lists hold indexes into them.
+type window struct {
+	arrivals                []workload.Arrival
+	size                    int
+	lookups, others         [windowSize]uint8
+	lookupCount, otherCount uint8
+
+	keys        [windowSize]uint64
+	nodes       [windowSize]*node
+	likelySlots [windowSize]uint32
+	loaded      uint32 // keeps the loads of prefetch from being optimised away
+}
+
+// play runs until the generator's last arrival is under way.
+func (w *world) play(generator *workload.Generator) {
+	buffer := make([]workload.Arrival, arrivalBatch)
+	for count := generator.Fill(buffer); count > 0; count = generator.Fill(buffer) {
+		w.playArrivals(buffer[:count])
+	}
+}
+
+func (w *world) playArrivals(arrivals []workload.Arrival) {
+	w.checkIn()
+	win := &w.window
+	for len(arrivals) > 0 {
+		w.runUntil(arrivals[0].At)
+		taken := win.open(arrivals, min(w.nextCallback(), w.now+w.calendar.Reach()/2), w.lookupKinds())
+		w.prefetch(win)
+		w.sendLookups(win)
+		for _, i := range win.others[:win.otherCount] {
+			w.runUntil(arrivals[i].At)
+			w.arrive(arrivals[i:], false)
+		}
+		arrivals = arrivals[taken:]
+	}
+}
+
+// lookupKinds returns a bit for each kind of data whose reads may go as lookups in the next window.
+// None may if a request could be refused in it, since that needs each counted when it arrives.
+func (w *world) lookupKinds() uint64 {
+	clients := int64(w.tasks.live()+w.cache.lookups.Len()+windowSize) + w.loopingClients
+	if clients*int64(w.System.App.Retries+2) >= int64(w.System.App.MaxInFlight) {
+		return 0
+	}
+	return w.plainKinds
+}
+
+// open takes the first request and those that follow it before the end, and returns how many
+// arrivals they are. A request at the instant of the one before it waits for the next window, so
+// that it finds all done that takes no time.
+func (win *window) open(arrivals []workload.Arrival, end time.Duration, lookupKinds uint64) (taken int) {
+	var lookups, others uint8
+	for last := -never; taken < min(len(arrivals), windowSize); taken++ {
+		a := &arrivals[taken]
+		if (a.At >= end || a.At == last) && taken > 0 {
+			break
+		}
+		last, win.keys[taken] = a.At, uint64(a.Key)
+		if a.Op == rows.Read && a.More|uint16(a.Marks) == 0 && lookupKinds>>a.Key.Data()&1 != 0 {
+			win.lookups[lookups%windowSize] = uint8(taken)
+			lookups++
+			continue
+		}
+		win.others[others%windowSize] = uint8(taken)
+		others++
+		for range a.More {
+			taken++
+			win.keys[min(taken, windowSize-1)] = uint64(arrivals[taken].Key)
+		}
+	}
+	win.arrivals, win.size, win.lookupCount, win.otherCount = arrivals, min(taken, windowSize), lookups, others
+	return taken
+}
