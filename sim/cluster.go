@@ -153,7 +153,7 @@ func (c *cluster) newNode(name, label string, capacity units.Capacity) *node {
 		redis: c.Overhead.Redis, overhead: int64(c.Overhead.Fixed),
 	}
 	n.limit(capacity, c.Eviction)
-	n.reserve(1)
+	n.entries.Reserve(1)
 	n.idle()
 	n.readyAt = -never
 	changed, conditions := n.conditionsChanged, &n.conditions

@@ -27,13 +27,16 @@ type lookup struct {
 func (w *world) sendLookups(win *window) {
 	c := &w.cache
 	c.lookups.Spare(windowSize)
+	detours := c.bypassed > 0 || c.Replicas > 0
 	for _, i := range win.lookups[:win.lookupCount] {
 		a, id := &win.arrivals[i], c.lookups.TakeSpare()
 		// Field by field: the processor stalls on copying a struct that was just written.
 		l := c.lookups.At(id)
 		l.key, l.arrived, l.lane, l.route, l.likelySlot = a.Key, a.At, a.Stream, routeOf(a), win.likelySlots[i%windowSize]
 		l.tally, l.node = w.meter.Tally(int(a.Stream)), win.nodes[i%windowSize]
-		l.tally.Arrive()
+		if l.tally.Arrive(); detours {
+			l.node = c.route(a.Key, true)
+		}
 		l.trip = l.node.lengthen(time.Duration(c.lookupTrips.Next()), a.At)
 		if l.trip/2 > c.patience {
 			w.schedule(a.At, lookupStrays, id, 0)

@@ -5,39 +5,48 @@ import "github.com/cachedrill/cachedrill/rows"
 // prefetch finds each key's node and likely entry, and so loads the memory that the window will
 // need. Go has no prefetch instruction, but the processor overlaps the loads of a short loop.
 func (w *world) prefetch(win *window) {
-	c, keys := &w.cache, win.keys[:win.size]
+	keys := win.keys[:win.size]
 	nodes, slots := win.nodes[:len(keys)], win.likelySlots[:len(keys)]
-	var loaded uint32
-	if n := c.only; n != nil {
-		n.index.Guess(keys, slots)
-		for i, slot := range slots {
+	if n := w.cache.only; n != nil {
+		win.loaded += n.prefetch(keys, slots)
+		for i := range nodes {
 			nodes[i] = n
-			loaded += n.prefetch(slot)
 		}
-		loaded += n.prefetchVictims()
 	} else {
-		for i, key := range keys {
-			nodes[i] = c.groups[c.shards.Owner(rows.Key(key))].primary
-		}
-		for i, key := range keys {
-			loaded += nodes[i].index.Touch(key)
-		}
-		for i, key := range keys {
-			slots[i] = nodes[i].index.Peek(key)
-		}
-		for i, slot := range slots {
-			loaded += nodes[i].prefetch(slot)
-		}
-		for _, i := range win.lookups[:win.lookupCount] {
-			if c.bypassed > 0 || c.Replicas > 0 {
-				nodes[i] = c.route(rows.Key(keys[i]), true)
-			}
+		win.loaded += w.cache.prefetch(keys, nodes, slots)
+	}
+	misses := 0
+	for i, slot := range slots {
+		if keys[misses] = keys[i]; slot == 0 {
+			misses++
 		}
 	}
-	win.loaded += loaded + w.truth.Prefetch(keys)
+	win.loaded += w.truth.Prefetch(keys[:misses])
 }
 
-func (s *store) prefetch(slot uint32) uint32 { return s.entries.At(slot).bytes }
+func (c *cluster) prefetch(keys []uint64, nodes []*node, slots []uint32) (loaded uint32) {
+	for i, key := range keys {
+		nodes[i] = c.groups[c.shards.Owner(rows.Key(key))].primary
+	}
+	for i, key := range keys {
+		loaded += nodes[i].index.Touch(key)
+	}
+	for i, key := range keys {
+		slots[i] = nodes[i].index.Peek(key)
+	}
+	for i, slot := range slots {
+		loaded += nodes[i].entries.At(slot).bytes
+	}
+	return loaded
+}
+
+func (s *store) prefetch(keys []uint64, slots []uint32) (loaded uint32) {
+	s.index.Guess(keys, slots)
+	for _, slot := range slots {
+		loaded += s.entries.At(slot).bytes
+	}
+	return loaded + s.prefetchVictims()
+}
 
 // prefetchVictims loads the entries that are next to be evicted, somewhat more than went since last time.
 func (s *store) prefetchVictims() (loaded uint32) {

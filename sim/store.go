@@ -56,7 +56,7 @@ const (
 // store is the memory of a cache node, a local tier or a table.
 type store struct {
 	w       *world
-	index   flat.Index
+	index   flat.Directory
 	entries flat.Pool[entry]
 	lru     *evict.LRU // the policy again, if it is LRU, to be called without an interface
 	policy  evict.Policy
@@ -100,8 +100,9 @@ func (s *store) limit(capacity units.Capacity, eviction string) {
 	s.lru, _ = s.policy.(*evict.LRU)
 }
 
-func (s *store) reserve(entries int) {
-	s.index.Reserve(entries)
+// reserve makes room for entries, most of whose keys lie below a bound.
+func (s *store) reserve(entries int, below uint64) {
+	s.index.Reserve(entries, below)
 	s.entries.Reserve(entries)
 }
 

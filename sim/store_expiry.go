@@ -60,21 +60,24 @@ func (s *store) expireNow(slot uint32) bool {
 // Active expiry follows Redis: it walks on through the hash table in rounds of 20 entries, for as
 // long as over a tenth of a round had expired.
 const (
-	sweepEvery   = 100 * time.Millisecond
-	sweepRound   = 20
-	sweepBuckets = 20 * sweepRound // that one round may pass, full or not
+	sweepEvery = 100 * time.Millisecond
+	sweepRound = 20
+	sweepParts = 20 * sweepRound // of the table, that one round may pass, full or not
 )
 
 func (s *store) sweep() {
-	for left := s.index.Buckets(); s.volatile > 0 && left > 0; {
+	parts := s.index.Parts()
+	var buffer [2 * sweepRound]uint32
+	for left := parts; s.volatile > 0 && left > 0; {
 		seen, expired := 0, 0
-		for buckets := min(left, sweepBuckets); buckets > 0 && seen < sweepRound; buckets-- {
-			left, s.cursor = left-1, (s.cursor+1)%s.index.Buckets()
-			for _, slot := range s.index.Bucket(s.cursor) {
-				if slot == 0 || s.entries.At(slot).expires >= never {
-					continue
+		for passed := 0; passed < sweepParts && left > 0 && seen < sweepRound; passed++ {
+			left, s.cursor = left-1, (s.cursor+1)%parts
+			for _, slot := range s.index.AppendPart(buffer[:0], s.cursor) {
+				expires := s.entries.At(slot).expires
+				if expires < never {
+					seen++
 				}
-				if seen++; s.entries.At(slot).expires <= s.w.now {
+				if expires <= s.w.now {
 					expired++
 					s.remove(slot, "expired")
 				}

@@ -97,7 +97,8 @@ func (w *world) newTask(key rows.Key) *task {
 	t := p.free[len(p.free)-1]
 	p.free = p.free[:len(p.free)-1]
 	p.tokens = max(p.tokens+1, 1)
-	t.Caller, t.taskFlags = tape.Caller{}, taskFlags{}
+	t.Caller = tape.Caller{}
+	t.taskFlags = taskFlags{}
 	t.Caller.Token, t.Caller.Began = p.tokens, w.now
 	t.kind, t.instance, t.now, t.since = w.kinds[key.Data()], nil, w.now, w.now
 	t.state, t.message.Key = unstarted, key

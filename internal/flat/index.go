@@ -183,12 +183,6 @@ func (x *Index) Rewrite(change func(value uint32) uint32) {
 	}
 }
 
-// Buckets returns how many buckets there are. Their order says nothing about the keys.
-func (x *Index) Buckets() int { return len(x.buckets) }
-
-// Bucket returns the values in one bucket, with 0 for each free cell.
-func (x *Index) Bucket(at int) [cells]uint32 { return x.buckets[at].values }
-
 // Clone returns a copy that shares nothing.
 func (x *Index) Clone() Index {
 	return Index{buckets: slices.Clone(x.buckets), count: x.count, room: x.room}

@@ -4,7 +4,7 @@ package evict
 // a Virtual-Storage Computer", 1966): an LRU that takes no notice of use.
 type fifo struct{ LRU }
 
-func newFIFO(Config) Policy { return &fifo{LRU{newQueues()}} }
+func newFIFO(Config) Policy { return &fifo{emptyLRU()} }
 
 func (*fifo) Hit(Slot)            {}
 func (*fifo) Replace(Slot, Entry) {}

@@ -1,37 +1,121 @@
 package evict
 
+import "slices"
+
 // LRU evicts the entry that was read or written longest ago (Mattson et al., "Evaluation Techniques
 // for Storage Hierarchies", 1970). It is exported so that a cache can call it without an interface.
-type LRU struct{ order queues }
+//
+// It logs every use, and a use counts for as long as it is its slot's latest. A linked list would
+// make each hit and each eviction wait for memory.
+type LRU struct {
+	log    []Slot
+	latest []uint32 // by slot: the index of its latest use, or 0
+	sifted int      // the uses before this that counted have moved on to `oldest`
+	oldest []use
+	queue  [siftBatch]use // behind `oldest`
+}
 
-func newLRU(Config) Policy { return &LRU{newQueues()} }
+type use struct {
+	slot  Slot
+	index uint32
+}
+
+const siftBatch = 256
+
+func newLRU(Config) Policy { return new(emptyLRU()) }
+
+func emptyLRU() LRU { return LRU{log: make([]Slot, 1, 16), sifted: 1} }
 
 // Hit implements Policy.
-func (p *LRU) Hit(slot Slot) { p.order.move(0, slot) }
+func (p *LRU) Hit(slot Slot) {
+	if len(p.log) == cap(p.log) {
+		p.compact()
+	}
+	p.latest[slot] = uint32(len(p.log))
+	p.log = append(p.log, slot)
+}
 
 // Admit implements Policy.
 func (*LRU) Admit(Entry) {}
 
 // Evict implements Policy.
-func (p *LRU) Evict() Slot { return p.order.pop(0) }
+func (p *LRU) Evict() Slot {
+	for len(p.oldest) > 0 || p.sift() {
+		next := p.oldest[0]
+		if p.oldest = p.oldest[1:]; p.latest[next.slot] == next.index {
+			p.Remove(next.slot)
+			return next.slot
+		}
+	}
+	return 0
+}
 
 // Insert implements Policy.
-func (p *LRU) Insert(slot Slot, _ Entry) { p.order.add(0, slot) }
+func (p *LRU) Insert(slot Slot, _ Entry) {
+	extend(&p.latest, slot)
+	p.Hit(slot)
+}
 
 // Replace implements Policy.
 func (p *LRU) Replace(slot Slot, _ Entry) { p.Hit(slot) }
 
 // Remove implements Policy.
-func (p *LRU) Remove(slot Slot) { p.order.remove(slot) }
+func (p *LRU) Remove(slot Slot) { p.latest[slot] = 0 }
 
-// Oldest fills slots with the entries that are next to go, and returns those it filled.
+// Oldest fills slots with entries that are likely to go next, and returns those it filled.
 func (p *LRU) Oldest(slots []Slot) []Slot {
-	slot := p.order.oldest(0)
+	if len(p.oldest) < len(slots) {
+		p.siftMore()
+	}
+	slots = slots[:min(len(slots), len(p.oldest))]
 	for i := range slots {
-		if slot == 0 {
-			return slots[:i]
-		}
-		slots[i], slot = slot, p.order.newer(slot)
+		slots[i] = p.oldest[i].slot
 	}
 	return slots
+}
+
+// sift finds further uses that count, and reports whether there are any.
+func (p *LRU) sift() bool {
+	for len(p.oldest) == 0 && p.sifted < len(p.log) {
+		p.siftMore()
+	}
+	return len(p.oldest) > 0
+}
+
+// siftMore has no branch that depends on a load, so that its loads overlap.
+func (p *LRU) siftMore() {
+	count := copy(p.queue[:], p.oldest)
+	from, latest := p.sifted, p.latest
+	p.sifted = min(from+siftBatch-count, len(p.log))
+	for i, slot := range p.log[from:p.sifted] {
+		index := uint32(from + i)
+		p.queue[uint(count)%siftBatch] = use{slot, index}
+		if latest[slot] == index {
+			count++
+		}
+	}
+	p.oldest = p.queue[:count]
+}
+
+// logGrowth is how many times as long as its entries a full log is.
+const logGrowth = 8
+
+// compact drops the uses that no longer count.
+func (p *LRU) compact() {
+	from := p.sifted
+	if len(p.oldest) > 0 {
+		from = int(p.oldest[0].index)
+	}
+	log, latest, kept := p.log, p.latest, uint32(1)
+	for i, slot := range log[from:] {
+		index, next := latest[slot], kept
+		if index == uint32(from+i) {
+			index, next = kept, kept+1
+		}
+		log[kept], latest[slot], kept = slot, index, next
+	}
+	p.log, p.sifted, p.oldest = log[:kept], 1, nil
+	if wanted := min(logGrowth*int(kept), 2*int(kept)+1<<21); cap(log) < wanted/4*3+1 {
+		p.log = slices.Grow(p.log, wanted-int(kept))
+	}
 }
