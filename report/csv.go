@@ -70,3 +70,46 @@ func seriesCSV(r *results.Results) []byte {
 	}
 	return CSV(rows)
 }
+
+// sweepCSV has a row for each run of each point.
+func sweepCSV(s *results.Sweep) []byte {
+	rows := [][]string{nil}
+	for _, axis := range s.Axes {
+		rows[0] = append(rows[0], CSVText(axis.Path))
+	}
+	rows[0] = append(rows[0], "strategy", "run", "meets_slo")
+	for _, m := range metric.All {
+		rows[0] = append(rows[0], m.Name)
+	}
+	for _, point := range s.Points {
+		for _, b := range point.Strategies {
+			for run := range b.Metrics.Get("requests").Runs {
+				var row []string
+				for _, value := range point.Values {
+					row = append(row, CSVText(value))
+				}
+				if row = append(row, CSVText(b.Name), strconv.Itoa(run+1), ""); b.MeetsSLO != nil {
+					row[len(row)-1] = strconv.FormatBool(b.Meets())
+				}
+				for _, m := range metric.All {
+					row = append(row, csvNumber(b.Metrics.Get(m.Name).Runs, run))
+				}
+				rows = append(rows, row)
+			}
+		}
+	}
+	return CSV(rows)
+}
+
+// ReplayCSV has a row for each policy and capacity.
+func ReplayCSV(r *results.Replay) []byte {
+	rows := [][]string{{"policy", "capacity", "unit", "requests", "misses", "miss_ratio", "byte_miss_ratio"}}
+	for _, m := range r.Results {
+		ratios := []results.Number{results.Number(m.MissRatio), m.ByteMissRatio}
+		rows = append(rows, []string{
+			m.Policy, strconv.FormatInt(m.Capacity, 10), m.Unit, strconv.FormatInt(m.Requests, 10), strconv.FormatInt(m.Misses, 10),
+			csvNumber(ratios, 0), csvNumber(ratios, 1),
+		})
+	}
+	return CSV(rows)
+}

@@ -137,16 +137,3 @@ func memoryNeeded(r *results.Replay, lru Mark) Section {
 		File: "lru-curve", Title: "LRU's miss-ratio curve", Caption: "It ends where every key fits.", Chart: chart,
 	}}}}
 }
-
-// ReplayCSV has a row for each policy and capacity.
-func ReplayCSV(r *results.Replay) []byte {
-	rows := [][]string{{"policy", "capacity", "unit", "requests", "misses", "miss_ratio", "byte_miss_ratio"}}
-	for _, m := range r.Results {
-		ratios := []results.Number{results.Number(m.MissRatio), m.ByteMissRatio}
-		rows = append(rows, []string{
-			m.Policy, strconv.FormatInt(m.Capacity, 10), m.Unit, strconv.FormatInt(m.Requests, 10), strconv.FormatInt(m.Misses, 10),
-			csvNumber(ratios, 0), csvNumber(ratios, 1),
-		})
-	}
-	return CSV(rows)
-}

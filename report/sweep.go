@@ -5,7 +5,6 @@ import (
 	"fmt"
 	"math"
 	"slices"
-	"strconv"
 	"strings"
 
 	"github.com/cachedrill/cachedrill/internal/metric"
@@ -194,34 +193,4 @@ func sweepMaps(r *results.Results) (blocks []Block) {
 		blocks = append(blocks, figures)
 	}
 	return blocks
-}
-
-// sweepCSV has a row for each run of each point.
-func sweepCSV(s *results.Sweep) []byte {
-	rows := [][]string{nil}
-	for _, axis := range s.Axes {
-		rows[0] = append(rows[0], CSVText(axis.Path))
-	}
-	rows[0] = append(rows[0], "strategy", "run", "meets_slo")
-	for _, m := range metric.All {
-		rows[0] = append(rows[0], m.Name)
-	}
-	for _, point := range s.Points {
-		for _, b := range point.Strategies {
-			for run := range b.Metrics.Get("requests").Runs {
-				var row []string
-				for _, value := range point.Values {
-					row = append(row, CSVText(value))
-				}
-				if row = append(row, CSVText(b.Name), strconv.Itoa(run+1), ""); b.MeetsSLO != nil {
-					row[len(row)-1] = strconv.FormatBool(b.Meets())
-				}
-				for _, m := range metric.All {
-					row = append(row, csvNumber(b.Metrics.Get(m.Name).Runs, run))
-				}
-				rows = append(rows, row)
-			}
-		}
-	}
-	return CSV(rows)
 }

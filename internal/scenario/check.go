@@ -8,7 +8,6 @@ import (
 	"unicode"
 	"unicode/utf8"
 
-	"github.com/cachedrill/cachedrill/internal/condition"
 	"github.com/cachedrill/cachedrill/internal/spell"
 	"github.com/cachedrill/cachedrill/rows"
 	"github.com/cachedrill/cachedrill/units"
@@ -143,52 +142,5 @@ func (r *reader) checkStream(s *Scenario, index int, path string) {
 	}
 	if big, ok := stream.AttackOptions.(*workload.BigKey); ok && big.Size > maxValueSize {
 		r.failAt(join(path, "size"), "size: %v is over the limit of %v", big.Size, maxValueSize)
-	}
-}
-
-func (r *reader) checkConditions(s *Scenario, list string, conditions []Condition) {
-	if !r.checkLength(list, len(conditions), maxItems) {
-		return
-	}
-	for i := range conditions {
-		c, path := &conditions[i], join(list, i)
-		if !r.sound(path) {
-			continue
-		}
-		r.checkScope(s, c, path)
-		var err error
-		if c.Expr, err = condition.Compile(c.That, s.StrategyNames()); err != nil {
-			r.failAt(join(path, "that"), "%s: %v", list, err)
-			continue
-		}
-		for _, ref := range c.Expr.Refs {
-			switch {
-			case list == "slo" && (ref.Strategy != "" || ref.Metric == condition.MeetsSLO):
-				r.failAt(path, "an slo is judged for each strategy by itself; this belongs under expect")
-			case ref.Metric == condition.MeetsSLO && len(s.SLO) == 0:
-				r.failAt(path, "meets_slo needs an slo, and the scenario has none")
-			}
-		}
-	}
-}
-
-func (r *reader) checkScope(s *Scenario, c *Condition, path string) {
-	stream := -1
-	if c.Stream != "" && r.sound("workload") {
-		stream = r.resolve(join(path, "stream"), "stream", &c.Stream, s.StreamNames())
-	}
-	if c.Data != "" && r.sound("data") && r.resolve(join(path, "data"), "data", &c.Data, s.DataNames()) >= 0 &&
-		stream >= 0 && s.Workload[stream].Data != c.Data {
-		r.failAt(join(path, "data"), "stream %q never asks for %q", c.Stream, c.Data)
-	}
-	if c.During == nil || !r.sound("duration") {
-		return
-	}
-	if c.During[1] > s.Duration {
-		r.failAt(join(path, "during"), "during: the span ends after the run, which lasts %s", units.FormatDuration(s.Duration))
-	} else if stream >= 0 {
-		if from, to := s.Workload[stream].Span(s.Duration); c.During[1] <= from || c.During[0] >= to {
-			r.failAt(join(path, "during"), "during: stream %q runs only from %s to %s", c.Stream, units.FormatDuration(from), units.FormatDuration(to))
-		}
 	}
 }

@@ -90,13 +90,6 @@ func (r *reader) override(root *yaml.Node, index int) {
 	}
 }
 
-func stamp(node *yaml.Node, line int) {
-	node.Line = line
-	for _, child := range node.Content {
-		stamp(child, line)
-	}
-}
-
 var namedLists = []string{"data", "workload", "strategies", "faults", "slo", "expect", "observed"}
 
 // set returns node, which stands at path, with value at the steps below it.

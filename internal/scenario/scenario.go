@@ -65,28 +65,6 @@ func (s Strategy) TTL() (longest time.Duration) {
 	return longest
 }
 
-// Condition is one entry of slo or expect.
-type Condition struct {
-	That   string          `yaml:"that" short:"scalar" required:"true" doc:"an expression over metrics"`
-	Stream string          `yaml:"stream" doc:"judge only this stream"`
-	Data   string          `yaml:"data" doc:"judge only this kind of data"`
-	During []time.Duration `yaml:"during" doc:"judge only this span, in whole seconds: [45s, 65s]"`
-
-	Expr *condition.Expr `yaml:"-"`
-}
-
-// Check refuses a span that the measurements cannot cut out.
-func (c Condition) Check() error {
-	switch {
-	case c.During == nil:
-	case len(c.During) != 2 || c.During[0] >= c.During[1]:
-		return units.Blame("during", "expected a start and a later end, such as [45s, 65s]")
-	case c.During[0]%time.Second != 0 || c.During[1]%time.Second != 0:
-		return units.Blame("during", "its bounds must be whole seconds")
-	}
-	return nil
-}
-
 // Setting returns what a strategy is told about the service, but for Popular and Rank.
 func Setting(data workload.Data, index int, streams []workload.Stream, system System) strategies.Setting {
 	return strategies.Setting{
@@ -142,13 +120,4 @@ func (s *Scenario) Only(names []string) (*Scenario, error) {
 		}
 	}
 	return &only, nil
-}
-
-// ReadCapacity returns the reads per second that the database can serve to the service.
-func (db DB) ReadCapacity() float64 {
-	server := float64(db.Connections) * float64(time.Second) / db.Read.Mean()
-	if db.Replicas > 0 {
-		return server * float64(db.Replicas)
-	}
-	return max(0, server-float64(db.Background))
 }

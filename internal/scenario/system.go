@@ -1,6 +1,9 @@
 package scenario
 
 import (
+	"errors"
+	"fmt"
+	"strings"
 	"time"
 
 	"github.com/cachedrill/cachedrill/units"
@@ -88,4 +91,51 @@ type DB struct {
 // Queue is the durable message queue, which also carries broadcasts.
 type Queue struct {
 	Latency Latency `yaml:"latency" default:"5ms" doc:"from publishing a message to its acknowledgement, and to its delivery"`
+}
+
+// UnmarshalText reads `redis` or a size.
+func (o *Overhead) UnmarshalText(text []byte) (err error) {
+	if *o = (Overhead{Redis: strings.EqualFold(string(text), "redis")}); o.Redis {
+		return nil
+	}
+	if o.Fixed, err = units.ParseBytes(string(text)); err != nil || o.Fixed > 1<<20 {
+		return fmt.Errorf("expected redis, or a size of up to 1MiB such as 64B; got %.40q", text)
+	}
+	return nil
+}
+
+// MarshalText is the inverse of UnmarshalText.
+func (o Overhead) MarshalText() ([]byte, error) {
+	if o.Redis {
+		return []byte("redis"), nil
+	}
+	return []byte(o.Fixed.String()), nil
+}
+
+// UnmarshalText reads `none`; the other forms are maps.
+func (p *Persistence) UnmarshalText(text []byte) error {
+	if *p = (Persistence{}); !strings.EqualFold(string(text), "none") {
+		return fmt.Errorf("expected none, {snapshot: 5m} or {log: 1s}; got %.40q", text)
+	}
+	return nil
+}
+
+// MarshalText writes the zero Persistence.
+func (Persistence) MarshalText() ([]byte, error) { return []byte("none"), nil }
+
+// Check refuses both forms at once.
+func (p Persistence) Check() error {
+	if p.Snapshot > 0 && p.Log > 0 {
+		return errors.New("give snapshot or log, not both")
+	}
+	return nil
+}
+
+// ReadCapacity returns the reads per second that the database can serve to the service.
+func (db DB) ReadCapacity() float64 {
+	server := float64(db.Connections) * float64(time.Second) / db.Read.Mean()
+	if db.Replicas > 0 {
+		return server * float64(db.Replicas)
+	}
+	return max(0, server-float64(db.Background))
 }

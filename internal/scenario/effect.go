@@ -1,0 +1,55 @@
+package scenario
+
+import (
+	"slices"
+
+	"github.com/cachedrill/cachedrill/units"
+)
+
+// dependency is a setting that has an effect only when another one allows it.
+type dependency struct {
+	setting, needs, hint string
+	met                  func(System) bool
+}
+
+func cacheHasReplicas(s System) bool { return s.Cache.Replicas > 0 }
+func dbHasReplicas(s System) bool    { return s.DB.Replicas > 0 }
+
+var dependencies = []dependency{
+	{"app.backoff", "app.retries", "it needs app.retries above 0", func(s System) bool { return s.App.Retries > 0 }},
+	{"app.cancel_writes", "app.timeout", "it needs an app.timeout", func(s System) bool { return !s.App.CancelWrites || s.App.Timeout < units.Never }},
+	{"cache.eviction", "cache.capacity", "it needs a cache.capacity", func(s System) bool { return s.Cache.Eviction == "lru" || s.Cache.Capacity.Limited() }},
+	{"cache.gutter_ttl", "cache.when_down", "it needs cache.when_down: gutter", func(s System) bool { return s.Cache.WhenDown == "gutter" }},
+	{"cache.replication_lag", "cache.replicas", "it needs cache.replicas", cacheHasReplicas},
+	{"cache.failover", "cache.replicas", "it needs cache.replicas", cacheHasReplicas},
+	{"cache.read_from", "cache.replicas", "it needs cache.replicas", func(s System) bool { return s.Cache.ReadFrom == "primary" || cacheHasReplicas(s) }},
+	{"db.replica_lag", "db.replicas", "it needs db.replicas", dbHasReplicas},
+	{"db.primary_after_write", "db.replicas", "it needs db.replicas", func(s System) bool { return s.DB.PrimaryAfterWrite == 0 || dbHasReplicas(s) }},
+	{"db.connections", "db.capacity", "db.capacity sets it too; give one of the two", func(s System) bool { return s.DB.Capacity == nil }},
+}
+
+// idle reports whether the setting, as given at the top of the file or in the strategy at path,
+// has an effect on no strategy.
+func (s *Scenario) idle(d dependency, path string) bool {
+	return !slices.ContainsFunc(s.Strategies, func(strategy Strategy) bool {
+		return (path == "" || path == strategy.path) && d.met(strategy.System)
+	})
+}
+
+func (r *reader) checkDependencies(s *Scenario, path string) {
+	if path == "" && !r.sound("strategies") {
+		return
+	}
+	for _, d := range dependencies {
+		// An override that switches a feature off, as a sweep does, takes the feature's settings with it.
+		node := r.given[join(path, d.setting)]
+		if node != nil && s.idle(d, path) && (overridden(node) || !overridden(s.source(path, d.needs))) && !s.replacedByAll(d, path) {
+			r.fail(node, "%s would have no effect: %s", d.setting, d.hint)
+		}
+	}
+}
+
+// replacedByAll reports whether db.connections at the top is idle only because of the strategies' own db.capacity.
+func (s *Scenario) replacedByAll(d dependency, path string) bool {
+	return path == "" && d.setting == "db.connections" && s.DB.Capacity == nil
+}

@@ -1,0 +1,49 @@
+package study
+
+import (
+	"context"
+	"fmt"
+	"reflect"
+	"slices"
+
+	"github.com/cachedrill/cachedrill/internal/results"
+	"github.com/cachedrill/cachedrill/internal/scenario"
+	"github.com/cachedrill/cachedrill/internal/verify"
+	"github.com/cachedrill/cachedrill/strategies"
+)
+
+// Verify searches the interleavings of each of a scenario's strategies, under each of some faults.
+func Verify(ctx context.Context, s *scenario.Scenario, bounds verify.Options, faults []verify.Fault, options Options) ([]results.Verification, error) {
+	found := make([][]results.Verification, len(s.Strategies))
+	var work []job
+	for i := range s.Strategies {
+		var searches []job
+		found[i], searches = verifications(s, i, bounds, faults)
+		work = append(work, searches...)
+	}
+	err := spread(ctx, work, options)
+	return slices.Concat(found...), err
+}
+
+// verifications returns room for a strategy's verdicts, and the searches that fill it.
+func verifications(s *scenario.Scenario, index int, bounds verify.Options, faults []verify.Fault) ([]results.Verification, []job) {
+	strategy := s.Strategies[index]
+	specs, data := strategy.Specs, s.DataNames()
+	if !slices.ContainsFunc(specs, func(spec strategies.Spec) bool { return !reflect.DeepEqual(spec, specs[0]) }) {
+		specs, data = specs[:1], []string{""}
+	}
+	found := make([]results.Verification, len(specs)*len(faults))
+	searches := make([]job, len(found))
+	for i := range found {
+		kind, bounds := i/len(faults), bounds
+		bounds.Fault, bounds.Instances = faults[i%len(faults)], strategy.System.App.Instances
+		searches[i] = func(ctx context.Context, _ func(float64)) (err error) {
+			if found[i], err = verify.Check(ctx, specs[kind], bounds); err != nil {
+				return fmt.Errorf("verifying strategy %q: %w", strategy.Name, err)
+			}
+			found[i].Strategy, found[i].Data = strategy.Name, data[kind]
+			return nil
+		}
+	}
+	return found, searches
+}
