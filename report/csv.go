@@ -101,8 +101,8 @@ func sweepCSV(s *results.Sweep) []byte {
 	return CSV(rows)
 }
 
-// ReplayCSV has a row for each policy and capacity.
-func ReplayCSV(r *results.Replay) []byte {
+// replayCSV has a row for each policy and capacity.
+func replayCSV(r *results.Replay) []byte {
 	rows := [][]string{{"policy", "capacity", "unit", "requests", "misses", "miss_ratio", "byte_miss_ratio"}}
 	for _, m := range r.Results {
 		ratios := []results.Number{results.Number(m.MissRatio), m.ByteMissRatio}

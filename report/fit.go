@@ -8,19 +8,18 @@ import (
 	"github.com/cachedrill/cachedrill/internal/results"
 )
 
-// Fit returns the report of a fit. The stream is the line of a scenario that would play the trace itself.
-func Fit(f *results.Fit, stream string) Page {
+func fitPage(f *results.Fit) Page {
 	return Page{
 		Title: "Fit of " + path.Base(f.Trace.Name), Subtitle: traceLine(f.Trace), Legend: []string{"trace", "fitted"},
-		Sections: []Section{fitVerdict(f, stream), fitTraffic(f), fitKeys(f), traceNotes(f.Trace, "The curves are LRU's, from an empty cache in which nothing expires.")},
+		Sections: []Section{fitVerdict(f), fitTraffic(f), fitKeys(f), traceNotes(f.Trace, "The curves are LRU's, from an empty cache in which nothing expires.")},
 	}
 }
 
-func fitVerdict(f *results.Fit, stream string) Section {
+func fitVerdict(f *results.Fit) Section {
 	distance := fmt.Sprintf("its miss ratio differs from the trace's by up to %.1f percentage points, over %s.", 100*f.Curve.Distance, Count(len(f.Curve.Entries), "cache size", "cache sizes"))
 	blocks := []Block{List{{Tone: Good, Text: "The fitted scenario behaves like the trace: " + distance}}}
 	if !f.Curve.Close {
-		blocks = []Block{List{{Tone: Bad, Text: "The fitted scenario is far off: " + distance + " Use the trace itself:"}}, Code(stream), Code("cache: {start: cold}")}
+		blocks = []Block{List{{Tone: Bad, Text: "The fitted scenario is far off: " + distance + " Use the trace itself:"}}, Code(f.Stream), Code("cache: {start: cold}")}
 	}
 	return Section{Title: "Verdict", Blocks: append(blocks, Figures{{
 		File: "miss-ratio", Title: "Miss ratio", Caption: "The trace and as many of the scenario's requests, through LRU.",
@@ -48,7 +47,7 @@ func bytesOf(size int64) string {
 
 func fitTraffic(f *results.Fit) Section {
 	t, rate, sizes, ttls := f.Trace, "no usable times", "not recorded", []string(nil)
-	requests := t.Reads + t.Writes + t.Deletes
+	requests := t.Requests()
 	if !f.Duration.IsNull() {
 		rate = fmt.Sprintf("%s for %s, with a peak of %s over %s", Quantity(float64(f.Rate.Mean), metric.PerSecond), Quantity(float64(f.Duration), metric.Seconds),
 			Quantity(float64(f.Rate.Peak), metric.PerSecond), Quantity(f.Rate.Step, metric.Seconds))
@@ -81,7 +80,7 @@ func fitTraffic(f *results.Fit) Section {
 }
 
 func fitKeys(f *results.Fit) Section {
-	requests := f.Trace.Reads + f.Trace.Writes + f.Trace.Deletes
+	requests := f.Trace.Requests()
 	keys := func(title string, list []results.FitKey) Table {
 		table := Table{Header: []string{title, "requests", "share", "size"}}
 		for _, k := range list {

@@ -27,8 +27,8 @@ type drawing struct {
 	Wide  bool // it would shrink too much beside another
 }
 
-// HTML returns the page as one file that loads nothing, and whose policy runs no script but its own.
-func (p Page) HTML() ([]byte, error) {
+// html returns the page as one file that loads nothing, and whose policy runs no script but its own.
+func (p Page) html() ([]byte, error) {
 	digest := sha256.Sum256([]byte(pageScript))
 	page := template.New("page")
 	page.Funcs(template.FuncMap{

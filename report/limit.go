@@ -8,8 +8,7 @@ import (
 	"github.com/cachedrill/cachedrill/internal/results"
 )
 
-// Limits returns the report of a search for limits.
-func Limits(l *results.Limits) Page {
+func limitsPage(l *results.Limits) Page {
 	at := func(n results.Number) string { return quantity(float64(n), metric.Unit(l.Unit), 4) }
 	p := Page{Title: l.Name, Subtitle: fmt.Sprintf("%s from %s to %s, %s at each value", l.Path, at(l.From), at(l.To), Count(l.Seeds, "seed", "seeds"))}
 	var list List

@@ -12,19 +12,16 @@ import (
 	"github.com/cachedrill/cachedrill/internal/results"
 )
 
-// Replay returns the report of a replay.
-func Replay(r *results.Replay) Page {
+func replayPage(r *results.Replay) Page {
 	p := Page{Title: "Replay of " + path.Base(r.Trace.Name), Subtitle: traceLine(r.Trace)}
 	if r.Sample < 1 {
 		p.Subtitle += "; estimated from " + Quantity(r.Sample, metric.Ratio) + " of the keys"
 	}
-	for _, m := range r.Results {
-		if !slices.Contains(p.Legend, m.Policy) {
-			p.Legend = append(p.Legend, m.Policy)
-		}
+	byPolicy := r.ByPolicy()
+	for _, own := range byPolicy {
+		p.Legend = append(p.Legend, own[0].Policy)
 	}
-	byPolicy := slices.Collect(slices.Chunk(r.Results, len(r.Results)/len(p.Legend)))
-	if r.Curve != nil {
+	if len(r.Curve) > 0 {
 		if !slices.Contains(p.Legend, "lru") {
 			p.Legend = append(p.Legend, "lru")
 		}

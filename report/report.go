@@ -1,48 +1,80 @@
 // Package report draws results: for a terminal, as HTML and Markdown with plots, and as CSV and JUnit.
 //
-// A report is a Page of blocks, which knows nothing of simulations. Run builds the page of a
-// scenario's results; other commands build their own from the same blocks.
+// A report is a Page of blocks, which knows nothing of simulations. Each kind of saved results has its
+// page, and commands that save nothing build theirs from the same blocks.
 package report
 
 import (
 	"fmt"
-	"maps"
 	"slices"
 
 	"github.com/cachedrill/cachedrill/internal/metric"
 	"github.com/cachedrill/cachedrill/internal/results"
 )
 
-// FileNames lists what Files returns, but for the plots.
-func FileNames() []string {
-	return []string{"report.html", "report.md", "metrics.csv", "series.csv", "junit.xml", results.SweepFile}
+const (
+	// HTMLFile is the report that a reader opens.
+	HTMLFile     = "report.html"
+	markdownFile = "report.md"
+	metricsFile  = "metrics.csv"
+	seriesFile   = "series.csv"
+	junitFile    = "junit.xml"
+)
+
+// FileNames lists what Files may return for results of this kind, but for the plots. The results may be nil.
+func FileNames(kind results.Saved) []string {
+	names := []string{HTMLFile, markdownFile}
+	switch kind.(type) {
+	case *results.Results:
+		return append(names, metricsFile, seriesFile, junitFile, results.SweepFile)
+	case *results.Replay:
+		return append(names, metricsFile)
+	}
+	return names
 }
 
-// Files draws everything that is saved beside results.json.
-func Files(r *results.Results) (results.Files, error) {
-	files, err := Run(r).Files()
+// Files draws everything that follows from results.json.
+func Files(saved results.Saved) (results.Files, error) {
+	page := pageOf(saved)
+	html, err := page.html()
 	if err != nil {
 		return nil, err
 	}
-	files["metrics.csv"], files["series.csv"] = metricsCSV(r), seriesCSV(r)
-	if r.Sweep != nil {
-		files[results.SweepFile] = sweepCSV(r.Sweep)
+	markdown, files := page.Markdown()
+	files[HTMLFile], files[markdownFile] = html, markdown
+	switch r := saved.(type) {
+	case *results.Results:
+		files[metricsFile], files[seriesFile] = metricsCSV(r), seriesCSV(r)
+		if r.Sweep != nil {
+			files[results.SweepFile] = sweepCSV(r.Sweep)
+		}
+		files[junitFile], err = junit(r)
+	case *results.Replay:
+		files[metricsFile] = replayCSV(r)
 	}
-	files["junit.xml"], err = junit(r)
 	return files, err
 }
 
-// Files returns the page as report.html, and as report.md with its plots.
-func (p Page) Files() (results.Files, error) {
-	html, err := p.HTML()
-	markdown, plots := p.Markdown()
-	files := results.Files{"report.html": html, "report.md": markdown}
-	maps.Copy(files, plots)
-	return files, err
+func pageOf(saved results.Saved) Page {
+	switch r := saved.(type) {
+	case *results.Replay:
+		return replayPage(r)
+	case *results.Fit:
+		return fitPage(r)
+	case *results.Limits:
+		return limitsPage(r)
+	case *results.Tuning:
+		return tuningPage(r)
+	}
+	return Run(saved.(*results.Results))
 }
 
-// Summary returns the verdict and the comparison, for a terminal.
-func Summary(r *results.Results) Page {
+// Summary returns the page for a terminal. Of a scenario's results it has the verdict and the comparison.
+func Summary(saved results.Saved) Page {
+	r, ok := saved.(*results.Results)
+	if !ok {
+		return pageOf(saved)
+	}
 	p := heading(r)
 	p.Sections = []Section{verdict(r), {Blocks: []Block{comparisonTable(r), Text(intervalNote(r))}}, liveSummary(r), observed(r), sweep(r), sensitivity(r)}
 	p.Sections = slices.DeleteFunc(p.Sections, Section.empty)

@@ -61,7 +61,7 @@ func invented(names []string, points int, step float64) *results.Results {
 	return r
 }
 
-func files(t testing.TB, r *results.Results) results.Files {
+func files(t testing.TB, r results.Saved) results.Files {
 	t.Helper()
 	all, err := Files(r)
 	if err != nil {

@@ -6,8 +6,7 @@ import (
 	"github.com/cachedrill/cachedrill/internal/results"
 )
 
-// Tuning returns the report of a search for strategies.
-func Tuning(t *results.Tuning) Page {
+func tuningPage(t *results.Tuning) Page {
 	p := Page{Title: t.Name, Subtitle: fmt.Sprintf("%s tried in %s", Count(t.Designs, "design", "designs"), Count(t.Runs, "run", "runs"))}
 	shown, title := t.Winners, "These are the simplest strategies found that meet the SLO:"
 	if len(shown) == 0 {

@@ -43,7 +43,7 @@ func exits(ts *testscript.TestScript, _ bool, args []string) {
 
 // figures DIR NAME prints all that was saved of one strategy.
 func figures(ts *testscript.TestScript, _ bool, args []string) {
-	r, err := results.Load(ts.MkAbs(args[0]))
+	r, err := results.LoadRun(ts.MkAbs(args[0]))
 	ts.Check(err)
 	if r.Strategy(args[1]) == nil {
 		ts.Fatalf("no strategy %s", args[1])

@@ -19,8 +19,8 @@ func diffCommand() *cobra.Command {
   cachedrill diff results/old results/new`,
 		Args: cobra.ExactArgs(2),
 		RunE: func(cmd *cobra.Command, args []string) error {
-			before, badOld := results.Load(args[0])
-			after, badNew := results.Load(args[1])
+			before, badOld := results.LoadRun(args[0])
+			after, badNew := results.LoadRun(args[1])
 			if err := errors.Join(badOld, badNew); err != nil {
 				return badInput(err)
 			}

@@ -9,7 +9,6 @@ import (
 	"github.com/cachedrill/cachedrill/internal/fit"
 	"github.com/cachedrill/cachedrill/internal/results"
 	"github.com/cachedrill/cachedrill/internal/study"
-	"github.com/cachedrill/cachedrill/report"
 	"github.com/cachedrill/cachedrill/workload/trace"
 )
 
@@ -38,11 +37,11 @@ func fitCommand() *cobra.Command {
 }
 
 func (f *fitFlags) run(cmd *cobra.Command, path string) error {
-	folder, err := f.output.folder(traceFolder("fit", path), results.FileName, "report.html", "report.md", fittedName)
+	var r *results.Fit
+	folder, err := f.output.reportFolder("fit-"+traceName(path), r, fittedName)
 	if err != nil {
 		return err
 	}
-	var r *results.Fit
 	if err := (work{}).do(cmd, "reading", func(work study.Options) (err error) {
 		f.trace.Progress = work.Progress
 		r, err = fit.Run(cmd.Context(), func(o trace.Options) (*trace.Reader, error) { return f.trace.open(cmd, path, o) }, f.trace.Options)
@@ -50,7 +49,8 @@ func (f *fitFlags) run(cmd *cobra.Command, path string) error {
 	}); err != nil {
 		return err
 	}
-	err = f.output.deliverPage(cmd, report.Fit(r, f.stream(path, r)), r, folder, results.Files{fittedName: []byte(r.Scenario)})
+	r.Stream = f.stream(path, r)
+	err = f.output.deliver(cmd, r, folder)
 	if err == nil && folder != "" && !f.output.json {
 		fmt.Fprintf(cmd.OutOrStdout(), "Scenario: %s\n", filepath.Join(string(folder), fittedName))
 	}

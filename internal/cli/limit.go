@@ -8,7 +8,6 @@ import (
 	"github.com/cachedrill/cachedrill/internal/results"
 	"github.com/cachedrill/cachedrill/internal/search"
 	"github.com/cachedrill/cachedrill/internal/study"
-	"github.com/cachedrill/cachedrill/report"
 	"github.com/cachedrill/cachedrill/sim"
 )
 
@@ -42,11 +41,11 @@ func (f runFlags) limit(cmd *cobra.Command, name, vary string) error {
 	if err != nil {
 		return badInput(err)
 	}
-	folder, err := f.output.pageFolder("limit-" + span.Scenario.Name)
+	var found *results.Limits
+	folder, err := f.output.reportFolder("limit-"+span.Scenario.Name, found)
 	if err != nil {
 		return err
 	}
-	var found *results.Limits
 	if err := f.work.do(cmd, "searching", func(options study.Options) (err error) {
 		found, err = search.Limits(cmd.Context(), span, sim.Run, options)
 		return err
@@ -54,5 +53,5 @@ func (f runFlags) limit(cmd *cobra.Command, name, vary string) error {
 		return err
 	}
 	found.Command = f.input.commandLine("limit", name) + " --vary " + quote(vary)
-	return f.output.deliverPage(cmd, report.Limits(found), found, folder, nil)
+	return f.output.deliver(cmd, found, folder)
 }

@@ -96,7 +96,8 @@ func (f liveFlags) run(cmd *cobra.Command, stores live.Stores, name string) erro
 	if err := stores.Check(s); err != nil {
 		return badInput(err)
 	}
-	folder, err := f.output.folder(results.DefaultFolder(s.Name+"-live"), append(report.FileNames(), results.FileName)...)
+	var r *results.Results
+	folder, err := f.output.reportFolder(s.Name+"-live", r)
 	if err != nil {
 		return err
 	}
@@ -110,7 +111,6 @@ func (f liveFlags) run(cmd *cobra.Command, stores live.Stores, name string) erro
 	runs := report.Count(len(s.Strategies)*s.Runs, "run", "runs")
 	fmt.Fprintf(cmd.ErrOrStderr(), "%s of %s, one after another: this takes %s, plus loading the stores for each. To shorten it, use --set duration=…, --set runs=… or --only.\n",
 		runs, units.FormatDuration(s.Warmup+s.Duration), units.FormatDuration(live.Length(s)))
-	var r *results.Results
 	if err := (work{}).do(cmd, runs, func(options study.Options) (err error) {
 		r, err = stores.Study(cmd.Context(), s, options.Progress)
 		return err
@@ -121,7 +121,7 @@ func (f liveFlags) run(cmd *cobra.Command, stores live.Stores, name string) erro
 	for _, word := range stores.Flags() {
 		r.Command += " " + quote(word)
 	}
-	if err := f.output.deliver(cmd, r, folder, true); err != nil {
+	if err := f.output.deliver(cmd, r, folder); err != nil {
 		return err
 	}
 	return failedExpectations(r)

@@ -81,11 +81,11 @@ func merge(cmd *cobra.Command, folders []string, out output, w work) error {
 	if plan.ID() != label.Study {
 		return badInput(errors.New("a trace that the scenario reads differs from the one that the shards were run on"))
 	}
-	folder, err := out.runFolder(plan)
+	var r *results.Results
+	folder, err := out.reportFolder(plan.Scenario.Name, r)
 	if err != nil {
 		return err
 	}
-	var r *results.Results
 	if err := w.do(cmd, "merging", func(options study.Options) (err error) {
 		options.FiguresOnly = out.noReport
 		r, err = plan.Conclude(cmd.Context(), runs, sim.Run, options)
@@ -94,7 +94,7 @@ func merge(cmd *cobra.Command, folders []string, out output, w work) error {
 		return err
 	}
 	r.Command = label.Order.commandLine()
-	if err := out.deliver(cmd, r, folder, true); err != nil {
+	if err := out.deliver(cmd, r, folder); err != nil {
 		return err
 	}
 	return failedExpectations(r)

@@ -7,12 +7,12 @@ import (
 	"maps"
 	"os"
 	"path/filepath"
+	"slices"
 
 	"github.com/spf13/cobra"
 	"golang.org/x/term"
 
 	"github.com/cachedrill/cachedrill/internal/results"
-	"github.com/cachedrill/cachedrill/internal/study"
 	"github.com/cachedrill/cachedrill/report"
 )
 
@@ -42,64 +42,50 @@ func (o output) folder(usual results.Folder, names ...string) (results.Folder, e
 	return usual, usual.Check(names)
 }
 
-func (o output) runFolder(plan *study.Plan) (results.Folder, error) {
-	return o.folder(results.DefaultFolder(plan.Scenario.Name), append(report.FileNames(), results.FileName)...)
+// reportFolder is folder for results.json and the report of results of this kind.
+func (o output) reportFolder(name string, kind results.Saved, more ...string) (results.Folder, error) {
+	return o.folder(results.DefaultFolder(name), slices.Concat(report.FileNames(kind), []string{results.FileName}, more)...)
 }
 
-// pageFolder is folder for a command that saves only a page and its figures.
-func (o output) pageFolder(name string) (results.Folder, error) {
-	return o.folder(results.DefaultFolder(name), "report.html", "report.md", results.FileName)
-}
-
-// deliver prints a scenario's results, and saves their report, with or without results.json.
-func (o output) deliver(cmd *cobra.Command, r *results.Results, folder results.Folder, withResults bool) error {
-	return o.saveAndPrint(cmd, r, folder,
-		func() report.Page { return report.Summary(r) },
-		func(saved []byte) (results.Files, error) {
-			files, err := report.Files(r)
-			if err == nil && withResults {
-				files[results.FileName] = saved
-			}
-			return files, err
-		})
-}
-
-// deliverPage prints a page or its figures, and saves both with some further files.
-func (o output) deliverPage(cmd *cobra.Command, page report.Page, figures any, folder results.Folder, more results.Files) error {
-	return o.saveAndPrint(cmd, figures, folder,
-		func() report.Page { return page },
-		func(saved []byte) (results.Files, error) {
-			files, err := page.Files()
-			if err == nil {
-				maps.Copy(files, more)
-				files[results.FileName] = saved
-			}
-			return files, err
-		})
-}
-
-// saveAndPrint builds the page and the files only if they are wanted. render is given the figures as JSON.
-func (o output) saveAndPrint(cmd *cobra.Command, figures any, folder results.Folder,
-	page func() report.Page, render func(saved []byte) (results.Files, error),
-) error {
-	saved, err := results.Marshal(figures)
+// deliver saves new results with their report, and prints them.
+func (o output) deliver(cmd *cobra.Command, saved results.Saved, folder results.Folder) error {
+	if folder == "" {
+		return o.draw(cmd, saved, folder, nil)
+	}
+	text, err := results.Marshal(saved)
 	if err != nil {
 		return err
 	}
-	// Saving comes first, since a closed pipe ends the process.
-	var saveErr error
-	if folder != "" {
-		var files results.Files
-		if files, saveErr = render(saved); saveErr == nil {
-			saveErr = folder.Replace(files)
-		}
+	originals := results.Files{results.FileName: text}
+	if fit, ok := saved.(*results.Fit); ok {
+		originals[fittedName] = []byte(fit.Scenario)
 	}
+	return o.draw(cmd, saved, folder, originals)
+}
+
+// draw saves the report of some results beside further files, and prints them.
+func (o output) draw(cmd *cobra.Command, saved results.Saved, folder results.Folder, more results.Files) error {
+	saveErr := saveReport(saved, folder, more) // first, since a closed pipe ends the process
 	if o.json {
-		_, err = cmd.OutOrStdout().Write(saved)
-	} else if err = show(cmd, page()); folder != "" && saveErr == nil {
-		fmt.Fprintf(cmd.OutOrStdout(), "\nReport: %s\n", filepath.Join(string(folder), "report.html"))
+		return errors.Join(saveErr, showJSON(cmd, saved))
+	}
+	err := show(cmd, report.Summary(saved))
+	if folder != "" && saveErr == nil {
+		fmt.Fprintf(cmd.OutOrStdout(), "\nReport: %s\n", filepath.Join(string(folder), report.HTMLFile))
 	}
 	return errors.Join(saveErr, err)
+}
+
+func saveReport(saved results.Saved, folder results.Folder, more results.Files) error {
+	if folder == "" {
+		return nil
+	}
+	files, err := report.Files(saved)
+	if err != nil {
+		return err
+	}
+	maps.Copy(files, more)
+	return folder.Replace(files)
 }
 
 func show(cmd *cobra.Command, page report.Page) error {

@@ -10,7 +10,6 @@ import (
 
 	"github.com/spf13/cobra"
 
-	"github.com/cachedrill/cachedrill/internal/results"
 	"github.com/cachedrill/cachedrill/units"
 	"github.com/cachedrill/cachedrill/workload/trace"
 )
@@ -56,12 +55,12 @@ func (r *recorded) open(cmd *cobra.Command, path string, options trace.Options) 
 	return trace.NewReader(input, "standard input", options)
 }
 
-// traceFolder returns the usual folder of a command's results for a trace.
-func traceFolder(command, path string) results.Folder {
+// traceName returns what a trace is called in the name of a folder.
+func traceName(path string) string {
 	if path == standardInput {
-		path = "stdin"
+		return "stdin"
 	}
-	return results.DefaultFolder(command + "-" + trace.BaseName(path))
+	return trace.BaseName(path)
 }
 
 // blameTrace gives a mistake in a trace the exit code of bad input.

@@ -10,7 +10,6 @@ import (
 	"github.com/cachedrill/cachedrill/internal/replay"
 	"github.com/cachedrill/cachedrill/internal/results"
 	"github.com/cachedrill/cachedrill/internal/study"
-	"github.com/cachedrill/cachedrill/report"
 	"github.com/cachedrill/cachedrill/units"
 )
 
@@ -87,11 +86,11 @@ func (f *replayFlags) run(cmd *cobra.Command, path string) error {
 	if err != nil {
 		return err
 	}
-	folder, err := f.output.folder(traceFolder("replay", path), results.FileName, "report.html", "report.md", "metrics.csv")
+	var r *results.Replay
+	folder, err := f.output.reportFolder("replay-"+traceName(path), r)
 	if err != nil {
 		return err
 	}
-	var r *results.Replay
 	if err := f.work.do(cmd, "reading", func(work study.Options) error {
 		f.trace.Progress, options.Jobs = work.Progress, work.Jobs
 		reader, err := f.trace.open(cmd, path, f.trace.Options)
@@ -104,5 +103,5 @@ func (f *replayFlags) run(cmd *cobra.Command, path string) error {
 	}); err != nil {
 		return err
 	}
-	return f.output.deliverPage(cmd, report.Replay(r), r, folder, results.Files{"metrics.csv": report.ReplayCSV(r)})
+	return f.output.deliver(cmd, r, folder)
 }

@@ -1,6 +1,7 @@
 package cli
 
 import (
+	"errors"
 	"math"
 	"os"
 	"path/filepath"
@@ -24,24 +25,34 @@ func reportCommand() *cobra.Command {
 			if len(args) > 1 || isShard(args[0]) {
 				return merge(cmd, args, out, w)
 			}
-			r, err := results.Load(args[0])
-			if err != nil {
-				return badInput(err)
-			}
-			home := args[0]
-			if info, err := os.Stat(home); err == nil && !info.IsDir() {
-				home = filepath.Dir(home)
-			}
-			folder, err := out.folder(results.Folder(home), report.FileNames()...)
-			if err != nil {
-				return err
-			}
-			return out.deliver(cmd, r, folder, !sameFolder(home, string(folder)))
+			return redraw(cmd, args[0], out)
 		},
 	}
 	out.register(cmd, "DIR itself, or results/NAME for shards")
 	w.register(cmd)
 	return cmd
+}
+
+func redraw(cmd *cobra.Command, location string, out output) error {
+	if cmd.Flags().Changed("jobs") {
+		return badInput(errors.New("drawing a report performs no runs, so --jobs would have no effect; it is for merging shards"))
+	}
+	saved, err := results.Load(location)
+	if err != nil {
+		return badInput(err)
+	}
+	home := location
+	if info, err := os.Stat(home); err == nil && !info.IsDir() {
+		home = filepath.Dir(home)
+	}
+	folder, err := out.folder(results.Folder(home), report.FileNames(saved)...)
+	if err != nil {
+		return err
+	}
+	if sameFolder(home, string(folder)) {
+		return out.draw(cmd, saved, folder, nil)
+	}
+	return out.deliver(cmd, saved, folder)
 }
 
 func sameFolder(a, b string) bool {

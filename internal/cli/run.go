@@ -67,7 +67,8 @@ func (f studyFlags) run(cmd *cobra.Command, name string) error {
 	if cmd.Flags().Changed("shard") {
 		return f.runShard(cmd, o, plan)
 	}
-	folder, err := f.output.runFolder(plan)
+	var r *results.Results
+	folder, err := f.output.reportFolder(plan.Scenario.Name, r)
 	if err != nil {
 		return err
 	}
@@ -75,7 +76,6 @@ func (f studyFlags) run(cmd *cobra.Command, name string) error {
 	if err != nil {
 		return err
 	}
-	var r *results.Results
 	if err := f.work.do(cmd, report.Count(plan.Count(study.Shard{}), "run", "runs"), func(options study.Options) (err error) {
 		options.FiguresOnly = f.output.noReport
 		r, err = plan.Run(cmd.Context(), journal, sim.Run, options)
@@ -84,7 +84,7 @@ func (f studyFlags) run(cmd *cobra.Command, name string) error {
 		return err
 	}
 	r.Command = o.commandLine()
-	if err := f.output.deliver(cmd, r, folder, true); err != nil {
+	if err := f.output.deliver(cmd, r, folder); err != nil {
 		return err
 	}
 	return errors.Join(journal.Discard(), failedExpectations(r))

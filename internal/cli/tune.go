@@ -10,7 +10,6 @@ import (
 	"github.com/cachedrill/cachedrill/internal/results"
 	"github.com/cachedrill/cachedrill/internal/search"
 	"github.com/cachedrill/cachedrill/internal/study"
-	"github.com/cachedrill/cachedrill/report"
 	"github.com/cachedrill/cachedrill/sim"
 	"github.com/cachedrill/cachedrill/units"
 )
@@ -58,11 +57,11 @@ func (f tuneFlags) tune(cmd *cobra.Command, name string) error {
 	if err != nil {
 		return badInput(err)
 	}
-	folder, err := f.output.pageFolder("tune-" + space.Scenario.Name)
+	var found *results.Tuning
+	folder, err := f.output.reportFolder("tune-"+space.Scenario.Name, found)
 	if err != nil {
 		return err
 	}
-	var found *results.Tuning
 	if err := f.work.do(cmd, "searching", func(options study.Options) (err error) {
 		found, err = search.Tune(cmd.Context(), space, budget, sim.Run, options)
 		return err
@@ -75,7 +74,7 @@ func (f tuneFlags) tune(cmd *cobra.Command, name string) error {
 			found.Command += " --" + []string{"allow", "require", "exclude", "ttl", "budget"}[i] + " " + quote(strings.Join(values, ","))
 		}
 	}
-	return f.output.deliverPage(cmd, report.Tuning(found), found, folder, nil)
+	return f.output.deliver(cmd, found, folder)
 }
 
 func (f tuneFlags) readBudget(space *search.Space) (search.Budget, error) {

@@ -44,22 +44,6 @@ func DefaultFolder(name string) Folder {
 	return Folder(filepath.Join("results", safe))
 }
 
-// Load reads the results in a folder, or the file itself if the path is one.
-func Load(location string) (*Results, error) {
-	if info, err := os.Stat(location); err == nil && info.IsDir() {
-		location = filepath.Join(location, FileName)
-	}
-	text, err := os.ReadFile(location)
-	if err != nil {
-		return nil, err
-	}
-	r, err := Unmarshal(text)
-	if err != nil {
-		return nil, fmt.Errorf("%s: %w", location, err)
-	}
-	return r, nil
-}
-
 func (f Folder) path(name string) string { return filepath.Join(string(f), filepath.FromSlash(name)) }
 
 func (f Folder) written() []string {

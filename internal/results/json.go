@@ -4,7 +4,6 @@ import (
 	"bytes"
 	"encoding/json"
 	"errors"
-	"fmt"
 	"math"
 )
 
@@ -95,36 +94,4 @@ func Marshal(value any) ([]byte, error) {
 		out, afterNumber = append(out, line...), number
 	}
 	return out, nil
-}
-
-// Unmarshal reads a results.json, and refuses one that is not whole.
-func Unmarshal(text []byte) (*Results, error) {
-	var r Results
-	err := json.Unmarshal(text, &r)
-	switch {
-	case r.Format > Format:
-		return nil, fmt.Errorf("the results have format %d, and this version of cachedrill reads format %d", r.Format, Format)
-	case err != nil:
-		return nil, fmt.Errorf("not the results of a run: %w", err)
-	case r.Format != Format || len(r.Strategies) == 0 || len(r.Seeds) == 0 || r.Duration <= 0:
-		return nil, errors.New("not the results of a run: format, duration, seeds or strategies are missing")
-	}
-	if r.Sweep != nil && !r.Sweep.whole(len(r.Strategies)) {
-		return nil, errors.New("the results of the sweep are not whole")
-	}
-	for _, s := range r.Strategies {
-		if !r.whole(s) {
-			return nil, fmt.Errorf("the results of strategy %q are not whole", s.Name)
-		}
-	}
-	return &r, nil
-}
-
-func (r *Results) whole(s Strategy) bool {
-	for _, e := range s.Metrics {
-		if len(e.Runs) != len(r.Seeds) || len(e.Most()) != len(r.Seeds) {
-			return false
-		}
-	}
-	return len(s.Metrics) > 0 && len(s.Events) == len(r.Events) && s.Series.Step > 0
 }

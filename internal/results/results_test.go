@@ -89,6 +89,9 @@ func TestJSONReadsBack(t *testing.T) {
 	for text, want := range map[string]string{
 		string(saved[:len(saved)/2]): "not the results", "{}": "missing", `{"format": 2, "seeds": "x"}`: "format 2",
 		strings.Replace(string(saved), "[0.1,null]", "[0.1]", 1): "not whole",
+
+		`{"sample": 1}`: "replay are not whole", `{"zipf": {}}`: "fit are not whole", `{"path": "db.connections"}`: "search are not whole",
+		`{"sample": 1, "results": [{"policy": "a"}, {"policy": "a"}, {"policy": "b"}]}`: "replay are not whole",
 	} {
 		if _, err := Unmarshal([]byte(text)); err == nil || !strings.Contains(err.Error(), want) {
 			t.Errorf("got %v, want %q", err, want)

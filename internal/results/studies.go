@@ -45,22 +45,6 @@ type SweepPoint struct {
 	Strategies []Brief  `json:"strategies"`
 }
 
-func (s *Sweep) whole(strategies int) bool {
-	points := 1
-	for _, axis := range s.Axes {
-		points *= len(axis.Values)
-		if points > len(s.Points) {
-			return false
-		}
-	}
-	for _, point := range s.Points {
-		if len(point.Values) != len(s.Axes) || len(point.Strategies) != strategies {
-			return false
-		}
-	}
-	return len(s.Axes) > 0 && points > 0 && points == len(s.Points)
-}
-
 // Probe is the scenario with one default halved or doubled.
 type Probe struct {
 	Path    string   `json:"path"`

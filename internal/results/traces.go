@@ -12,6 +12,9 @@ type Trace struct {
 	Notes   []string `json:"notes"`
 }
 
+// Requests counts what clients asked for, which fills are not.
+func (t Trace) Requests() int64 { return t.Reads + t.Writes + t.Deletes }
+
 // Replay is what the replay command found.
 type Replay struct {
 	Format  int      `json:"format"`
@@ -20,6 +23,17 @@ type Replay struct {
 	Results []Misses `json:"results"`
 	Curve   []Misses `json:"curve,omitempty"` // of LRU, the last with room for every key
 	Targets []Target `json:"targets,omitempty"`
+}
+
+// ByPolicy returns the Results of each policy, which stand together.
+func (r *Replay) ByPolicy() (policies [][]Misses) {
+	for i, m := range r.Results {
+		if i == 0 || m.Policy != r.Results[i-1].Policy {
+			policies = append(policies, nil)
+		}
+		policies[len(policies)-1] = append(policies[len(policies)-1], m)
+	}
+	return policies
 }
 
 // Misses is how one policy did at one capacity. Its requests are the trace's reads.
@@ -56,6 +70,7 @@ type Fit struct {
 	Prefixes []FitPrefix `json:"prefixes"`
 	Curve    FitCurve    `json:"curve"`
 	Scenario string      `json:"scenario"`
+	Stream   string      `json:"stream"` // the line of a scenario that plays the trace itself
 }
 
 // FitRate is requests per second, with a point for each step.
