@@ -35,7 +35,8 @@ func overridden(node *yaml.Node) bool { return node != nil && node.Line < 0 }
 
 const (
 	partialTag = "!partial" // marks a map that an override's path ran through, and so made
-	shortKey   = ""         // in such a map, holds the bare value that stood there before
+	loneTag    = "!lone"    // marks a list that an override made of an item that stood alone
+	shortKey   = ""         // in a partial map, holds the bare value that stood there before
 )
 
 // complete fills up a partial map from the value that it changes, so that setting one field of a
@@ -120,6 +121,9 @@ func (r *reader) setItem(node *yaml.Node, path string, steps []string, value *ya
 	if placed(list, value); node != nil {
 		placed(list, node)
 	}
+	if node == nil || node.Kind != yaml.SequenceNode || node.Tag == loneTag {
+		list.Tag = loneTag
+	}
 	if len(list.Content) == 0 && (path == "data" || path == "workload") {
 		list.Content = append(list.Content, placed(mapping(), value))
 	}
@@ -136,7 +140,7 @@ func (r *reader) setItem(node *yaml.Node, path string, steps []string, value *ya
 	case i >= 0:
 	case err == nil && number >= 0 && number < len(names):
 		i, rest = number, steps[1:]
-	case len(names) == 1 && err != nil && (len(steps) == 1 || node == nil || node.Kind != yaml.SequenceNode):
+	case len(names) == 1 && err != nil && (len(steps) == 1 || list.Tag == loneTag):
 		i, rest = 0, steps
 	default:
 		r.fail(value, "%s", spell.Unknown("item of "+path, steps[0], names))

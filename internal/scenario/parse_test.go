@@ -125,6 +125,12 @@ faults: {kind: cache-flush, at: 1s}`, set)
 	}
 }
 
+func TestALoneItemNeedsNoNameInAnyOverride(t *testing.T) {
+	s := parse(t, smallest, "workload.rate=2k/s", "workload.popularity.zipf=0.5", "data.keys=5", "data.value_size.exponential=1kB")
+	equal(t, assumption(s, "workload.users.popularity").Value, "{zipf: 0.5}")
+	equal(t, assumption(s, "data.rows.value_size").Value, "{exponential: 1kB}")
+}
+
 func TestEveryAssumptionCanBeOverridden(t *testing.T) {
 	s := parse(t, everything(t))
 	for _, a := range s.Assumptions() {
