@@ -1,6 +1,7 @@
 package scenario
 
 import (
+	"slices"
 	"time"
 
 	"github.com/cachedrill/cachedrill/internal/condition"
@@ -43,6 +44,10 @@ func (r *reader) checkConditions(s *Scenario, list string, conditions []Conditio
 		if c.Expr, err = condition.Compile(c.That, s.StrategyNames()); err != nil {
 			r.failAt(join(path, "that"), "%s: %v", list, err)
 			continue
+		}
+		scoped := c.Stream != "" || c.Data != "" || c.During != nil
+		if scoped && !slices.ContainsFunc(c.Expr.Refs, func(ref condition.Ref) bool { return ref.Metric != condition.MeetsSLO }) {
+			r.failAt(path, "stream, data and during would have no effect on meets_slo; give them to the slo's own conditions")
 		}
 		for _, ref := range c.Expr.Refs {
 			switch {

@@ -70,14 +70,25 @@ func (s *Scenario) tree() *yaml.Node {
 	}
 	after := slices.IndexFunc(entries(root), func(e entry) bool { return e.key.Value == systemBlocks[len(systemBlocks)-1] })
 	root.Content = slices.Insert(root.Content, 2*after+2, text("strategies"), list)
+	for _, setting := range s.idleSettings() {
+		if setting.written != "" {
+			drop(root, setting.written)
+		}
+	}
 	return root
 }
 
-// drop removes a setting such as db.replica_lag.
-func drop(system *yaml.Node, setting string) {
-	name, key, _ := strings.Cut(setting, ".")
-	block := lookup(system, name)
-	*block = *without(block, key)
+// drop removes the setting at a path such as db.replica_lag or workload.0.priority.
+func drop(node *yaml.Node, path string) {
+	step, rest, deeper := strings.Cut(path, ".")
+	switch index, err := strconv.Atoi(step); {
+	case !deeper:
+		*node = *without(node, step)
+	case err == nil:
+		drop(node.Content[index], rest)
+	default:
+		drop(lookup(node, step), rest)
+	}
 }
 
 func (s *Scenario) encodeStrategy(strategy Strategy) *yaml.Node {

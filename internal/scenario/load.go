@@ -27,9 +27,9 @@ var (
 )
 
 // load returns the file's one document as a tree of its own, without aliases, or nil.
-func (r *reader) load(source []byte) *yaml.Node {
+func (r *reader) load() *yaml.Node {
 	var documents []*yaml.Node
-	for decoder := yaml.NewDecoder(bytes.NewReader(source)); ; {
+	for decoder := yaml.NewDecoder(bytes.NewReader(r.source)); ; {
 		var document yaml.Node
 		if err := decoder.Decode(&document); errors.Is(err, io.EOF) {
 			break

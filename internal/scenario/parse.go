@@ -23,17 +23,27 @@ var lineEnd = regexp.MustCompile("\r\n|[\r\n\u0085\u2028\u2029]")
 // Parse reads and checks a scenario, with the overrides applied in order. The name is that of its
 // file. The error is a Mistakes.
 func Parse(name string, source []byte, overrides ...Override) (*Scenario, error) {
-	r := &reader{name: name, overrides: overrides, given: places{}, mistakes: map[Mistake]bool{}}
-	if len(source) > MaxFileSize {
+	r := newReader(name, source, overrides)
+	s := r.read()
+	r.refuseIdle(s)
+	if err := r.err(); err != nil {
+		return nil, err
+	}
+	return s, nil
+}
+
+// read returns as much of the scenario as could be read, or nil.
+func (r *reader) read() *Scenario {
+	if len(r.source) > MaxFileSize {
 		r.fail(nil, "the file is over the limit of 1 MiB")
-		return nil, r.err()
+		return nil
 	}
-	r.lines = lineEnd.Split(strings.TrimPrefix(string(source), "\ufeff"), -1)
-	root := r.load(source)
+	r.lines = lineEnd.Split(strings.TrimPrefix(string(r.source), "\ufeff"), -1)
+	root := r.load()
 	if root == nil {
-		return nil, r.err()
+		return nil
 	}
-	for i := range overrides {
+	for i := range r.overrides {
 		r.override(root, i)
 	}
 	preferOverride(lookup(root, "db"), "connections", "capacity")
@@ -43,7 +53,7 @@ func Parse(name string, source []byte, overrides ...Override) (*Scenario, error)
 	s := &f.Scenario
 	s.given = r.given
 	r.checkName("name", s.Name)
-	s.Name = cmp.Or(s.Name, printable(strings.TrimSuffix(filepath.Base(name), filepath.Ext(name))), "scenario")
+	s.Name = cmp.Or(s.Name, printable(strings.TrimSuffix(filepath.Base(r.name), filepath.Ext(r.name))), "scenario")
 	r.checkWorkload(s)
 	s.defaultStart(&s.Cache, "")
 	r.readStrategies(s, root, f.Defaults, f.Listed)
@@ -52,10 +62,7 @@ func Parse(name string, source []byte, overrides ...Override) (*Scenario, error)
 	r.checkConditions(s, "expect", s.Expect)
 	r.checkObserved(s)
 	r.readVary(s, f.Varied)
-	if err := r.err(); err != nil {
-		return nil, err
-	}
-	return s, nil
+	return s
 }
 
 // preferOverride drops the file's setting where an override gives the one that excludes it.

@@ -34,12 +34,17 @@ func join(path string, name any) string {
 // reader reads one scenario, and collects its mistakes.
 type reader struct {
 	name      string
+	source    []byte
 	lines     []string
 	overrides []Override
 	given     places
 	mistakes  map[Mistake]bool
 	failures  int      // counts repeated mistakes too
 	spoiled   []string // the paths of values that could not be read
+}
+
+func newReader(name string, source []byte, overrides []Override) *reader {
+	return &reader{name: name, source: source, overrides: overrides, given: places{}, mistakes: map[Mistake]bool{}}
 }
 
 // maxMistakes bounds the work spent on a file that is no scenario at all.

@@ -6,7 +6,7 @@ import (
 	"github.com/cachedrill/cachedrill/units"
 )
 
-// dependency is a setting that has an effect only when another one allows it.
+// dependency is a setting of the system that has an effect only when another one allows it.
 type dependency struct {
 	setting, needs, hint string
 	met                  func(System) bool
