@@ -2,6 +2,7 @@
 package search
 
 import (
+	"bytes"
 	"context"
 	"errors"
 	"fmt"
@@ -52,11 +53,26 @@ func NewRange(source study.Source, text string) (*Range, error) {
 	if len(r.Scenario.SLO) == 0 {
 		return nil, errors.New("limit needs an slo to search against, such as slo: [error_ratio < 0.1%]")
 	}
+	if r.misreadsBytes(ends) {
+		return NewRange(source, fmt.Sprintf("%s=%s bytes..%s bytes", path, strings.TrimSuffix(ends[0], "B"), strings.TrimSuffix(ends[1], "B")))
+	}
 	if scale.Name == "count" || scale.Name == "bytes" {
 		_, err := r.at(r.low + min(r.high-r.low, 1)/4)
 		r.whole = err != nil || scale.Name == "bytes"
 	}
 	return r, nil
+}
+
+// misreadsBytes reports whether an end such as 500B was taken for billions, where the setting takes it for bytes.
+func (r *Range) misreadsBytes(ends []string) bool {
+	for i, value := range []float64{r.low, r.high} {
+		if r.scale.Name == "count" && strings.HasSuffix(ends[i], "B") {
+			if s, err := r.at(value); err != nil || !bytes.Equal(s.JSON(), r.ends[i].JSON()) {
+				return true
+			}
+		}
+	}
+	return false
 }
 
 func (r *Range) at(value float64) (*scenario.Scenario, error) {

@@ -70,6 +70,22 @@ func TestLimitSearchesDownwardsAndInWholeNumbers(t *testing.T) {
 	}
 }
 
+func TestARangeTellsBytesFromBillions(t *testing.T) {
+	source := sourceOf(fmt.Sprintf(queue, "1s", "1/s", "reads > 0"))
+	for vary, want := range map[string]string{
+		"data.value_size=100B..900B": "100 to 900 bytes", "data.value_size=100..900B": "100 to 900 bytes",
+		"cache.capacity=200B..900B": "200 to 900 bytes", "data.keys=1B..5B": "1e+09 to 5e+09 count",
+	} {
+		r, err := NewRange(source, vary)
+		if err != nil {
+			t.Fatal(err)
+		}
+		if got := fmt.Sprintf("%g to %g %s", r.low, r.high, r.scale.Name); got != want {
+			t.Errorf("%s: got %s, want %s", vary, got, want)
+		}
+	}
+}
+
 func TestLimitSaysWhenThereIsNone(t *testing.T) {
 	for slo, want := range map[string]string{
 		"latency_mean < 1s": results.AlwaysHolds, "latency_mean < 1ms": results.NeverHolds,
