@@ -3,6 +3,7 @@ package report
 import (
 	"fmt"
 	"math"
+	"slices"
 	"strconv"
 	"strings"
 	"time"
@@ -146,6 +147,15 @@ func series(items []string) string {
 
 // Count writes a number of things, such as "1 seed" or "5 seeds".
 func Count(n int, one, many string) string { return fmt.Sprintf("%d %s", n, plural(n, one, many)) }
+
+// countRange writes counts that may differ between strategies, as those of a closed loop do.
+func countRange(counts []float64) string {
+	if len(counts) == 0 {
+		return noData
+	}
+	ends := []string{Quantity(slices.Min(counts), metric.Count), Quantity(slices.Max(counts), metric.Count)}
+	return strings.Join(slices.Compact(ends), " to ")
+}
 
 // inSentence quotes a name of several words, which would run into the words around it.
 func inSentence(name string) string {

@@ -97,9 +97,13 @@ func charted(r *results.Results) []results.Strategy {
 }
 
 func heading(r *results.Results) Page {
+	var requests []float64
+	for _, s := range r.Strategies {
+		requests = append(requests, float64(s.Metrics.Get("requests").Mean))
+	}
 	p := Page{Title: r.Name, Intro: r.Description, Subtitle: fmt.Sprintf("%s × %s, %s each, %s requests a run",
 		Count(len(r.Strategies), "strategy", "strategies"), Count(len(r.Seeds), "seed", "seeds"),
-		position(r.Duration, metric.Seconds), mean(r.Strategies[0].Metrics, "requests"))}
+		position(r.Duration, metric.Seconds), countRange(requests))}
 	for _, s := range charted(r) {
 		p.Legend = append(p.Legend, s.Name)
 	}

@@ -146,6 +146,28 @@ func TestVerdictClaimsOnlyWhatIsBeyondTheNoise(t *testing.T) {
 	}
 }
 
+// In a closed loop a slow strategy is asked less, so the first one's counts do not speak for all.
+func TestCountsAreThoseOfEachStrategy(t *testing.T) {
+	r := invented([]string{"lossy", "slow", "fast"}, 2, 1)
+	for i, count := range []results.Number{9000, 100, 2000} {
+		metrics := r.Strategies[i].Metrics
+		metrics["requests"] = estimate("requests", count+10, count+10, count+10)
+		metrics["reads"] = estimate("reads", count, count, count)
+		metrics["writes"] = estimate("writes", 10, 10, 10)
+		for _, name := range metric.Harms {
+			if i > 0 {
+				metrics[name] = estimate(name, 0, 0, 0)
+			}
+		}
+	}
+	text := Summary(r).Terminal(false)
+	for _, want := range []string{"110 to 9.01k requests a run", "the others: 0 in 300 to 6k reads and 30 writes"} {
+		if !strings.Contains(text, want) {
+			t.Errorf("no %q in: %s", want, text)
+		}
+	}
+}
+
 func TestQuantity(t *testing.T) {
 	for want, got := range map[string]string{
 		"99.9997%": Quantity(0.999997, metric.Ratio), "0.0002%": Quantity(2e-6, metric.Ratio), "100%": Quantity(1, metric.Ratio), "0%": Quantity(0, metric.Ratio),

@@ -127,6 +127,7 @@ var harmWords = map[string]string{
 // harms lists what a strategy could do to look good on load and latency, so that none wins by not answering.
 func harms(r *results.Results) Statement {
 	var details []string
+	var reads, writes []float64 // of the strategies without harm
 	for _, s := range r.Strategies {
 		var found []string
 		for _, name := range metric.Harms {
@@ -136,11 +137,13 @@ func harms(r *results.Results) Statement {
 		}
 		if found != nil {
 			details = append(details, s.Name+": "+strings.Join(found, ", "))
+		} else {
+			reads = append(reads, s.Metrics.Get("reads").Total())
+			writes = append(writes, s.Metrics.Get("writes").Total())
 		}
 	}
 	const subject = `Degraded or missing reads, false "not found", lost writes: `
-	first := r.Strategies[0].Metrics
-	none := fmt.Sprintf("0 in %s reads and %s writes", Quantity(first.Get("reads").Total(), metric.Count), Quantity(first.Get("writes").Total(), metric.Count))
+	none := fmt.Sprintf("0 in %s reads and %s writes", countRange(reads), countRange(writes))
 	switch {
 	case details == nil:
 		return Statement{Text: subject + none + " for each strategy."}
