@@ -17,23 +17,21 @@ var leftOut = List{
 }
 
 func assumptions(r *results.Results) Section {
-	defaults := 0
 	t := Table{Header: []string{"Part", "Given", "Default"}, Prose: true}
-	var parts []string
-	settings := map[string]*[2][]string{}
+	rowOf := map[string]Row{}
+	defaults := 0
 	for _, a := range r.Assumptions {
 		part, name := partOf(r, a.Path)
-		if settings[part] == nil {
-			parts, settings[part] = append(parts, part), &[2][]string{}
+		if _, known := rowOf[part]; !known {
+			rowOf[part] = TextRow(part, "", "")
+			t.Rows = append(t.Rows, rowOf[part])
 		}
-		column := 0
+		cell := &rowOf[part].Cells[1]
 		if !a.Given {
-			column, defaults = 1, defaults+1
+			cell = &rowOf[part].Cells[2]
+			defaults++
 		}
-		settings[part][column] = append(settings[part][column], name+": "+a.Value)
-	}
-	for _, part := range parts {
-		t.Rows = append(t.Rows, Row{Cells: []Cell{{Text: part}, {Items: settings[part][0]}, {Items: settings[part][1]}}})
+		cell.Items = append(cell.Items, name+": "+a.Value)
 	}
 	return Section{"Assumptions", []Block{
 		Text(fmt.Sprintf("The scenario gives %d of these %d settings. The rest are defaults, which may be far from your system: "+

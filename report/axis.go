@@ -12,8 +12,8 @@ import (
 	"github.com/cachedrill/cachedrill/internal/metric"
 )
 
-// Axis describes one side of a chart. A linear one starts at 0.
-type Axis struct {
+// chartAxis describes one side of a chart. A linear one starts at 0.
+type chartAxis struct {
 	Label string
 	Unit  metric.Unit
 	Log   bool    // zeros then get a place of their own, below the rest
@@ -25,7 +25,7 @@ type Axis struct {
 // scale is an axis fitted to its values. It takes logarithms itself: gonum/plot's log axis panics
 // on a zero or a flat line.
 type scale struct {
-	Axis
+	chartAxis
 	low, high float64
 	ticks     plot.ConstantTicks
 }
@@ -33,7 +33,7 @@ type scale struct {
 // drawable reports whether a value has a place on an axis.
 func drawable(value float64) bool { return value == 0 || value > 1e-30 && value < 1e30 }
 
-func (a Axis) fit(values []float64) scale {
+func (a chartAxis) fit(values []float64) scale {
 	values = slices.DeleteFunc(slices.Clone(values), func(v float64) bool { return !drawable(v) })
 	positive := slices.DeleteFunc(slices.Clone(values), func(v float64) bool { return v == 0 })
 	if len(positive) == 0 {
@@ -45,7 +45,7 @@ func (a Axis) fit(values []float64) scale {
 	if a.Log {
 		return a.fitLog(slices.Min(positive), slices.Max(positive), len(positive) < len(values))
 	}
-	s := scale{Axis: a, high: slices.Max(values)}
+	s := scale{chartAxis: a, high: slices.Max(values)}
 	if a.Tight && slices.Min(values) < s.high*0.999 {
 		s.low = slices.Min(values)
 	}
@@ -63,7 +63,7 @@ func (a Axis) fit(values []float64) scale {
 }
 
 // roundStep returns the least round distance between ticks that is at least `least`.
-func roundStep(least float64, a Axis) float64 {
+func roundStep(least float64, a chartAxis) float64 {
 	if a.Whole {
 		least = max(least, 1)
 	}
@@ -87,8 +87,8 @@ func roundStep(least float64, a Axis) float64 {
 	return 10 * power
 }
 
-func (a Axis) fitLog(least, most float64, zeros bool) scale {
-	s := scale{Axis: a, low: math.Floor(math.Log10(least) + 1e-9), high: math.Ceil(math.Log10(most) - 1e-9)}
+func (a chartAxis) fitLog(least, most float64, zeros bool) scale {
+	s := scale{chartAxis: a, low: math.Floor(math.Log10(least) + 1e-9), high: math.Ceil(math.Log10(most) - 1e-9)}
 	s.high = max(s.high, s.low+1)
 	every := math.Ceil((s.high - s.low) / 7)
 	for power := s.low; power <= s.high; power += every {

@@ -8,8 +8,8 @@ import (
 	"gonum.org/v1/plot/vg/draw"
 )
 
-// Band shades stretches of the x axis.
-type Band struct {
+// chartBand shades stretches of the x axis.
+type chartBand struct {
 	Label  string
 	Attack bool
 	Spans  [][2]float64
@@ -22,10 +22,10 @@ var (
 
 const mostLanes, widestBandLabel = 4, 170
 
-func (b Band) labelWidth() vg.Length { return min(labelWidth(b.Label), widestBandLabel) }
+func (b chartBand) labelWidth() vg.Length { return min(labelWidth(b.Label), widestBandLabel) }
 
 // lanes gives each band a line above the chart on which its label meets no other, or -1.
-func (l Lines) lanes(x scale) (lanes []int, count int) {
+func (l lineChart) lanes(x scale) (lanes []int, count int) {
 	const room = chartWidth - 90 // at most the frame's width
 	var taken [mostLanes][][2]vg.Length
 	for _, band := range l.Bands {
@@ -45,7 +45,7 @@ func (l Lines) lanes(x scale) (lanes []int, count int) {
 	return lanes, count
 }
 
-func (b Band) draw(c *canvas, f frame, lane int) {
+func (b chartBand) draw(c *canvas, f frame, lane int) {
 	tint, shade := faultInk, color.NRGBA{0xd0, 0x40, 0x40, 0x20}
 	if b.Attack {
 		tint, shade = attackInk, color.NRGBA{0xe6, 0xb0, 0x20, 0x26}

@@ -10,14 +10,14 @@ import (
 	"github.com/cachedrill/cachedrill/internal/metric"
 )
 
-// Bars is a chart of wholes, each split into the same parts.
-type Bars struct {
+// barChart is a chart of wholes, each split into the same parts.
+type barChart struct {
 	Parts []string
-	Bars  []Bar
+	Bars  []chartBar
 }
 
-// Bar has a share from 0 to 1 for each part.
-type Bar struct {
+// chartBar has a share from 0 to 1 for each part.
+type chartBar struct {
 	Mark   Mark
 	Name   string
 	Shares []float64
@@ -31,12 +31,12 @@ var partColors = []color.RGBA{
 
 func partColor(part int) color.RGBA { return partColors[part%len(partColors)] }
 
-func (b Bars) draw() *canvas {
+func (b barChart) draw() *canvas {
 	const pitch, thickness = 38, 17
 	keys := map[int]vg.Point{} // of the parts that occur, with Y counting lines
 	var next vg.Point
 	for i, part := range b.Parts {
-		if slices.ContainsFunc(b.Bars, func(bar Bar) bool { return bar.Shares[i] > 0 }) {
+		if slices.ContainsFunc(b.Bars, func(bar chartBar) bool { return bar.Shares[i] > 0 }) {
 			if next.X+labelWidth(part)+14 > chartWidth {
 				next = vg.Point{Y: next.Y + 1}
 			}
@@ -55,7 +55,7 @@ func (b Bars) draw() *canvas {
 	for row, bar := range b.Bars {
 		y, left := c.height-header-vg.Length(row+1)*pitch, vg.Length(0)
 		c.group(&bar.Mark, "", func() {
-			c.label(0, y+thickness+4, chartWidth, palette[4], bar.Name)
+			c.label(0, y+thickness+4, chartWidth, darkInk, bar.Name)
 			for i, share := range bar.Shares {
 				if !(share > 0 && share <= 1) {
 					continue
@@ -63,7 +63,7 @@ func (b Bars) draw() *canvas {
 				width, text := vg.Length(share)*chartWidth, Quantity(share, metric.Ratio)
 				c.tipLayer(nil, bar.Name+": "+b.Parts[i]+" "+text, func(d draw.Canvas) { fillBox(d, partColor(i), left, y, left+width, y+thickness) })
 				if labelWidth(text)+8 < width {
-					c.label(left+4, y+4, width, palette[4], text)
+					c.label(left+4, y+4, width, darkInk, text)
 				}
 				left += width
 			}

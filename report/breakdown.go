@@ -10,13 +10,13 @@ import (
 
 func breakdown(r *results.Results) Section {
 	var blocks []Block
-	var figures Figures
+	var figures figureRow
 	if r.Strategies[0].Metrics.Get("writes").Mean > 0 {
-		figures = Figures{visibilityChart(r)}
+		figures = figureRow{visibilityChart(r)}
 		blocks = []Block{Heading("Writes visible everywhere within"), visibilityTable(r)}
 	}
 	if chart := nodeChart(r); len(chart.At) > 1 {
-		figures = append(figures, Figure{"nodes", "Load per cache node", "Busy share of CPU or link. Nodes are ranked within each seed.", chart})
+		figures = append(figures, chartFigure{"nodes", "Load per cache node", "Busy share of CPU or link. Nodes are ranked within each seed.", chart})
 	}
 	if anyReads(r) {
 		figures = append(figures, outcomes(r))
@@ -39,19 +39,19 @@ func breakdown(r *results.Results) Section {
 	return Section{"In detail", blocks}
 }
 
-func visibilityChart(r *results.Results) Figure {
-	chart := Lines{X: Axis{Label: "time since the write", Unit: metric.Seconds, Log: true}, Y: Axis{Unit: metric.Ratio, Tight: true}, Symbols: true}
+func visibilityChart(r *results.Results) chartFigure {
+	chart := lineChart{X: chartAxis{Label: "time since the write", Unit: metric.Seconds, Log: true}, Y: chartAxis{Unit: metric.Ratio, Tight: true}, Symbols: true}
 	for _, v := range r.Strategies[0].VisibleWithin {
 		chart.At = append(chart.At, v.Seconds)
 	}
 	for i, s := range charted(r) {
-		line := Line{Mark: Mark(i)}
+		line := chartLine{Mark: Mark(i)}
 		for _, v := range s.VisibleWithin {
 			line.Values = append(line.Values, float64(v.Share))
 		}
 		chart.Lines = append(chart.Lines, line)
 	}
-	return Figure{"stale-windows", "Stale windows", "The share of writes after which no tier could serve anything older for longer than this.", chart}
+	return chartFigure{"stale-windows", "Stale windows", "The share of writes after which no tier could serve anything older for longer than this.", chart}
 }
 
 func visibilityTable(r *results.Results) Table {
@@ -71,23 +71,23 @@ func visibilityTable(r *results.Results) Table {
 	return t
 }
 
-func outcomes(r *results.Results) Figure {
-	chart := Bars{Parts: []string{"local hit", "hit", "coalesced", "database", "filtered", "missing", "degraded", "error"}}
+func outcomes(r *results.Results) chartFigure {
+	chart := barChart{Parts: []string{"local hit", "hit", "coalesced", "database", "filtered", "missing", "degraded", "error"}}
 	for i, s := range charted(r) {
-		bar := Bar{Mark: Mark(i), Name: s.Name}
+		bar := chartBar{Mark: Mark(i), Name: s.Name}
 		for _, outcome := range []string{"local_hit", "hit", "coalesced", "db", "filtered", "missing", "degraded", "read_error"} {
 			bar.Shares = append(bar.Shares, float64(s.Metrics.Get(outcome+"_ratio").Mean))
 		}
 		bar.Shares[1] -= bar.Shares[0] // hit_ratio includes local hits
 		chart.Bars = append(chart.Bars, bar)
 	}
-	return Figure{"outcomes", "How reads ended", "Each read of a real user has exactly one outcome.", chart}
+	return chartFigure{"outcomes", "How reads ended", "Each read of a real user has exactly one outcome.", chart}
 }
 
-func nodeChart(r *results.Results) Lines {
-	chart := Lines{X: Axis{Label: "nodes, the busiest first", Unit: metric.Count, Tight: true, Whole: true}, Y: Axis{Unit: metric.Ratio}}
+func nodeChart(r *results.Results) lineChart {
+	chart := lineChart{X: chartAxis{Label: "nodes, the busiest first", Unit: metric.Count, Tight: true, Whole: true}, Y: chartAxis{Unit: metric.Ratio}}
 	for i, s := range charted(r) {
-		line := Line{Mark: Mark(i)}
+		line := chartLine{Mark: Mark(i)}
 		for rank, node := range s.Nodes {
 			if line.Values = append(line.Values, float64(node.Utilization)); rank == len(chart.At) {
 				chart.At = append(chart.At, float64(rank+1))

@@ -15,8 +15,8 @@ import (
 	"gonum.org/v1/plot/vg/vgsvg"
 )
 
-// Chart is a Lines, a Scatter, a Bars, a HeatMap or a Sequence.
-type Chart interface{ draw() *canvas }
+// drawer is a chart of any kind.
+type drawer interface{ draw() *canvas }
 
 const (
 	chartWidth  = 520
@@ -151,7 +151,7 @@ func (c *canvas) standalone(title string, legend []string) []byte {
 	below := (next.Y + 1.5) * lineHeight
 	file := newCanvas(c.width+2*margin, c.height+below+2*lineHeight)
 	file.layer(nil, func(d draw.Canvas) { fillBox(d, color.White, 0, 0, file.width, file.height) })
-	file.label(margin, file.height-lineHeight-4, c.width, palette[4], title)
+	file.label(margin, file.height-lineHeight-4, c.width, darkInk, title)
 	fmt.Fprintf(&file.body, `<g transform="translate(%d %d)">%s</g>`, margin, 2*lineHeight, c.body.String())
 	for i, mark := range c.marks {
 		x, y := margin+places[i].X, below-(places[i].Y+1)*lineHeight

@@ -52,7 +52,7 @@ func anyReads(r *results.Results) bool {
 
 func comparisonTable(r *results.Results) Table {
 	columns := []string{"hit_ratio", "db_qps_mean", "db_qps_peak", "stale_ratio", "stale_window_max", "error_ratio", "latency_p99", "cache_bytes_peak"}
-	if names(r.Strategies, func(s results.Strategy) bool { return s.Metrics.Get("own_stale_reads").Mean > 0 }) != nil {
+	if namesWhere(r.Strategies, func(s results.Strategy) bool { return s.Metrics.Get("own_stale_reads").Mean > 0 }) != nil {
 		columns = slices.Insert(columns, 5, "own_stale_reads")
 	}
 	if len(r.Events) > 0 {
@@ -89,7 +89,7 @@ func intervalNote(r *results.Results) string {
 	if len(r.Seeds) == 1 {
 		note = "One seed, so no intervals."
 	}
-	if names(r.Strategies, func(s results.Strategy) bool { return s.Metrics.Get("stale_window_max").Ceilings != nil }) != nil {
+	if namesWhere(r.Strategies, func(s results.Strategy) bool { return s.Metrics.Get("stale_window_max").Ceilings != nil }) != nil {
 		note += " ≥ marks a stale window still open at the end."
 	}
 	if anyHostile(r) {
@@ -98,8 +98,8 @@ func intervalNote(r *results.Results) string {
 	return note
 }
 
-// spread reports whether values lie so far apart that they need a log axis.
-func spread(values []float64, factor float64) bool {
+// needsLogAxis reports whether values lie so far apart that they need a log axis.
+func needsLogAxis(values []float64, factor float64) bool {
 	values = slices.DeleteFunc(slices.Clone(values), func(v float64) bool { return !(v > 0) })
 	return len(values) > 0 && slices.Max(values) > factor*slices.Min(values)
 }
@@ -111,7 +111,7 @@ func comparison(r *results.Results) Section {
 	}
 	blocks := []Block{comparisonTable(r), Text(note)}
 	if anyReads(r) {
-		blocks = append(blocks, Figures{tradeOffChart(r, "db_qps_mean", "mean"), tradeOffChart(r, "db_qps_peak", "peak")})
+		blocks = append(blocks, figureRow{tradeOffChart(r, "db_qps_mean", "mean"), tradeOffChart(r, "db_qps_peak", "peak")})
 	}
 	if t := conditionTable(r); len(t.Rows) > 0 {
 		blocks = append(blocks, Details{"Every condition, and in how many seeds it held", []Block{t}})
@@ -119,15 +119,17 @@ func comparison(r *results.Results) Section {
 	return Section{"Comparison", blocks}
 }
 
-func tradeOffChart(r *results.Results, load, which string) Figure {
-	chart := Scatter{X: Axis{Label: "database queries, " + which, Unit: metric.PerSecond, Tight: true}, Y: Axis{Label: "stale reads", Unit: metric.Ratio}}
+func tradeOffChart(r *results.Results, load, which string) chartFigure {
+	chart := scatterChart{X: chartAxis{Label: "database queries, " + which, Unit: metric.PerSecond, Tight: true}, Y: chartAxis{Label: "stale reads", Unit: metric.Ratio}}
 	var loads, stale []float64
 	for i, s := range charted(r) {
-		p := Point{Mark(i), s.Name, s.Metrics.Get(load), s.Metrics.Get("stale_ratio")}
-		chart.Points, loads, stale = append(chart.Points, p), append(loads, float64(p.X.Mean)), append(stale, float64(p.Y.Mean))
+		p := scatterPoint{Mark(i), s.Name, s.Metrics.Get(load), s.Metrics.Get("stale_ratio")}
+		chart.Points = append(chart.Points, p)
+		loads = append(loads, float64(p.X.Mean))
+		stale = append(stale, float64(p.Y.Mean))
 	}
-	chart.X.Log, chart.Y.Log = spread(loads, 30), spread(stale, 30)
-	return Figure{"staleness-against-" + which + "-load", "Staleness against " + which + " database load", "Lower left is better." + logNote(chart.X.Log || chart.Y.Log), chart}
+	chart.X.Log, chart.Y.Log = needsLogAxis(loads, 30), needsLogAxis(stale, 30)
+	return chartFigure{"staleness-against-" + which + "-load", "Staleness against " + which + " database load", "Lower left is better." + logNote(chart.X.Log || chart.Y.Log), chart}
 }
 
 func logNote(log bool) string {
@@ -146,7 +148,7 @@ func conditionTable(r *results.Results) Table {
 		} else if j.Skipped {
 			result = Cell{Text: "skipped"}
 		}
-		row := TextRow(statement(j), subject, readings(j, withStrategies))
+		row := TextRow(j.Words(), subject, readings(j, withStrategies))
 		t.Rows = append(t.Rows, Row{Cells: append(row.Cells, result)})
 	}
 	for _, s := range r.Strategies {

@@ -12,15 +12,15 @@ import (
 	"github.com/cachedrill/cachedrill/internal/results"
 )
 
-// CSV writes rows as a file.
-func CSV(rows [][]string) []byte {
+// csvFile writes rows as a file.
+func csvFile(rows [][]string) []byte {
 	var out bytes.Buffer
 	_ = csv.NewWriter(&out).WriteAll(rows) // a buffer cannot fail
 	return out.Bytes()
 }
 
-// CSVText keeps a spreadsheet from running users' text as a formula.
-func CSVText(text string) string {
+// csvText keeps a spreadsheet from running users' text as a formula.
+func csvText(text string) string {
 	text = plain(text)
 	if start := strings.TrimSpace(text); start != "" && strings.ContainsAny(start[:1], "=+-@") {
 		return "'" + text
@@ -43,39 +43,39 @@ func metricsCSV(r *results.Results) []byte {
 	}
 	for _, s := range r.Strategies {
 		for run, seed := range r.Seeds {
-			row := []string{CSVText(s.Name), strconv.FormatUint(seed, 10)}
+			row := []string{csvText(s.Name), strconv.FormatUint(seed, 10)}
 			for _, m := range metric.All {
 				row = append(row, csvNumber(s.Metrics.Get(m.Name).Runs, run))
 			}
 			rows = append(rows, row)
 		}
 	}
-	return CSV(rows)
+	return csvFile(rows)
 }
 
 func seriesCSV(r *results.Results) []byte {
 	columns := slices.Sorted(maps.Keys(r.Strategies[0].Series.Points))
 	rows := [][]string{{"strategy", "time"}}
 	for _, name := range columns {
-		rows[0] = append(rows[0], CSVText(name))
+		rows[0] = append(rows[0], csvText(name))
 	}
 	for _, s := range r.Strategies {
 		for i := range s.Series.Points["db_qps"] {
-			row := []string{CSVText(s.Name), strconv.FormatFloat(float64(i)*s.Series.Step, 'f', -1, 64)}
+			row := []string{csvText(s.Name), strconv.FormatFloat(float64(i)*s.Series.Step, 'f', -1, 64)}
 			for _, name := range columns {
 				row = append(row, csvNumber(s.Series.Points[name], i))
 			}
 			rows = append(rows, row)
 		}
 	}
-	return CSV(rows)
+	return csvFile(rows)
 }
 
 // sweepCSV has a row for each run of each point.
 func sweepCSV(s *results.Sweep) []byte {
 	rows := [][]string{nil}
 	for _, axis := range s.Axes {
-		rows[0] = append(rows[0], CSVText(axis.Path))
+		rows[0] = append(rows[0], csvText(axis.Path))
 	}
 	rows[0] = append(rows[0], "strategy", "run", "meets_slo")
 	for _, m := range metric.All {
@@ -86,9 +86,9 @@ func sweepCSV(s *results.Sweep) []byte {
 			for run := range b.Metrics.Get("requests").Runs {
 				var row []string
 				for _, value := range point.Values {
-					row = append(row, CSVText(value))
+					row = append(row, csvText(value))
 				}
-				if row = append(row, CSVText(b.Name), strconv.Itoa(run+1), ""); b.MeetsSLO != nil {
+				if row = append(row, csvText(b.Name), strconv.Itoa(run+1), ""); b.MeetsSLO != nil {
 					row[len(row)-1] = strconv.FormatBool(b.Meets())
 				}
 				for _, m := range metric.All {
@@ -98,7 +98,7 @@ func sweepCSV(s *results.Sweep) []byte {
 			}
 		}
 	}
-	return CSV(rows)
+	return csvFile(rows)
 }
 
 // replayCSV has a row for each policy and capacity.
@@ -111,5 +111,5 @@ func replayCSV(r *results.Replay) []byte {
 			csvNumber(ratios, 0), csvNumber(ratios, 1),
 		})
 	}
-	return CSV(rows)
+	return csvFile(rows)
 }

@@ -21,17 +21,17 @@ func fitVerdict(f *results.Fit) Section {
 	if !f.Curve.Close {
 		blocks = []Block{List{{Tone: Bad, Text: "The fitted scenario is far off: " + distance + " Use the trace itself:"}}, Code(f.Stream), Code("cache: {start: cold}")}
 	}
-	return Section{Title: "Verdict", Blocks: append(blocks, Figures{{
+	return Section{Title: "Verdict", Blocks: append(blocks, figureRow{{
 		File: "miss-ratio", Title: "Miss ratio", Caption: "The trace and as many of the scenario's requests, through LRU.",
-		Chart: Lines{
-			X: Axis{Label: "entries", Unit: metric.Count, Log: true}, Y: Axis{Label: "missed", Unit: metric.Ratio},
-			At: f.Curve.Entries, Lines: []Line{{0, f.Curve.Trace}, {1, f.Curve.Fitted}}, Symbols: true,
+		Chart: lineChart{
+			X: chartAxis{Label: "entries", Unit: metric.Count, Log: true}, Y: chartAxis{Label: "missed", Unit: metric.Ratio},
+			At: f.Curve.Entries, Lines: []chartLine{{0, f.Curve.Trace}, {1, f.Curve.Fitted}}, Symbols: true,
 		},
 	}, {
 		File: "popularity", Title: "Popularity", Caption: fmt.Sprintf("Reads of each key, and what Zipf %g would give in a trace this long.", f.Zipf.Exponent),
-		Chart: Lines{
-			X: Axis{Label: "rank", Unit: metric.Count, Log: true}, Y: Axis{Label: "reads", Unit: metric.Count, Log: true},
-			At: f.Zipf.Ranks, Lines: []Line{{0, f.Zipf.Counts}, {1, f.Zipf.Fitted}},
+		Chart: lineChart{
+			X: chartAxis{Label: "rank", Unit: metric.Count, Log: true}, Y: chartAxis{Label: "reads", Unit: metric.Count, Log: true},
+			At: f.Zipf.Ranks, Lines: []chartLine{{0, f.Zipf.Counts}, {1, f.Zipf.Fitted}},
 		},
 	}})}
 }
@@ -46,8 +46,8 @@ func bytesOf(size int64) string {
 }
 
 func fitTraffic(f *results.Fit) Section {
-	t, rate, sizes, ttls := f.Trace, "no usable times", "not recorded", []string(nil)
-	requests := t.Requests()
+	t, requests := f.Trace, f.Trace.Requests()
+	rate, sizes := "no usable times", "not recorded"
 	if !f.Duration.IsNull() {
 		rate = fmt.Sprintf("%s for %s, with a peak of %s over %s", Quantity(float64(f.Rate.Mean), metric.PerSecond), Quantity(float64(f.Duration), metric.Seconds),
 			Quantity(float64(f.Rate.Peak), metric.PerSecond), Quantity(f.Rate.Step, metric.Seconds))
@@ -55,6 +55,7 @@ func fitTraffic(f *results.Fit) Section {
 	if s := f.Sizes; s != nil {
 		sizes = fmt.Sprintf("median %s, mean %s, p99 %s, largest %s, of %s keys", bytesOf(s.P50), Quantity(s.Mean, metric.Bytes), bytesOf(s.P99), bytesOf(s.Max), countOf(s.Keys))
 	}
+	var ttls []string
 	for _, ttl := range f.TTLs {
 		ttls = append(ttls, Quantity(ttl.TTL, metric.Seconds)+" ("+Quantity(ttl.Share, metric.Ratio)+")")
 	}
@@ -67,14 +68,14 @@ func fitTraffic(f *results.Fit) Section {
 		TextRow("popularity", fmt.Sprintf("Zipf exponent %g over %s keys", f.Zipf.Exponent, countOf(f.Zipf.Keys))),
 		TextRow("keys seen once", countOf(f.SeenOnce)+", with "+shareOf(f.SeenOnce, requests)+" of requests"),
 		TextRow("sizes", sizes),
-		TextRow("TTLs", series(ttls)),
+		TextRow("TTLs", listInWords(ttls)),
 	}}}
 	if len(f.Rate.Points) > 1 {
-		chart := Lines{X: Axis{Label: "time", Unit: metric.Seconds}, Y: Axis{Label: "requests", Unit: metric.PerSecond}, Span: f.Rate.Step, Lines: []Line{{0, f.Rate.Points}}}
+		chart := lineChart{X: chartAxis{Label: "time", Unit: metric.Seconds}, Y: chartAxis{Label: "requests", Unit: metric.PerSecond}, Span: f.Rate.Step, Lines: []chartLine{{0, f.Rate.Points}}}
 		for i := range f.Rate.Points {
 			chart.At = append(chart.At, float64(i)*f.Rate.Step)
 		}
-		blocks = append(blocks, Figures{{File: "rate", Title: "Rate over time", Caption: "Reads, writes and deletes, without fills.", Chart: chart}})
+		blocks = append(blocks, figureRow{{File: "rate", Title: "Rate over time", Caption: "Reads, writes and deletes, without fills.", Chart: chart}})
 	}
 	return Section{Title: "Traffic", Blocks: blocks}
 }

@@ -96,8 +96,8 @@ func unitOf(name string) metric.Unit {
 	return m.Unit
 }
 
-// value writes a metric's figure, which may be only "at least".
-func value(name string, figure results.Number, atLeast bool) string {
+// metricText writes a metric's figure, which may be only "at least".
+func metricText(name string, figure results.Number, atLeast bool) string {
 	switch {
 	case name == "recovery_time" && figure.IsNull():
 		return "did not recover"
@@ -107,14 +107,14 @@ func value(name string, figure results.Number, atLeast bool) string {
 	return Quantity(float64(figure), unitOf(name))
 }
 
-func mean(metrics results.Metrics, name string) string {
+func meanText(metrics results.Metrics, name string) string {
 	e := metrics.Get(name)
-	return value(name, e.Mean, e.Ceilings != nil)
+	return metricText(name, e.Mean, e.Ceilings != nil)
 }
 
 // estimateCell shows a metric's mean with its interval. Nothing seen is "0 in" so many chances.
 func estimateCell(metrics results.Metrics, name string) Cell {
-	e, cell := metrics.Get(name), Cell{Text: mean(metrics, name)}
+	e, cell := metrics.Get(name), Cell{Text: meanText(metrics, name)}
 	among := map[string]string{"stale_ratio": "user_reads", "error_ratio": "user_requests"}[name]
 	switch {
 	case name == "recovery_time" && e.Mean.IsNull():
@@ -137,8 +137,8 @@ func plain(text string) string {
 	}, text)
 }
 
-// series joins items as a sentence does.
-func series(items []string) string {
+// listInWords joins items as a sentence does.
+func listInWords(items []string) string {
 	if len(items) < 2 {
 		return strings.Join(items, "")
 	}

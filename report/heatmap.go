@@ -11,22 +11,22 @@ import (
 	"github.com/cachedrill/cachedrill/internal/metric"
 )
 
-// HeatMap is a grid of figures, the darker the worse.
-type HeatMap struct {
+// heatMap is a grid of figures, the darker the worse.
+type heatMap struct {
 	XLabel, YLabel string
 	Columns, Rows  []string
-	Cells          [][]HeatCell // by row
+	Cells          [][]heatCell // by row
 	Metric         metric.Metric
 	Least, Most    float64 // the ends of the colour scale, which maps side by side share
 }
 
-// HeatCell is one figure, crossed out where the slo is missed.
-type HeatCell struct {
+// heatCell is one figure, crossed out where the slo is missed.
+type heatCell struct {
 	Value  float64
 	Missed bool
 }
 
-func (h HeatMap) shade(value float64) color.RGBA {
+func (h heatMap) shade(value float64) color.RGBA {
 	share := (value - h.Least) / (h.Most - h.Least)
 	if h.Least > 0 && h.Most > 30*h.Least {
 		share = math.Log(value/h.Least) / math.Log(h.Most/h.Least)
@@ -41,7 +41,7 @@ func (h HeatMap) shade(value float64) color.RGBA {
 	return color.RGBA{mix(0xf2, 0x6b), mix(0xf7, 0xae), mix(0xfc, 0xd6), 0xff}
 }
 
-func (h HeatMap) draw() *canvas {
+func (h heatMap) draw() *canvas {
 	pitch := min(24, 600/vg.Length(len(h.Rows)))
 	left := labelWidth(slices.MaxFunc(h.Rows, func(a, b string) int { return int(labelWidth(a) - labelWidth(b)) }))
 	left = min(left, 150) + 8
@@ -62,7 +62,7 @@ func (h HeatMap) draw() *canvas {
 			c.label(0, y+pitch/2-4, left-6, ink, h.Rows[row])
 		}
 		for column, cell := range cells {
-			x, text, fill := left+vg.Length(column)*width, Quantity(cell.Value, h.Metric.Unit), palette[4]
+			x, text, fill := left+vg.Length(column)*width, Quantity(cell.Value, h.Metric.Unit), darkInk
 			tip := h.Rows[row] + ", " + h.Columns[column] + ": " + text
 			if cell.Missed {
 				text, tip, fill = "× "+text, tip+", misses the SLO", faultInk
@@ -79,4 +79,20 @@ func (h HeatMap) draw() *canvas {
 		}
 	}
 	return c
+}
+
+// asLines draws each row as a line over rising positions.
+func (h heatMap) asLines(at []float64, unit metric.Unit) lineChart {
+	chart := lineChart{X: chartAxis{Label: h.XLabel, Unit: unit, Tight: true, Log: at[0] > 0 && needsLogAxis(at, 10)}, Y: chartAxis{Unit: h.Metric.Unit}, At: at, Symbols: true}
+	chart.Crossed = map[Mark][]bool{}
+	var all []float64
+	for i, cells := range h.Cells {
+		line := chartLine{Mark: Mark(i)}
+		for _, cell := range cells {
+			line.Values, chart.Crossed[line.Mark] = append(line.Values, cell.Value), append(chart.Crossed[line.Mark], cell.Missed)
+		}
+		chart.Lines, all = append(chart.Lines, line), append(all, line.Values...)
+	}
+	chart.Y.Log = needsLogAxis(all, 30)
+	return chart
 }

@@ -37,7 +37,7 @@ func (p Page) html() ([]byte, error) {
 			err := page.ExecuteTemplate(&out, b.kind(), b)
 			return template.HTML(out.String()), err
 		},
-		"draw": func(f Figure) drawing {
+		"draw": func(f chartFigure) drawing {
 			c := f.Chart.draw()
 			return drawing{template.HTML(c.svg(`class="chart" role="img" aria-label="` + html.EscapeString(plain(f.Title)) + `"`)), c.hover, c.width > 1.3*chartWidth}
 		},
@@ -61,7 +61,7 @@ func (p Page) html() ([]byte, error) {
 // legendAt returns the section that the legend stands before: the first with a chart.
 func (p Page) legendAt() int {
 	return slices.IndexFunc(p.Sections, func(s Section) bool {
-		return slices.ContainsFunc(s.Blocks, func(b Block) bool { return b.kind() == Figures{}.kind() })
+		return slices.ContainsFunc(s.Blocks, func(b Block) bool { return b.kind() == figureRow{}.kind() })
 	})
 }
 

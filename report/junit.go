@@ -31,15 +31,15 @@ type junitMessage struct {
 func junit(r *results.Results) ([]byte, error) {
 	suite := junitSuite{Name: r.Name, Tests: len(r.Expect)}
 	for _, j := range r.Expect {
-		c := junitCase{Name: statement(j), Class: r.Name}
+		c := junitCase{Name: j.Words(), Class: r.Name}
 		switch {
 		case j.Skipped:
 			c.Skipped = &junitMessage{"it names a strategy that was not run"}
 			suite.Skipped++
 		case j.Holds:
-			c.Output = explain(r, j, true)
+			c.Output = judgementInWords(r, j, true)
 		default:
-			c.Failure = &junitMessage{explain(r, j, true)}
+			c.Failure = &junitMessage{judgementInWords(r, j, true)}
 			suite.Failures++
 		}
 		suite.Cases = append(suite.Cases, c)

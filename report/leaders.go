@@ -27,7 +27,7 @@ func rank(strategies []results.Strategy, name string) ranking {
 		if m.Better == metric.Higher {
 			a, b = b, a
 		}
-		return a.Metrics[name].Below(b.Metrics[name]) && mean(a.Metrics, name) != mean(b.Metrics, name)
+		return a.Metrics[name].Below(b.Metrics[name]) && meanText(a.Metrics, name) != meanText(b.Metrics, name)
 	}
 	leaders := 1
 	for i := 0; i < leaders; i++ {
@@ -65,7 +65,7 @@ func tradeOffs(r *results.Results, contenders []results.Strategy) List {
 		}
 	}
 	if level != nil {
-		s.Details = append(s.Details, "no leader beyond the noise in "+series(level))
+		s.Details = append(s.Details, "no leader beyond the noise in "+listInWords(level))
 	}
 	return List{s}
 }
@@ -76,7 +76,7 @@ func (r ranking) fewLead() bool { return 2*r.leaders <= len(r.order) }
 // describe names the smaller group, leaders or not, and gives the figures of both.
 func (r ranking) describe(name string) string {
 	figures := func(group []results.Strategy) string {
-		return strings.Join(slices.Compact([]string{mean(group[0].Metrics, name), mean(group[len(group)-1].Metrics, name)}), " to ")
+		return strings.Join(slices.Compact([]string{meanText(group[0].Metrics, name), meanText(group[len(group)-1].Metrics, name)}), " to ")
 	}
 	word, named, others := "lowest", r.order[:r.leaders], r.order[r.leaders:]
 	if !r.fewLead() {
@@ -86,5 +86,5 @@ func (r ranking) describe(name string) string {
 	if len(others) == 1 {
 		rest = inSentence(others[0].Name)
 	}
-	return fmt.Sprintf("%s with %s (%s), against %s with %s", word, series(names(named, func(results.Strategy) bool { return true })), figures(named), figures(others), rest)
+	return fmt.Sprintf("%s with %s (%s), against %s with %s", word, listInWords(namesWhere(named, func(results.Strategy) bool { return true })), figures(named), figures(others), rest)
 }

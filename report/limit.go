@@ -18,7 +18,7 @@ func limitsPage(l *results.Limits) Page {
 		for _, point := range limit.Tried {
 			var figures []string
 			for _, j := range point.SLO {
-				figures = append(figures, statement(j)+": "+readings(j, false))
+				figures = append(figures, j.Words()+": "+readings(j, false))
 			}
 			row := TextRow(limit.Strategy, at(point.Value), map[bool]string{true: "met", false: "missed"}[point.Meets])
 			tried.Rows = append(tried.Rows, Row{Cells: append(row.Cells, Cell{Items: figures})})
@@ -50,7 +50,7 @@ func limitStatement(l results.Limit, at func(results.Number) string) Statement {
 				met = append(met, at(point.Value))
 			}
 		}
-		text := fmt.Sprintf("%s has no one limit: the answer is not monotonic. Of %d values it meets the SLO at %s. Search a narrower range, or with more runs.", l.Strategy, len(l.Tried), series(met))
+		text := fmt.Sprintf("%s has no one limit: the answer is not monotonic. Of %d values it meets the SLO at %s. Search a narrower range, or with more runs.", l.Strategy, len(l.Tried), listInWords(met))
 		return Statement{Caution, text, missed}
 	}
 	way := map[string]string{results.HoldsBelow: "up", results.HoldsAbove: "down"}[l.Outcome]
@@ -59,7 +59,7 @@ func limitStatement(l results.Limit, at func(results.Number) string) Statement {
 }
 
 // limitCharts draws each condition's figure at the values that were tried for every strategy.
-func limitCharts(l *results.Limits) (figures Figures) {
+func limitCharts(l *results.Limits) (figures figureRow) {
 	var at []float64
 	for _, point := range l.Results[0].Tried {
 		if !slices.ContainsFunc(l.Results, func(other results.Limit) bool { return pointAt(other, point.Value) == nil }) {
@@ -70,19 +70,19 @@ func limitCharts(l *results.Limits) (figures Figures) {
 		if j.Limit == nil {
 			continue
 		}
-		h := HeatMap{XLabel: l.Path}
+		h := heatMap{XLabel: l.Path}
 		h.Metric, _ = metric.Lookup(j.Figures[0].Metric)
 		for _, limit := range l.Results[:min(len(l.Results), mostCharted)] {
-			var cells []HeatCell
+			var cells []heatCell
 			for _, value := range at {
 				own := pointAt(limit, results.Number(value)).SLO[k]
-				cells = append(cells, HeatCell{float64(own.Figures[0].Value), !own.Holds})
+				cells = append(cells, heatCell{float64(own.Figures[0].Value), !own.Holds})
 			}
 			h.Cells = append(h.Cells, cells)
 		}
 		chart := h.asLines(at, metric.Unit(l.Unit))
-		chart.Rules = []Rule{{"the condition's bound", float64(*j.Limit)}}
-		figures = append(figures, Figure{fmt.Sprint("condition-", k+1), statement(j), "A cross marks where it is missed." + logNote(chart.Y.Log), chart})
+		chart.Rules = []chartRule{{"the condition's bound", float64(*j.Limit)}}
+		figures = append(figures, chartFigure{fmt.Sprint("condition-", k+1), j.Words(), "A cross marks where it is missed." + logNote(chart.Y.Log), chart})
 	}
 	return figures
 }

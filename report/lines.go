@@ -8,26 +8,26 @@ import (
 	"gonum.org/v1/plot/vg/draw"
 )
 
-// Lines is a chart of series over shared, rising positions.
-type Lines struct {
-	X, Y    Axis
+// lineChart is a chart of series over shared, rising positions.
+type lineChart struct {
+	X, Y    chartAxis
 	At      []float64
-	Lines   []Line
-	Bands   []Band
-	Rules   []Rule
+	Lines   []chartLine
+	Bands   []chartBand
+	Rules   []chartRule
 	Crossed map[Mark][]bool // the points of each line to cross out, if any
 	Symbols bool            // mark each point
 	Span    float64         // each point covers so much from its position on, unless 0
 }
 
-// Line has a value for each position. NaN leaves a gap.
-type Line struct {
+// chartLine has a value for each position. NaN leaves a gap.
+type chartLine struct {
 	Mark   Mark
 	Values []float64
 }
 
-// Rule is a level drawn across the chart.
-type Rule struct {
+// chartRule is a level drawn across the chart.
+type chartRule struct {
 	Label string
 	Value float64
 }
@@ -35,7 +35,7 @@ type Rule struct {
 // mostIntervals bounds a line's detail. Beyond it, neighbouring points give way to their extremes.
 const mostIntervals = 240
 
-func (l Lines) draw() *canvas {
+func (l lineChart) draw() *canvas {
 	var values []float64
 	for _, line := range l.Lines {
 		values = append(values, line.Values...)
@@ -91,7 +91,7 @@ func extremes(values []float64, from, to int) []int {
 	return slices.Compact([]int{min(least, most), max(least, most)})
 }
 
-func (l Lines) drawLine(c *canvas, f frame, line Line, width int) {
+func (l lineChart) drawLine(c *canvas, f frame, line chartLine, width int) {
 	row, pieces := hoverRow{Mark: line.Mark}, [][]vg.Point{nil}
 	for from := 0; from < len(l.At); from += width {
 		kept, text := extremes(line.Values, from, min(from+width, len(l.At))), noData

@@ -22,7 +22,7 @@ func liveStatements(r *results.Results) (list List) {
 		}
 		for _, name := range results.Judged {
 			if live := r.Strategies[i].Metrics; twin.Agreement(live, name) == results.Disagrees {
-				differences = append(differences, fmt.Sprintf("%s, %s: %s live, %s simulated", twin.Name, name, mean(live, name), mean(twin.Simulated, name)))
+				differences = append(differences, fmt.Sprintf("%s, %s: %s live, %s simulated", twin.Name, name, meanText(live, name), meanText(twin.Simulated, name)))
 			}
 		}
 	}

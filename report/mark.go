@@ -23,8 +23,9 @@ var (
 		polygon{{X: -1}, {Y: 1}, {X: 1}, {Y: -1}}, polygon{{X: -1, Y: 0.7}, {X: 1, Y: 0.7}, {Y: -1}}, polygon{{X: -0.7, Y: -1}, {X: -0.7, Y: 1}, {X: 1}},
 	}
 
-	ink   = color.RGBA{0x44, 0x4b, 0x55, 0xff}
-	faint = color.RGBA{0xe4, 0xe7, 0xeb, 0xff}
+	darkInk = color.RGBA{0x22, 0x22, 0x22, 0xff}
+	ink     = color.RGBA{0x44, 0x4b, 0x55, 0xff}
+	faint   = color.RGBA{0xe4, 0xe7, 0xeb, 0xff}
 )
 
 // polygon is a filled symbol. gonum/plot has only three, and its outlines are too faint.

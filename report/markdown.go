@@ -65,7 +65,7 @@ func (m *markdown) block(b Block) {
 		}
 	case Table:
 		m.table(b)
-	case Figures:
+	case figureRow:
 		for _, f := range b {
 			file := path.Join(results.PlotsFolder, f.File+".svg")
 			m.plots[file] = f.Chart.draw().standalone(f.Title, m.legend)

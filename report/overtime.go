@@ -17,26 +17,36 @@ func floats(numbers []results.Number) []float64 {
 	return values
 }
 
+// sortedIndices returns the items' indices by rising key, and in their own order where keys are equal.
+func sortedIndices[T any](items []T, key func(T) float64) []int {
+	order := make([]int, len(items))
+	for i := range order {
+		order[i] = i
+	}
+	slices.SortStableFunc(order, func(a, b int) int { return cmp.Compare(key(items[a]), key(items[b])) })
+	return order
+}
+
 // timeline charts one series of every strategy. Where a step spans several seconds, it takes the worst of them.
-func timeline(r *results.Results, name, worst string, y Axis) Lines {
+func timeline(r *results.Results, name, worst string, y chartAxis) lineChart {
 	first := r.Strategies[0].Series
 	if first.Points[worst] != nil {
 		name = worst
 	}
-	chart := Lines{X: Axis{Unit: metric.Seconds, Max: r.Duration}, Y: y, Span: first.Step}
+	chart := lineChart{X: chartAxis{Unit: metric.Seconds, Max: r.Duration}, Y: y, Span: first.Step}
 	for i := range first.Points[name] {
 		chart.At = append(chart.At, float64(i)*first.Step)
 	}
 	for i, s := range charted(r) {
-		chart.Lines = append(chart.Lines, Line{Mark(i), floats(s.Series.Points[name])})
+		chart.Lines = append(chart.Lines, chartLine{Mark(i), floats(s.Series.Points[name])})
 	}
 	for _, e := range r.Events {
-		chart.Bands = append(chart.Bands, Band{e.Name, e.Attack, e.Spans})
+		chart.Bands = append(chart.Bands, chartBand{e.Name, e.Attack, e.Spans})
 	}
 	return chart
 }
 
-func (l Lines) highest() (most float64) {
+func (l lineChart) highest() (most float64) {
 	for _, line := range l.Lines {
 		for _, value := range line.Values {
 			if value > most {
@@ -47,20 +57,20 @@ func (l Lines) highest() (most float64) {
 	return most
 }
 
-func databaseLoad(r *results.Results) Figure {
-	chart := timeline(r, "db_qps", "db_qps_peak", Axis{Unit: metric.PerSecond})
+func databaseLoad(r *results.Results) chartFigure {
+	chart := timeline(r, "db_qps", "db_qps_peak", chartAxis{Unit: metric.PerSecond})
 	capacity := func(s results.Strategy) float64 { return float64(s.DBCapacity) }
 	for _, s := range charted(r) {
-		if drawable(capacity(s)) && !slices.ContainsFunc(chart.Rules, func(rule Rule) bool { return rule.Value == capacity(s) }) {
+		if drawable(capacity(s)) && !slices.ContainsFunc(chart.Rules, func(rule chartRule) bool { return rule.Value == capacity(s) }) {
 			label := "capacity " + Quantity(capacity(s), metric.PerSecond)
-			if sharing := names(charted(r), func(other results.Strategy) bool { return capacity(other) == capacity(s) }); 2*len(sharing) <= len(charted(r)) {
-				label += " with " + series(sharing)
+			if sharing := namesWhere(charted(r), func(other results.Strategy) bool { return capacity(other) == capacity(s) }); 2*len(sharing) <= len(charted(r)) {
+				label += " with " + listInWords(sharing)
 			}
-			chart.Rules = append(chart.Rules, Rule{label, capacity(s)})
+			chart.Rules = append(chart.Rules, chartRule{label, capacity(s)})
 			chart.Y.Log = chart.Y.Log || capacity(s) > 4*chart.highest()
 		}
 	}
-	return Figure{"database-load", "Database load", "Queries sent, served or not. Capacity counts reads; slower writes lower it." + logNote(chart.Y.Log), chart}
+	return chartFigure{"database-load", "Database load", "Queries sent, served or not. Capacity counts reads; slower writes lower it." + logNote(chart.Y.Log), chart}
 }
 
 func overTime(r *results.Results) Section {
@@ -71,27 +81,22 @@ func overTime(r *results.Results) Section {
 	if len(r.Events) > 0 {
 		note += " Faults are shaded red and attacks yellow."
 	}
-	stale := timeline(r, "stale_ratio", "stale_ratio_peak", Axis{Unit: metric.Ratio})
-	latency := Axis{Unit: metric.Seconds, Log: true}
-	figures := Figures{
+	stale := timeline(r, "stale_ratio", "stale_ratio_peak", chartAxis{Unit: metric.Ratio})
+	latency := chartAxis{Unit: metric.Seconds, Log: true}
+	figures := figureRow{
 		databaseLoad(r),
-		{"hit-ratio", "Hit ratio", "Reads answered by a cache.", timeline(r, "hit_ratio", "hit_ratio_low", Axis{Unit: metric.Ratio, Tight: true})},
-		{"errors", "Errors", "Requests that failed or timed out.", timeline(r, "error_ratio", "error_ratio_peak", Axis{Unit: metric.Ratio})},
+		{"hit-ratio", "Hit ratio", "Reads answered by a cache.", timeline(r, "hit_ratio", "hit_ratio_low", chartAxis{Unit: metric.Ratio, Tight: true})},
+		{"errors", "Errors", "Requests that failed or timed out.", timeline(r, "error_ratio", "error_ratio_peak", chartAxis{Unit: metric.Ratio})},
 		{"latency-p99", "Latency, 99th percentile", "Failed requests count too. Log scale.", timeline(r, "latency_p99", "", latency)},
 		{"stale-reads", "Stale reads", "Reads older than a write that was already done.", stale},
 		{"latency-p50", "Latency, median", "Log scale.", timeline(r, "latency_p50", "", latency)},
 	}
 	if !anyReads(r) {
-		figures = slices.DeleteFunc(figures, func(f Figure) bool { return f.File == "hit-ratio" || f.File == "stale-reads" })
+		figures = slices.DeleteFunc(figures, func(f chartFigure) bool { return f.File == "hit-ratio" || f.File == "stale-reads" })
 	}
 	blocks := []Block{Text(note), figures}
 	episodes := r.Strategies[0].Events
-	order := make([]int, len(episodes))
-	for i := range order {
-		order[i] = i
-	}
-	slices.SortStableFunc(order, func(a, b int) int { return cmp.Compare(episodes[a].From, episodes[b].From) })
-	for _, i := range order {
+	for _, i := range sortedIndices(episodes, func(e results.Episode) float64 { return e.From }) {
 		e := episodes[i]
 		blocks = append(blocks,
 			Heading(fmt.Sprintf("%s and its aftermath, %s to %s", e.Name, position(e.From, metric.Seconds), position(e.To, metric.Seconds))),

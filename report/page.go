@@ -10,6 +10,9 @@ type Page struct {
 	Sections        []Section
 }
 
+// PageOf returns a page of just these blocks, for a terminal.
+func PageOf(blocks ...Block) Page { return Page{Sections: []Section{{Blocks: blocks}}} }
+
 // Section is a heading and what stands under it.
 type Section struct {
 	Title  string
@@ -18,7 +21,7 @@ type Section struct {
 
 func (s Section) empty() bool { return len(s.Blocks) == 0 }
 
-// Block is a Text, Heading, List, Code, Table, Figures or Details.
+// Block is a Text, Heading, List, Code, Table, Details or a row of figures.
 type Block interface{ kind() string }
 
 // Tone colours a statement.
@@ -71,13 +74,13 @@ type Cell struct {
 	Tone       Tone
 }
 
-// Figures is charts side by side.
-type Figures []Figure
+// figureRow is charts side by side.
+type figureRow []chartFigure
 
-// Figure is a chart with its words. File names its plot, and never comes from a user.
-type Figure struct {
+// chartFigure is a chart with its words. File names its plot, and never comes from a user.
+type chartFigure struct {
 	File, Title, Caption string
-	Chart                Chart
+	Chart                drawer
 }
 
 // Details is folded away until asked for, except on paper.
@@ -86,13 +89,13 @@ type Details struct {
 	Blocks  []Block
 }
 
-func (Text) kind() string    { return "text" }
-func (Heading) kind() string { return "heading" }
-func (Code) kind() string    { return "code" }
-func (List) kind() string    { return "list" }
-func (Table) kind() string   { return "table" }
-func (Figures) kind() string { return "figures" }
-func (Details) kind() string { return "details" }
+func (Text) kind() string      { return "text" }
+func (Heading) kind() string   { return "heading" }
+func (Code) kind() string      { return "code" }
+func (List) kind() string      { return "list" }
+func (Table) kind() string     { return "table" }
+func (figureRow) kind() string { return "figures" }
+func (Details) kind() string   { return "details" }
 
 // words returns the cell's text, or its items in a row.
 func (c Cell) words() string { return c.Text + strings.Join(c.Items, " · ") }

@@ -37,12 +37,17 @@ func replayPage(r *results.Replay) Page {
 
 func traceLine(t results.Trace) string {
 	var parts []string
-	for i, n := range []int64{t.Reads, t.Writes, t.Deletes, t.Fills, t.Keys} {
-		if word := []string{"read", "write", "delete", "fill", "distinct key"}[i]; n > 0 {
-			parts = append(parts, countOf(n)+" "+plural(int(n), word, word+"s"))
+	add := func(n int64, thing string) {
+		if n > 0 {
+			parts = append(parts, countOf(n)+" "+plural(int(n), thing, thing+"s"))
 		}
 	}
-	return t.Format + ": " + series(parts)
+	add(t.Reads, "read")
+	add(t.Writes, "write")
+	add(t.Deletes, "delete")
+	add(t.Fills, "fill")
+	add(t.Keys, "distinct key")
+	return t.Format + ": " + listInWords(parts)
 }
 
 func countOf(n int64) string { return Quantity(float64(n), metric.Count) }
@@ -87,10 +92,10 @@ func missSection(title, file string, byPolicy [][]results.Misses, figure func(re
 		}
 		table.Rows = append(table.Rows, row)
 	}
-	var figures Figures
-	for _, x := range []Axis{{Label: "entries", Unit: metric.Count, Log: true}, {Label: "bytes", Unit: metric.Bytes, Log: true}} {
+	var figures figureRow
+	for _, x := range []chartAxis{{Label: "entries", Unit: metric.Count, Log: true}, {Label: "bytes", Unit: metric.Bytes, Log: true}} {
 		if chart := missChart(x, byPolicy, figure); len(chart.At) > 1 {
-			figures = append(figures, Figure{File: file + "-by-" + x.Label, Title: title + " by " + x.Label, Caption: "Lower is better.", Chart: chart})
+			figures = append(figures, chartFigure{File: file + "-by-" + x.Label, Title: title + " by " + x.Label, Caption: "Lower is better.", Chart: chart})
 		}
 	}
 	section := Section{Title: title, Blocks: []Block{Text(title + " of reads, by capacity and policy:"), table}}
@@ -100,12 +105,12 @@ func missSection(title, file string, byPolicy [][]results.Misses, figure func(re
 	return section
 }
 
-func missChart(x Axis, byPolicy [][]results.Misses, figure func(results.Misses) float64) Lines {
-	chart := Lines{X: x, Y: Axis{Label: "missed", Unit: metric.Ratio}, Symbols: true}
+func missChart(x chartAxis, byPolicy [][]results.Misses, figure func(results.Misses) float64) lineChart {
+	chart := lineChart{X: x, Y: chartAxis{Label: "missed", Unit: metric.Ratio}, Symbols: true}
 	for i, row := range byPolicy {
 		row = slices.DeleteFunc(slices.Clone(row), func(m results.Misses) bool { return m.Unit != x.Label })
 		slices.SortFunc(row, func(a, b results.Misses) int { return cmp.Compare(a.Capacity, b.Capacity) })
-		line := Line{Mark: Mark(i)}
+		line := chartLine{Mark: Mark(i)}
 		chart.At = nil
 		for _, m := range row {
 			chart.At, line.Values = append(chart.At, float64(m.Capacity)), append(line.Values, figure(m))
@@ -128,9 +133,9 @@ func memoryNeeded(r *results.Replay, lru Mark) Section {
 		answer.Text += "."
 		answers = append(answers, answer)
 	}
-	chart := missChart(Axis{Label: "entries", Unit: metric.Count, Log: true}, [][]results.Misses{r.Curve}, func(m results.Misses) float64 { return m.MissRatio })
+	chart := missChart(chartAxis{Label: "entries", Unit: metric.Count, Log: true}, [][]results.Misses{r.Curve}, func(m results.Misses) float64 { return m.MissRatio })
 	chart.Symbols, chart.Lines[0].Mark = false, lru
-	return Section{Title: "How much memory", Blocks: []Block{answers, Figures{{
+	return Section{Title: "How much memory", Blocks: []Block{answers, figureRow{{
 		File: "lru-curve", Title: "LRU's miss-ratio curve", Caption: "It ends where every key fits.", Chart: chart,
 	}}}}
 }

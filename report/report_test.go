@@ -183,8 +183,8 @@ func TestQuantity(t *testing.T) {
 
 func TestAxesBearAnyValues(t *testing.T) {
 	for _, values := range [][]float64{nil, {0, 0}, {5, 5}, {math.NaN()}, {math.Inf(1), 1}, {1e-25, 1e25}, {-1, 0, 1}, {1 - 1e-15, 1}} {
-		for _, axis := range []Axis{{}, {Log: true}, {Tight: true}, {Unit: metric.Seconds, Max: 1e20}} {
-			svg := Lines{X: axis, Y: axis, At: values, Lines: []Line{{Values: values}}}.draw().svg("")
+		for _, axis := range []chartAxis{{}, {Log: true}, {Tight: true}, {Unit: metric.Seconds, Max: 1e20}} {
+			svg := lineChart{X: axis, Y: axis, At: values, Lines: []chartLine{{Values: values}}}.draw().svg("")
 			if strings.Contains(svg, "NaN") || strings.Contains(svg, "Inf") {
 				t.Errorf("%v on %+v: %s", values, axis, svg)
 			}

@@ -11,21 +11,21 @@ import (
 	"github.com/cachedrill/cachedrill/internal/results"
 )
 
-// Scatter is a chart with one named point for each series, crossed by its intervals.
-type Scatter struct {
-	X, Y   Axis
-	Points []Point
+// scatterChart is a chart with one named point for each series, crossed by its intervals.
+type scatterChart struct {
+	X, Y   chartAxis
+	Points []scatterPoint
 }
 
-// Point is one series in a Scatter.
-type Point struct {
+// scatterPoint is one series in a scatterChart.
+type scatterPoint struct {
 	Mark Mark
 	Name string
 	X, Y results.Estimate
 }
 
-func (s Scatter) draw() *canvas {
-	points := slices.DeleteFunc(slices.Clone(s.Points), func(p Point) bool { return !drawable(float64(p.X.Mean)) || !drawable(float64(p.Y.Mean)) })
+func (s scatterChart) draw() *canvas {
+	points := slices.DeleteFunc(slices.Clone(s.Points), func(p scatterPoint) bool { return !drawable(float64(p.X.Mean)) || !drawable(float64(p.Y.Mean)) })
 	var xs, ys []float64
 	for _, p := range points {
 		xs, ys = append(xs, 0.9*float64(p.X.Mean), float64(p.X.Mean), float64(p.X.High)), append(ys, float64(p.Y.Mean), float64(p.Y.High))

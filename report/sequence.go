@@ -10,8 +10,8 @@ import (
 	"github.com/cachedrill/cachedrill/internal/results"
 )
 
-// Sequence is a story as a sequence diagram, with a lane for each actor and each store.
-type Sequence struct{ *results.Story }
+// sequenceChart is a story as a sequence diagram, with a lane for each actor and each store.
+type sequenceChart struct{ *results.Story }
 
 var (
 	harmInk   = color.RGBA{0xb3, 0x26, 0x1e, 0xff}
@@ -32,7 +32,7 @@ const (
 // diagram draws with y running downwards, as time does.
 type diagram struct{ *canvas }
 
-func (s Sequence) draw() *canvas {
+func (s sequenceChart) draw() *canvas {
 	actors, places := s.Lanes()
 	lanes := slices.Concat(actors, places)
 	pitch := vg.Length(chartWidth-timeWidth) / vg.Length(max(len(lanes), 1))
@@ -49,7 +49,7 @@ func (s Sequence) draw() *canvas {
 		d.box(middle(i)-0.5, laneHead, 1, d.height-laneHead, lifeline)
 		d.box(middle(i)-pitch/2+3, 0, pitch-6, laneHead, fill)
 		name := fitLabel(lane, pitch-10)
-		d.text(middle(i)-labelWidth(name)/2, 15, palette[4], name)
+		d.text(middle(i)-labelWidth(name)/2, 15, darkInk, name)
 	}
 	for i, step := range s.Steps {
 		y := laneHead + stepPitch*vg.Length(i+1)
@@ -73,7 +73,7 @@ func (s Sequence) draw() *canvas {
 
 // note writes a step's words around a point, moved inwards where they would leave the diagram.
 func (d diagram) note(x, y vg.Length, step results.Step, fill color.RGBA) {
-	words, pen := fitLabel(step.Words(), d.width-timeWidth-10), palette[4]
+	words, pen := fitLabel(step.Words(), d.width-timeWidth-10), darkInk
 	if step.Wrong {
 		fill, pen = harmFill, harmInk
 	}

@@ -1,7 +1,6 @@
 package report
 
 import (
-	"cmp"
 	"fmt"
 	"math"
 	"slices"
@@ -27,18 +26,17 @@ func sweep(r *results.Results) Section {
 	for _, axis := range s.Axes {
 		paths = append(paths, axis.Path)
 	}
-	blocks := []Block{Text("This part varies " + series(paths) + "; the rest is about the scenario as written. sweep.csv has every figure of every point.")}
+	blocks := []Block{Text("This part varies " + listInWords(paths) + "; the rest is about the scenario as written. sweep.csv has every figure of every point.")}
 	if r.Strategies[0].MeetsSLO != nil {
 		blocks = append(blocks, sweepVerdict(r), Text("A cross marks where the SLO is missed."))
 	}
-	switch table := sweepTable(s); {
-	case len(s.Axes) == 1:
-		blocks = append(blocks, sweepCurves(r), table)
-	case len(s.Axes) == 2:
-		blocks = append(append(blocks, sweepMaps(r)...), table)
-	default:
-		blocks = append(blocks, table)
+	switch len(s.Axes) {
+	case 1:
+		blocks = append(blocks, sweepCurves(r))
+	case 2:
+		blocks = append(blocks, sweepMaps(r)...)
 	}
+	blocks = append(blocks, sweepTable(s))
 	return Section{"Sweep", blocks}
 }
 
@@ -62,7 +60,7 @@ func sweepVerdict(r *results.Results) (list List) {
 				inside, outside = outside, inside
 			}
 			for _, j := range outside.Strategies[i].Missed() {
-				turns = append(turns, fmt.Sprintf("from %s to %s it loses %s: got %s", pointName(inside), pointName(outside), statement(j), readings(j, false)))
+				turns = append(turns, fmt.Sprintf("from %s to %s it loses %s: got %s", pointName(inside), pointName(outside), j.Words(), readings(j, false)))
 			}
 		}
 		switch {
@@ -71,7 +69,7 @@ func sweepVerdict(r *results.Results) (list List) {
 		case met == nil:
 			list = append(list, Statement{Tone: Bad, Text: s.Name + " misses the SLO at every point."})
 		case len(r.Sweep.Axes) == 1:
-			list = append(list, Statement{Caution, s.Name + " meets the SLO only at " + series(met) + ".", turns})
+			list = append(list, Statement{Caution, s.Name + " meets the SLO only at " + listInWords(met) + ".", turns})
 		default:
 			list = append(list, Statement{Tone: Caution, Text: fmt.Sprintf("%s meets the SLO at %d of %d points.", s.Name, len(met), len(points))})
 		}
@@ -110,17 +108,17 @@ func briefRow(label string, b results.Brief) Row {
 	return row
 }
 
-func heatCell(b results.Brief, name string) HeatCell {
-	return HeatCell{float64(b.Metrics.Get(name).Mean), b.MeetsSLO != nil && !b.Meets()}
+func briefCell(b results.Brief, name string) heatCell {
+	return heatCell{float64(b.Metrics.Get(name).Mean), b.MeetsSLO != nil && !b.Meets()}
 }
 
 // newHeatMap returns a map whose colours span a metric over the whole sweep.
-func newHeatMap(s *results.Sweep, name string) HeatMap {
-	h := HeatMap{Least: math.Inf(1)}
+func newHeatMap(s *results.Sweep, name string) heatMap {
+	h := heatMap{Least: math.Inf(1)}
 	h.Metric, _ = metric.Lookup(name)
 	for _, point := range s.Points {
 		for _, b := range point.Strategies {
-			if value := heatCell(b, name).Value; drawable(value) {
+			if value := briefCell(b, name).Value; drawable(value) {
 				h.Least, h.Most = min(h.Least, value), max(h.Most, value)
 			}
 		}
@@ -129,28 +127,26 @@ func newHeatMap(s *results.Sweep, name string) HeatMap {
 }
 
 // sweepCurves draws lines over values that are quantities, and a heat map over any others.
-func sweepCurves(r *results.Results) (figures Figures) {
+func sweepCurves(r *results.Results) (figures figureRow) {
 	s, axis := r.Sweep, r.Sweep.Axes[0]
 	scale, at, err := units.ParseAlike(axis.Values...)
-	order := make([]int, len(s.Points))
-	for i := range order {
-		order[i] = i
+	numeric := err == nil && len(at) > 1
+	if !numeric {
+		at = make([]float64, len(s.Points)) // they keep their order
 	}
-	if err == nil {
-		slices.SortStableFunc(order, func(a, b int) int { return cmp.Compare(at[a], at[b]) })
-	}
+	order := sortedIndices(at, func(value float64) float64 { return value })
 	for _, name := range metric.Main {
 		h := newHeatMap(s, name)
 		h.XLabel, h.Columns = axis.Path, axis.Values
 		for i, strategy := range charted(r) {
-			var cells []HeatCell
+			var cells []heatCell
 			for _, point := range order {
-				cells = append(cells, heatCell(s.Points[point].Strategies[i], name))
+				cells = append(cells, briefCell(s.Points[point].Strategies[i], name))
 			}
 			h.Rows, h.Cells = append(h.Rows, strategy.Name), append(h.Cells, cells)
 		}
-		figure := Figure{File: "sweep-" + name, Title: titles[name], Chart: h}
-		if err == nil && len(at) > 1 {
+		figure := chartFigure{File: "sweep-" + name, Title: titles[name], Chart: h}
+		if numeric {
 			figure.Chart = h.asLines(slices.Sorted(slices.Values(at)), metric.Unit(scale.Name))
 		}
 		figures = append(figures, figure)
@@ -158,37 +154,22 @@ func sweepCurves(r *results.Results) (figures Figures) {
 	return figures
 }
 
-func (h HeatMap) asLines(at []float64, unit metric.Unit) Lines {
-	chart := Lines{X: Axis{Label: h.XLabel, Unit: unit, Tight: true, Log: at[0] > 0 && spread(at, 10)}, Y: Axis{Unit: h.Metric.Unit}, At: at, Symbols: true}
-	chart.Crossed = map[Mark][]bool{}
-	var all []float64
-	for i, cells := range h.Cells {
-		line := Line{Mark: Mark(i)}
-		for _, cell := range cells {
-			line.Values, chart.Crossed[line.Mark] = append(line.Values, cell.Value), append(chart.Crossed[line.Mark], cell.Missed)
-		}
-		chart.Lines, all = append(chart.Lines, line), append(all, line.Values...)
-	}
-	chart.Y.Log = spread(all, 30)
-	return chart
-}
-
 func sweepMaps(r *results.Results) (blocks []Block) {
 	s := r.Sweep
 	down, across := s.Axes[0], s.Axes[1]
 	for i, strategy := range r.Strategies[:min(len(r.Strategies), mostMapped)] {
-		var figures Figures
+		var figures figureRow
 		for _, name := range metric.Main {
 			h := newHeatMap(s, name)
 			h.XLabel, h.YLabel, h.Columns, h.Rows = across.Path, down.Path, across.Values, down.Values
 			for row := range slices.Chunk(s.Points, len(across.Values)) {
-				var cells []HeatCell
+				var cells []heatCell
 				for _, point := range row {
-					cells = append(cells, heatCell(point.Strategies[i], name))
+					cells = append(cells, briefCell(point.Strategies[i], name))
 				}
 				h.Cells = append(h.Cells, cells)
 			}
-			figures = append(figures, Figure{File: fmt.Sprintf("sweep-%d-%s", i+1, name), Title: strategy.Name + ": " + titles[name], Chart: h})
+			figures = append(figures, chartFigure{File: fmt.Sprintf("sweep-%d-%s", i+1, name), Title: strategy.Name + ": " + titles[name], Chart: h})
 		}
 		blocks = append(blocks, figures)
 	}

@@ -40,8 +40,8 @@ func (t *terminal) paint(text string, tone Tone) string {
 	return text
 }
 
-// lines breaks text at spaces, and inside a word only if it must.
-func lines(text string, width int) []string {
+// wrapWords breaks text at spaces, and inside a word only if it must.
+func wrapWords(text string, width int) []string {
 	all := []string{""}
 	for _, word := range strings.Fields(plain(text)) {
 		last := &all[len(all)-1]
@@ -60,7 +60,7 @@ func lines(text string, width int) []string {
 // wrap writes text after a prefix, with its further lines indented as far.
 func (t *terminal) wrap(prefix, text string, tone Tone) {
 	indent := ansi.StringWidth(prefix)
-	for _, line := range lines(text, columns-indent) {
+	for _, line := range wrapWords(text, columns-indent) {
 		t.WriteString(prefix + t.paint(line, tone) + "\n")
 		prefix = strings.Repeat(" ", indent)
 	}
@@ -135,7 +135,7 @@ func shown(cell Cell, column int) string {
 func (t *terminal) row(row Row, chosen, widths []int, prose, header bool) {
 	cells, height := make([][]string, len(chosen)), 1
 	for k, i := range chosen {
-		cells[k] = lines(shown(row.Cells[i], i), max(widths[i], 2))
+		cells[k] = wrapWords(shown(row.Cells[i], i), max(widths[i], 2))
 		height = max(height, len(cells[k]))
 	}
 	for k := range cells {

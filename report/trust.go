@@ -14,7 +14,7 @@ func disagreements(r *results.Results) (list List) {
 	var details []string
 	for _, o := range r.Observed {
 		if !o.Agrees {
-			details = append(details, fmt.Sprintf("%s, %s: %s observed, %s simulated", o.Strategy, o.Metric, value(o.Metric, o.Observed, false), value(o.Metric, o.Simulated.Mean, false)))
+			details = append(details, fmt.Sprintf("%s, %s: %s observed, %s simulated", o.Strategy, o.Metric, metricText(o.Metric, o.Observed, false), metricText(o.Metric, o.Simulated.Mean, false)))
 		}
 	}
 	if details != nil {
@@ -29,7 +29,7 @@ func observed(r *results.Results) Section {
 	}
 	t := Table{Header: []string{"Strategy and metric", "Observed", "Simulated", "They"}}
 	for _, o := range r.Observed {
-		row := TextRow(o.Strategy+": "+o.Metric, value(o.Metric, o.Observed, false))
+		row := TextRow(o.Strategy+": "+o.Metric, metricText(o.Metric, o.Observed, false))
 		verdict := map[bool]Cell{true: {Text: "agree", Tone: Good}, false: {Text: "disagree", Tone: Bad}}[o.Agrees]
 		t.Rows = append(t.Rows, Row{Cells: append(row.Cells, estimateCell(results.Metrics{o.Metric: o.Simulated}, o.Metric), verdict)})
 	}
@@ -56,7 +56,7 @@ func sensitivity(r *results.Results) Section {
 		}
 		move := "none"
 		if m := p.Largest; m != nil {
-			move = fmt.Sprintf("%s, %s: %s to %s", m.Strategy, m.Metric, value(m.Metric, m.From, false), value(m.Metric, m.To, false))
+			move = fmt.Sprintf("%s, %s: %s to %s", m.Strategy, m.Metric, metricText(m.Metric, m.From, false), metricText(m.Metric, m.To, false))
 		}
 		t.Rows = append(t.Rows, TextRow(p.Path+": "+p.Default, p.Tried, move))
 	}

@@ -28,7 +28,9 @@ func tuningPage(t *results.Tuning) Page {
 				s.Details = append(s.Details, "without "+less.Defence+", "+text)
 			}
 		}
-		list, table.Rows, paste = append(list, s), append(table.Rows, briefRow(d.Name, d.Brief)), append(paste, Code("- "+d.YAML))
+		list = append(list, s)
+		table.Rows = append(table.Rows, briefRow(d.Name, d.Brief))
+		paste = append(paste, Code("- "+d.YAML))
 	}
 	note := fmt.Sprintf("Winners were confirmed on %d seeds that the search did not use, and the figures are from those.", len(t.FreshSeeds))
 	if !t.Exhaustive {
@@ -40,10 +42,10 @@ func tuningPage(t *results.Tuning) Page {
 
 func shortcomings(missed []results.Judgement, harms []string) (all []string) {
 	for _, j := range missed {
-		all = append(all, "it misses "+statement(j)+": got "+readings(j, false))
+		all = append(all, "it misses "+j.Words()+": got "+readings(j, false))
 	}
 	if len(harms) > 0 {
-		all = append(all, "it has "+series(harms)+" above 0, which the SLO does not allow for")
+		all = append(all, "it has "+listInWords(harms)+" above 0, which the SLO does not allow for")
 	}
 	return all
 }

@@ -13,8 +13,8 @@ import (
 func verdict(r *results.Results) Section {
 	statements, contenders := sloStatements(r)
 	statements = slices.Concat(liveStatements(r), disagreements(r), statements, tradeOffs(r, contenders))
-	if stuck := names(r.Strategies, func(s results.Strategy) bool { return s.Metrics.Get("recovery_time").Mean.IsNull() }); stuck != nil {
-		statements = append(statements, Statement{Tone: Bad, Text: series(stuck) + " did not recover by the end of the run, in at least one seed."})
+	if stuck := namesWhere(r.Strategies, func(s results.Strategy) bool { return s.Metrics.Get("recovery_time").Mean.IsNull() }); stuck != nil {
+		statements = append(statements, Statement{Tone: Bad, Text: listInWords(stuck) + " did not recover by the end of the run, in at least one seed."})
 		if reachesEnd(r) {
 			statements[len(statements)-1].Details = []string{"A fault or attack lasts to the end, which leaves no time to recover."}
 		}
@@ -32,7 +32,7 @@ func reachesEnd(r *results.Results) bool {
 	return slices.ContainsFunc(r.Events, func(e results.Event) bool { return len(e.Spans) > 0 && e.Spans[len(e.Spans)-1][1] >= r.Duration })
 }
 
-func names(strategies []results.Strategy, chosen func(results.Strategy) bool) (all []string) {
+func namesWhere(strategies []results.Strategy, chosen func(results.Strategy) bool) (all []string) {
 	for _, s := range strategies {
 		if chosen(s) {
 			all = append(all, inSentence(s.Name))
@@ -49,17 +49,17 @@ func sloStatements(r *results.Results) (List, []results.Strategy) {
 		return nil, r.Strategies
 	}
 	contenders, list := r.Strategies, List{{Tone: Bad, Text: "No strategy meets the SLO."}}
-	if met := names(r.Strategies, meets); met != nil {
+	if met := namesWhere(r.Strategies, meets); met != nil {
 		contenders = slices.DeleteFunc(slices.Clone(r.Strategies), func(s results.Strategy) bool { return !meets(s) })
-		list[0] = Statement{Tone: Good, Text: series(met) + plural(len(met), " meets", " meet") + " the SLO."}
+		list[0] = Statement{Tone: Good, Text: listInWords(met) + plural(len(met), " meets", " meet") + " the SLO."}
 	}
 	for _, s := range r.Strategies {
 		var misses []string
 		for _, j := range s.SLO {
 			if !j.Holds {
-				misses = append(misses, explain(r, j, false))
+				misses = append(misses, judgementInWords(r, j, false))
 			} else if meets(s) && j.SeedsHeld < len(r.Seeds) {
-				list[0].Details = append(list[0].Details, inSentence(s.Name)+" only narrowly meets "+explain(r, j, false))
+				list[0].Details = append(list[0].Details, inSentence(s.Name)+" only narrowly meets "+judgementInWords(r, j, false))
 			}
 		}
 		if misses != nil {
@@ -70,10 +70,8 @@ func sloStatements(r *results.Results) (List, []results.Strategy) {
 	return list, contenders
 }
 
-func statement(j results.Judgement) string { return strings.TrimSpace(j.That + " " + j.Scope) }
-
-func explain(r *results.Results, j results.Judgement, withStrategies bool) string {
-	return fmt.Sprintf("%s: got %s; held in %d of %s", statement(j), readings(j, withStrategies), j.SeedsHeld, Count(len(r.Seeds), "seed", "seeds"))
+func judgementInWords(r *results.Results, j results.Judgement, withStrategies bool) string {
+	return fmt.Sprintf("%s: got %s; held in %d of %s", j.Words(), readings(j, withStrategies), j.SeedsHeld, Count(len(r.Seeds), "seed", "seeds"))
 }
 
 // readings gives the figures that a condition was judged on, and how far a miss is from its limit.
@@ -93,7 +91,7 @@ func readings(j results.Judgement, withStrategies bool) string {
 }
 
 func reading(f results.Reading, j results.Judgement) string {
-	unit, text := unitOf(f.Metric), value(f.Metric, f.Value, f.Ceiling != nil)
+	unit, text := unitOf(f.Metric), metricText(f.Metric, f.Value, f.Ceiling != nil)
 	switch {
 	case f.Metric == condition.MeetsSLO || f.Metric == condition.Recovered:
 		return fmt.Sprint(f.Value == 1)
@@ -132,7 +130,7 @@ func harms(r *results.Results) Statement {
 		var found []string
 		for _, name := range metric.Harms {
 			if s.Metrics.Get(name).Mean > 0 {
-				found = append(found, mean(s.Metrics, name)+" "+harmWords[name])
+				found = append(found, meanText(s.Metrics, name)+" "+harmWords[name])
 			}
 		}
 		if found != nil {
@@ -160,7 +158,7 @@ func expectations(r *results.Results) (list List) {
 		if j.Skipped {
 			skipped++
 		} else if !j.Holds {
-			failures = append(failures, explain(r, j, true))
+			failures = append(failures, judgementInWords(r, j, true))
 		}
 	}
 	switch judged := len(r.Expect) - skipped; {

@@ -9,11 +9,6 @@ import (
 
 var verdictTones = map[results.Verdict]Tone{results.Holds: Good, results.Broken: Bad, results.Unknown: Caution}
 
-// Headline returns a page of one line.
-func Headline(text string) Page {
-	return Page{Sections: []Section{{Blocks: []Block{Text(text)}}}}
-}
-
 // Verified names what a verification is about.
 func Verified(v results.Verification) string {
 	if v.Data != "" {
@@ -33,7 +28,7 @@ func Verdicts(all []results.Verification) Page {
 		row.Cells = append(row.Cells, Cell{Text: fmt.Sprint(v.States)})
 		t.Rows = append(t.Rows, row)
 	}
-	return Page{Sections: []Section{{Blocks: append([]Block{t}, verdictNotes(all)...)}}}
+	return PageOf(append([]Block{t}, verdictNotes(all)...)...)
 }
 
 // verdictNotes states each of the bounds and each reason for "unknown" once, with whom it is about.
@@ -60,7 +55,7 @@ func verdictNotes(all []results.Verification) (notes []Block) {
 	}
 	for _, text := range texts {
 		if len(about[text]) < len(everyone) {
-			text = "For " + series(about[text]) + ", " + text
+			text = "For " + listInWords(about[text]) + ", " + text
 		}
 		notes = append(notes, Text(text))
 	}

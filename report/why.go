@@ -11,16 +11,16 @@ import (
 func why(r *results.Results) Section {
 	var blocks []Block
 	if chart, ok := causes(r); ok {
-		blocks = append(blocks, Figures{chart})
+		blocks = append(blocks, figureRow{chart})
 	}
 	blocks = append(blocks, verdictTable(r)...)
-	var diagrams Figures
+	var diagrams figureRow
 	for i, s := range charted(r) {
 		if e := s.Explanation; e != nil {
 			for j, story := range []*results.Story{e.Lost, e.Read, e.Window} {
 				if story != nil {
 					caption := fmt.Sprintf("%s (seed %d). %s", story.Title, e.Seed, story.Summary)
-					diagrams = append(diagrams, Figure{fmt.Sprintf("story-%d-%d", i+1, j+1), s.Name + ": " + story.Cause, caption, Sequence{story}})
+					diagrams = append(diagrams, chartFigure{fmt.Sprintf("story-%d-%d", i+1, j+1), s.Name + ": " + story.Cause, caption, sequenceChart{story}})
 				}
 			}
 		}
@@ -32,8 +32,8 @@ func why(r *results.Results) Section {
 	return Section{"Why reads go stale", blocks}
 }
 
-func causes(r *results.Results) (Figure, bool) {
-	var chart Bars
+func causes(r *results.Results) (chartFigure, bool) {
+	var chart barChart
 	for _, s := range charted(r) {
 		for i := 0; s.Explanation != nil && i < len(s.Explanation.Causes); i++ {
 			if name := s.Explanation.Causes[i].Name; !slices.Contains(chart.Parts, name) {
@@ -48,7 +48,7 @@ func causes(r *results.Results) (Figure, bool) {
 		if e == nil || e.Sampled == 0 {
 			continue
 		}
-		bar := Bar{Mark: Mark(i), Name: fmt.Sprintf("%s: all %d", s.Name, e.Sampled), Shares: make([]float64, len(chart.Parts))}
+		bar := chartBar{Mark: Mark(i), Name: fmt.Sprintf("%s: all %d", s.Name, e.Sampled), Shares: make([]float64, len(chart.Parts))}
 		if int64(e.Sampled) < e.StaleReads {
 			bar.Name, sampled = fmt.Sprintf("%s: a sample of %d from %d", s.Name, e.Sampled, e.StaleReads), true
 		}
@@ -60,5 +60,5 @@ func causes(r *results.Results) (Figure, bool) {
 	if sampled {
 		caption += " A sample's shares are estimates, within about 5 points of that seed's, and can miss a rare cause."
 	}
-	return Figure{"causes", "Stale reads by cause", caption, chart}, len(chart.Bars) > 0
+	return chartFigure{"causes", "Stale reads by cause", caption, chart}, len(chart.Bars) > 0
 }

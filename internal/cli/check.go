@@ -55,9 +55,7 @@ func check(cmd *cobra.Command, in input, name string, filled bool) error {
 	if s.Vary != nil {
 		details = append(details, "with its sweep: "+report.Count(plan.Count(study.Shard{}), "run", "runs"))
 	}
-	return show(cmd, report.Page{Sections: []report.Section{{Blocks: []report.Block{
-		report.List{{Tone: report.Good, Text: name + " is valid.", Details: details}},
-	}}}})
+	return show(cmd, report.PageOf(report.List{{Tone: report.Good, Text: name + " is valid.", Details: details}}))
 }
 
 func implications(s *scenario.Scenario) []string {

@@ -18,7 +18,23 @@ import (
 )
 
 func commands() []*cobra.Command {
-	return []*cobra.Command{runCommand(), explainCommand(), verifyCommand(), checkCommand(), initCommand(), listCommand(), schemaCommand(), reportCommand(), diffCommand(), limitCommand(), tuneCommand(), liveCommand(), calibrateCommand(), replayCommand(), fitCommand()}
+	return []*cobra.Command{
+		runCommand(),
+		explainCommand(),
+		verifyCommand(),
+		checkCommand(),
+		initCommand(),
+		listCommand(),
+		schemaCommand(),
+		reportCommand(),
+		diffCommand(),
+		limitCommand(),
+		tuneCommand(),
+		liveCommand(),
+		calibrateCommand(),
+		replayCommand(),
+		fitCommand(),
+	}
 }
 
 // The exit codes.

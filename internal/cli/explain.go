@@ -113,7 +113,7 @@ func (f explainFlags) run(cmd *cobra.Command, name string) error {
 	case f.format.mermaid:
 		_, err = fmt.Fprint(out, explain.Mermaid(told.Story))
 	default:
-		err = show(cmd, report.Headline(fmt.Sprintf("%s, seed %d. %s.", told.Strategy, *told.Seed, told.Title)))
+		err = show(cmd, report.PageOf(report.Text(fmt.Sprintf("%s, seed %d. %s.", told.Strategy, *told.Seed, told.Title))))
 		fmt.Fprint(out, "\n", explain.Text(told.Story))
 		if len(told.Steps) > 0 && *told.Steps[0].At < 0 {
 			fmt.Fprintln(out, "Times below 0 are before the measured time.")

@@ -63,9 +63,11 @@ func (f *fitFlags) stream(path string, r *results.Fit) string {
 		path = "FILE"
 	}
 	settings, rate := fmt.Sprintf("file: %q", path), ""
-	for i, value := range []string{f.trace.Format, f.trace.Key, f.trace.Time, f.trace.Size, f.trace.Op, f.trace.first} {
-		if value != "" {
-			settings += fmt.Sprintf(", %s: %q", []string{"format", "key", "time", "size", "op", "first"}[i], value)
+	for _, flag := range []struct{ name, value string }{
+		{"format", f.trace.Format}, {"key", f.trace.Key}, {"time", f.trace.Time}, {"size", f.trace.Size}, {"op", f.trace.Op}, {"first", f.trace.first},
+	} {
+		if flag.value != "" {
+			settings += fmt.Sprintf(", %s: %q", flag.name, flag.value)
 		}
 	}
 	if r.Duration.IsNull() {

@@ -42,7 +42,7 @@ func listCommand() *cobra.Command {
 			for _, topic := range topics {
 				blocks = append(blocks, topicBlocks(topic, len(args) > 0)...)
 			}
-			return show(cmd, report.Page{Sections: []report.Section{{Blocks: blocks}}})
+			return show(cmd, report.PageOf(blocks...))
 		},
 	}
 	cmd.Flags().BoolVar(&asJSON, "json", false, "print the list as JSON")
@@ -85,7 +85,8 @@ func choose(topics []scenario.Topic, name string) (chosen []scenario.Topic, err 
 }
 
 func topicBlocks(topic scenario.Topic, inFull bool) []report.Block {
-	if !inFull || !slices.ContainsFunc(topic.Entries, func(e scenario.Entry) bool { return e.Options != nil || e.Failure != "" }) && topic.Shared == nil {
+	hasDetail := topic.Shared != nil || slices.ContainsFunc(topic.Entries, func(e scenario.Entry) bool { return e.Options != nil || e.Failure != "" })
+	if !inFull || !hasDetail {
 		t := report.Table{Header: []string{strings.ToUpper(topic.Name), ""}, Prose: true}
 		for _, e := range topic.Entries {
 			t.Rows = append(t.Rows, report.TextRow(e.Name, e.Summary))

@@ -59,7 +59,8 @@ func (f studyFlags) runShard(cmd *cobra.Command, o order, plan *study.Plan) erro
 	if err != nil {
 		return err
 	}
-	label, count := shardLabel{shard.Index, shard.Of, plan.ID(), journal.Program, o}, report.Count(plan.Count(shard), "run", "runs")
+	label := shardLabel{Index: shard.Index, Of: shard.Of, Study: plan.ID(), Program: journal.Program, Order: o}
+	count := report.Count(plan.Count(shard), "run", "runs")
 	files := results.Files{}
 	if files[shardLabelFile], err = results.Marshal(label); err != nil {
 		return err

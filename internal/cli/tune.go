@@ -68,13 +68,20 @@ func (f tuneFlags) tune(cmd *cobra.Command, name string) error {
 	}); err != nil {
 		return err
 	}
-	found.Command = f.input.commandLine("tune", name)
-	for i, values := range [][]string{f.rules.Allow, f.rules.Require, f.rules.Exclude, f.rules.TTLs, strings.Fields(f.budget)} {
-		if len(values) > 0 {
-			found.Command += " --" + []string{"allow", "require", "exclude", "ttl", "budget"}[i] + " " + quote(strings.Join(values, ","))
-		}
+	found.Command = f.input.commandLine("tune", name) + listFlag("allow", f.rules.Allow) + listFlag("require", f.rules.Require) +
+		listFlag("exclude", f.rules.Exclude) + listFlag("ttl", f.rules.TTLs)
+	if f.budget != "" {
+		found.Command += " --budget " + quote(f.budget)
 	}
 	return f.output.deliver(cmd, found, folder)
+}
+
+// listFlag writes a flag as it was given, or nothing.
+func listFlag(name string, values []string) string {
+	if len(values) == 0 {
+		return ""
+	}
+	return " --" + name + " " + quote(strings.Join(values, ","))
 }
 
 func (f tuneFlags) readBudget(space *search.Space) (search.Budget, error) {

@@ -90,9 +90,7 @@ func (f verifyFlags) run(cmd *cobra.Command, name string) error {
 	if err := f.print(cmd, found, len(faults) == 1); err != nil {
 		return err
 	}
-	broken := 0
-	eachViolation(found, func(results.Verification, string, *results.Story) { broken++ })
-	if broken > 0 {
+	if broken := len(violations(found)); broken > 0 {
 		return exitError{fmt.Errorf("found %s", report.Count(broken, "violation", "violations")), exitFinding}
 	}
 	return nil
@@ -137,60 +135,77 @@ func (f verifyFlags) load(name string) (*scenario.Scenario, error) {
 		known := append(spell.Names(patterns, func(p strategies.Part) string { return p.Name }), scenariosAtHand()...)
 		return nil, badInput(errors.New("no such file, and " + spell.Unknown("pattern or scenario", name, known)))
 	}
+	return f.around(name)
+}
+
+// around makes a scenario of one strategy, to which the paths of --set are relative.
+func (f verifyFlags) around(strategy string) (*scenario.Scenario, error) {
 	overrides, err := f.input.overrides()
-	for i := range overrides {
-		if path := &overrides[i].Path; !strings.HasPrefix(*path, "strategies.") {
-			*path = "strategies.0." + *path
-		}
-	}
 	if err != nil {
 		return nil, err
 	}
-	text := "strategies:\n- " + name + "\nworkload: {rate: 1/s}\n"
+	for i, o := range overrides {
+		if !strings.HasPrefix(o.Path, "strategies.") {
+			overrides[i].Path = "strategies.0." + o.Path
+		}
+	}
+	text := "strategies:\n- " + strategy + "\nworkload: {rate: 1/s}\n"
 	return source{input: f.input, name: "PATTERN", text: []byte(text), overrides: overrides}.parse()
 }
 
-func eachViolation(found []results.Verification, visit func(results.Verification, string, *results.Story)) {
+// violation is a broken property.
+type violation struct {
+	results.Verification
+	property string
+	story    results.Story
+}
+
+func violations(found []results.Verification) (all []violation) {
 	for _, v := range found {
 		for i, finding := range v.Properties.All() {
 			if finding.Verdict == results.Broken {
-				visit(v, results.PropertyNames[i], finding.Story)
+				all = append(all, violation{v, results.PropertyNames[i], *finding.Story})
 			}
 		}
 	}
+	return all
+}
+
+func (v violation) headline() string {
+	return report.Verified(v.Verification) + " breaks " + v.property
 }
 
 func (f verifyFlags) print(cmd *cobra.Command, found []results.Verification, withStories bool) error {
-	out := cmd.OutOrStdout()
+	out, broken := cmd.OutOrStdout(), violations(found)
 	switch {
 	case f.format.json:
 		return showJSON(cmd, map[string]any{"results": found})
 	case f.format.mermaid:
-		shown := 0
-		eachViolation(found, func(v results.Verification, property string, story *results.Story) {
-			if shown++; shown > 1 {
-				fmt.Fprintln(out)
-			}
-			titled := *story
-			titled.Title = fmt.Sprintf("%s breaks %s (fault %s)", report.Verified(v), property, v.Fault)
-			fmt.Fprint(out, explain.Mermaid(&titled))
-		})
-		if shown == 0 {
-			fmt.Fprintln(cmd.ErrOrStderr(), "cachedrill: no violation was found, so there is no diagram")
-		}
+		printDiagrams(cmd, broken)
 		return nil
 	}
 	err := show(cmd, report.Verdicts(found))
-	stories := 0
-	eachViolation(found, func(v results.Verification, property string, story *results.Story) {
-		if stories++; withStories {
-			fmt.Fprintln(out)
-			err = cmp.Or(err, show(cmd, report.Headline(report.Verified(v)+" breaks "+property+". The shortest sequence:")))
-			fmt.Fprint(out, "\n", explain.Text(story))
-		}
-	})
-	if stories > 0 && !withStories {
+	if len(broken) > 0 && !withStories {
 		fmt.Fprintln(out, "\nGive one --fault to see the shortest sequence of each violation.")
+		return err
+	}
+	for _, v := range broken {
+		fmt.Fprintln(out)
+		err = cmp.Or(err, show(cmd, report.PageOf(report.Text(v.headline()+". The shortest sequence:"))))
+		fmt.Fprint(out, "\n", explain.Text(&v.story))
 	}
 	return err
+}
+
+func printDiagrams(cmd *cobra.Command, broken []violation) {
+	if len(broken) == 0 {
+		fmt.Fprintln(cmd.ErrOrStderr(), "cachedrill: no violation was found, so there is no diagram")
+	}
+	for i, v := range broken {
+		if i > 0 {
+			fmt.Fprintln(cmd.OutOrStdout())
+		}
+		v.story.Title = fmt.Sprintf("%s (fault %s)", v.headline(), v.Fault)
+		fmt.Fprint(cmd.OutOrStdout(), explain.Mermaid(&v.story))
+	}
 }

@@ -27,14 +27,17 @@ func withConditions(r *results.Results) []results.Assumption {
 	var lists struct{ SLO, Expect []any }
 	_ = json.Unmarshal(r.Scenario, &lists) // a scenario without them has none
 	all := slices.Clone(r.Assumptions)
-	for i, list := range [][]any{lists.SLO, lists.Expect} {
-		if len(list) > 0 {
-			var text strings.Builder
-			encoder := json.NewEncoder(&text)
-			encoder.SetEscapeHTML(false)
-			_ = encoder.Encode(list) // it came from JSON
-			all = append(all, results.Assumption{Path: []string{"slo", "expect"}[i], Value: strings.TrimSpace(text.String())})
+	add := func(path string, list []any) {
+		if len(list) == 0 {
+			return
 		}
+		var text strings.Builder
+		encoder := json.NewEncoder(&text)
+		encoder.SetEscapeHTML(false)
+		_ = encoder.Encode(list) // it came from JSON
+		all = append(all, results.Assumption{Path: path, Value: strings.TrimSpace(text.String())})
 	}
+	add("slo", lists.SLO)
+	add("expect", lists.Expect)
 	return all
 }

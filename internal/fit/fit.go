@@ -52,26 +52,34 @@ func Run(ctx context.Context, open func(trace.Options) (*trace.Reader, error), o
 	if err != nil {
 		return nil, err
 	}
-	for _, share := range replay.CurveShares() {
-		entries := max(1, math.Round(float64(share)*float64(stack.Keys())))
-		if slices.Contains(f.Curve.Entries, entries) {
-			continue
-		}
-		recorded := 1 - float64(stack.Hits(int64(entries)))/float64(f.Trace.Reads)
-		made := 1 - float64(fitted.Hits(int64(entries)))/float64(max(reads, 1))
-		f.Curve.Entries, f.Curve.Trace, f.Curve.Fitted = append(f.Curve.Entries, entries), append(f.Curve.Trace, recorded), append(f.Curve.Fitted, made)
-		f.Curve.Distance = max(f.Curve.Distance, math.Abs(recorded-made))
-	}
-	if f.Curve.Close = f.Curve.Distance <= closeEnough; !f.Curve.Close {
+	if f.Curve = compareCurves(stack, fitted, f.Trace.Reads, max(reads, 1)); !f.Curve.Close {
 		f.Scenario = fmt.Sprintf("# A poor fit: its miss ratio is up to %.3f from the trace's. Use the trace itself as a stream.\n", f.Curve.Distance) + f.Scenario
 	}
 	return f, nil
 }
 
+// compareCurves sets LRU's miss ratios on the trace beside those on the fitted scenario.
+func compareCurves(recorded, fitted *replay.Stack, recordedReads, fittedReads int64) (curve results.FitCurve) {
+	for _, share := range replay.CurveShares() {
+		entries := max(1, math.Round(float64(share)*float64(recorded.Keys())))
+		if slices.Contains(curve.Entries, entries) {
+			continue
+		}
+		inTrace := 1 - float64(recorded.Hits(int64(entries)))/float64(recordedReads)
+		inScenario := 1 - float64(fitted.Hits(int64(entries)))/float64(fittedReads)
+		curve.Entries = append(curve.Entries, entries)
+		curve.Trace = append(curve.Trace, inTrace)
+		curve.Fitted = append(curve.Fitted, inScenario)
+		curve.Distance = max(curve.Distance, math.Abs(inTrace-inScenario))
+	}
+	curve.Close = curve.Distance <= closeEnough
+	return curve
+}
+
 func (c *census) summary(reader *trace.Reader) *results.Fit {
 	c.keys = slices.DeleteFunc(c.keys, func(k key) bool { return k.requests() == 0 })
 	f := &results.Fit{
-		Format: 1, Trace: replay.Describe(reader), Duration: results.Null,
+		Format: results.Format, Trace: replay.Describe(reader), Duration: results.Null,
 		Rate:  results.FitRate{Mean: results.Null, Peak: results.Null, Points: []float64{}},
 		Sizes: c.sizes(), TTLs: c.commonTTLs(), Prefixes: c.prefixes(),
 		HotKeys: c.top((*key).requests), BigKeys: c.top(func(k *key) int64 { return int64(k.size) }),

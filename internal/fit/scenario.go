@@ -126,10 +126,13 @@ func (c *census) mix() string {
 	share := func(n int64) int64 { return n * whole / c.requests() }
 	updates, increments := share(c.ops[trace.Write]+c.ops[trace.Delete]), share(c.ops[trace.Increment])
 	var parts []string
-	for i, n := range []int64{whole - updates - increments, updates, increments} {
-		if n > 0 {
-			parts = append(parts, []string{"read", "update", "increment"}[i]+": "+strconv.FormatFloat(float64(n)/(whole/100), 'f', -1, 64)+"%")
+	add := func(op string, millionths int64) {
+		if millionths > 0 {
+			parts = append(parts, op+": "+strconv.FormatFloat(float64(millionths)/(whole/100), 'f', -1, 64)+"%")
 		}
 	}
+	add("read", whole-updates-increments)
+	add("update", updates)
+	add("increment", increments)
 	return strings.Join(parts, ", ")
 }

@@ -92,12 +92,14 @@ func fitZipf(counts []int64) results.FitZipf {
 		s.requests += float64(n)
 	}
 	best, least := 0, math.Inf(1) // in thousandths
-	for step, from, to := 100, 0, 1000*steepest; step > 0; step, from, to = step/10, max(0, best-step), best+step {
+	from, to := 0, 1000*steepest
+	for _, step := range []int{100, 10, 1} {
 		for exponent := from; exponent <= to; exponent += step {
 			if misfit := s.misfit(float64(exponent) / 1000); misfit < least {
 				best, least = exponent, misfit
 			}
 		}
+		from, to = max(0, best-step), best+step
 	}
 	fit := results.FitZipf{Exponent: float64(best) / 1000}
 	fit.Keys = int64(s.keysFor(fit.Exponent))

@@ -5,6 +5,7 @@ package results
 import (
 	"encoding/json"
 	"slices"
+	"strings"
 )
 
 // Format is the version of results.json.
@@ -118,6 +119,9 @@ type Judgement struct {
 
 // Failed reports whether the condition was judged and does not hold.
 func (j Judgement) Failed() bool { return !j.Holds && !j.Skipped }
+
+// Words returns the condition with its scope.
+func (j Judgement) Words() string { return strings.TrimSpace(j.That + " " + j.Scope) }
 
 // Reading is a figure that a condition was judged on.
 type Reading struct {

@@ -62,9 +62,9 @@ func Catalogue() []Topic {
 	for _, kind := range workload.Attacks() {
 		attacks.Entries = append(attacks.Entries, Entry{Name: kind.Name, Summary: sentence(kind.Summary), Options: options(reflect.TypeOf(kind.Options()), "")})
 	}
-	broken := Topic{"faults", "An item of `faults` names one under `kind`, and sets its options beside it.", options(reflect.TypeFor[faults.Fault](), "")[1:], nil}
+	faultKinds := Topic{"faults", "An item of `faults` names one under `kind`, and sets its options beside it.", options(reflect.TypeFor[faults.Fault](), "")[1:], nil}
 	for _, kind := range faults.Kinds() {
-		broken.Entries = append(broken.Entries, Entry{Name: kind.Name, Summary: kind.Summary, Options: options(reflect.TypeOf(kind.New()), "")})
+		faultKinds.Entries = append(faultKinds.Entries, Entry{Name: kind.Name, Summary: kind.Summary, Options: options(reflect.TypeOf(kind.New()), "")})
 	}
 	policies := Topic{Name: "policies", Intro: "What a full cache drops, as `cache.eviction`."}
 	for _, kind := range evict.Kinds() {
@@ -74,7 +74,7 @@ func Catalogue() []Topic {
 	for _, m := range metric.All {
 		metrics.Entries = append(metrics.Entries, Entry{Name: m.Name, Summary: m.Doc + " (" + string(m.Unit) + ")"})
 	}
-	return []Topic{patterns, defences, attacks, broken, policies, metrics, settings()}
+	return []Topic{patterns, defences, attacks, faultKinds, policies, metrics, settings()}
 }
 
 func sentence(phrase string) string { return strings.ToUpper(phrase[:1]) + phrase[1:] + "." }

@@ -100,11 +100,8 @@ func (r *reader) checkWorkload(s *Scenario) {
 	for i := range s.Workload {
 		stream, path := &s.Workload[i], join("workload", i)
 		r.checkName(join(path, "name"), stream.Name)
-		base := cmp.Or(stream.Attack, defaultStreamName)
-		for n, name := 2, base; stream.Name == ""; n, name = n+1, fmt.Sprintf("%s-%d", base, n) {
-			if spell.Index(s.StreamNames(), name) < 0 {
-				stream.Name = name
-			}
+		if stream.Name == "" {
+			stream.Name = freeName(cmp.Or(stream.Attack, defaultStreamName), s.StreamNames())
 		}
 		if r.sound(path, "data", "duration") && len(s.Data) > 0 {
 			r.checkStream(s, i, path)
@@ -122,6 +119,15 @@ func (r *reader) checkWorkload(s *Scenario) {
 	if requests := s.Requests(); requests > maxRequests {
 		r.failAt("workload", "workload: %.3g requests in one run are over the limit of 1e11; lower the rate or the duration", requests)
 	}
+}
+
+// freeName returns the first of base, base-2, base-3 and so on that is not taken.
+func freeName(base string, taken []string) string {
+	name := base
+	for n := 2; spell.Index(taken, name) >= 0; n++ {
+		name = fmt.Sprintf("%s-%d", base, n)
+	}
+	return name
 }
 
 func (r *reader) checkStream(s *Scenario, index int, path string) {

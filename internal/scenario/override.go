@@ -1,6 +1,7 @@
 package scenario
 
 import (
+	"cmp"
 	"fmt"
 	"math"
 	"slices"
@@ -118,9 +119,7 @@ func (r *reader) set(node *yaml.Node, path string, steps []string, value *yaml.N
 
 func (r *reader) setItem(node *yaml.Node, path string, steps []string, value *yaml.Node) *yaml.Node {
 	list := &yaml.Node{Kind: yaml.SequenceNode, Content: items(node)}
-	if placed(list, value); node != nil {
-		placed(list, node)
-	}
+	placed(list, cmp.Or(node, value))
 	if node == nil || node.Kind != yaml.SequenceNode || node.Tag == loneTag {
 		list.Tag = loneTag
 	}

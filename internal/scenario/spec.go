@@ -15,7 +15,8 @@ import (
 
 // readSpec reads a strategy for one kind of data, and builds it to see whether its parts fit.
 func (r *reader) readSpec(layers []*layer, path string, setting strategies.Setting, settingSound bool) (spec strategies.Spec, caches bool) {
-	before, name := r.failures, (*yaml.Node)(nil)
+	before := r.failures
+	var name *yaml.Node
 	for _, l := range layers {
 		name = cmp.Or(lookup(l.node, "pattern"), name)
 	}

@@ -227,7 +227,7 @@ func (h *hunt) record(found *results.Limit) {
 func conditions(judgements []results.Judgement) string {
 	var texts []string
 	for _, j := range judgements {
-		if text := strings.TrimSpace(j.That + " " + j.Scope); !slices.Contains(texts, text) {
+		if text := j.Words(); !slices.Contains(texts, text) {
 			texts = append(texts, text)
 		}
 	}

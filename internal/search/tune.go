@@ -30,6 +30,8 @@ func (s *Space) DefaultBudget() Budget {
 const (
 	batchSize = 8    // designs between two looks at what has been learnt; it does not depend on --jobs
 	nearMiss  = 1.15 // the shortfall of one condition missed by 16%, which another seed might meet
+
+	untriedGain = 1000 // more than any defence has gained, so that a new one is tried early
 )
 
 // score is how a design did in the search. A shortfall of 0 meets the slo.
@@ -107,9 +109,9 @@ func (t *tuner) promise(d design) float64 {
 		if parent, tried := t.scores[d.without(defence)]; tried {
 			gain, known := t.gains[defence]
 			if !known {
-				gain = 1000
+				gain = untriedGain
 			}
-			best = min(best, max(parent.shortfall-gain, -1000*float64(len(t.defences)))+parent.shortfall/100)
+			best = min(best, max(parent.shortfall-gain, -untriedGain*float64(len(t.defences)))+parent.shortfall/100)
 		}
 	}
 	return best
@@ -169,9 +171,9 @@ func (t *tuner) nextBatch(level []design) (batch, rest []design) {
 func (t *tuner) screen(batch []design) error {
 	scores, err := t.score(batch, 0, 1)
 	maps.Copy(t.scores, scores)
-	close := slices.DeleteFunc(slices.Clone(batch), func(d design) bool { return scores[d].Metrics == nil || scores[d].shortfall > nearMiss })
+	promising := slices.DeleteFunc(slices.Clone(batch), func(d design) bool { return scores[d].Metrics == nil || scores[d].shortfall > nearMiss })
 	if err == nil && t.Scenario.Runs > 1 {
-		scores, err = t.score(close, 0, t.Scenario.Runs)
+		scores, err = t.score(promising, 0, t.Scenario.Runs)
 		maps.Copy(t.scores, scores)
 	}
 	for _, d := range batch {

@@ -87,7 +87,10 @@ func (m sample) doubt(c scenario.Condition, scope int) (surely, possibly bool) {
 	for corner := range 1 << min(len(refs), mostCorners) {
 		values := slices.Clone(centres)
 		for i := range values {
-			shift := margins[i] * float64(corner>>(i%mostCorners)&1*2-1)
+			shift := margins[i]
+			if corner&(1<<(i%mostCorners)) == 0 {
+				shift = -shift
+			}
 			values[i] = condition.Value{Least: max(0, values[i].Least+shift), Most: max(0, values[i].Most+shift)}
 		}
 		holds := c.Expr.Holds(values)

@@ -131,16 +131,22 @@ func (o outcome) settle(j results.Judgement) results.Judgement {
 func judge(s *scenario.Scenario, samples []sample, r *results.Results) {
 	meets := make([]outcome, len(samples))
 	for i, m := range samples {
-		meets[i], r.Strategies[i].SLO = alwaysTrue(s.Runs), []results.Judgement{}
+		meets[i] = alwaysTrue(s.Runs)
+		r.Strategies[i].SLO = []results.Judgement{}
 		for k, c := range s.SLO {
 			j := newJudgement(c)
 			o := evaluate(c, &j, func(ref condition.Ref) figure { return m.figure(ref.Metric, m.slo[k], true) })
 			meets[i].and(o)
-			r.Strategies[i].SLO, r.Strategies[i].MeetsSLO = append(r.Strategies[i].SLO, o.settle(j)), &meets[i].overall
+			r.Strategies[i].SLO = append(r.Strategies[i].SLO, o.settle(j))
+			r.Strategies[i].MeetsSLO = &meets[i].overall
 		}
 	}
+	r.Expect = judgeExpectations(s, samples, meets)
+}
+
+func judgeExpectations(s *scenario.Scenario, samples []sample, meets []outcome) []results.Judgement {
 	names := s.StrategyNames()
-	r.Expect = []results.Judgement{}
+	judged := []results.Judgement{}
 	for k, c := range s.Expect {
 		j, all := newJudgement(c), alwaysTrue(s.Runs)
 		subjects := 1
@@ -159,11 +165,12 @@ func judge(s *scenario.Scenario, samples []sample, r *results.Results) {
 				return samples[i].figure(ref.Metric, samples[i].expect[k], false)
 			}))
 		}
-		r.Expect = append(r.Expect, all.settle(j))
+		judged = append(judged, all.settle(j))
 	}
 	for _, c := range s.Skipped {
 		j := newJudgement(c)
 		j.Skipped = true
-		r.Expect = append(r.Expect, j)
+		judged = append(judged, j)
 	}
+	return judged
 }

@@ -216,7 +216,7 @@ func (p *Plan) Conclude(ctx context.Context, runs Runs, perform Runtime, options
 	if options.FiguresOnly {
 		return r, nil
 	}
-	return r, Investigate(ctx, p.Scenario, own, r, perform, options)
+	return r, investigate(ctx, p.Scenario, own, r, perform, options)
 }
 
 func (p *Plan) resultsOf(v variant, runs Runs) []*measure.Result {

@@ -83,7 +83,7 @@ func (p *Plan) sensitivity(runs Runs) []results.Probe {
 		probe.Changes, probe.Largest = verdictChanges(before, after), largestMove(before, after)
 		for i, j := range expected {
 			if j.Holds != expectedBefore[i].Holds {
-				probe.Changes = append(probe.Changes, fmt.Sprintf("the expectation %s %s", j.That, map[bool]string{true: "holds", false: "fails"}[j.Holds]))
+				probe.Changes = append(probe.Changes, fmt.Sprintf("the expectation %s %s", j.Words(), map[bool]string{true: "holds", false: "fails"}[j.Holds]))
 			}
 		}
 		all = append(all, probe.Probe)
@@ -100,7 +100,7 @@ func verdictChanges(before, after []results.Brief) []string {
 		case b.Meets() && !before[i].Meets():
 			changes = append(changes, b.Name+" meets the SLO")
 		case !b.Meets() && before[i].Meets():
-			changes = append(changes, b.Name+" misses "+b.Missed()[0].That)
+			changes = append(changes, b.Name+" misses "+b.Missed()[0].Words())
 		}
 		for k := 0; k < len(after) && b.MeetsSLO == nil; k++ {
 			for _, name := range metric.Main {

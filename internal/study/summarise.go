@@ -153,24 +153,33 @@ func (m sample) visibility() []results.Visibility {
 // nodes averages the load by rank, not by node: each seed puts the hot keys elsewhere, and a mean
 // by node would hide them.
 func (m sample) nodes() []results.Node {
-	nodes := []results.Node{}
-	var ops, busy, peak [][]results.Number
+	var byRank [][]measure.NodeLoad // and then by seed
 	for _, run := range m.runs {
 		ranked := slices.SortedStableFunc(slices.Values(run.Scopes[0].Nodes), func(a, b measure.NodeLoad) int {
 			return cmp.Or(cmp.Compare(b.Utilization, a.Utilization), cmp.Compare(b.OpsPerSecond, a.OpsPerSecond))
 		})
-		for i, node := range ranked {
-			if i == len(nodes) {
-				nodes, ops, busy, peak = append(nodes, results.Node{}), append(ops, nil), append(busy, nil), append(peak, nil)
+		for rank, load := range ranked {
+			if rank == len(byRank) {
+				byRank = append(byRank, nil)
 			}
-			nodes[i].Names = append(nodes[i].Names, node.Name)
-			ops[i] = append(ops[i], results.Number(node.OpsPerSecond))
-			busy[i] = append(busy[i], results.Number(node.Utilization))
-			peak[i] = append(peak[i], results.Number(node.UtilizationPeak))
+			byRank[rank] = append(byRank[rank], load)
 		}
 	}
-	for i := range nodes {
-		nodes[i].OpsPerSecond, nodes[i].Utilization, nodes[i].UtilizationPeak = results.Mean(ops[i]), results.Mean(busy[i]), results.Mean(peak[i])
+	nodes := []results.Node{}
+	for _, loads := range byRank {
+		nodes = append(nodes, meanNode(loads))
 	}
 	return nodes
+}
+
+func meanNode(loads []measure.NodeLoad) results.Node {
+	var names []string
+	var ops, busy, peak []results.Number
+	for _, load := range loads {
+		names = append(names, load.Name)
+		ops = append(ops, results.Number(load.OpsPerSecond))
+		busy = append(busy, results.Number(load.Utilization))
+		peak = append(peak, results.Number(load.UtilizationPeak))
+	}
+	return results.Node{Names: names, OpsPerSecond: results.Mean(ops), Utilization: results.Mean(busy), UtilizationPeak: results.Mean(peak)}
 }

@@ -18,25 +18,24 @@ import (
 // reportBounds are those of the verdicts in a run's results. The budget keeps a small run quick.
 var reportBounds = verify.Options{Readers: 2, Writers: 2, Budget: 20_000}
 
-// Investigate adds to a scenario's results each strategy's verdicts, and the causes and stories
+// investigate adds to a scenario's results each strategy's verdicts, and the causes and stories
 // from one replay: of the seed with its worst stale read, or else a lost write, or else its longest window.
-func Investigate(ctx context.Context, s *scenario.Scenario, runs []*measure.Result, r *results.Results, perform Runtime, options Options) error {
+func investigate(ctx context.Context, s *scenario.Scenario, runs []*measure.Result, r *results.Results, perform Runtime, options Options) error {
 	var work []job
 	for i := range s.Strategies {
 		own := runs[i*s.Runs : (i+1)*s.Runs]
-		for _, subject := range Subjects {
-			if run := worstRun(own, subject); run >= 0 {
-				incidents := own[run].Incidents
-				if subject != StaleWindow {
-					incidents.Window = nil
-				}
-				work = append(work, func(ctx context.Context, _ func(float64)) (err error) {
-					r.Strategies[i].Explanation, err = Replay(ctx, Task{s, i, run}, incidents, perform)
-					return err
-				})
-				break
-			}
+		subject, run := worstIncident(own, Subjects)
+		if run < 0 {
+			continue
 		}
+		incidents := own[run].Incidents
+		if subject != StaleWindow {
+			incidents.Window = nil
+		}
+		work = append(work, func(ctx context.Context, _ func(float64)) (err error) {
+			r.Strategies[i].Explanation, err = Replay(ctx, Task{s, i, run}, incidents, perform)
+			return err
+		})
 	}
 	for i := range s.Strategies {
 		var searches []job
@@ -64,37 +63,39 @@ func (subject Subject) of(all *measure.Incidents) **measure.Incident {
 	return map[Subject]**measure.Incident{StaleRead: &all.Read, LostWrite: &all.Lost, StaleWindow: &all.Window}[subject]
 }
 
-// worstRun returns the run with the worst incident of a kind, or -1.
-func worstRun(runs []*measure.Result, subject Subject) int {
-	worst := -1
-	for i, run := range runs {
-		if incident := *subject.of(&run.Incidents); incident != nil && (worst < 0 || incident.Span > (*subject.of(&runs[worst].Incidents)).Span) {
-			worst = i
+// worstIncident returns the first of the subjects that happened and the run with its worst case, or -1.
+func worstIncident(runs []*measure.Result, subjects []Subject) (subject Subject, run int) {
+	for _, subject = range subjects {
+		var worst *measure.Incident
+		for i := range runs {
+			if incident := *subject.of(&runs[i].Incidents); incident != nil && (worst == nil || incident.Span > worst.Span) {
+				worst, run = incident, i
+			}
+		}
+		if worst != nil {
+			return subject, run
 		}
 	}
-	return worst
+	return "", -1
 }
 
 // Explain tells the story of the worst incident in a strategy's runs, for the first of the subjects
 // that has one. It returns no story if none has.
 func Explain(ctx context.Context, s *scenario.Scenario, strategy int, runs []*measure.Result, subjects []Subject, perform Runtime) (story *results.Story, seed uint64, err error) {
-	for _, subject := range subjects {
-		run := worstRun(runs, subject)
-		if run < 0 {
-			continue
-		}
-		var only measure.Incidents
-		*subject.of(&only) = *subject.of(&runs[run].Incidents)
-		found, err := Replay(ctx, Task{s, strategy, run}, only, perform)
-		if err != nil {
-			return nil, 0, err
-		}
-		if story = cmp.Or(found.Read, found.Lost, found.Window); story == nil {
-			err = fmt.Errorf("the replay of seed %d did not show the incident that its run noted", found.Seed)
-		}
-		return story, found.Seed, err
+	subject, run := worstIncident(runs, subjects)
+	if run < 0 {
+		return nil, 0, nil
 	}
-	return nil, 0, nil
+	var only measure.Incidents
+	*subject.of(&only) = *subject.of(&runs[run].Incidents)
+	found, err := Replay(ctx, Task{s, strategy, run}, only, perform)
+	if err != nil {
+		return nil, 0, err
+	}
+	if story = cmp.Or(found.Read, found.Lost, found.Window); story == nil {
+		err = fmt.Errorf("the replay of seed %d did not show the incident that its run noted", found.Seed)
+	}
+	return story, found.Seed, err
 }
 
 // Replay performs a run again, watching only the rows of its incidents, and only as far as the last of them.
