@@ -6,6 +6,7 @@ import (
 	"testing"
 
 	"github.com/cachedrill/cachedrill/internal/results"
+	"github.com/cachedrill/cachedrill/internal/scenario"
 	"github.com/cachedrill/cachedrill/internal/simtest"
 	"github.com/cachedrill/cachedrill/internal/study"
 	"github.com/cachedrill/cachedrill/sim"
@@ -22,11 +23,16 @@ faults: [{kind: db-errors, at: 1s, for: 1s, chance: 5%%}]
 strategies: [cache-aside, delete-first]
 slo: [hit_ratio > 70%%]
 %s`, seed, change))
-	r, err := study.Run(t.Context(), s, sim.Run, study.Options{FiguresOnly: true})
+	return simulate(t, s)
+}
+
+func simulate(t *testing.T, s *scenario.Scenario) *results.Results {
+	t.Helper()
+	runs, err := study.Perform(t.Context(), study.Tasks(s), sim.Run, study.Options{})
 	if err != nil {
 		t.Fatal(err)
 	}
-	return r
+	return study.Summarise(s, runs)
 }
 
 func compare(t *testing.T, before, after *results.Results) *results.Diff {
@@ -86,11 +92,7 @@ func TestTwoSeedsRarelyRaiseAnAlarm(t *testing.T) {
 func TestOpenWindowsAreComparedAtTheirFullLength(t *testing.T) {
 	withTTL := func(ttl, duration string) *results.Results {
 		s := simtest.Parse(t, fmt.Sprintf("duration: %s\nworkload: {rate: 500/s}\ncache: {start: cold}\nstrategies: [{pattern: ttl-only, ttl: %s}]", duration, ttl))
-		r, err := study.Run(t.Context(), s, sim.Run, study.Options{FiguresOnly: true})
-		if err != nil {
-			t.Fatal(err)
-		}
-		return r
+		return simulate(t, s)
 	}
 	worse := func(before, after *results.Results) bool {
 		return slices.ContainsFunc(compare(t, before, after).Moves, func(s results.Shift) bool { return s.Metric == "stale_window_max" && s.Worse })

@@ -135,11 +135,12 @@ func TestTuneFindsWhatEnumerationFinds(t *testing.T) {
 						d = d.with(defence)
 					}
 				}
-				r, err := study.Run(t.Context(), space.scenario(d, 0, 2), sim.Run, study.Options{FiguresOnly: true})
+				s := space.scenario(d, 0, 2)
+				runs, err := study.Perform(t.Context(), study.Tasks(s), sim.Run, study.Options{})
 				if err != nil {
 					t.Fatal(err)
 				}
-				if parts := len(d.list()) + strings.Count(pattern, "lease"); *r.Strategies[0].MeetsSLO {
+				if parts := len(d.list()) + strings.Count(pattern, "lease"); *study.Summarise(s, runs).Strategies[0].MeetsSLO {
 					byParts[parts] = append(byParts[parts], d.name())
 				}
 			}

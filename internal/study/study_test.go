@@ -38,9 +38,18 @@ func scripted(script func(pattern string, run int, scope measure.Scope, f *measu
 	}
 }
 
+func planOfOne(t *testing.T, s *scenario.Scenario) *Plan {
+	t.Helper()
+	plan, err := planAsWritten(s)
+	if err != nil {
+		t.Fatal(err)
+	}
+	return plan
+}
+
 func run(t *testing.T, s *scenario.Scenario, perform Runtime) *results.Results {
 	t.Helper()
-	r, err := Run(t.Context(), s, perform, Options{})
+	r, err := planOfOne(t, s).Run(t.Context(), Journal{}, perform, Options{})
 	if err != nil {
 		t.Fatal(err)
 	}
@@ -133,7 +142,7 @@ strategies: [no-cache, cache-aside, {pattern: ttl-only, ttl: 10s}]`), scripted(f
 
 func TestAFailedRunIsNamedAndStopsTheRest(t *testing.T) {
 	s, started := parse(t, "runs: 100\nworkload: {rate: 1k}\nstrategies: [ttl-only]"), 0
-	_, err := Run(t.Context(), s, scripted(func(_ string, run int, _ measure.Scope, _ *measure.Figures) {
+	_, err := planOfOne(t, s).Run(t.Context(), Journal{}, scripted(func(_ string, run int, _ measure.Scope, _ *measure.Figures) {
 		if started = run + 1; run == 2 {
 			panic("broken")
 		}
@@ -147,7 +156,7 @@ func TestCancelling(t *testing.T) {
 	ctx, cancel := context.WithCancel(t.Context())
 	defer cancel()
 	s := parse(t, "workload: {rate: 1k}\nstrategies: [ttl-only]")
-	if _, err := Run(ctx, s, scripted(func(string, int, measure.Scope, *measure.Figures) { cancel() }), Options{}); !errors.Is(err, context.Canceled) {
+	if _, err := planOfOne(t, s).Run(ctx, Journal{}, scripted(func(string, int, measure.Scope, *measure.Figures) { cancel() }), Options{}); !errors.Is(err, context.Canceled) {
 		t.Errorf("got %v", err)
 	}
 }
