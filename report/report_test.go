@@ -61,7 +61,7 @@ func invented(names []string, points int, step float64) *results.Results {
 	return r
 }
 
-func files(t testing.TB, r *results.Results) results.Files {
+func files(t testing.TB, r results.Saved) results.Files {
 	t.Helper()
 	all, err := Files(r)
 	if err != nil {
@@ -146,6 +146,28 @@ func TestVerdictClaimsOnlyWhatIsBeyondTheNoise(t *testing.T) {
 	}
 }
 
+// In a closed loop a slow strategy is asked less, so the first one's counts do not speak for all.
+func TestCountsAreThoseOfEachStrategy(t *testing.T) {
+	r := invented([]string{"lossy", "slow", "fast"}, 2, 1)
+	for i, count := range []results.Number{9000, 100, 2000} {
+		metrics := r.Strategies[i].Metrics
+		metrics["requests"] = estimate("requests", count+10, count+10, count+10)
+		metrics["reads"] = estimate("reads", count, count, count)
+		metrics["writes"] = estimate("writes", 10, 10, 10)
+		for _, name := range metric.Harms {
+			if i > 0 {
+				metrics[name] = estimate(name, 0, 0, 0)
+			}
+		}
+	}
+	text := Summary(r).Terminal(false)
+	for _, want := range []string{"110 to 9.01k requests a run", "the others: 0 in 300 to 6k reads and 30 writes"} {
+		if !strings.Contains(text, want) {
+			t.Errorf("no %q in: %s", want, text)
+		}
+	}
+}
+
 func TestQuantity(t *testing.T) {
 	for want, got := range map[string]string{
 		"99.9997%": Quantity(0.999997, metric.Ratio), "0.0002%": Quantity(2e-6, metric.Ratio), "100%": Quantity(1, metric.Ratio), "0%": Quantity(0, metric.Ratio),
@@ -161,8 +183,8 @@ func TestQuantity(t *testing.T) {
 
 func TestAxesBearAnyValues(t *testing.T) {
 	for _, values := range [][]float64{nil, {0, 0}, {5, 5}, {math.NaN()}, {math.Inf(1), 1}, {1e-25, 1e25}, {-1, 0, 1}, {1 - 1e-15, 1}} {
-		for _, axis := range []Axis{{}, {Log: true}, {Tight: true}, {Unit: metric.Seconds, Max: 1e20}} {
-			svg := Lines{X: axis, Y: axis, At: values, Lines: []Line{{Values: values}}}.draw().svg("")
+		for _, axis := range []chartAxis{{}, {Log: true}, {Tight: true}, {Unit: metric.Seconds, Max: 1e20}} {
+			svg := lineChart{X: axis, Y: axis, At: values, Lines: []chartLine{{Values: values}}}.draw().svg("")
 			if strings.Contains(svg, "NaN") || strings.Contains(svg, "Inf") {
 				t.Errorf("%v on %+v: %s", values, axis, svg)
 			}

@@ -10,7 +10,6 @@ import (
 	"github.com/cachedrill/cachedrill/internal/results"
 	"github.com/cachedrill/cachedrill/internal/search"
 	"github.com/cachedrill/cachedrill/internal/study"
-	"github.com/cachedrill/cachedrill/report"
 	"github.com/cachedrill/cachedrill/sim"
 	"github.com/cachedrill/cachedrill/units"
 )
@@ -58,24 +57,31 @@ func (f tuneFlags) tune(cmd *cobra.Command, name string) error {
 	if err != nil {
 		return badInput(err)
 	}
-	folder, err := f.output.pageFolder("tune-" + space.Scenario.Name)
+	var found *results.Tuning
+	folder, err := f.output.reportFolder("tune-"+space.Scenario.Name, found)
 	if err != nil {
 		return err
 	}
-	var found *results.Tuning
 	if err := f.work.do(cmd, "searching", func(options study.Options) (err error) {
 		found, err = search.Tune(cmd.Context(), space, budget, sim.Run, options)
 		return err
 	}); err != nil {
 		return err
 	}
-	found.Command = f.input.commandLine("tune", name)
-	for i, values := range [][]string{f.rules.Allow, f.rules.Require, f.rules.Exclude, f.rules.TTLs, strings.Fields(f.budget)} {
-		if len(values) > 0 {
-			found.Command += " --" + []string{"allow", "require", "exclude", "ttl", "budget"}[i] + " " + quote(strings.Join(values, ","))
-		}
+	found.Command = f.input.commandLine("tune", name) + listFlag("allow", f.rules.Allow) + listFlag("require", f.rules.Require) +
+		listFlag("exclude", f.rules.Exclude) + listFlag("ttl", f.rules.TTLs)
+	if f.budget != "" {
+		found.Command += " --budget " + quote(f.budget)
 	}
-	return f.output.deliverPage(cmd, report.Tuning(found), found, folder, nil)
+	return f.output.deliver(cmd, found, folder)
+}
+
+// listFlag writes a flag as it was given, or nothing.
+func listFlag(name string, values []string) string {
+	if len(values) == 0 {
+		return ""
+	}
+	return " --" + name + " " + quote(strings.Join(values, ","))
 }
 
 func (f tuneFlags) readBudget(space *search.Space) (search.Budget, error) {
