@@ -22,11 +22,11 @@ func simulate(t *testing.T, name string, source []byte) *results.Results {
 	if err != nil {
 		t.Fatal(err)
 	}
-	r, err := study.Run(t.Context(), s, sim.Run, study.Options{FiguresOnly: true})
+	runs, err := study.Perform(t.Context(), study.Tasks(s), sim.Run, study.Options{})
 	if err != nil {
 		t.Fatal(err)
 	}
-	return r
+	return study.Summarise(s, runs)
 }
 
 var asShipped sync.Map // results by name, which the findings use again

@@ -6,7 +6,6 @@ import (
 	"runtime/debug"
 
 	"github.com/cachedrill/cachedrill/internal/measure"
-	"github.com/cachedrill/cachedrill/internal/results"
 	"github.com/cachedrill/cachedrill/internal/scenario"
 	"github.com/cachedrill/cachedrill/sim"
 )
@@ -17,7 +16,7 @@ type Runtime func(context.Context, sim.Config) (*measure.Result, error)
 // Options say how a study is carried out. None of them changes a figure.
 type Options struct {
 	Jobs int // runs at once; one for each core unless set
-	// FiguresOnly makes Run leave out the replays and verdicts, for when nothing would show them.
+	// FiguresOnly makes a Plan leave out the replays and verdicts, for when nothing would show them.
 	FiguresOnly bool
 	// Progress, if set, is called by one goroutine at a time with the share of the work that is done.
 	Progress func(share float64)
@@ -38,15 +37,6 @@ func Tasks(s *scenario.Scenario) []Task {
 		}
 	}
 	return tasks
-}
-
-// Run performs all of a scenario's runs, summarises them and investigates what went wrong.
-func Run(ctx context.Context, s *scenario.Scenario, perform Runtime, options Options) (*results.Results, error) {
-	plan, err := planAsWritten(s)
-	if err != nil {
-		return nil, err
-	}
-	return plan.Run(ctx, Journal{}, perform, options)
 }
 
 // stage returns the options for the part of the work between two shares of it.
