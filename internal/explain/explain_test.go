@@ -31,6 +31,18 @@ func TestMermaidKeepsNamesAsText(t *testing.T) {
 	}
 }
 
+func TestMermaidSeesNoStyleOrOptionInAName(t *testing.T) {
+	got := Mermaid(&results.Story{Title: "style a:b;c", Steps: []results.Step{{Who: "wrap: job", Action: "begins"}}})
+	want := `sequenceDiagram
+    title style a#58;b#59;c
+    participant p0 as wrap#58; job
+    Note over p0: begins
+`
+	if got != want {
+		t.Error(got)
+	}
+}
+
 // One copy outlives 200,000 writes. The story must name the first, without keeping the others.
 func TestAHotRowTakesLittleMemory(t *testing.T) {
 	const writes = 200_000
