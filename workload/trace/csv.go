@@ -35,13 +35,18 @@ func newTable(r *Reader, lines *lines, l layout) (*table, error) {
 		return nil, err
 	}
 	if t.keyAt < 0 {
-		return nil, fmt.Errorf("line %d: no column is named key; choose one with --key (%s), or give --format txt if each line is a key", l.start+1, l.choices())
+		otherwise := "txt if each line is a key"
+		if !l.header && l.width >= twitterFields { // one whose first row is damaged
+			otherwise = "twitter if it is such a trace"
+		}
+		return nil, fmt.Errorf("line %d: no column is named key; choose one with --key (%s), or give --format %s", l.start+1, l.choices(), otherwise)
 	}
-	if r.Timed = t.timeAt >= 0; r.Timed && l.header {
-		t.clock = newClock(l.first[t.timeAt])
-	} else {
-		t.clock = newClock("")
+	r.Timed = t.timeAt >= 0
+	timeColumn := ""
+	if r.Timed && l.header {
+		timeColumn = l.first[t.timeAt]
 	}
+	t.clock = newClock(timeColumn, l.separator)
 	return t, nil
 }
 

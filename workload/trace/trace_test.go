@@ -130,6 +130,26 @@ func TestSpreadsheetsGiveTheCleanResult(t *testing.T) {
 	want(t, "-", "when,what,size\n0,a b,x\n61,7,y\n", Options{Key: "What", Time: "1", Size: "none"}, "0s read a b 0", "1m1s read 7 0")
 }
 
+func TestATimeColumnsNameGivesItsUnit(t *testing.T) {
+	for name, wanted := range map[string]string{
+		"seconds": "8m20s", "elapsed": "8m20s", "time_ms": "500ms", "time_milliseconds": "500ms", "Millis": "500ms",
+		"Time (µs)": "500µs", "time_usec": "500µs", "microseconds": "500µs", "nanoseconds": "500ns",
+	} {
+		want(t, "-", name+",key\n0,a\n500,b\n", Options{Time: name}, "0s read a 0", wanted+" read b 0")
+	}
+}
+
+func TestAMarkInATimeIsNotGuessed(t *testing.T) {
+	for _, text := range []string{"time,key\n999,a\n\"1,001\",b\n", "time\tkey\n999\ta\n1,001\tb\n", "time;key\n999;a\n1.001;b\n"} {
+		if _, _, err := read("-", text, Options{}); err == nil || !strings.Contains(err.Error(), "line 3") || !strings.Contains(err.Error(), "thousands") {
+			t.Errorf("%q: %v", text, err)
+		}
+	}
+	for _, text := range []string{"time,key\n1.000,a\n1.250,b\n", "time;key\n1,000;a\n1,250;b\n", "time;key\n0.875;a\n1.125;b\n", "time,key\n\"1,5\",a\n\"1,750\",b\n"} {
+		want(t, "-", text, Options{}, "0s read a 0", "250ms read b 0")
+	}
+}
+
 func TestDamageIsAnErrorWithItsPlace(t *testing.T) {
 	records := samples[oracleFormat].text
 	for text, wanted := range map[string]string{
@@ -151,6 +171,7 @@ func TestDamageIsAnErrorWithItsPlace(t *testing.T) {
 		"key,size\n4.29E+17,1\n":                                    "line 2: a spreadsheet has rounded",
 		"key,op\na,get\nb,frob\n":                                   "line 3: \"frob\" is no operation",
 		"when,what\n1,a\n":                                          "line 1: no column is named key",
+		"5,a,1,0,1,frob,0\n":                                        "--format twitter",
 		"PK\x03\x04":                                                "unpack it",
 		"time,key\n1/2/2024 10:00,a\n1/3/2024 10:00,a\n":            "line 3: \"1/3/2024 10:00\" could have its day or its month first",
 		strings.Repeat("a\n", headSize) + "b\x00\n":                 fmt.Sprintf("line %d: it has a zero byte", headSize+1),
