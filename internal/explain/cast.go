@@ -27,7 +27,8 @@ func (c *cast) trail(e *event) *trail {
 		c.trails = map[uint32]*trail{}
 	}
 	t := &trail{actor: e.Actor, row: e.Key.Row(), next: c.trails[e.Actor.ID]}
-	t.events, c.trails[e.Actor.ID] = t.few[:0], t
+	t.events = t.few[:0]
+	c.trails[e.Actor.ID] = t
 	return t
 }
 

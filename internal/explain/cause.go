@@ -2,8 +2,6 @@ package explain
 
 import (
 	"slices"
-	"strings"
-	"unicode"
 
 	"github.com/cachedrill/cachedrill/internal/history"
 	"github.com/cachedrill/cachedrill/rows"
@@ -37,7 +35,7 @@ const (
 type diagnosis struct {
 	cause  Cause
 	missed *write   // the first write that the value does not show
-	copy   *replica // that is to blame, if any
+	copy   *rowCopy // that is to blame, if any
 	fetch  *fetch   // that brought the old value, if any
 	change *event   // the write's command that failed or came too soon, if any
 }
@@ -67,7 +65,7 @@ func blameFetch(f *fetch, w *write) diagnosis {
 }
 
 // blameCopy says why a copy was older than a write when it was seen. Primary says whether its node was one then.
-func blameCopy(c *replica, w *write, primary bool, seen *event) diagnosis {
+func blameCopy(c *rowCopy, w *write, primary bool, seen *event) diagnosis {
 	d := diagnosis{missed: w, copy: c, fetch: c.source}
 	switch copied := c.by == nil && c.Why != history.AtStart; {
 	case c.tagged:
@@ -106,7 +104,7 @@ func (w *write) changed(before *event) (last *event) {
 }
 
 // blameOrder judges a copy of a value that was current when it was read or written.
-func blameOrder(c *replica, w *write, seen *event) (Cause, *event) {
+func blameOrder(c *rowCopy, w *write, seen *event) (Cause, *event) {
 	if change := w.changed(c.event); change != nil {
 		between := func(e *event) bool { return e.seq > change.seq && e.seq < w.ordered.seq }
 		switch {
@@ -158,75 +156,4 @@ func blameLoss(w *write) diagnosis {
 	default:
 		return diagnosis{cause: LostBuffer, missed: w, change: w.fate}
 	}
-}
-
-// sentence puts a diagnosis in plain words. Old names the value that should have been gone.
-func (n *narrator) sentence(d diagnosis, old string) string {
-	words := map[string]string{"{old}": old, "{new}": n.label(d.missed.name), "{writer}": "a query that no handler waited for", "{filler}": "an earlier reader"}
-	if len(d.missed.trails) > 0 && d.missed.trails[0].actor.ID != 0 {
-		words["{writer}"] = n.name(d.missed.trails[0].actor)
-	}
-	if d.fetch != nil {
-		words["{source}"], words["{reader}"] = d.fetch.Place, n.name(d.fetch.Actor)
-	}
-	if words["{place}"] = "the cache"; d.copy != nil {
-		if words["{place}"] = d.copy.Place; d.copy.by != nil {
-			words["{filler}"] = n.name(d.copy.by.actor)
-		}
-	}
-	if d.change != nil {
-		words["{change}"], words["{changer}"], words["{changed}"] = d.change.Verb.String(), n.name(d.change.Actor), d.change.Place
-	}
-	var pairs []string
-	for word, meaning := range words {
-		if last := len(meaning) - 1; last >= 0 && word != "{change}" && unicode.IsLetter(rune(meaning[last])) && !slices.Contains([]string{"a", "an", "the"}, strings.Fields(meaning)[0]) {
-			meaning = "the " + meaning // it has no number
-		}
-		pairs = append(pairs, word, meaning)
-	}
-	return capital(strings.NewReplacer(pairs...).Replace(d.template()))
-}
-
-func (d diagnosis) template() string {
-	lost := d.change != nil && d.change == d.missed.fate
-	switch {
-	case lost && d.cause == OutOfOrder:
-		return "{changer} committed an older value over {new}, which {writer} had acknowledged."
-	case d.cause == OutOfOrder && d.change == nil:
-		return "An older write overwrote {new} in the database, which went back to {old}."
-	case d.cause == LostInvalidation && d.change == nil:
-		return "{writer} committed {new} and stopped before it changed the cache, so {old} stayed in {place}."
-	case d.cause == LostInvalidation && d.change.Answer.Err == 0:
-		return "The {change} for {new} went to {changed} and left this copy of {old} in {place} as it was."
-	case d.cause == LaggingReplica && d.fetch == nil:
-		return "{place} still held {old}, because the change for {new} had not been replicated to it."
-	}
-	return templates[d.cause]
-}
-
-var templates = map[Cause]string{
-	LateFill:         "{filler} loaded {old} before {new} was written, but stored it only after the {change} by {changer}, which was meant to keep it out.",
-	FillBeforeCommit: "The {change} by {changer} came before the commit of {new}. In between the database still held {old}, and {filler} brought it back into {place}.",
-	OutOfOrder:       "{new} comes after {old} in the order of writes, but {filler} stored {old} in {place} after the {change} by {changer}.",
-	LostInvalidation: "{writer} wrote {new}, but the {change} failed, so {old} stayed in {place}.",
-	SlowInvalidation: "{writer} wrote {new} and answered its client before any change had reached {place}, which still held {old}.",
-	LaggingReplica:   "{new} was committed, but {source} had not applied it yet and answered {reader} with {old}.",
-	LaggingLog:       "{writer} committed {new}, and {place} kept {old} while the change log had yet to deliver it.",
-	LocalCopy:        "{writer} wrote {new}, but {place} kept a copy of {old}, which no invalidation had reached since it was stored.",
-	Resurrected:      "{place} missed the change for {new}, or went back to before it, and then served {old} again.",
-	SharedLoad:       "{reader} began after {new} was written, but shared the answer of a load that had fetched {old} before that.",
-	Expiry:           "{writer} wrote {new} and nothing told the cache, so {old} stays in {place} until it expires or is reloaded.",
-	Unflushed:        "{new} was accepted but had not reached the database, so {reader} loaded {old} from there.",
-	Tagged:           "The write of {new} only tagged {old} in {place} as outdated, and it stays there until a reload replaces it.",
-	Fallback:         "The read failed, so it was answered with {old} from {place}, although {new} had been written since.",
-	LostBuffer:       "{writer} acknowledged {new} from a buffer, and {changed} was lost before a flush took it to the database.",
-	NeverCommitted:   "{writer} started to write {new}, and nothing ever took it to the database.",
-	Unexplained:      "{old} was served after {new} was written, from somewhere that the recorded steps do not show.",
-}
-
-func capital(text string) string {
-	if len(text) < 2 || text[0] == 'v' && text[1] <= '9' || text[0] < 'a' || text[0] > 'z' {
-		return text
-	}
-	return strings.ToUpper(text[:1]) + text[1:]
 }

@@ -34,40 +34,10 @@ type trail struct {
 type fetch struct {
 	*event
 	by     *trail
-	copy   *replica // that it found, or
+	copy   *rowCopy // that it found, or
 	leader *trail   // whose answer it shared; neither for a query
 	led    *fetch   // where the leader had got it
 }
-
-// replica is a copy of the row in some store.
-type replica struct {
-	*event                       // that stored it
-	call                  *event // nil if the system put it there
-	by                    *trail
-	source                *fetch   // nil for a written value
-	from                  *replica // that the system copied
-	displaced             *event   // the eviction or crash that had made room for it
-	hidden, shown, gone   *event
-	local, buffer, tagged bool
-}
-
-// write is one write, from its start.
-type write struct {
-	name               rows.Version // uncommitted
-	version            rows.Version // once committed
-	place              int          // in the row's order, from 1
-	ordered, committed *event
-	answered           *event
-	done               time.Duration
-	habit              *habit
-	trails             []*trail // the writer's, then those of the jobs that follow it up
-	told               []*trail // of the jobs that tell other instances
-	fate               *event   // how it came to be lost
-}
-
-// habit is what the acknowledged writes of a kind of data were seen to do. It tells what one that
-// was cut short left undone.
-type habit struct{ seen, changesCache bool }
 
 // errand is a job that an actor has asked for.
 type errand struct {
@@ -85,8 +55,8 @@ type ledger struct {
 	places  int
 	db      int // the place of what the database holds
 	zero    int // the place that version 0 stands for
-	copies  []*replica
-	removed []*replica // the last few
+	copies  []*rowCopy
+	removed []*rowCopy // the last few
 	errands []errand
 	notices []errand // the last few that went to every instance
 
@@ -170,7 +140,8 @@ func (l *ledger) call(e *event, t *trail, actors *cast) {
 	case startsJob(e):
 		l.errands = appendAtMost(l.errands, errand{e.Actor.ID, e.Why, t.serves}, mostOpen)
 	case e.Kind == tape.KindAwait && e.Answer.Value != (rows.Value{}):
-		if t.fetched = (&fetch{event: e, by: t, leader: actors.find(e.Leader, t.row)}); t.fetched.leader != nil {
+		t.fetched = &fetch{event: e, by: t, leader: actors.find(e.Leader, t.row)}
+		if t.fetched.leader != nil {
 			t.fetched.led = t.fetched.leader.fetched
 		}
 	case isQuery(e):
@@ -183,76 +154,6 @@ func (l *ledger) call(e *event, t *trail, actors *cast) {
 	case e.Answer.Done:
 		l.claim(e, t)
 	}
-}
-
-// claim credits a command with the copy that it has just stored.
-func (l *ledger) claim(e *event, t *trail) {
-	c := l.copyAt(e)
-	if c == nil || c.At != e.At || c.call != nil {
-		return
-	}
-	if old := c.from; old != nil && old.Place == c.Place && old.gone != nil && old.gone.At == e.At && (e.Verb == tape.Outdate || e.Verb >= tape.Add) {
-		c.event, c.call, c.by, c.source, c.from = old.event, old.call, old.by, old.source, old.from
-		c.tagged = e.Verb == tape.Outdate || old.tagged
-		return
-	}
-	c.call, c.by, c.local, c.from, c.source = e, t, e.Local, nil, nil
-	if t.fetched != nil && t.fetched.Answer.Value.Version == c.Value.Version {
-		c.source = t.fetched
-	}
-	c.buffer = e.Local && len(t.events) > 1 && t.events[len(t.events)-2].What == history.Accepted
-}
-
-func (l *ledger) store(e *event) {
-	c := &replica{event: e, local: e.Local}
-	if e.Why == history.OutOfReach {
-		c.hidden = e
-	}
-	same := func(other *replica) bool { return other.Value.Version == e.Value.Version && !other.local }
-	for _, other := range l.removed {
-		if same(other) {
-			c.from = other
-		}
-		if other.Place == e.Place {
-			if c.displaced = nil; !byCommand(other.gone) && other.gone.Why != "expired" {
-				c.displaced = other.gone
-			}
-		}
-	}
-	if i := slices.IndexFunc(l.copies, same); i >= 0 && (c.from == nil || c.from.gone.At != e.At) {
-		c.from = l.copies[i]
-	}
-	l.copies = append(l.copies, c)
-}
-
-func byCommand(removal *event) bool {
-	return removal.Why == history.Deleted || removal.Why == history.Replaced
-}
-
-func (l *ledger) remove(e *event) {
-	c := l.copyAt(e)
-	if c == nil {
-		return
-	}
-	c.gone = e
-	l.copies = slices.DeleteFunc(l.copies, func(other *replica) bool { return other == c })
-	l.removed = appendAtMost(l.removed, c, remembered)
-	if c.buffer && !byCommand(e) {
-		l.lose(l.db, l.place(c.Value.Version), e)
-	}
-}
-
-func (l *ledger) copyAt(e *event) *replica {
-	for _, c := range l.copies {
-		if c.Key == e.Key && c.Place == e.Place {
-			return c
-		}
-	}
-	return nil
-}
-
-func (c *replica) isHidden() bool {
-	return c.hidden != nil && (c.shown == nil || c.shown.seq < c.hidden.seq)
 }
 
 func isQuery(e *event) bool { return e.Kind >= tape.KindRead && e.Kind <= tape.KindScan }

@@ -20,7 +20,7 @@ type Recorder struct {
 
 	incidents measure.Incidents
 	done      func()
-	cases     map[rows.Key]*docket
+	watched   map[rows.Key]*watchedRow
 	cast      cast
 	habits    [rows.MaxKinds]habit
 	causes    map[Cause]int
@@ -28,8 +28,8 @@ type Recorder struct {
 	seq       int
 }
 
-// docket is a row with the incidents that are still to come on it.
-type docket struct {
+// watchedRow is a row with the incidents that are still to come on it.
+type watchedRow struct {
 	ledger
 	reads  map[time.Duration]int // how many of the sample began at each instant
 	awaits int
@@ -37,7 +37,7 @@ type docket struct {
 
 // NewRecorder returns a recorder that calls done once it needs no further step.
 func NewRecorder(incidents measure.Incidents, done func()) *Recorder {
-	r := &Recorder{incidents: incidents, done: done, cases: map[rows.Key]*docket{}, causes: map[Cause]int{}}
+	r := &Recorder{incidents: incidents, done: done, watched: map[rows.Key]*watchedRow{}, causes: map[Cause]int{}}
 	for _, read := range incidents.Sample {
 		r.await(&read).reads[read.At]++
 		r.Watch.Follow(read.At)
@@ -53,11 +53,11 @@ func NewRecorder(incidents measure.Incidents, done func()) *Recorder {
 	return r
 }
 
-func (r *Recorder) await(incident *measure.Incident) *docket {
-	d := r.cases[incident.Key]
+func (r *Recorder) await(incident *measure.Incident) *watchedRow {
+	d := r.watched[incident.Key]
 	if d == nil {
-		d = &docket{ledger: ledger{habit: &r.habits[incident.Key.Data()]}, reads: map[time.Duration]int{}}
-		r.cases[incident.Key] = d
+		d = &watchedRow{ledger: ledger{habit: &r.habits[incident.Key.Data()]}, reads: map[time.Duration]int{}}
+		r.watched[incident.Key] = d
 		r.Watch.Add(incident.Key)
 	}
 	d.awaits++
@@ -67,12 +67,12 @@ func (r *Recorder) await(incident *measure.Incident) *docket {
 }
 
 func (r *Recorder) close(key rows.Key) {
-	d := r.cases[key]
+	d := r.watched[key]
 	if d.awaits--; d.awaits > 0 {
 		return
 	}
 	r.Watch.Drop(key)
-	if delete(r.cases, key); len(r.cases) == 0 {
+	if delete(r.watched, key); len(r.watched) == 0 {
 		r.done()
 	}
 }
@@ -89,7 +89,7 @@ func (r *Recorder) Observe(step history.Step) {
 		return
 	}
 	key := step.Key.Row()
-	d := r.cases[key]
+	d := r.watched[key]
 	if d == nil {
 		return
 	}
@@ -106,7 +106,7 @@ func (r *Recorder) Observe(step history.Step) {
 	}
 }
 
-func (r *Recorder) lookForRead(d *docket, answer *event, t *trail) {
+func (r *Recorder) lookForRead(d *watchedRow, answer *event, t *trail) {
 	f := d.staleRead(answer, t)
 	if f == nil {
 		return
@@ -129,9 +129,9 @@ func (r *Recorder) lookForWindow(end *event) {
 	if window == nil || r.found.Window != nil || end.At != window.At {
 		return
 	}
-	d := r.cases[window.Key]
+	d := r.watched[window.Key]
 	copies := slices.Clone(d.copies)
-	slices.SortStableFunc(copies, func(a, b *replica) int { return cmp.Compare(b.reach(), a.reach()) })
+	slices.SortStableFunc(copies, func(a, b *rowCopy) int { return cmp.Compare(b.reach(), a.reach()) })
 	for _, c := range copies {
 		if end.What != history.Over && (c.Key != end.Key || c.Place != end.Place) || c.buffer || c.reach() <= window.Done {
 			continue
@@ -149,21 +149,13 @@ func (r *Recorder) lookForWindow(end *event) {
 	}
 }
 
-// reach returns until when a read could get at the copy, if nothing else happened to it.
-func (c *replica) reach() time.Duration {
-	if c.isHidden() {
-		return c.hidden.At
-	}
-	return c.Expires
-}
-
 // lookForLoss waits for the write's fate, until the replay is over.
 func (r *Recorder) lookForLoss(over bool) {
 	lost := r.incidents.Lost
 	if lost == nil || r.found.Lost != nil {
 		return
 	}
-	d := r.cases[lost.Key]
+	d := r.watched[lost.Key]
 	for _, w := range d.writes {
 		if w.acknowledged() && (w.done == lost.Done || lost.Done == units.Never) && (w.fate != nil || over && w.committed == nil) {
 			f := lostWrite(w)
@@ -178,11 +170,14 @@ func (r *Recorder) lookForLoss(over bool) {
 // not show to be stale counts as Unexplained.
 func (r *Recorder) Explanation() results.Explanation {
 	r.lookForLoss(true)
-	found, left := r.found, len(r.incidents.Sample)
-	found.StaleReads, found.Sampled, found.Causes = r.incidents.StaleReads, left, []results.Cause{}
+	found := r.found
+	found.StaleReads, found.Sampled = r.incidents.StaleReads, len(r.incidents.Sample)
+	found.Causes = []results.Cause{}
+	left := found.Sampled
 	for cause, reads := range r.causes {
 		if cause != Unexplained {
-			found.Causes, left = append(found.Causes, results.Cause{Name: string(cause), Reads: reads}), left-reads
+			found.Causes = append(found.Causes, results.Cause{Name: string(cause), Reads: reads})
+			left -= reads
 		}
 	}
 	if left > 0 {

@@ -23,8 +23,8 @@ type finding struct {
 
 // staleRead judges an answered read. It returns nil if the read was fresh.
 func (l *ledger) staleRead(answer *event, t *trail) *finding {
-	value, real := answer.shows()
-	if !real {
+	value, isRow := answer.shows()
+	if !isRow {
 		return nil
 	}
 	w := l.outdater(value.Version)
@@ -44,7 +44,7 @@ func (l *ledger) staleRead(answer *event, t *trail) *finding {
 }
 
 // staleCopy judges a copy at its end. It returns nil if the copy was not outdated.
-func (l *ledger) staleCopy(c *replica, end *event) *finding {
+func (l *ledger) staleCopy(c *rowCopy, end *event) *finding {
 	w := l.outdater(c.Value.Version)
 	if w == nil {
 		return nil
@@ -94,7 +94,7 @@ func (f *finding) addFetch(from *fetch) {
 	}
 }
 
-func (f *finding) addCopy(c *replica) {
+func (f *finding) addCopy(c *rowCopy) {
 	if c.by != nil {
 		f.events = append(f.events, c.by.events...)
 	}

@@ -4,12 +4,31 @@ package explain
 
 import (
 	"slices"
+	"time"
 
 	"github.com/cachedrill/cachedrill/internal/history"
 	"github.com/cachedrill/cachedrill/internal/tape"
 	"github.com/cachedrill/cachedrill/rows"
 	"github.com/cachedrill/cachedrill/units"
 )
+
+// write is one write, from its start.
+type write struct {
+	name               rows.Version // uncommitted
+	version            rows.Version // once committed
+	place              int          // in the row's order, from 1
+	ordered, committed *event
+	answered           *event
+	done               time.Duration
+	habit              *habit
+	trails             []*trail // the writer's, then those of the jobs that follow it up
+	told               []*trail // of the jobs that tell other instances
+	fate               *event   // how it came to be lost
+}
+
+// habit is what the acknowledged writes of a kind of data were seen to do. It tells what one that
+// was cut short left undone.
+type habit struct{ seen, changesCache bool }
 
 func (l *ledger) find(version rows.Version) *write {
 	for _, list := range [][]*write{l.writes, l.open} {

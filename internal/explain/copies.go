@@ -1,0 +1,104 @@
+package explain
+
+// This file follows each copy of a row from its store to its removal.
+
+import (
+	"slices"
+	"time"
+
+	"github.com/cachedrill/cachedrill/internal/history"
+	"github.com/cachedrill/cachedrill/internal/tape"
+)
+
+// rowCopy is a copy of the row in some store.
+type rowCopy struct {
+	*event                       // that stored it
+	call                  *event // nil if the system put it there
+	by                    *trail
+	source                *fetch   // nil for a written value
+	from                  *rowCopy // that the system copied
+	displaced             *event   // the eviction or crash that had made room for it
+	hidden, shown, gone   *event
+	local, buffer, tagged bool
+}
+
+// claim credits a command with the copy that it has just stored.
+func (l *ledger) claim(e *event, t *trail) {
+	c := l.copyAt(e)
+	if c == nil || c.At != e.At || c.call != nil {
+		return
+	}
+	if old := c.from; old != nil && old.Place == c.Place && old.gone != nil && old.gone.At == e.At && (e.Verb == tape.Outdate || e.Verb >= tape.Add) {
+		// The command changed the copy in place, so its origin stays.
+		c.event, c.call, c.by = old.event, old.call, old.by
+		c.source, c.from = old.source, old.from
+		c.tagged = e.Verb == tape.Outdate || old.tagged
+		return
+	}
+	c.call, c.by, c.local = e, t, e.Local
+	c.source, c.from = nil, nil
+	if t.fetched != nil && t.fetched.Answer.Value.Version == c.Value.Version {
+		c.source = t.fetched
+	}
+	c.buffer = e.Local && len(t.events) > 1 && t.events[len(t.events)-2].What == history.Accepted
+}
+
+func (l *ledger) store(e *event) {
+	c := &rowCopy{event: e, local: e.Local}
+	if e.Why == history.OutOfReach {
+		c.hidden = e
+	}
+	same := func(other *rowCopy) bool { return other.Value.Version == e.Value.Version && !other.local }
+	for _, other := range l.removed {
+		if same(other) {
+			c.from = other
+		}
+		if other.Place == e.Place {
+			if c.displaced = nil; !byCommand(other.gone) && other.gone.Why != "expired" {
+				c.displaced = other.gone
+			}
+		}
+	}
+	if i := slices.IndexFunc(l.copies, same); i >= 0 && (c.from == nil || c.from.gone.At != e.At) {
+		c.from = l.copies[i]
+	}
+	l.copies = append(l.copies, c)
+}
+
+func byCommand(removal *event) bool {
+	return removal.Why == history.Deleted || removal.Why == history.Replaced
+}
+
+func (l *ledger) remove(e *event) {
+	c := l.copyAt(e)
+	if c == nil {
+		return
+	}
+	c.gone = e
+	l.copies = slices.DeleteFunc(l.copies, func(other *rowCopy) bool { return other == c })
+	l.removed = appendAtMost(l.removed, c, remembered)
+	if c.buffer && !byCommand(e) {
+		l.lose(l.db, l.place(c.Value.Version), e)
+	}
+}
+
+func (l *ledger) copyAt(e *event) *rowCopy {
+	for _, c := range l.copies {
+		if c.Key == e.Key && c.Place == e.Place {
+			return c
+		}
+	}
+	return nil
+}
+
+func (c *rowCopy) isHidden() bool {
+	return c.hidden != nil && (c.shown == nil || c.shown.seq < c.hidden.seq)
+}
+
+// reach returns until when a read could get at the copy, if nothing else happened to it.
+func (c *rowCopy) reach() time.Duration {
+	if c.isHidden() {
+		return c.hidden.At
+	}
+	return c.Expires
+}
