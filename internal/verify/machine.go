@@ -1,11 +1,9 @@
 package verify
 
-// This file says what can happen next: who may move, and which faults may strike.
+// This file says who may move next, and when all is quiet.
 
 import (
-	"fmt"
 	"slices"
-	"time"
 
 	"github.com/cachedrill/cachedrill/internal/explain"
 	"github.com/cachedrill/cachedrill/internal/history"
@@ -47,42 +45,18 @@ type mover struct {
 	fault bool
 }
 
-// choices enumerates the ways through a move, like an odometer whose wheels appear as it turns.
-type choices struct {
-	wheels []wheel
-	next   int
-}
-
-type wheel struct{ at, size int }
-
-func (c *choices) pick(size int) int {
-	if c.next == len(c.wheels) {
-		c.wheels = append(c.wheels, wheel{0, size})
-	}
-	c.next++
-	return c.wheels[c.next-1].at
-}
-
-func (c *choices) advance() bool {
-	for c.next = 0; len(c.wheels) > 0; c.wheels = c.wheels[:len(c.wheels)-1] {
-		last := &c.wheels[len(c.wheels)-1]
-		if last.at++; last.at < last.size {
-			return true
-		}
-	}
-	return false
-}
-
 // each leaves every outcome of a move in m.state in turn, until visit returns false.
 func (m *machine) each(from *state, move func() bool, visit func() bool) {
 	m.choices = choices{wheels: m.wheels[:0]}
 	for more := true; more; more = m.advance() {
 		m.copyFrom(from)
 		m.harm, m.mover, m.trace = 0, mover{}, m.trace[:0]
-		if move() {
-			if m.tidy(); !visit() {
-				return
-			}
+		if !move() {
+			continue
+		}
+		m.tidy()
+		if !visit() {
+			return
 		}
 	}
 }
@@ -159,59 +133,6 @@ func (m *machine) tick(index int) bool {
 	return m.step(m.addJob(t.job, origin{kind: spawned, nth: -1 - int(m.lastTicks), place: index}, t.instance, tape.Message{}))
 }
 
-// strike lets the fault happen, if it is one that needs no handler's call.
-func (m *machine) strike() bool {
-	switch {
-	case m.Fault == Crash && !m.crashed:
-		m.crash(m.pick(m.instances))
-		return true
-	case len(m.state.cells) == 0 || m.Fault != Eviction && m.Fault != LockExpiry:
-		return false
-	}
-	at := m.pick(len(m.state.cells))
-	a, cell := m.addresses[at], m.cell(at)
-	switch {
-	case a.store != tape.SharedCache || cell.Empty():
-		return false
-	case m.Fault == Eviction && a.key.Space() < rows.LockSpace:
-		if !m.holdsRow(a, &cell) {
-			m.note(history.Step{What: history.Removed, Key: a.key.Lock(), Place: "cache", Why: "a lease or piece is evicted"})
-		}
-		m.put(at, tape.Cell{}, "evicted")
-	case m.Fault == LockExpiry && a.key.Space() == rows.LockSpace:
-		m.note(history.Step{What: history.Removed, Key: a.key, Place: "cache", Why: "the lock expires"})
-		m.put(at, tape.Cell{}, "")
-	case m.Fault == LockExpiry && cell.Lease != 0:
-		m.note(history.Step{What: history.Removed, Key: a.key.Lock(), Place: "cache", Why: "the lease expires"})
-		cell.Lease = 0
-		m.put(at, cell, "")
-	default:
-		return false
-	}
-	return true
-}
-
-// crash ends an instance's handlers, wipes its memory and starts it again.
-func (m *machine) crash(instance int) {
-	m.crashed = true
-	m.note(history.Step{What: history.Removed, Key: rows.Key(0).Lock(), Place: fmt.Sprint("instance ", instance), Why: "crashes and restarts"})
-	for i := range m.tasks {
-		if t := m.tasks[i]; t.instance == instance {
-			m.end(i, rows.Value{}, tape.ErrRefused, history.Crashed)
-		}
-	}
-	for at := range m.state.cells {
-		if a := m.addresses[at]; a.instance == instance && !m.plan.Stores[a.store].Durable {
-			m.put(at, tape.Cell{}, "its instance stopped")
-		}
-	}
-	for i, trigger := range m.plan.Triggers {
-		if trigger.On == strategies.OnRestart {
-			m.addJob(trigger.Job, origin{kind: spawned, nth: i, place: -1}, instance, tape.Message{})
-		}
-	}
-}
-
 // quiet reports whether nothing more will happen unless a fault strikes or another client comes:
 // all is finished, or waits for good.
 func (m *machine) quiet(s *state) bool {
@@ -266,20 +187,4 @@ func (m *machine) note(step history.Step) {
 	if m.tracing {
 		m.trace = append(m.trace, step)
 	}
-}
-
-// stamp gives steps the order of a history: each move is one instant, and a read arrives in its first.
-func stamp(steps []history.Step, move []history.Step) []history.Step {
-	var now time.Duration
-	if len(steps) > 0 {
-		now = steps[len(steps)-1].At
-	}
-	for _, step := range move {
-		step.At = now + 1
-		if i := slices.IndexFunc(steps, func(s history.Step) bool { return s.Actor.ID == step.Actor.ID }); i >= 0 {
-			step.Arrived = steps[i].At
-		}
-		steps = append(steps, step)
-	}
-	return steps
 }

@@ -27,7 +27,11 @@ func Play(spec strategies.Spec, options Options, script Script) (story *results.
 			return err
 		}
 		starts := m.startStates()
-		p := m.play(starts[min(int(bit(script.Filled)), len(starts)-1)])
+		start := starts[0]
+		if script.Filled && len(starts) > 1 {
+			start = starts[1]
+		}
+		p := m.play(start)
 		for i, move := range script.Moves {
 			name, repeats := strings.CutSuffix(move, "*")
 			if !p.take(name) {

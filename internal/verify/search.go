@@ -6,8 +6,6 @@ import (
 
 	"github.com/cachedrill/cachedrill/internal/explain"
 	"github.com/cachedrill/cachedrill/internal/history"
-	"github.com/cachedrill/cachedrill/internal/tape"
-	"github.com/cachedrill/cachedrill/strategies"
 )
 
 // link says how a state was first reached: as which successor of which state, or as which start.
@@ -54,7 +52,9 @@ func (s *search) run(ctx context.Context) error {
 			kept, spare = spare[last], spare[:last]
 		}
 		kept.copyFrom(reached)
-		s.seen[string(s.key)], next, s.links = struct{}{}, append(next, pending{kept, int32(len(s.links))}), append(s.links, by)
+		s.seen[string(s.key)] = struct{}{}
+		next = append(next, pending{kept, int32(len(s.links))})
+		s.links = append(s.links, by)
 	}
 	for i, start := range s.starts {
 		reach(start, link{noParent, int32(i)})
@@ -107,95 +107,4 @@ func (s *search) replay(w *witness) []history.Step {
 		return r.over()
 	}
 	return r.steps
-}
-
-// playing is one way through the states, with its history.
-type playing struct {
-	*machine
-	now   *state
-	steps []history.Step
-}
-
-func (m *machine) play(start *state) *playing {
-	m.tracing = true
-	p := &playing{machine: m, now: start}
-	for at, id := range start.cells {
-		if a, cell := m.addresses[at], &m.stores.cells[id]; m.holdsRow(a, cell) {
-			p.steps = append(p.steps, m.copyStep(history.Stored, a, cell.Value, history.AtStart))
-		}
-	}
-	return p
-}
-
-// move makes the first move that is wanted, and reports whether there was one.
-func (p *playing) move(wanted func() bool) (moved bool) {
-	p.each(p.now, p.machine.move, func() bool {
-		if moved = wanted(); moved {
-			p.now, p.steps = p.clone(), stamp(p.steps, p.trace)
-		}
-		return !moved
-	})
-	return moved
-}
-
-func (p *playing) over() []history.Step { return stamp(p.steps, []history.Step{{What: history.Over}}) }
-
-// startStates returns the states before the first request: with the cache empty, with the row in
-// the shared cache alone, and with the row read on one instance after another.
-func (m *machine) startStates() []*state {
-	m.copyFrom(&state{})
-	for i, trigger := range m.plan.Triggers {
-		for instance := range m.hosts(trigger) {
-			if trigger.On == strategies.OnSetUp {
-				m.runAlone(&m.plan.Jobs[trigger.Job], origin{kind: spawned, nth: i, place: -2 - instance}, instance)
-			}
-		}
-	}
-	empty := m.clone()
-	starts := []*state{empty}
-	if !m.plan.Caches {
-		return starts
-	}
-	m.runAlone(&strategies.JobSpec{Name: "preload", Run: func(env strategies.Env, message strategies.Message) error {
-		value, err := env.DB().Read(message.Key)
-		if err == nil && m.plan.Fills {
-			_, err = m.plan.Steps.Load(env, strategies.Load{Key: message.Key})
-		} else if err == nil {
-			_, err = m.plan.Steps.Offer(env, strategies.Set, message.Key, value)
-		}
-		return err
-	}}, origin{kind: queued}, 0)
-	starts = append(starts, m.clone())
-	read := &strategies.JobSpec{Name: "first read", Run: func(env strategies.Env, message strategies.Message) error {
-		_, err := m.plan.Steps.Read(env, message.Key)
-		return err
-	}}
-	for instance := range m.instances {
-		m.runAlone(read, origin{kind: queued, nth: 1 + instance}, instance)
-		starts = append(starts, m.clone())
-	}
-	return starts
-}
-
-func (m *machine) hosts(trigger strategies.Trigger) int {
-	if trigger.Where == strategies.EachInstance {
-		return m.instances
-	}
-	return 1
-}
-
-// runAlone runs a job and all that it starts without a delay, taking the first of every choice.
-func (m *machine) runAlone(job *strategies.JobSpec, from origin, instance int) {
-	m.add(handler{via: spawned, job: job, token: m.token(from), instance: instance})
-	for range tape.MaxCalls {
-		moved := false
-		for i := 0; i < len(m.tasks) && !moved; i++ {
-			m.choices = choices{}
-			moved = !m.tasks[i].delayed && m.step(i)
-		}
-		if m.tidy(); !moved {
-			return
-		}
-	}
-	panic(beyond("its work before the first request never ends"))
 }

@@ -35,7 +35,9 @@ type state struct {
 }
 
 func (s *state) copyFrom(other *state) {
-	tasks, cells, lagging := append(s.tasks[:0], other.tasks...), append(s.cells[:0], other.cells...), append(s.lagging[:0], other.lagging...)
+	tasks := append(s.tasks[:0], other.tasks...)
+	cells := append(s.cells[:0], other.cells...)
+	lagging := append(s.lagging[:0], other.lagging...)
 	*s = *other
 	s.tasks, s.cells, s.lagging = tasks, cells, lagging
 }

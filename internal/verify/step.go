@@ -64,7 +64,8 @@ func (m *machine) calls(index int) bool {
 			return false
 		case call.Kind == tape.KindSleep:
 		case call.Kind == tape.KindChance:
-			m.chance, answer.Value.Number = true, int64(m.pick(2))*(1<<53-1)
+			m.chance = true
+			answer.Value.Number = int64(m.pick(2)) * (1<<53 - 1) // its lowest or its highest
 		case call.Kind == tape.KindAwait && call.TTL > 0:
 			m.tasks[index].ticket = m.nextRank()
 			return true
@@ -102,7 +103,8 @@ func (m *machine) perform(index int, call *tape.Call) (answer tape.Answer, items
 
 func (m *machine) post(index int, call *tape.Call) {
 	n := m.tasks[index].node
-	from, job := origin{parent: n.token, kind: spawned, nth: len(n.tape.Log()), delayed: call.TTL > 0}, strategies.Job(call.Target)
+	job := strategies.Job(call.Target)
+	from := origin{parent: n.token, kind: spawned, nth: len(n.tape.Log()), delayed: call.TTL > 0}
 	step := history.Step{What: history.Called, Kind: call.Kind, Place: "queue"}
 	switch call.Kind {
 	case tape.KindSpawn:
@@ -161,98 +163,4 @@ func (m *machine) noteTask(index int, step history.Step) {
 		step.Actor = m.tasks[index].actor()
 		m.note(step)
 	}
-}
-
-func (m *machine) rowAt(version rows.Version) rows.Value {
-	value := m.row.From(rows.FromDB)
-	value.Version = version
-	return value
-}
-
-// query reads the one row. No other exists.
-func (m *machine) query(index int, call *tape.Call) (answer tape.Answer, items []rows.Item) {
-	row, place := m.rowAt(rows.Version(m.db)), "db"
-	if m.Fault == ReplicaLag && call.Kind != tape.KindReadPrimary {
-		applied := len(m.lagging) - m.pick(len(m.lagging)+1)
-		if m.lagging, place = slices.Delete(m.lagging, 0, applied), "db replica"; len(m.lagging) > 0 {
-			row.Version = m.lagging[0]
-		}
-	}
-	m.noteTask(index, history.Step{What: history.Called, Kind: call.Kind, Place: place, Answer: tape.Answer{Value: row, Found: true}})
-	read := func(key rows.Key) rows.Item {
-		if key.Row() != 0 {
-			return rows.Item{Key: key, Value: rows.Value{}.With(rows.Absent).From(rows.FromDB)}
-		}
-		return rows.Item{Key: key, Value: row, Found: true}
-	}
-	switch call.Kind {
-	case tape.KindReadMany:
-		for _, item := range call.Items {
-			items = append(items, read(item.Key))
-		}
-	case tape.KindScan:
-		if answer.Done = true; call.Key.Row() == 0 && call.Count > 0 {
-			items = append(items, read(0))
-		}
-	default:
-		answer.Value = read(call.Key).Value
-	}
-	return answer, items
-}
-
-func (m *machine) change(index int, call *tape.Call) (answer tape.Answer) {
-	t := &m.tasks[index]
-	switch call.Kind {
-	case tape.KindApply:
-		answer.Value = m.commit(index, call.Write())
-	case tape.KindApplyMany:
-		for _, write := range call.Writes {
-			answer.Value = m.commit(index, write)
-		}
-	case tape.KindCommit:
-		if !t.locksRow {
-			answer.Err = tape.ErrDB
-			break
-		}
-		begun := t.parent
-		for begun.call().Kind != tape.KindBegin {
-			begun = begun.parent
-		}
-		t.locksRow = false
-		answer.Value = m.commit(index, begun.call().Write())
-	default:
-		t.locksRow = call.Kind == tape.KindBegin
-		m.noteTask(index, history.Step{What: history.Called, Kind: call.Kind, Place: "db", Value: call.Value})
-	}
-	return answer
-}
-
-func (m *machine) commit(index int, write rows.Write) rows.Value {
-	if write.Key.Row() != 0 || write.Op != rows.Update {
-		panic(beyond("it writes something other than an update of the one row"))
-	}
-	if m.commits++; m.commits > 100 {
-		panic(beyond("it commits again and again"))
-	}
-	m.putInOrder(write.Value.Version)
-	before, place := m.db, m.place(write.Value.Version)
-	for writer := range m.writers {
-		if m.acked>>writer&1 != 0 && m.order[writer] > place && m.order[writer] <= before {
-			m.harm |= 1 << explain.LostWrite
-		}
-	}
-	if m.db = place; m.Fault == ReplicaLag {
-		m.lagging = append(m.lagging, rows.Version(before))
-	}
-	row := m.rowAt(rows.Version(place))
-	step := history.Step{What: history.Committed, Op: write.Op, Value: write.Value, Place: "db", Answer: tape.Answer{Value: row}, Before: rows.Version(before)}
-	for i, trigger := range m.plan.Triggers {
-		if trigger.On == strategies.OnChange {
-			logged := rows.Write{Op: write.Op, Value: row.From(rows.FromNowhere)}
-			m.addJob(trigger.Job, origin{kind: changeLog, nth: int(m.commits), place: i}, anywhere, tape.Message{Write: logged})
-			step.Why = history.Logged
-		}
-	}
-	m.noteTask(index, step)
-	return row
 }

@@ -38,7 +38,8 @@ func (m *machine) locate(a address) int {
 		if at = len(m.addresses); at == maxAddresses {
 			panic(beyond(fmt.Sprintf("it keeps over %d entries for one row", maxAddresses)))
 		}
-		m.addresses, m.addressID[a] = append(m.addresses, a), at
+		m.addresses = append(m.addresses, a)
+		m.addressID[a] = at
 	}
 	return at
 }
@@ -55,14 +56,16 @@ func (m *machine) put(at int, cell tape.Cell, why string) {
 	if cell.Empty() || cell.Expires <= 0 {
 		cell = tape.Cell{}
 	}
-	cell.Expires, cell.LeaseUntil = min(cell.Expires, 1), min(cell.LeaseUntil, 1, time.Duration(cell.Lease))
+	cell.Expires = min(cell.Expires, 1)
+	cell.LeaseUntil = min(cell.LeaseUntil, 1, time.Duration(cell.Lease))
 	if m.tracing {
 		m.noteChange(m.addresses[at], m.cell(at), cell, why)
 	}
 	id, known := m.cellID[cell]
 	if !known {
 		id = uint32(len(m.stores.cells))
-		m.stores.cells, m.cellID[cell] = append(m.stores.cells, cell), id
+		m.stores.cells = append(m.stores.cells, cell)
+		m.cellID[cell] = id
 	}
 	for len(m.state.cells) <= at {
 		m.state.cells = append(m.state.cells, 0)

@@ -20,22 +20,6 @@ import (
 	"github.com/cachedrill/cachedrill/units"
 )
 
-// Fault is the one kind of mishap that a search allows.
-type Fault string
-
-// The faults. A crash happens at most once, and the others any number of times.
-const (
-	None       Fault = "none"
-	Eviction   Fault = "eviction"    // an entry goes, with its lease; a lock never does
-	LostOp     Fault = "lost-op"     // a writer's cache command fails and does nothing
-	LockExpiry Fault = "lock-expiry" // a lock or lease runs out under its holder
-	Crash      Fault = "crash"       // an instance dies between two steps, and comes back empty
-	ReplicaLag Fault = "replica-lag" // queries go to a replica that may be any way behind
-)
-
-// Faults lists every Fault.
-var Faults = []Fault{None, Eviction, LostOp, LockExpiry, Crash, ReplicaLag}
-
 // The limits of a search.
 const (
 	MaxClients   = 6 // readers, and writers

@@ -1,0 +1,109 @@
+package verify
+
+// This file answers queries: the database has one row, and perhaps a replica that lags.
+
+import (
+	"slices"
+
+	"github.com/cachedrill/cachedrill/internal/explain"
+	"github.com/cachedrill/cachedrill/internal/history"
+	"github.com/cachedrill/cachedrill/internal/tape"
+	"github.com/cachedrill/cachedrill/rows"
+	"github.com/cachedrill/cachedrill/strategies"
+)
+
+func (m *machine) rowAt(version rows.Version) rows.Value {
+	value := m.row.From(rows.FromDB)
+	value.Version = version
+	return value
+}
+
+// query reads the one row. No other exists.
+func (m *machine) query(index int, call *tape.Call) (answer tape.Answer, items []rows.Item) {
+	row, place := m.rowAt(rows.Version(m.db)), "db"
+	if m.Fault == ReplicaLag && call.Kind != tape.KindReadPrimary {
+		applied := len(m.lagging) - m.pick(len(m.lagging)+1)
+		m.lagging = slices.Delete(m.lagging, 0, applied)
+		place = "db replica"
+		if len(m.lagging) > 0 {
+			row.Version = m.lagging[0]
+		}
+	}
+	m.noteTask(index, history.Step{What: history.Called, Kind: call.Kind, Place: place, Answer: tape.Answer{Value: row, Found: true}})
+	read := func(key rows.Key) rows.Item {
+		if key.Row() != 0 {
+			return rows.Item{Key: key, Value: rows.Value{}.With(rows.Absent).From(rows.FromDB)}
+		}
+		return rows.Item{Key: key, Value: row, Found: true}
+	}
+	switch call.Kind {
+	case tape.KindReadMany:
+		for _, item := range call.Items {
+			items = append(items, read(item.Key))
+		}
+	case tape.KindScan:
+		if answer.Done = true; call.Key.Row() == 0 && call.Count > 0 {
+			items = append(items, read(0))
+		}
+	default:
+		answer.Value = read(call.Key).Value
+	}
+	return answer, items
+}
+
+func (m *machine) change(index int, call *tape.Call) (answer tape.Answer) {
+	t := &m.tasks[index]
+	switch call.Kind {
+	case tape.KindApply:
+		answer.Value = m.commit(index, call.Write())
+	case tape.KindApplyMany:
+		for _, write := range call.Writes {
+			answer.Value = m.commit(index, write)
+		}
+	case tape.KindCommit:
+		if !t.locksRow {
+			answer.Err = tape.ErrDB
+			break
+		}
+		begun := t.parent
+		for begun.call().Kind != tape.KindBegin {
+			begun = begun.parent
+		}
+		t.locksRow = false
+		answer.Value = m.commit(index, begun.call().Write())
+	default:
+		t.locksRow = call.Kind == tape.KindBegin
+		m.noteTask(index, history.Step{What: history.Called, Kind: call.Kind, Place: "db", Value: call.Value})
+	}
+	return answer
+}
+
+func (m *machine) commit(index int, write rows.Write) rows.Value {
+	if write.Key.Row() != 0 || write.Op != rows.Update {
+		panic(beyond("it writes something other than an update of the one row"))
+	}
+	if m.commits++; m.commits > 100 {
+		panic(beyond("it commits again and again"))
+	}
+	m.putInOrder(write.Value.Version)
+	before, place := m.db, m.place(write.Value.Version)
+	for writer := range m.writers {
+		if m.acked>>writer&1 != 0 && m.order[writer] > place && m.order[writer] <= before {
+			m.harm |= 1 << explain.LostWrite
+		}
+	}
+	if m.db = place; m.Fault == ReplicaLag {
+		m.lagging = append(m.lagging, rows.Version(before))
+	}
+	row := m.rowAt(rows.Version(place))
+	step := history.Step{What: history.Committed, Op: write.Op, Value: write.Value, Place: "db", Answer: tape.Answer{Value: row}, Before: rows.Version(before)}
+	for i, trigger := range m.plan.Triggers {
+		if trigger.On == strategies.OnChange {
+			logged := rows.Write{Op: write.Op, Value: row.From(rows.FromNowhere)}
+			m.addJob(trigger.Job, origin{kind: changeLog, nth: int(m.commits), place: i}, anywhere, tape.Message{Write: logged})
+			step.Why = history.Logged
+		}
+	}
+	m.noteTask(index, step)
+	return row
+}

@@ -1,0 +1,55 @@
+package verify
+
+import (
+	"slices"
+	"time"
+
+	"github.com/cachedrill/cachedrill/internal/history"
+)
+
+// playing is one way through the states, with its history.
+type playing struct {
+	*machine
+	now   *state
+	steps []history.Step
+}
+
+func (m *machine) play(start *state) *playing {
+	m.tracing = true
+	p := &playing{machine: m, now: start}
+	for at, id := range start.cells {
+		if a, cell := m.addresses[at], &m.stores.cells[id]; m.holdsRow(a, cell) {
+			p.steps = append(p.steps, m.copyStep(history.Stored, a, cell.Value, history.AtStart))
+		}
+	}
+	return p
+}
+
+// move makes the first move that is wanted, and reports whether there was one.
+func (p *playing) move(wanted func() bool) (moved bool) {
+	p.each(p.now, p.machine.move, func() bool {
+		if moved = wanted(); moved {
+			p.now, p.steps = p.clone(), stamp(p.steps, p.trace)
+		}
+		return !moved
+	})
+	return moved
+}
+
+func (p *playing) over() []history.Step { return stamp(p.steps, []history.Step{{What: history.Over}}) }
+
+// stamp gives steps the order of a history: each move is one instant, and a read arrives in its first.
+func stamp(steps []history.Step, move []history.Step) []history.Step {
+	var now time.Duration
+	if len(steps) > 0 {
+		now = steps[len(steps)-1].At
+	}
+	for _, step := range move {
+		step.At = now + 1
+		if i := slices.IndexFunc(steps, func(s history.Step) bool { return s.Actor.ID == step.Actor.ID }); i >= 0 {
+			step.Arrived = steps[i].At
+		}
+		steps = append(steps, step)
+	}
+	return steps
+}

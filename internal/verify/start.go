@@ -1,0 +1,68 @@
+package verify
+
+import (
+	"github.com/cachedrill/cachedrill/internal/tape"
+	"github.com/cachedrill/cachedrill/strategies"
+)
+
+// startStates returns the states before the first request: with the cache empty, with the row in
+// the shared cache alone, and with the row read on one instance after another.
+func (m *machine) startStates() []*state {
+	m.copyFrom(&state{})
+	for i, trigger := range m.plan.Triggers {
+		for instance := range m.hosts(trigger) {
+			if trigger.On == strategies.OnSetUp {
+				m.runAlone(&m.plan.Jobs[trigger.Job], origin{kind: spawned, nth: i, place: -2 - instance}, instance)
+			}
+		}
+	}
+	empty := m.clone()
+	starts := []*state{empty}
+	if !m.plan.Caches {
+		return starts
+	}
+	m.runAlone(&strategies.JobSpec{Name: "preload", Run: func(env strategies.Env, message strategies.Message) error {
+		value, err := env.DB().Read(message.Key)
+		switch {
+		case err != nil:
+		case m.plan.Fills:
+			_, err = m.plan.Steps.Load(env, strategies.Load{Key: message.Key})
+		default:
+			_, err = m.plan.Steps.Offer(env, strategies.Set, message.Key, value)
+		}
+		return err
+	}}, origin{kind: queued}, 0)
+	starts = append(starts, m.clone())
+	read := &strategies.JobSpec{Name: "first read", Run: func(env strategies.Env, message strategies.Message) error {
+		_, err := m.plan.Steps.Read(env, message.Key)
+		return err
+	}}
+	for instance := range m.instances {
+		m.runAlone(read, origin{kind: queued, nth: 1 + instance}, instance)
+		starts = append(starts, m.clone())
+	}
+	return starts
+}
+
+func (m *machine) hosts(trigger strategies.Trigger) int {
+	if trigger.Where == strategies.EachInstance {
+		return m.instances
+	}
+	return 1
+}
+
+// runAlone runs a job and all that it starts without a delay, taking the first of every choice.
+func (m *machine) runAlone(job *strategies.JobSpec, from origin, instance int) {
+	m.add(handler{via: spawned, job: job, token: m.token(from), instance: instance})
+	for range tape.MaxCalls {
+		moved := false
+		for i := 0; i < len(m.tasks) && !moved; i++ {
+			m.choices = choices{}
+			moved = !m.tasks[i].delayed && m.step(i)
+		}
+		if m.tidy(); !moved {
+			return
+		}
+	}
+	panic(beyond("its work before the first request never ends"))
+}
