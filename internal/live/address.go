@@ -79,7 +79,8 @@ func parseAddress(text string, products map[string]string, example string) (*add
 		a.secrets = append(a.secrets, password)
 	} else if u.User != nil && products["redis"] != "" {
 		// redis-cli takes a lone word before the @ for the password.
-		a.secrets, u.User = append(a.secrets, u.User.Username()), url.UserPassword("", u.User.Username())
+		a.secrets = append(a.secrets, u.User.Username())
+		u.User = url.UserPassword("", u.User.Username())
 	}
 	for name, values := range u.Query() {
 		if strings.Contains(strings.ToLower(name), "pass") {

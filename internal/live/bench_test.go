@@ -15,7 +15,7 @@ workload: {rate: 20k/s, mix: {read: 95%, update: 5%}}
 db: {connections: 16}
 strategies: cache-aside`)
 	for b.Loop() {
-		result, lag, err := s.Run(context.Background(), config, 0)
+		result, lag, err := s.perform(context.Background(), config, 0)
 		must(b, err)
 		b.ReportMetric(get(result, "requests")*(1-get(result, "error_ratio"))/config.Duration.Seconds(), "answered/s")
 		b.ReportMetric(100*lag.LateShare, "%late")

@@ -4,14 +4,11 @@ package live
 
 import (
 	"context"
-	_ "embed"
 	"fmt"
 	"iter"
 	"strconv"
 	"sync"
 	"time"
-
-	"github.com/redis/go-redis/v9"
 
 	"github.com/cachedrill/cachedrill/internal/random"
 	"github.com/cachedrill/cachedrill/internal/tape"
@@ -19,11 +16,6 @@ import (
 	"github.com/cachedrill/cachedrill/sim"
 	"github.com/cachedrill/cachedrill/units"
 )
-
-//go:embed commands.lua
-var commandsSource string
-
-var commandsScript = redis.NewScript(commandsSource)
 
 const (
 	laneCount   = 4
@@ -140,84 +132,6 @@ func (c *cache) expire(l *lane, name string, now time.Duration) {
 		c.embedded.Del(name)
 		delete(l.deadlines, name)
 	}
-}
-
-func ignoreNil(err error) error {
-	if err == redis.Nil { //nolint:errorlint // it is never wrapped
-		return nil
-	}
-	return err
-}
-
-// lifetime returns a ttl as Redis takes it: in whole milliseconds, and 0 for none.
-func lifetime(ttl time.Duration) time.Duration {
-	if ttl > units.Never/2 {
-		return 0
-	}
-	return max(ttl.Round(time.Millisecond), time.Millisecond)
-}
-
-// queue adds a command to a pipeline, and returns what reads its reply.
-func queue(ctx context.Context, pipeline redis.Pipeliner, name string, command tape.Command, now time.Duration) func() (sim.Reply, error) {
-	cell := tape.Cell{Value: command.Value, Filled: true, Expires: now + command.TTL}
-	switch command.Verb {
-	case tape.Get:
-		return fetched(pipeline.Get(ctx, name))
-	case tape.Exists:
-		return fetched(pipeline.GetRange(ctx, name, 0, headerBytes-1))
-	case tape.Set:
-		set := pipeline.Set(ctx, name, encode(cell), lifetime(command.TTL))
-		return func() (sim.Reply, error) { return sim.Reply{Answer: tape.Answer{Done: true}, Cell: cell}, set.Err() }
-	case tape.Delete:
-		deleted := pipeline.Del(ctx, name)
-		return func() (sim.Reply, error) {
-			return sim.Reply{Answer: tape.Answer{Done: deleted.Val() > 0}}, deleted.Err()
-		}
-	}
-	verb := "age"
-	if command.Verb != sim.Age {
-		verb = command.Verb.String()
-	}
-	cell.Lease = command.Token
-	script := commandsScript.EvalSha(ctx, pipeline, []string{name}, verb, encode(cell), appendTime(nil, now), lifetime(command.TTL).Milliseconds())
-	return func() (sim.Reply, error) { return scripted(script, command.Verb) }
-}
-
-func fetched(get *redis.StringCmd) func() (sim.Reply, error) {
-	return func() (sim.Reply, error) {
-		entry, err := get.Bytes()
-		if ignoreNil(err) != nil {
-			return sim.Reply{}, err
-		}
-		cell, err := decode(entry)
-		return sim.Reply{Answer: found(cell), Cell: cell}, err
-	}
-}
-
-func found(cell tape.Cell) tape.Answer {
-	if !cell.Filled {
-		return tape.Answer{}
-	}
-	return tape.Answer{Value: cell.Value, Found: true}
-}
-
-func scripted(script *redis.Cmd, verb tape.Verb) (reply sim.Reply, err error) {
-	parts, err := script.Slice()
-	if err != nil {
-		return reply, err
-	}
-	var cells [2]tape.Cell
-	for i := range cells {
-		header, _ := parts[1+i].(string)
-		if cells[i], err = decode([]byte(header)); err != nil {
-			return reply, err
-		}
-	}
-	reply.Answer, reply.Cell = found(cells[0]), cells[1]
-	if reply.Done = parts[0] == int64(1); verb == tape.Add || verb == tape.AddIfEnough {
-		reply.Value = found(cells[1]).Value
-	}
-	return reply, nil
 }
 
 // load stores entries, each until the clock shows its expiry.

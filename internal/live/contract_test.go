@@ -106,7 +106,7 @@ db: {connections: 8, read: 1ms, write: 1ms}`, t.Name()))))
 	})
 	onEveryStore(t, func(t *testing.T, stores Stores) {
 		check(t, func(config sim.Config) error {
-			_, _, err := stores.Run(context.Background(), config, 0)
+			_, _, err := stores.perform(context.Background(), config, 0)
 			return err
 		})
 	})

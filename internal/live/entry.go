@@ -11,7 +11,7 @@ import (
 	"github.com/cachedrill/cachedrill/rows"
 )
 
-// header is how a cell begins in Redis; filler brings it to its value's size. commands.lua knows
+// A cell begins in Redis with a header; filler brings it to its value's size. commands.lua knows
 // these offsets. Times and versions are big-endian and unsigned, so that bytes compare as they do.
 const (
 	atFilled     = 0
@@ -38,19 +38,25 @@ func appendTime(to []byte, t time.Duration) []byte {
 
 func encode(cell tape.Cell) []byte {
 	v, order := cell.Value, binary.BigEndian
-	b := make([]byte, 1, max(headerBytes, v.Size()))
-	if cell.Filled {
-		b[atFilled] = 1
-	}
-	b = appendTime(appendTime(order.AppendUint32(b, cell.Lease), cell.LeaseUntil), cell.Expires)
-	b = appendTime(order.AppendUint64(order.AppendUint64(b, uint64(v.Version)), uint64(v.Number)), v.Fresh)
 	var flags rows.Flag
 	for flag := rows.Flag(1); flag != 0; flag <<= 1 {
 		if v.Has(flag) {
 			flags |= flag
 		}
 	}
-	b = appendTime(order.AppendUint32(append(b, byte(flags), byte(v.Source())), uint32(v.Size())), v.LoadTime())
+	b := make([]byte, 1, max(headerBytes, v.Size()))
+	if cell.Filled {
+		b[atFilled] = 1
+	}
+	b = order.AppendUint32(b, cell.Lease)
+	b = appendTime(b, cell.LeaseUntil)
+	b = appendTime(b, cell.Expires)
+	b = order.AppendUint64(b, uint64(v.Version))
+	b = order.AppendUint64(b, uint64(v.Number))
+	b = appendTime(b, v.Fresh)
+	b = append(b, byte(flags), byte(v.Source()))
+	b = order.AppendUint32(b, uint32(v.Size()))
+	b = appendTime(b, v.LoadTime())
 	return append(b, filler(int64(cap(b)-len(b)))...)
 }
 

@@ -77,7 +77,7 @@ func both(t *testing.T, s Stores, source string) (live, simulated *measure.Resul
 	config := configOf(t, s, source)
 	simulated, err := sim.Run(context.Background(), config)
 	must(t, err)
-	live, _, err = s.Run(context.Background(), config, 0)
+	live, _, err = s.perform(context.Background(), config, 0)
 	must(t, err)
 	return live, simulated
 }

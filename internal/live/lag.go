@@ -16,7 +16,8 @@ func (l *lags) add(lag time.Duration) {
 	if l.count++; lag.Seconds() > results.LateAfter {
 		l.late++
 	}
-	l.sum, l.longest = l.sum+lag, max(l.longest, lag)
+	l.sum += lag
+	l.longest = max(l.longest, lag)
 }
 
 func (l *lags) summary() results.Lag {

@@ -1,11 +1,10 @@
 package live
 
-// This file reaches a Redis, and looks after what else it holds.
+// This file reaches a Redis or a cluster.
 
 import (
 	"context"
 	"fmt"
-	"regexp"
 	"strconv"
 	"strings"
 	"sync"
@@ -14,8 +13,6 @@ import (
 	"github.com/alicebob/miniredis/v2"
 	"github.com/redis/go-redis/v9"
 	"github.com/redis/go-redis/v9/logging"
-
-	"github.com/cachedrill/cachedrill/units"
 )
 
 // patience is how long a server may be silent before it counts as dead.
@@ -50,9 +47,14 @@ func dialRedis(ctx context.Context, a *address, name string) (r *redisServer, er
 		return nil, err
 	}
 	// A retry would hide a failure, and could repeat an addition.
-	options.MaxRetries, options.DialerRetries, options.ContextTimeoutEnabled = -1, 1, true
-	options.DialTimeout, options.ReadTimeout, options.WriteTimeout, options.ConnMaxIdleTime = patience, patience, patience, -1
-	options.ClientName, options.Protocol, options.DisableIdentity, options.PoolSize = name, 2, true, mostClients
+	options.MaxRetries, options.DialerRetries = -1, 1
+	options.ContextTimeoutEnabled = true
+	options.DialTimeout, options.ReadTimeout, options.WriteTimeout = patience, patience, patience
+	options.ConnMaxIdleTime = -1
+	options.ClientName = name
+	options.Protocol = 2
+	options.DisableIdentity = true
+	options.PoolSize = mostClients
 	r.client = redis.NewClient(options)
 	if err = r.client.Ping(ctx).Err(); err == nil && a != nil {
 		err = r.joinCluster(ctx, options)
@@ -124,85 +126,4 @@ func (r *redisServer) total(ctx context.Context, section string, names ...string
 		}
 	}
 	return sum, err
-}
-
-// shared returns the nodes that hold keys. Before a run, those are all somebody else's.
-func (r *redisServer) shared(ctx context.Context) (holding []*redis.Client, of int, err error) {
-	nodes, err := r.primaries(ctx)
-	for _, node := range nodes {
-		info, err := node.Info(ctx, "keyspace").Result()
-		if err != nil {
-			return nil, 0, err
-		}
-		if strings.Contains(info, "keys=") {
-			holding = append(holding, node)
-		}
-	}
-	return holding, len(nodes), err
-}
-
-// safeShare is how full a node may get: Redis counts its buffers against maxmemory too.
-const safeShare = 0.9
-
-// checkRoom fails unless each node can take so many more bytes without evicting or refusing anything.
-func checkRoom(ctx context.Context, nodes []*redis.Client, bytes float64) error {
-	for _, node := range nodes {
-		info, err := node.Info(ctx, "memory").Result()
-		if err != nil {
-			return err
-		}
-		used, limit := figure(info, "used_memory"), figure(info, "maxmemory")
-		if limit > 0 && used+bytes > safeShare*limit {
-			return fmt.Errorf("it holds other keys, and this run could push them into eviction: it uses %v of its maxmemory of %v, and the run needs about %v more; "+
-				"use an empty server, or fewer keys or smaller values", mebibytes(used), mebibytes(limit), mebibytes(bytes))
-		}
-	}
-	return nil
-}
-
-func mebibytes(bytes float64) units.Bytes { return (units.Bytes(bytes) + 1<<20 - 1) &^ (1<<20 - 1) }
-
-var ownKey = regexp.MustCompile(`^cachedrill:([0-9a-f]{12}):[0-9a-f]+:[0-9a-f]+$`)
-
-// remove deletes the keys of the runs that match a pattern and are not spared, and returns how many.
-func (r *redisServer) remove(ctx context.Context, runs string, spare func(run string) (bool, error)) (count int, err error) {
-	nodes, err := r.primaries(ctx)
-	for _, node := range nodes {
-		for cursor, first := uint64(0), true; first || cursor != 0; first = false {
-			var keys []string
-			if keys, cursor, err = node.Scan(ctx, cursor, "cachedrill:"+runs+":*", 1000).Result(); err != nil {
-				return count, err
-			}
-			deletes := node.Pipeline()
-			for _, key := range keys {
-				if match := ownKey.FindStringSubmatch(key); match != nil {
-					if spared, err := spare(match[1]); err != nil {
-						return count, err
-					} else if !spared {
-						deletes.Unlink(ctx, key)
-					}
-				}
-			}
-			done, err := deletes.Exec(ctx)
-			if count += len(done); err != nil {
-				return count, err
-			}
-		}
-	}
-	return count, err
-}
-
-// alive reports whether a run is still connected.
-func (r *redisServer) alive(ctx context.Context, run string) (bool, error) {
-	nodes, err := r.primaries(ctx)
-	for _, node := range nodes {
-		clients, err := node.ClientList(ctx).Result()
-		if err != nil {
-			return false, fmt.Errorf("CLIENT LIST is needed to tell a run that is under way from a killed one: %w", err)
-		}
-		if strings.Contains(clients, " name="+runName(run)+" ") {
-			return true, nil
-		}
-	}
-	return false, err
 }

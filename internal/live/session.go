@@ -9,8 +9,6 @@ import (
 	"sync"
 	"time"
 
-	"github.com/redis/go-redis/v9"
-
 	"github.com/cachedrill/cachedrill/sim"
 	"github.com/cachedrill/cachedrill/units"
 )
@@ -57,32 +55,6 @@ func (s *session) openCache(bytes float64) error {
 		s.workers.Go(func() { s.serve(&s.lanes[i]) })
 	}
 	return nil
-}
-
-// guardMemory checks for room now, and goes on checking: the run may need more than was simulated.
-func (s *session) guardMemory(server *redisServer, bytes float64) error {
-	shared, nodes, err := server.shared(s.ctx)
-	if err != nil || len(shared) == 0 {
-		return err
-	}
-	if err := checkRoom(s.ctx, shared, bytes/float64(nodes)); err != nil {
-		return err
-	}
-	s.workers.Go(func() { s.watchMemory(server, shared) })
-	return nil
-}
-
-func (s *session) watchMemory(server *redisServer, shared []*redis.Client) {
-	for ticks := time.Tick(100 * time.Millisecond); ; {
-		select {
-		case <-s.ctx.Done():
-			return
-		case <-ticks:
-		}
-		if err := checkRoom(s.ctx, shared, 1); err != nil {
-			s.fail(server.blame(fmt.Errorf("it failed during the run: %w", err)))
-		}
-	}
 }
 
 // openTable connects to the database, and makes the run's table.

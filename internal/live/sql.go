@@ -9,7 +9,6 @@ import (
 	"database/sql/driver"
 	"errors"
 	"fmt"
-	"regexp"
 	"strconv"
 	"strings"
 
@@ -177,25 +176,4 @@ func (s *sqlServer) claim(ctx context.Context, table string) (free bool, err err
 func (s *sqlServer) drop(ctx context.Context, table string) error {
 	_, err := s.pool.ExecContext(ctx, "DROP TABLE IF EXISTS "+table)
 	return err
-}
-
-var ownTable = regexp.MustCompile(`^cachedrill_[0-9a-f]{12}$`)
-
-// leftovers returns the tables of runs, alive or not.
-func (s *sqlServer) leftovers(ctx context.Context) (names []string, err error) {
-	listed, err := s.pool.QueryContext(ctx, s.tables)
-	if err != nil {
-		return nil, err
-	}
-	defer listed.Close()
-	for listed.Next() {
-		var name string
-		if err := listed.Scan(&name); err != nil {
-			return nil, err
-		}
-		if ownTable.MatchString(name) {
-			names = append(names, name)
-		}
-	}
-	return names, listed.Err()
 }

@@ -39,8 +39,9 @@ func (s Stores) Study(ctx context.Context, sc *scenario.Scenario, progress func(
 	var lags []results.Lag
 	var failure error
 	runs, err := study.Perform(ctx, tasks, func(ctx context.Context, config sim.Config) (*measure.Result, error) {
-		result, lag, err := s.Run(ctx, config, room(simulated))
-		lags, failure = append(lags, lag), err
+		result, lag, err := s.perform(ctx, config, room(simulated))
+		lags = append(lags, lag)
+		failure = err
 		return result, err
 	}, study.Options{Jobs: 1, Progress: progress})
 	if ctx.Err() != nil && failure != nil {
@@ -72,8 +73,8 @@ func room(simulated []*measure.Result) (bytes float64) {
 	return bytes
 }
 
-// Run performs one run, which may take so many bytes in the cache.
-func (s Stores) Run(ctx context.Context, config sim.Config, bytes float64) (result *measure.Result, lag results.Lag, err error) {
+// perform does one run, which may take so many bytes in the cache.
+func (s Stores) perform(ctx context.Context, config sim.Config, bytes float64) (result *measure.Result, lag results.Lag, err error) {
 	err = s.with(ctx, func(run *session) (err error) {
 		if err := run.open(bytes, config.System.DB.Connections); err != nil {
 			return err

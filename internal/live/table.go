@@ -77,7 +77,8 @@ func (t *table) load(ids []uint64, row func(rows.Key) rows.Value) error {
 		for id, bytes := uint64(0), int64(0); id < count; id++ {
 			key := rows.NewKey(data, id)
 			value := row(key)
-			args, bytes = append(args, int64(key), presence(value), value.Number, filler(value.Size())), bytes+value.Size()
+			args = append(args, int64(key), presence(value), value.Number, filler(value.Size()))
+			bytes += value.Size()
 			if len(args) < 4*loadBatch && bytes < largestValue/8 && id < count-1 {
 				continue
 			}
