@@ -43,7 +43,8 @@ func (b *belady) Insert(slot evict.Slot, _ evict.Entry) {
 	for int(slot) >= len(b.place) {
 		b.place = append(b.place, 0)
 	}
-	b.place[slot], b.needs = len(b.needs), append(b.needs, need{slot: slot})
+	b.place[slot] = len(b.needs)
+	b.needs = append(b.needs, need{slot: slot})
 	b.Hit(slot)
 }
 

@@ -145,7 +145,8 @@ func (c *cache) change(r *trace.Request, slot evict.Slot) {
 		c.remove(slot)
 	default:
 		if c.byBytes {
-			c.used, c.weights[slot] = c.used+e.Weight-int64(c.weights[slot]), r.Size
+			c.used += e.Weight - int64(c.weights[slot])
+			c.weights[slot] = r.Size
 		}
 		for c.policy.Replace(slot, e); c.used > c.capacity; {
 			if !c.evict() {

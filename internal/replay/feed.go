@@ -18,26 +18,34 @@ type player interface{ Play([]trace.Request) }
 
 // intake counts a trace's reads, and passes on the requests of the sampled keys.
 func (j *job) intake(visit func([]trace.Request) error) error {
-	bound := uint64(float64(j.Sample) * (1 << 53))
 	return j.reader.Each(func(requests []trace.Request) error {
-		if j.all = (tally{j.reader.Counts[trace.Read], j.reader.ReadBytes}); j.Sample == 1 {
+		j.all = tally{j.reader.Counts[trace.Read], j.reader.ReadBytes}
+		if j.Sample == 1 {
 			j.sampled = j.all
 		} else {
-			kept := requests[:0]
-			for _, r := range requests {
-				if random.Mix(r.Key^0x5bd1e995)>>11 < bound {
-					if kept = append(kept, r); r.Op == trace.Read {
-						j.sampled.reads, j.sampled.bytes = j.sampled.reads+1, j.sampled.bytes+int64(r.Size)
-					}
-				}
-			}
-			requests = kept
+			requests = j.keepSample(requests)
 		}
 		if err := j.ctx.Err(); err != nil {
 			return err
 		}
 		return visit(requests)
 	})
+}
+
+func (j *job) keepSample(requests []trace.Request) []trace.Request {
+	bound := uint64(float64(j.Sample) * (1 << 53))
+	kept := requests[:0]
+	for _, r := range requests {
+		if random.Mix(r.Key^0x5bd1e995)>>11 >= bound {
+			continue
+		}
+		kept = append(kept, r)
+		if r.Op == trace.Read {
+			j.sampled.reads++
+			j.sampled.bytes += int64(r.Size)
+		}
+	}
+	return kept
 }
 
 // roundSize is how many requests a cache plays in a row, so that its tables stay in the processor's cache.

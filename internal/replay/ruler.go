@@ -58,7 +58,9 @@ func (h *holes) Pop() any {
 
 // fill takes the latest hole, and leaves one at the position that its filler came from, unless that is 0.
 func (h *holes) fill(from uint32) (hole uint32) {
-	if hole, (*h)[0] = (*h)[0], from; from == 0 {
+	hole = (*h)[0]
+	(*h)[0] = from
+	if from == 0 {
 		heap.Pop(h)
 	} else {
 		heap.Fix(h, 0)

@@ -14,14 +14,14 @@ import (
 // large as its key is deep (Mattson et al., "Evaluation Techniques for Storage Hierarchies", 1970).
 // Each use of a key takes the next position, from 1, and the positions are closed up when they run out.
 type Stack struct {
-	index   flat.Index // to a key's position, or deleted
-	top     uint32
-	ruler   ruler
-	holes   holes
-	scale   *scale  // or nil
-	deepest int64   // no larger cache is asked about, so keys below it are forgotten
-	hits    []tally // by depth; 0 takes what is no hit
-	loaded  uint32  // keeps the early loads from being optimised away
+	index      flat.Index // to a key's position, or deleted
+	top        uint32
+	ruler      ruler
+	holes      holes
+	byteDepths *byteDepths // or nil
+	deepest    int64       // no larger cache is asked about, so keys below it are forgotten
+	hits       []tally     // by depth; 0 takes what is no hit
+	loaded     uint32      // keeps the early loads from being optimised away
 }
 
 const (
@@ -39,8 +39,8 @@ func NewStack() *Stack { return newStack(bottomless, false) }
 func newStack(deepest int64, withBytes bool) *Stack {
 	s := &Stack{deepest: deepest, ruler: newRuler(leastPositions / 64), hits: make([]tally, 1)}
 	if withBytes {
-		s.scale = newScale()
-		s.scale.rebuild(0, leastPositions)
+		s.byteDepths = newByteDepths()
+		s.byteDepths.rebuild(0, leastPositions)
 	}
 	return s
 }
@@ -62,9 +62,9 @@ func (s *Stack) Play(requests []trace.Request) {
 		for _, position := range from[:len(part)] {
 			loaded += s.ruler.touch(position)
 		}
-		if s.scale != nil {
+		if s.byteDepths != nil {
 			for _, position := range from[:len(part)] {
-				loaded += s.scale.sizes[position] + uint32(s.scale.blocks[position>>6])
+				loaded += s.byteDepths.sizes[position] + uint32(s.byteDepths.blocks[position>>6])
 			}
 		}
 		s.loaded += loaded
@@ -124,12 +124,12 @@ func (s *Stack) move(r *trace.Request, from uint32) (depth uint32) {
 	if r.Op != trace.Read {
 		depth = 0
 	}
-	if scale := s.scale; scale != nil {
-		if scale.skip -= int64(min(depth, 1)); scale.skip < 0 {
-			scale.weigh(from, s.top)
+	if bytes := s.byteDepths; bytes != nil {
+		if bytes.skip -= int64(min(depth, 1)); bytes.skip < 0 {
+			bytes.weigh(from, s.top)
 		}
-		scale.set(left, 0)
-		scale.set(s.top, max(r.Size, 1))
+		bytes.set(left, 0)
+		bytes.set(s.top, max(r.Size, 1))
 	}
 	return depth
 }
@@ -157,13 +157,13 @@ func (s *Stack) compact() {
 	s.holes = slices.DeleteFunc(s.holes, func(hole uint32) bool { return hole == 0 })
 	heap.Init(&s.holes)
 	positions := max(64*len(old.vacated), 1<<bits.Len(3*uint(held-forgotten)))
-	if s.scale != nil { // then nothing is forgotten, and a size is 0 just where its position is vacated
+	if s.byteDepths != nil { // then nothing is forgotten, and a size is 0 just where its position is vacated
 		kept := 1
-		for _, size := range s.scale.sizes[1 : s.top+1] {
-			s.scale.sizes[kept] = size
+		for _, size := range s.byteDepths.sizes[1 : s.top+1] {
+			s.byteDepths.sizes[kept] = size
 			kept += int(min(size, 1))
 		}
-		s.scale.rebuild(held, positions)
+		s.byteDepths.rebuild(held, positions)
 	}
 	s.top, s.ruler = held-forgotten, newRuler(positions/64)
 }
@@ -185,8 +185,8 @@ func (s *Stack) hitsWithin(entries int64) (sum tally) {
 func (s *Stack) least(hits int64) (entries int64, bytes float64) {
 	var sum int64
 	entries = 1 + int64(slices.IndexFunc(s.hits[1:], func(t tally) bool { sum += t.reads; return sum >= hits }))
-	if entries > 0 && s.scale != nil {
-		bytes = s.scale.least(float64(max(hits, 1)) / float64(s.Hits(bottomless)))
+	if entries > 0 && s.byteDepths != nil {
+		bytes = s.byteDepths.least(float64(max(hits, 1)) / float64(s.Hits(bottomless)))
 	}
 	return entries, bytes
 }
