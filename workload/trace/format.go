@@ -92,11 +92,11 @@ func (r *Reader) chooseText(lines *lines, name string) (err error) {
 	if r.hasColumns() && evident != monitorFormat {
 		evident = csvFormat
 	}
-	if r.Format = cmp.Or(r.Format, evident); r.Format == "" {
-		if r.Format = txtFormat; table.width > 1 || strings.HasSuffix(name, ".csv") || strings.HasSuffix(name, ".tsv") {
-			r.Format = csvFormat
-		}
+	likely := txtFormat
+	if table.width > 1 || strings.HasSuffix(name, ".csv") || strings.HasSuffix(name, ".tsv") {
+		likely = csvFormat
 	}
+	r.Format = cmp.Or(r.Format, evident, likely)
 	if lines.head == nil { // empty, or damaged from the start
 		r.decoder = keyList{lines}
 		return nil

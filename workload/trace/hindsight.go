@@ -96,7 +96,8 @@ func (h *hindsight) readAhead() {
 		}
 		if e.Size > 0 {
 			if m.size == 0 || m.guessed {
-				h.sizes, h.sized = h.sizes+float64(e.Size), h.sized+1
+				h.sizes += float64(e.Size)
+				h.sized++
 			}
 			m.size, m.guessed = e.Size, false
 		} else if !m.guessed && m.present {

@@ -99,7 +99,8 @@ func (m *monitor) argument(line []byte) (rest []byte, ok bool) {
 			if err != nil {
 				return nil, false
 			}
-			m.text, i = append(m.text, byte(c)), i+len(escape)-len(tail)-1
+			m.text = append(m.text, byte(c))
+			i += len(escape) - len(tail) - 1
 		default:
 			m.text = append(m.text, line[i])
 		}
@@ -141,7 +142,8 @@ func (m *monitor) add(name []byte, op Op, evidence evidence, value ...[]byte) *e
 	}
 	e := event{Request: Request{Time: m.now, Key: key, Op: op}, evidence: evidence}
 	for _, part := range value {
-		e.Size, e.value = max(1, e.Size+uint32(len(part))), e.value*31+xxhash.Sum64(part)
+		e.Size = max(1, e.Size+uint32(len(part)))
+		e.value = e.value*31 + xxhash.Sum64(part)
 	}
 	m.events = append(m.events, e)
 	return &m.events[len(m.events)-1]

@@ -41,8 +41,15 @@ func (o *oracle) decode(out []Request) ([]Request, error) {
 	if farthest > farthestPosition || smallest == 0 {
 		return o.inspect(records, out)
 	}
-	o.unread, o.promised, o.records = o.unread[len(records):], max(o.promised, int64(farthest)-1), o.records+int64(len(out))
+	o.consume(len(out), int64(farthest)-1)
 	return out, nil
+}
+
+// consume passes so many records, which name no position beyond farthest.
+func (o *oracle) consume(records int, farthest int64) {
+	o.unread = o.unread[records*recordSize:]
+	o.records += int64(records)
+	o.promised = max(o.promised, farthest)
 }
 
 // unpack returns the farthest position named, plus 1, and the smallest size.
@@ -68,7 +75,7 @@ func (o *oracle) inspect(records []byte, out []Request) ([]Request, error) {
 			return out[:i], fmt.Errorf("offset %d: this is no oracle-general record; the file is corrupt or in another format", o.records*recordSize)
 		}
 		out[i].Size = max(out[i].Size, 1)
-		o.unread, o.promised, o.records = o.unread[recordSize:], max(o.promised, next), o.records+1
+		o.consume(1, next)
 	}
 	return out, nil
 }

@@ -4,116 +4,7 @@ import (
 	"bytes"
 	"encoding/csv"
 	"errors"
-	"slices"
-	"strings"
-	"unicode"
 )
-
-// layout is how a text file's start divides into columns.
-type layout struct {
-	separator byte
-	width     int
-	start     int      // the index of the first line that is no title
-	first     []string // its fields
-	header    bool     // they name the columns
-}
-
-// findLayout prefers a line that names the key's column, and then the separator that gives most columns.
-func findLayout(head []string, keyColumn string) layout {
-	var best layout
-	bestNamed := false
-	for _, separator := range []byte(",;\t|") {
-		table, widths, filled := make([][]string, len(head)), map[int]int{}, 0
-		l := layout{separator: separator}
-		for i, line := range head {
-			if table[i] = splitLine(line, separator); countFilled(table[i]) > 0 {
-				width := len(table[i])
-				if filled, widths[width] = filled+1, widths[width]+1; widths[width] >= widths[l.width] {
-					l.width = width
-				}
-			}
-		}
-		l.start = slices.IndexFunc(table, func(fields []string) bool {
-			return countFilled(fields) >= min(2, l.width) && isHeader(fields) && (named(fields, keyNames) >= 0 || named(fields, []string{columnName(keyColumn)}) >= 0)
-		})
-		isNamed := l.start >= 0
-		if !isNamed {
-			l.start = slices.IndexFunc(table, func(fields []string) bool {
-				// A short line that starts with a number is a damaged row, not a title.
-				return countFilled(fields) >= min(2, l.width) && (len(fields) >= l.width || !isHeader(fields[:1]) && fields[0] != "")
-			})
-		}
-		if l.start < 0 || !isNamed && (separator == '|' || l.width > 1 && 2*widths[l.width] <= filled) {
-			continue
-		}
-		l.first = table[l.start]
-		l.width, l.header = len(l.first), isHeader(l.first)
-		if isNamed && !bestNamed || isNamed == bestNamed && l.width > best.width {
-			best, bestNamed = l, isNamed
-		}
-	}
-	if best.separator == 0 {
-		best.separator = ','
-	}
-	return best
-}
-
-func splitLine(line string, separator byte) []string {
-	reader := csv.NewReader(strings.NewReader(line))
-	reader.Comma, reader.LazyQuotes, reader.TrimLeadingSpace = rune(separator), true, separator != '\t'
-	fields, _ := reader.Read() // an empty line has none
-	for i := range fields {
-		fields[i] = strings.TrimSpace(fields[i])
-	}
-	return fields
-}
-
-func countFilled(fields []string) int {
-	return len(slices.DeleteFunc(slices.Clone(fields), func(field string) bool { return field == "" }))
-}
-
-// isHeader reports whether no field is a number, a date or an operation.
-func isHeader(fields []string) bool {
-	return countFilled(fields) > 0 && !slices.ContainsFunc(fields, func(field string) bool {
-		_, isOp := operations[strings.ToLower(field)]
-		return isOp || field != "" && unicode.IsDigit(rune(field[0]))
-	})
-}
-
-// columnName keeps a name's letters and digits, in lower case.
-func columnName(name string) string {
-	return strings.Map(func(r rune) rune {
-		if unicode.IsLetter(r) || unicode.IsDigit(r) {
-			return unicode.ToLower(r)
-		}
-		return -1
-	}, name)
-}
-
-// named returns the column of the first of the names that the header has, or -1.
-func named(header, names []string) int {
-	for _, name := range names {
-		if i := slices.IndexFunc(header, func(field string) bool { return name != "" && columnName(field) == name }); i >= 0 {
-			return i
-		}
-	}
-	return -1
-}
-
-// format returns the format that the layout leaves no doubt of, or "".
-func (l layout) format() string {
-	switch {
-	case l.header && named(l.first, []string{"opcount"}) >= 0:
-		return metaFormat
-	case l.header && named(l.first, keyNames) >= 0 && l.width > 1:
-		return csvFormat
-	case !l.header && l.width >= twitterFields:
-		if _, ok := operations[strings.ToLower(l.first[max(countFilled(l.first), 2)-2])]; ok {
-			return twitterFormat
-		}
-	}
-	return ""
-}
 
 // records reads the rows of a table. Only a row with a quoted field goes through encoding/csv, which
 // is several times slower than a replay.
@@ -180,7 +71,8 @@ func (r *records) unquote(line []byte) (filled int, err error) {
 	r.fields = r.fields[:0]
 	for _, field := range fields {
 		text := bytes.TrimSpace([]byte(field))
-		r.fields, filled = append(r.fields, text), filled+len(text)
+		r.fields = append(r.fields, text)
+		filled += len(text)
 	}
 	return filled, err
 }

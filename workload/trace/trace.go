@@ -3,7 +3,6 @@ package trace
 
 import (
 	"bufio"
-	"bytes"
 	"cmp"
 	"errors"
 	"fmt"
@@ -13,9 +12,6 @@ import (
 	"slices"
 	"strings"
 	"time"
-
-	"github.com/klauspost/compress/gzip"
-	"github.com/klauspost/compress/zstd"
 )
 
 // Op is what a request did to the recorded cache.
@@ -105,7 +101,7 @@ func Open(path string, options Options) (*Reader, error) {
 	}
 	var source io.Reader = file
 	if info, err := file.Stat(); err == nil && info.Size() > 0 && options.Progress != nil {
-		source = &watched{source: file, size: info.Size(), tell: options.Progress}
+		source = &progressReader{source: file, size: info.Size(), tell: options.Progress}
 	}
 	r, err := NewReader(source, path, options)
 	if err != nil {
@@ -116,13 +112,13 @@ func Open(path string, options Options) (*Reader, error) {
 	return r, nil
 }
 
-type watched struct {
+type progressReader struct {
 	source     io.Reader
 	done, size int64
 	tell       func(share float64)
 }
 
-func (w *watched) Read(p []byte) (int, error) {
+func (w *progressReader) Read(p []byte) (int, error) {
 	n, err := w.source.Read(p)
 	w.done += int64(n)
 	w.tell(min(1, float64(w.done)/float64(w.size)))
@@ -141,49 +137,6 @@ func NewReader(source io.Reader, name string, options Options) (*Reader, error) 
 		return nil, Error{name, err}
 	}
 	return r, nil
-}
-
-func (r *Reader) decompress(source *bufio.Reader) (*bufio.Reader, error) {
-	magic, err := source.Peek(4)
-	if err != nil && !errors.Is(err, io.EOF) {
-		return nil, err
-	}
-	var plain io.ReadCloser
-	switch {
-	case bytes.HasPrefix(magic, []byte("\x1f\x8b\x08")):
-		if plain, err = gzip.NewReader(source); err != nil {
-			return nil, fmt.Errorf("offset 0: %w", damaged(err))
-		}
-	case string(magic) == "\x28\xb5\x2f\xfd", string(magic) == "\x50\x2a\x4d\x18": // pzstd starts with a skippable frame
-		frames, err := zstd.NewReader(source, zstd.WithDecoderConcurrency(1), zstd.WithDecoderMaxWindow(1<<31))
-		if err != nil {
-			return nil, err
-		}
-		plain = frames.IOReadCloser()
-	default:
-		return source, nil
-	}
-	r.closers = append(r.closers, plain)
-	return bufio.NewReaderSize(&unpacked{source: plain}, headSize), nil
-}
-
-// unpacked keeps a decompressor's error, so that no later read can take it for the file's end.
-type unpacked struct {
-	source io.Reader
-	err    error
-}
-
-func (u *unpacked) Read(p []byte) (n int, err error) {
-	if u.err == nil {
-		if n, u.err = u.source.Read(p); u.err != nil && !errors.Is(u.err, io.EOF) {
-			u.err = damaged(u.err)
-		}
-	}
-	return n, u.err
-}
-
-func damaged(cause error) error {
-	return errors.New("the compressed file is cut off or corrupt (" + cause.Error() + ")")
 }
 
 // Next returns the next requests, which are valid until it is called again, or else io.EOF or an Error.
@@ -227,7 +180,8 @@ func (r *Reader) review() {
 	if r.count == 0 {
 		r.origin = r.batch[0].Time
 	}
-	batch, origin, latest, bytes := r.batch, r.origin, r.latest, r.ReadBytes
+	batch, origin := r.batch, r.origin
+	latest, readBytes := r.latest, r.ReadBytes
 	r.Counts[Read] += int64(len(batch))
 	for i := range batch {
 		q := &batch[i]
@@ -238,13 +192,13 @@ func (r *Reader) review() {
 			q.Time = latest
 		}
 		if latest = q.Time; q.Op == Read {
-			bytes += int64(q.Size)
+			readBytes += int64(q.Size)
 		} else {
 			r.Counts[Read]--
 			r.Counts[q.Op]++
 		}
 	}
-	r.latest, r.ReadBytes = latest, bytes
+	r.latest, r.ReadBytes = latest, readBytes
 }
 
 // Disorder returns an error if the times read so far go back by over a second.
