@@ -21,10 +21,13 @@ type lostOp struct {
 func (f *lostOp) Inject(target Target, o *Occurrence) {
 	for _, node := range target.Nodes(f.NodePlace) {
 		c := node.Conditions()
-		for i, lost := range []*Chance{&c.LostGets, &c.LostSets, &c.LostDeletes} {
-			if slices.Contains(f.Ops, []string{"get", "set", "delete"}[i]) {
+		lose := func(op string, lost *Chance) {
+			if slices.Contains(f.Ops, op) {
 				lost.set(o, float64(f.Chance))
 			}
 		}
+		lose("get", &c.LostGets)
+		lose("set", &c.LostSets)
+		lose("delete", &c.LostDeletes)
 	}
 }

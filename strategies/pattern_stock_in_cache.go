@@ -88,7 +88,8 @@ func (k *stockKeeper) add(env Env, key Key, change Value) (Reply, error) {
 		return s.Command(env, Command{Verb: AddIfEnough, Key: key, Value: change})
 	}
 	reply, err := s.Command(env, Command{Verb: Get, Key: key})
-	if reply.Value.Number += change.Number; err != nil || !reply.Found || reply.Value.Number < 0 {
+	reply.Value.Number += change.Number
+	if err != nil || !reply.Found || reply.Value.Number < 0 {
 		return reply, err
 	}
 	if change.Version != 0 {

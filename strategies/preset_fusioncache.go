@@ -88,7 +88,8 @@ func (f *fusion) wrapRemovals(b *Builder) {
 	var publish Job
 	publish = b.Job("publish", func(env Env, m Message) error {
 		err := env.Broadcast(notice, about(m.Key))
-		if m.Count++; err != nil && m.Count <= recoveryTries {
+		m.Count++
+		if err != nil && m.Count <= recoveryTries {
 			env.Spawn(publish, m, recoveryDelay)
 		}
 		return err
@@ -114,9 +115,11 @@ func (f *fusion) read(env Env, key Key) (value Value, err error) {
 	}
 	patience := f.HardTimeout
 	if f.FailSafe {
-		if last, found := env.Table(f.kept).Get(key); found && env.Table(f.throttled).has(key) {
+		last, found := env.Table(f.kept).Get(key)
+		if found && env.Table(f.throttled).has(key) {
 			return last, nil
-		} else if found {
+		}
+		if found {
 			patience = min(patience, f.SoftTimeout)
 		}
 	}

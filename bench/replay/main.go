@@ -52,7 +52,8 @@ func contests() []contest {
 }
 
 func main() {
-	if flag.Parse(); flag.NArg() != 1 {
+	flag.Parse()
+	if flag.NArg() != 1 {
 		fmt.Fprintln(os.Stderr, "usage: go run ./bench/replay [flags] PATH/TO/cachesim")
 		os.Exit(2)
 	}

@@ -44,7 +44,8 @@ func (c *cast) end(actor history.Actor) {
 	for t := c.trails[actor.ID]; t != nil; t = t.next {
 		t.ended = true
 	}
-	if c.ended.Push(actor.ID); c.ended.Len() > lingering {
+	c.ended.Push(actor.ID)
+	if c.ended.Len() > lingering {
 		id := c.ended.Pop()
 		for t := c.trails[id]; t != nil; t = t.next {
 			t.fetched = nil // or each copy would keep the one before it alive

@@ -54,7 +54,8 @@ func (l *ledger) store(e *event) {
 			c.from = other
 		}
 		if other.Place == e.Place {
-			if c.displaced = nil; !byCommand(other.gone) && other.gone.Why != "expired" {
+			c.displaced = nil
+			if !byCommand(other.gone) && other.gone.Why != "expired" {
 				c.displaced = other.gone
 			}
 		}

@@ -107,7 +107,8 @@ func (n *narrator) steps(wrong *event) []results.Step {
 	all := []results.Step{}
 	for _, e := range n.events {
 		step := results.Step{Who: n.name(e.Actor), Place: e.Place, Wrong: e == wrong}
-		if step.Action, step.Result = n.describe(e); step.Action == "" {
+		step.Action, step.Result = n.describe(e)
+		if step.Action == "" {
 			continue
 		}
 		if step.Wrong && e.What == history.Answered {
@@ -210,7 +211,8 @@ func describeCommand(e *event, shown string) (action, result string) {
 		}
 		return otherwise
 	}
-	switch action = e.Verb.String(); {
+	action = e.Verb.String()
+	switch {
 	case e.Key.Space() == rows.LockSpace && e.Verb == tape.SetIfAbsent:
 		return "lock", either("granted", "held by another")
 	case e.Verb == tape.GetOrLease || e.Verb == tape.Lease:

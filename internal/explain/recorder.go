@@ -72,7 +72,8 @@ func (r *Recorder) close(key rows.Key) {
 		return
 	}
 	r.Watch.Drop(key)
-	if delete(r.watched, key); len(r.watched) == 0 {
+	delete(r.watched, key)
+	if len(r.watched) == 0 {
 		r.done()
 	}
 }

@@ -104,10 +104,12 @@ func (f *finding) addCopy(c *rowCopy) {
 	if c.hidden != c.event {
 		f.events = append(f.events, c.hidden)
 	}
-	if f.events = append(f.events, c.shown); c.displaced != nil && c.displaced.seq > f.missed.ordered.seq {
+	f.events = append(f.events, c.shown)
+	if c.displaced != nil && c.displaced.seq > f.missed.ordered.seq {
 		f.events = append(f.events, c.displaced)
 	}
-	if f.addFetch(c.source); c.from != nil {
+	f.addFetch(c.source)
+	if c.from != nil {
 		f.addCopy(c.from)
 	}
 }

@@ -86,7 +86,8 @@ func (l *ledger) order(e *event, t *trail) {
 	if e.What != history.Committed {
 		return
 	}
-	if w.committed = e; e.Op.Relative() && w.place < l.db {
+	w.committed = e
+	if e.Op.Relative() && w.place < l.db {
 		return
 	}
 	l.lose(w.place, l.db, e)
@@ -113,7 +114,8 @@ func (l *ledger) answer(e *event, t *trail) {
 		return
 	}
 	w := l.writeOf(e.Value.Version)
-	if w.answered = e; e.Answer.Err == 0 {
+	w.answered = e
+	if e.Answer.Err == 0 {
 		l.enter(w, e)
 		l.habit.seen = l.habit.seen || e.Actor.ID != 0
 		l.habit.changesCache = l.habit.changesCache || len(w.changes()) > 0 || w.asked()

@@ -98,7 +98,8 @@ func (c *cache) send(l *lane, orders []order) error {
 	ctx, pipeline, now := context.Background(), c.client.Pipeline(), c.clock.Now()
 	names, readers := make([]string, len(orders)), make([]func() (sim.Reply, error), len(orders))
 	for i, o := range orders {
-		if names[i] = c.name(o.node, o.command.Key); c.embedded != nil {
+		names[i] = c.name(o.node, o.command.Key)
+		if c.embedded != nil {
 			c.expire(l, names[i], now)
 		}
 		readers[i] = queue(ctx, pipeline, names[i], o.command, now)
@@ -143,13 +144,15 @@ func (c *cache) load(entries iter.Seq[sim.Entry]) error {
 		if c.embedded != nil {
 			c.laneOf(e.Key).deadlines[name] = e.Expires
 		}
-		if bytes += e.Value.Size(); pipeline.Len() < loadBatch && bytes < largestValue/8 {
+		bytes += e.Value.Size()
+		if pipeline.Len() < loadBatch && bytes < largestValue/8 {
 			continue
 		}
 		if _, err := pipeline.Exec(ctx); err != nil {
 			return err
 		}
-		if bytes = 0; c.clock.ctx.Err() != nil {
+		bytes = 0
+		if c.clock.ctx.Err() != nil {
 			return context.Cause(c.clock.ctx)
 		}
 	}

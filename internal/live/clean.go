@@ -57,7 +57,8 @@ func (s Stores) cleanDB(ctx context.Context, alive map[string]bool) (count int, 
 	tables, err := server.leftovers(ctx)
 	for _, table := range tables {
 		free, err := server.claim(ctx, table)
-		if alive[table] = !free; free {
+		alive[table] = !free
+		if free {
 			err = server.drop(ctx, table)
 			count++
 		}

@@ -13,7 +13,8 @@ type lags struct {
 }
 
 func (l *lags) add(lag time.Duration) {
-	if l.count++; lag.Seconds() > results.LateAfter {
+	l.count++
+	if lag.Seconds() > results.LateAfter {
 		l.late++
 	}
 	l.sum += lag

@@ -84,7 +84,8 @@ func (r *redisServer) joinCluster(ctx context.Context, o *redis.Options) error {
 }
 
 func (r *redisServer) close() {
-	if _ = r.client.Close(); r.embedded != nil {
+	_ = r.client.Close()
+	if r.embedded != nil {
 		r.embedded.Close()
 	}
 }

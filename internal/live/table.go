@@ -139,7 +139,8 @@ func (t *table) read(ctx context.Context, keys []rows.Key) ([]sim.Row, error) {
 		if err := selected.Scan(&key, &row.Commits, &present, &row.Value.Number, &payload); err != nil {
 			return nil, err
 		}
-		if row.Value = row.Value.WithSize(int64(len(payload))); !present {
+		row.Value = row.Value.WithSize(int64(len(payload)))
+		if !present {
 			row.Value = row.Value.With(rows.Absent)
 		}
 		byKey[key] = row

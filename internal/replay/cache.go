@@ -120,13 +120,15 @@ func (c *cache) insert(r *trace.Request) {
 		c.lru.Insert(c.keys.Add(e.Key), e)
 		return
 	}
-	for c.policy.Admit(e); c.used+e.Weight > c.capacity; {
+	c.policy.Admit(e)
+	for c.used+e.Weight > c.capacity {
 		if !c.evict() {
 			return
 		}
 	}
 	slot := c.keys.Add(e.Key)
-	if c.used += e.Weight; c.byBytes {
+	c.used += e.Weight
+	if c.byBytes {
 		if int(slot) == len(c.weights) {
 			c.weights = append(c.weights, 0)
 		}
@@ -148,7 +150,8 @@ func (c *cache) change(r *trace.Request, slot evict.Slot) {
 			c.used += e.Weight - int64(c.weights[slot])
 			c.weights[slot] = r.Size
 		}
-		for c.policy.Replace(slot, e); c.used > c.capacity; {
+		c.policy.Replace(slot, e)
+		for c.used > c.capacity {
 			if !c.evict() {
 				c.remove(slot)
 			}
@@ -170,7 +173,8 @@ func (c *cache) remove(slot evict.Slot) {
 }
 
 func (c *cache) release(slot evict.Slot) {
-	if c.keys.Remove(slot); c.byBytes {
+	c.keys.Remove(slot)
+	if c.byBytes {
 		c.used -= int64(c.weights[slot])
 	} else {
 		c.used--

@@ -83,7 +83,8 @@ func (j *job) target(hitRatio float64) results.Target {
 	misses := math.Floor((1-hitRatio)*float64(j.all.reads)*float64(j.Sample) + 1e-6)
 	t := results.Target{HitRatio: hitRatio, Entries: results.Null, Bytes: results.Null}
 	if entries, bytes := j.stack.least(j.sampled.reads - int64(misses)); entries > 0 {
-		if t.Entries = results.Number(j.grow(entries)); bytes > 0 {
+		t.Entries = results.Number(j.grow(entries))
+		if bytes > 0 {
 			t.Bytes = results.Number(j.grow(int64(math.Ceil(bytes))))
 		}
 	}

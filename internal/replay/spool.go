@@ -61,7 +61,8 @@ func (s *spool) note(r *trace.Request, foresee bool) {
 	switch number := s.keys.Get(r.Key); {
 	case !r.Op.Traffic() || number == 0 && r.Op == trace.Delete:
 	case number == 0:
-		if s.keys.Put(r.Key, uint32(s.keys.Len()+1)); foresee {
+		s.keys.Put(r.Key, uint32(s.keys.Len()+1))
+		if foresee {
 			s.lastUse = append(s.lastUse, position)
 		}
 	case foresee:

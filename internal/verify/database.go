@@ -42,7 +42,8 @@ func (m *machine) query(index int, call *tape.Call) (answer tape.Answer, items [
 			items = append(items, read(item.Key))
 		}
 	case tape.KindScan:
-		if answer.Done = true; call.Key.Row() == 0 && call.Count > 0 {
+		answer.Done = true
+		if call.Key.Row() == 0 && call.Count > 0 {
 			items = append(items, read(0))
 		}
 	default:
@@ -92,7 +93,8 @@ func (m *machine) commit(index int, write rows.Write) rows.Value {
 			m.harm |= 1 << explain.LostWrite
 		}
 	}
-	if m.db = place; m.Fault == ReplicaLag {
+	m.db = place
+	if m.Fault == ReplicaLag {
 		m.lagging = append(m.lagging, rows.Version(before))
 	}
 	row := m.rowAt(rows.Version(place))

@@ -169,7 +169,8 @@ func (t *tree) run(n *node) (to *node, retried bool) {
 // of the merged instances it is on.
 func (t *tree) handle(n *node) {
 	twin := &node{handler: n.handler, tape: n.tape.Fork()}
-	if twin.tape.Host = twin; t.merged {
+	twin.tape.Host = twin
+	if t.merged {
 		twin.tape.Caller.Instance = 1
 	}
 	t.once(n)

@@ -162,7 +162,8 @@ func (m *machine) spins(s *state, index int) bool {
 		if i := slices.IndexFunc(m.tasks, func(t task) bool { return t.token == token }); i < 0 || !m.step(i) {
 			return false
 		}
-		if m.tidy(); string(m.encode(nil)) == start {
+		m.tidy()
+		if string(m.encode(nil)) == start {
 			return true
 		}
 	}

@@ -60,7 +60,8 @@ func (m *machine) runAlone(job *strategies.JobSpec, from origin, instance int) {
 			m.choices = choices{}
 			moved = !m.tasks[i].delayed && m.step(i)
 		}
-		if m.tidy(); !moved {
+		m.tidy()
+		if !moved {
 			return
 		}
 	}

@@ -74,7 +74,8 @@ func (m *machine) calls(index int) bool {
 			local = true
 		}
 		to, retried := m.answer(m.tasks[index].node, answer, items)
-		if m.tasks[index].node = to; remote || retried {
+		m.tasks[index].node = to
+		if remote || retried {
 			break
 		}
 	}
@@ -149,7 +150,8 @@ func (m *machine) end(index int, value rows.Value, err tape.Error, why string) {
 		}
 	case t.via == writing:
 		name := t.message.Value.Version
-		if m.answered |= 1 << writerOf(name); err == 0 {
+		m.answered |= 1 << writerOf(name)
+		if err == 0 {
 			m.acked |= 1 << writerOf(name)
 			m.putInOrder(name)
 		}

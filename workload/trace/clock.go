@@ -129,7 +129,8 @@ func (c *clock) date(text string) (time.Duration, error) {
 			fitting, since = append(fitting, r), append(since, at.Sub(r.origin))
 		}
 	}
-	switch c.readings = fitting; {
+	c.readings = fitting
+	switch {
 	case len(since) == 0 || since[0].Abs() > units.Never:
 		return 0, errNoTime
 	case len(since) > 1 && since[0] != since[1]:

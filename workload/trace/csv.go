@@ -103,7 +103,8 @@ func (t *table) knowsOperations() bool {
 }
 
 func (t *table) decode(out []Request) ([]Request, error) {
-	for out = out[:0]; len(out) < batchSize; {
+	out = out[:0]
+	for len(out) < batchSize {
 		out = append(out, Request{})
 		r := &out[len(out)-1]
 		if err := t.read(r); err != nil {

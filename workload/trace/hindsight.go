@@ -142,14 +142,16 @@ func (m *memory) judge(e *event) {
 }
 
 func (h *hindsight) decode(out []Request) ([]Request, error) {
-	for h.readAhead(); len(out) < batchSize && h.ahead.Len() > 0; {
+	h.readAhead()
+	for len(out) < batchSize && h.ahead.Len() > 0 {
 		r := h.ahead.Pop()
 		if r.Size == 0 && r.Op < Delete {
 			m := h.recall(r.Key)
 			if m.size == 0 && h.reader.Sized {
 				m.size, m.guessed = uint32(h.sizes/h.sized), true
 			}
-			if r.Size, r.Guessed = m.size, m.guessed; r.Guessed {
+			r.Size, r.Guessed = m.size, m.guessed
+			if r.Guessed {
 				h.reader.guesses++
 			}
 		}

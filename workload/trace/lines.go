@@ -34,7 +34,8 @@ func newLines(r *Reader, source io.Reader, head []byte) *lines {
 		if len(head) == 0 || filled == headLines {
 			break
 		}
-		if l.head = append(l.head, strings.TrimRight(line, "\r")); strings.TrimSpace(line) != "" {
+		l.head = append(l.head, strings.TrimRight(line, "\r"))
+		if strings.TrimSpace(line) != "" {
 			filled++
 		}
 	}

@@ -35,7 +35,8 @@ func (m *monitor) next() (event, error) {
 			return event{}, err
 		}
 		m.events, m.taken = m.events[:0], 0
-		if line = bytes.TrimSpace(line); m.parse(line) {
+		line = bytes.TrimSpace(line)
+		if m.parse(line) {
 			m.begun = true
 			if err := m.interpret(); err != nil {
 				return event{}, err
@@ -73,7 +74,8 @@ func (m *monitor) parse(line []byte) bool {
 		m.text = make([]byte, 0, 2*len(line))
 	}
 	m.text, m.args = m.text[:0], m.args[:0]
-	for line = line[start+1:]; len(line) > 0; {
+	line = line[start+1:]
+	for len(line) > 0 {
 		var ok bool
 		if line, ok = bytes.CutPrefix(line, []byte(` "`)); !ok {
 			return false

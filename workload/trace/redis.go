@@ -37,7 +37,8 @@ func commandTable() map[string]command {
 	define("del unlink", 1, each(Delete, asGiven))
 	define("getdel", 1, func(m *monitor, a [][]byte) { read(m, a[:1]); m.add(a[0], Delete, asGiven) })
 	define("getex", 1, func(m *monitor, a [][]byte) {
-		if read(m, a[:1]); len(a) > 2 {
+		read(m, a[:1])
+		if len(a) > 2 {
 			m.expire(a[0], string(bytes.ToLower(a[1])), a[2])
 		}
 	})

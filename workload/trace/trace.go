@@ -141,7 +141,8 @@ func NewReader(source io.Reader, name string, options Options) (*Reader, error) 
 
 // Next returns the next requests, which are valid until it is called again, or else io.EOF or an Error.
 func (r *Reader) Next() ([]Request, error) {
-	for r.batch = r.batch[:0]; len(r.batch) == 0 && r.err == nil; {
+	r.batch = r.batch[:0]
+	for len(r.batch) == 0 && r.err == nil {
 		r.batch, r.err = r.decoder.decode(r.batch)
 	}
 	if left := r.options.First - r.count; r.options.First > 0 && int64(len(r.batch)) >= left {
@@ -191,7 +192,8 @@ func (r *Reader) review() {
 			}
 			q.Time = latest
 		}
-		if latest = q.Time; q.Op == Read {
+		latest = q.Time
+		if q.Op == Read {
 			readBytes += int64(q.Size)
 		} else {
 			r.Counts[Read]--
