@@ -188,7 +188,10 @@ func (c *calibration) measureDB() error {
 		return err
 	}
 	reads, writes, bulks := times[0], times[1], times[2]
-	note := fmt.Sprintf("%.0f reads/s at most, with %d at once", peak, at)
+	note := fmt.Sprintf("%.0f reads/s at most, with %d client", peak, at)
+	if at > 1 {
+		note += "s"
+	}
 	if at == c.Connections && c.keeper != nil {
 		note += "; it may do more with a higher --connections"
 	}
