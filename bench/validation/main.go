@@ -123,6 +123,14 @@ func (s stores) perform(folder, cachedrill string, trials []trial, atOnce int) (
 	return runs, group.Wait()
 }
 
+// columns are the metrics that the table judges, and how each is shown.
+var columns = []struct {
+	judged, shown string
+	digits        int
+}{{"hit_ratio", "hit_ratio", 3}, {"db_qps_mean", "db_qps_mean", 1}, {"stale_ratio", "stale_reads", 0}}
+
+var cellForms = map[results.Agreement]string{results.Agrees: "%s / %s", results.Disagrees: "**%s / %s**", results.TooFew: "(%s / %s)"}
+
 func printTable(trials []trial, runs []results.Results) {
 	fmt.Println("| pattern | condition | hit ratio | queries/s | stale reads | mean write, ms |\n|---|---|---|---|---|---|")
 	counts := map[results.Agreement]int{}
@@ -130,17 +138,13 @@ func printTable(trials []trial, runs []results.Results) {
 	for i, r := range runs {
 		live, twin := r.Strategies[0].Metrics, r.Live.Strategies[0]
 		cells := []string{twin.Name, trials[i].condition}
-		for column, shown := range []struct {
-			metric string
-			digits int
-		}{{"hit_ratio", 3}, {"db_qps_mean", 1}, {"stale_reads", 0}} {
+		for _, column := range columns {
 			figure := func(m results.Metrics) string {
-				return strconv.FormatFloat(float64(m.Get(shown.metric).Mean), 'f', shown.digits, 64)
+				return strconv.FormatFloat(float64(m.Get(column.shown).Mean), 'f', column.digits, 64)
 			}
-			agreement := twin.Agreement(live, results.Judged[column])
+			agreement := twin.Agreement(live, column.judged)
 			counts[agreement]++
-			form := map[results.Agreement]string{results.Agrees: "%s / %s", results.Disagrees: "**%s / %s**", results.TooFew: "(%s / %s)"}[agreement]
-			cells = append(cells, fmt.Sprintf(form, figure(live), figure(twin.Simulated)))
+			cells = append(cells, fmt.Sprintf(cellForms[agreement], figure(live), figure(twin.Simulated)))
 		}
 		cells = append(cells, fmt.Sprintf("%.2f / %.2f", 1e3*live.Get("write_latency_mean").Mean, 1e3*twin.Simulated.Get("write_latency_mean").Mean))
 		if !twin.Lags[0].KeptUp() {
