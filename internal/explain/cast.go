@@ -27,7 +27,8 @@ func (c *cast) trail(e *event) *trail {
 		c.trails = map[uint32]*trail{}
 	}
 	t := &trail{actor: e.Actor, row: e.Key.Row(), next: c.trails[e.Actor.ID]}
-	t.events, c.trails[e.Actor.ID] = t.few[:0], t
+	t.events = t.few[:0]
+	c.trails[e.Actor.ID] = t
 	return t
 }
 
@@ -43,7 +44,8 @@ func (c *cast) end(actor history.Actor) {
 	for t := c.trails[actor.ID]; t != nil; t = t.next {
 		t.ended = true
 	}
-	if c.ended.Push(actor.ID); c.ended.Len() > lingering {
+	c.ended.Push(actor.ID)
+	if c.ended.Len() > lingering {
 		id := c.ended.Pop()
 		for t := c.trails[id]; t != nil; t = t.next {
 			t.fetched = nil // or each copy would keep the one before it alive

@@ -4,12 +4,31 @@ package explain
 
 import (
 	"slices"
+	"time"
 
 	"github.com/cachedrill/cachedrill/internal/history"
 	"github.com/cachedrill/cachedrill/internal/tape"
 	"github.com/cachedrill/cachedrill/rows"
 	"github.com/cachedrill/cachedrill/units"
 )
+
+// write is one write, from its start.
+type write struct {
+	name               rows.Version // uncommitted
+	version            rows.Version // once committed
+	place              int          // in the row's order, from 1
+	ordered, committed *event
+	answered           *event
+	done               time.Duration
+	habit              *habit
+	trails             []*trail // the writer's, then those of the jobs that follow it up
+	told               []*trail // of the jobs that tell other instances
+	fate               *event   // how it came to be lost
+}
+
+// habit is what the acknowledged writes of a kind of data were seen to do. It tells what one that
+// was cut short left undone.
+type habit struct{ seen, changesCache bool }
 
 func (l *ledger) find(version rows.Version) *write {
 	for _, list := range [][]*write{l.writes, l.open} {
@@ -67,7 +86,8 @@ func (l *ledger) order(e *event, t *trail) {
 	if e.What != history.Committed {
 		return
 	}
-	if w.committed = e; e.Op.Relative() && w.place < l.db {
+	w.committed = e
+	if e.Op.Relative() && w.place < l.db {
 		return
 	}
 	l.lose(w.place, l.db, e)
@@ -94,7 +114,8 @@ func (l *ledger) answer(e *event, t *trail) {
 		return
 	}
 	w := l.writeOf(e.Value.Version)
-	if w.answered = e; e.Answer.Err == 0 {
+	w.answered = e
+	if e.Answer.Err == 0 {
 		l.enter(w, e)
 		l.habit.seen = l.habit.seen || e.Actor.ID != 0
 		l.habit.changesCache = l.habit.changesCache || len(w.changes()) > 0 || w.asked()

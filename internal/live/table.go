@@ -77,7 +77,8 @@ func (t *table) load(ids []uint64, row func(rows.Key) rows.Value) error {
 		for id, bytes := uint64(0), int64(0); id < count; id++ {
 			key := rows.NewKey(data, id)
 			value := row(key)
-			args, bytes = append(args, int64(key), presence(value), value.Number, filler(value.Size())), bytes+value.Size()
+			args = append(args, int64(key), presence(value), value.Number, filler(value.Size()))
+			bytes += value.Size()
 			if len(args) < 4*loadBatch && bytes < largestValue/8 && id < count-1 {
 				continue
 			}
@@ -138,7 +139,8 @@ func (t *table) read(ctx context.Context, keys []rows.Key) ([]sim.Row, error) {
 		if err := selected.Scan(&key, &row.Commits, &present, &row.Value.Number, &payload); err != nil {
 			return nil, err
 		}
-		if row.Value = row.Value.WithSize(int64(len(payload))); !present {
+		row.Value = row.Value.WithSize(int64(len(payload)))
+		if !present {
 			row.Value = row.Value.With(rows.Absent)
 		}
 		byKey[key] = row

@@ -35,7 +35,8 @@ func (m *monitor) next() (event, error) {
 			return event{}, err
 		}
 		m.events, m.taken = m.events[:0], 0
-		if line = bytes.TrimSpace(line); m.parse(line) {
+		line = bytes.TrimSpace(line)
+		if m.parse(line) {
 			m.begun = true
 			if err := m.interpret(); err != nil {
 				return event{}, err
@@ -73,7 +74,8 @@ func (m *monitor) parse(line []byte) bool {
 		m.text = make([]byte, 0, 2*len(line))
 	}
 	m.text, m.args = m.text[:0], m.args[:0]
-	for line = line[start+1:]; len(line) > 0; {
+	line = line[start+1:]
+	for len(line) > 0 {
 		var ok bool
 		if line, ok = bytes.CutPrefix(line, []byte(` "`)); !ok {
 			return false
@@ -99,7 +101,8 @@ func (m *monitor) argument(line []byte) (rest []byte, ok bool) {
 			if err != nil {
 				return nil, false
 			}
-			m.text, i = append(m.text, byte(c)), i+len(escape)-len(tail)-1
+			m.text = append(m.text, byte(c))
+			i += len(escape) - len(tail) - 1
 		default:
 			m.text = append(m.text, line[i])
 		}
@@ -141,7 +144,8 @@ func (m *monitor) add(name []byte, op Op, evidence evidence, value ...[]byte) *e
 	}
 	e := event{Request: Request{Time: m.now, Key: key, Op: op}, evidence: evidence}
 	for _, part := range value {
-		e.Size, e.value = max(1, e.Size+uint32(len(part))), e.value*31+xxhash.Sum64(part)
+		e.Size = max(1, e.Size+uint32(len(part)))
+		e.value = e.value*31 + xxhash.Sum64(part)
 	}
 	m.events = append(m.events, e)
 	return &m.events[len(m.events)-1]
