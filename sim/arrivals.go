@@ -13,7 +13,7 @@ import (
 // arrivalBatch is how many arrivals are made at a time, and windowSize how many a window has at most.
 const (
 	arrivalBatch = 1024
-	windowSize   = 64
+	windowSize   = 256
 )
 
 // window is some successive arrivals. Its lists hold indexes into them.
@@ -21,7 +21,7 @@ type window struct {
 	arrivals                []workload.Arrival
 	size                    int
 	lookups, others         [windowSize]uint8
-	lookupCount, otherCount uint8
+	lookupCount, otherCount int
 
 	keys        [windowSize]uint64
 	nodes       [windowSize]*node
@@ -67,7 +67,7 @@ func (w *world) lookupKinds() uint64 {
 // arrivals they are. A request at the instant of the one before it waits for the next window, so
 // that it finds all done that takes no time.
 func (win *window) open(arrivals []workload.Arrival, end time.Duration, lookupKinds uint64) (taken int) {
-	var lookups, others uint8
+	var lookups, others int
 	for last := -never; taken < min(len(arrivals), windowSize); taken++ {
 		a := &arrivals[taken]
 		if (a.At >= end || a.At == last) && taken > 0 {
@@ -75,11 +75,11 @@ func (win *window) open(arrivals []workload.Arrival, end time.Duration, lookupKi
 		}
 		last, win.keys[taken] = a.At, uint64(a.Key)
 		if a.Op == rows.Read && a.More|uint16(a.Marks) == 0 && lookupKinds>>a.Key.Data()&1 != 0 {
-			win.lookups[lookups%windowSize] = uint8(taken)
+			win.lookups[uint8(lookups)] = uint8(taken)
 			lookups++
 			continue
 		}
-		win.others[others%windowSize] = uint8(taken)
+		win.others[uint8(others)] = uint8(taken)
 		others++
 		for range a.More {
 			taken++

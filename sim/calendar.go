@@ -12,17 +12,17 @@ import (
 type eventKind uint8
 
 const (
-	lookupArrives  eventKind = iota
-	lookupStrays             // a lookup is sent that nobody will wait for
-	queryIsDue               // the clock has caught up with a task that asks for its row
-	commandArrives           // a task's command reaches its cache node
-	callIsDue                // the clock has caught up with a task's call
-	answerArrives            // a task's handler can go on
-	waitIsOver               // a task's sleep or patience ends
+	lookupArrives eventKind = iota
+	queryIsDue              // the clock has caught up with a task that asks for its row
+	queryEnds
+	commandArrives // a task's command reaches its cache node
+	lookupStrays   // a lookup is sent that nobody will wait for
+	callIsDue      // the clock has caught up with a task's call
+	answerArrives  // a task's handler can go on
+	waitIsOver     // a task's sleep or patience ends
 	taskStarts
 	clientLeaves // a task's deadline; stamped with its token
-	queryEnds
-	clientAsks // a closed loop's stream
+	clientAsks   // a closed loop's stream
 	replicaApplies
 	foreignQueryIsDue
 	callbackIsDue
@@ -36,50 +36,64 @@ func (w *world) schedule(at time.Duration, kind eventKind, id, stamp uint32) {
 
 // runUntil handles every event up to an instant, and moves the clock there.
 func (w *world) runUntil(limit time.Duration) {
-	for {
-		at, event, ok := w.calendar.Pop(limit)
-		if !ok {
-			w.now = limit
-			return
-		}
+	for at, event := range w.calendar.Due(limit) {
 		w.now = at
-		kind, id, stamp := eventKind(event), uint32(event>>32), uint32(event>>8)&stampMask
-		switch kind {
+		switch id := uint32(event >> 32); eventKind(event) {
 		case lookupArrives:
 			w.serveLookup(id)
-		case lookupStrays:
-			w.cache.dispatch(w.promote(id))
+		case queryEnds:
+			w.db.end(id)
 		case queryIsDue:
-			if t := w.tasks.all[id]; t.turn&stampMask == stamp {
+			if t := w.awaiting(event); t != nil {
 				t.now = at
 				w.db.ask(t)
 			}
-		case foreignQueryIsDue:
-			w.db.sendForeign()
 		case commandArrives:
-			if t := w.tasks.all[id]; t.turn&stampMask == stamp {
+			if t := w.awaiting(event); t != nil {
 				w.cache.serve(t)
 			}
-		case queryEnds:
-			w.db.end(id)
-		case callIsDue, answerArrives, waitIsOver, taskStarts:
-			if t := w.tasks.all[id]; t.turn&stampMask == stamp {
-				t.proceed(kind)
-			}
-		case clientLeaves:
-			if t := w.tasks.all[id]; t.attended && t.deadline == at && t.Caller.Token&stampMask == stamp {
-				t.timeOut()
-			}
-		case clientAsks:
-			w.askAgain(int(id))
-		case replicaApplies:
-			w.cache.nodes[id].applyReplicated()
-		case callbackIsDue:
-			run := *w.callbacks.At(id)
-			w.callbacks.Give(id)
-			w.callbackTimes = w.callbackTimes[:len(w.callbackTimes)-1]
-			run()
+		default:
+			w.handle(event)
 		}
+	}
+	w.now = limit
+}
+
+// awaiting returns the task that an event is for, or nil if it has stopped waiting for it.
+func (w *world) awaiting(event events.Event) *task {
+	if t := w.tasks.all[event>>32]; t.turn&stampMask == stampOf(event) {
+		return t
+	}
+	return nil
+}
+
+func stampOf(event events.Event) uint32 { return uint32(event) >> 8 }
+
+// handle takes the kinds of event that a plain read does not have, which keeps runUntil small
+// enough for the calendar's loop to be inlined.
+func (w *world) handle(event events.Event) {
+	switch kind, id := eventKind(event), uint32(event>>32); kind {
+	case callIsDue, answerArrives, waitIsOver, taskStarts:
+		if t := w.awaiting(event); t != nil {
+			t.proceed(kind)
+		}
+	case lookupStrays:
+		w.cache.dispatch(w.promote(id))
+	case clientLeaves:
+		if t := w.tasks.all[id]; t.attended && t.deadline == w.now && t.Caller.Token&stampMask == stampOf(event) {
+			t.timeOut()
+		}
+	case clientAsks:
+		w.askAgain(int(id))
+	case replicaApplies:
+		w.cache.nodes[id].applyReplicated()
+	case foreignQueryIsDue:
+		w.db.sendForeign()
+	case callbackIsDue:
+		run := *w.callbacks.At(id)
+		w.callbacks.Give(id)
+		w.callbackTimes = w.callbackTimes[:len(w.callbackTimes)-1]
+		run()
 	}
 }
 

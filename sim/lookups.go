@@ -26,22 +26,22 @@ type lookup struct {
 // sendLookups sends the lookups of a window, each as of its own arrival.
 func (w *world) sendLookups(win *window) {
 	c := &w.cache
-	c.lookups.Spare(windowSize)
+	c.lookups.Spare(win.lookupCount)
 	detours := c.bypassed > 0 || c.Replicas > 0
 	for _, i := range win.lookups[:win.lookupCount] {
 		a, id := &win.arrivals[i], c.lookups.TakeSpare()
 		// Field by field: the processor stalls on copying a struct that was just written.
 		l := c.lookups.At(id)
-		l.key, l.arrived, l.lane, l.route, l.likelySlot = a.Key, a.At, a.Stream, routeOf(a), win.likelySlots[i%windowSize]
-		l.tally, l.node = w.meter.Tally(int(a.Stream)), win.nodes[i%windowSize]
+		l.key, l.arrived, l.lane, l.route, l.likelySlot = a.Key, a.At, a.Stream, routeOf(a), win.likelySlots[i]
+		l.tally, l.node = w.meter.Tally(int(a.Stream)), win.nodes[i]
 		if l.tally.Arrive(); detours {
 			l.node = c.route(a.Key, true)
 		}
 		l.trip = l.node.lengthen(time.Duration(c.lookupTrips.Next()), a.At)
-		if l.trip/2 > c.patience {
+		if l.trip>>1 > c.patience {
 			w.schedule(a.At, lookupStrays, id, 0)
 		} else {
-			w.schedule(a.At+l.trip/2, lookupArrives, id, 0)
+			w.schedule(a.At+l.trip>>1, lookupArrives, id, 0)
 		}
 	}
 	w.inFlight += int64(win.lookupCount)
@@ -51,7 +51,7 @@ func (w *world) sendLookups(win *window) {
 func (w *world) serveLookup(id uint32) {
 	c := &w.cache
 	l := c.lookups.At(id)
-	n, leg := l.node, l.trip-l.trip/2
+	n, leg := l.node, l.trip-l.trip>>1
 	if n.troubled || n.overwhelmed() || w.Observe != nil && w.follows(l.arrived) {
 		c.serve(w.promote(id))
 		return

@@ -59,7 +59,7 @@ const (
 // connection counts as closed, and the command is dropped.
 const backlogLimit = time.Second
 
-func (n *node) overwhelmed() bool { return n.linkFree-n.w.now > n.w.cache.timeout+backlogLimit }
+func (n *node) overwhelmed() bool { return n.linkFree > n.w.now+n.w.cache.timeout+backlogLimit }
 
 func (n *node) fate(verb tape.Verb) fate {
 	w, c := n.w, &n.conditions
@@ -104,8 +104,8 @@ func (n *node) lengthen(trip, from time.Duration) time.Duration {
 // work queues commands and their bytes behind what the node has to do, and returns when they are done.
 // The effect is applied on arrival: the queue keeps that order, so no later command can tell.
 func (n *node) work(commands, bytes int64) time.Duration {
-	w, c := n.w, &n.w.cache
 	n.ops += commands
+	w, c := n.w, &n.w.cache
 	if c.free || w.instant {
 		return w.now
 	}

@@ -15,13 +15,7 @@ func (w *world) prefetch(win *window) {
 	} else {
 		win.loaded += w.cache.prefetch(keys, nodes, slots)
 	}
-	misses := 0
-	for i, slot := range slots {
-		if keys[misses] = keys[i]; slot == 0 {
-			misses++
-		}
-	}
-	win.loaded += w.truth.Prefetch(keys[:misses])
+	win.loaded += w.truth.Prefetch(keys)
 }
 
 func (c *cluster) prefetch(keys []uint64, nodes []*node, slots []uint32) (loaded uint32) {

@@ -72,7 +72,6 @@ func (w *world) reserve(entries float64) {
 		entries = min(entries, float64(limit))
 	}
 	freeMemoryBefore(entries) // or an earlier run's tables would stand beside these
-	w.truth.Expect(int(entries))
 	var keys uint64
 	if len(w.Data) == 1 {
 		keys = uint64(w.Data[0].Keys)

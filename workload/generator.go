@@ -74,18 +74,20 @@ func (g *Generator) Fill(buf []Arrival) int {
 	filled := 0
 	for filled < len(buf) && (filled == 0 || !g.inStep) {
 		n, limit := g.earliest()
+		room := buf[filled:]
+		if g.inStep {
+			room = room[:1]
+		}
 		switch {
 		case n == nil && len(g.expiries) == 0:
 			return filled
 		case n == nil:
 			buf[filled], g.expiries = g.expiries[0], g.expiries[1:]
 			filled++
-		case n.player != nil && g.inStep:
-			filled += n.play(buf[filled:filled+1], limit)
 		case n.player != nil:
-			filled += n.play(buf[filled:], limit)
-		case n.plain() && !g.inStep:
-			filled += n.fillPlain(buf[filled:], limit)
+			filled += n.play(room, limit)
+		case n.plain():
+			filled += n.fillPlain(room, limit)
 		case filled+n.batch > len(buf):
 			if filled == 0 {
 				panic("workload: the buffer is smaller than a batch")

@@ -71,15 +71,22 @@ func aliasColumns(weights []float64) []aliasColumn {
 }
 
 func (s *rankSampler) draw(source *random.Source) uint64 {
-	for {
+	var rank [1]uint64
+	s.fill(source, rank[:])
+	return rank[0]
+}
+
+func (s *rankSampler) fill(source *random.Source, ranks []uint64) {
+	for i := 0; i < len(ranks); {
 		// The low half of each product is the fraction left over: a second uniform number for free.
 		pick, height := bits.Mul64(source.Uint64(), uint64(len(s.columns)))
-		column := s.columns[pick]
+		column := &s.columns[pick]
 		own := uint64((int64(height>>32) - int64(column.keep)) >> 63) // a branch here would be unpredictable
 		r := &s.ranges[pick&own|uint64(column.other)&^own]
 		offset, chance := bits.Mul64(source.Uint64(), r.count)
+		ranks[i] = r.first + offset
 		if chance <= r.sure || s.accepts(r.first, offset, float64(chance>>11)*0x1p-53) {
-			return r.first + offset
+			i++
 		}
 	}
 }

@@ -154,8 +154,10 @@ func newClock(legs []leg, source random.Source) clock {
 	return c
 }
 
+func (c *clock) draw() { c.next += c.random.Exp() * c.gap }
+
 func (c *clock) advance() {
-	if c.next += c.random.Exp() * c.gap; c.next >= c.flatUntil {
+	if c.draw(); c.next >= c.flatUntil {
 		c.settle()
 	}
 }
@@ -170,7 +172,7 @@ func (c *clock) settle() {
 		case l.a == l.b || c.random.Float() < l.rateAt(c.next)*c.gap:
 			return
 		default:
-			c.next += c.random.Exp() * c.gap
+			c.draw()
 		}
 	}
 }

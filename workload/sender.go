@@ -29,6 +29,10 @@ type sender struct {
 	player        *player // of a trace
 	past          past    // of steady traffic
 
+	readIDs   [256]uint64 // of a plain stream, drawn ahead
+	readsLeft uint16
+	ranking   random.Source // for those
+
 	think    random.Sampler
 	thinking random.Source
 }
@@ -40,7 +44,8 @@ func (g *Generator) newSender(index int, s Stream, purpose string) *sender {
 	keys := uint64(k.Keys)
 	n := &sender{
 		random: random.New(p.seed, purpose+" keys of "+s.Name), thinking: random.New(p.seed, "pauses of "+s.Name),
-		stream: uint16(index), base: rows.NewKey(data, 0), batch: s.Batch, bounds: s.mix().bounds(),
+		ranking: random.New(p.seed, purpose+" reads of "+s.Name),
+		stream:  uint16(index), base: rows.NewKey(data, 0), batch: s.Batch, bounds: s.mix().bounds(),
 		readBack: uint64(s.ReadBack.Share * (1 << 32)), ids: &k.ids, census: g.censuses[data],
 	}
 	if s.Think != nil {
@@ -165,19 +170,33 @@ func (n *sender) plain() bool {
 // fillPlain is request and clock.advance for a plain stream, in a loop that the simulator's speed
 // depends on. It makes at least one request, and goes on while they come before limit.
 func (n *sender) fillPlain(buf []Arrival, limit float64) int {
+	c := &n.clock
 	for i := range buf {
 		word, a := n.random.Uint64(), &buf[i]
-		*a = Arrival{At: instant(n.clock.next), Route: uint16(word), Stream: n.stream}
-		if word>>32 < n.bounds[rows.Read] {
-			a.Key = n.base | rows.Key(n.ids.forward(n.reads.draw(&n.random)))
-		} else {
+		*a = Arrival{At: instant(c.next), Route: uint16(word), Stream: n.stream}
+		if word>>32 >= n.bounds[rows.Read] {
 			n.write(a, word>>32)
+		} else {
+			if n.readsLeft == 0 {
+				n.drawReads()
+			}
+			n.readsLeft--
+			a.Key = n.base | rows.Key(n.readIDs[uint8(n.readsLeft)])
 		}
-		if n.clock.advance(); n.clock.next >= limit {
+		if c.draw(); c.next >= c.flatUntil {
+			c.settle()
+		}
+		if c.next >= limit {
 			return i + 1
 		}
 	}
 	return len(buf)
+}
+
+func (n *sender) drawReads() {
+	n.reads.fill(&n.ranking, n.readIDs[:])
+	n.ids.forwardAll(n.readIDs[:])
+	n.readsLeft = uint16(len(n.readIDs))
 }
 
 // instant rounds down, so that an arrival stays inside its stream's span.

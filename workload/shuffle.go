@@ -67,6 +67,16 @@ func (s *shuffle) forward(x uint64) uint64 {
 	return s.second.apply(s.stir(s.first.apply(x, s.n)), s.n)
 }
 
+// forwardAll is forward in steps, each of which the processor overlaps for many numbers.
+func (s *shuffle) forwardAll(numbers []uint64) {
+	for i, x := range numbers {
+		numbers[i] = s.stir(s.first.apply(x, s.n))
+	}
+	for i, x := range numbers {
+		numbers[i] = s.second.apply(x, s.n)
+	}
+}
+
 func (s *shuffle) backward(x uint64) uint64 {
 	return s.undoFirst.apply(s.stir(s.undoSecond.apply(x, s.n)), s.n)
 }

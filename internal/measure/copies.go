@@ -26,7 +26,7 @@ func (t *Truth) AddCopy(key rows.Key, value rows.Value, servable bool) Copy {
 
 // AddCopyIfTracked is AddCopy for a copy that OnTrack can find again.
 func (t *Truth) AddCopyIfTracked(key rows.Key, value rows.Value, servable bool) Copy {
-	if id := t.index.Get(uint64(key)); id != 0 {
+	if id := t.index.get(key); id != 0 {
 		return t.addCopy(id, value, servable)
 	}
 	return 0

@@ -80,7 +80,7 @@ func (t *Truth) tidy(id uint32, horizon time.Duration) {
 		t.revisit(id)
 		return
 	}
-	t.index.Delete(uint64(r.key))
+	t.index.delete(r.key)
 	t.rows.Give(id)
 }
 
@@ -128,7 +128,7 @@ func (t *Truth) mergeable(w *write, horizon time.Duration) bool {
 func (t *Truth) Finish() {
 	for id := range t.rows.Slots() {
 		r := t.rows.At(id)
-		if t.index.Get(uint64(r.key)) != id {
+		if t.index.get(r.key) != id {
 			continue
 		}
 		for _, slot := range r.history {

@@ -33,7 +33,7 @@ func (t *Truth) Incidents() Incidents { return t.incidents }
 
 // Version returns the version that the database holds. Unlike Row, it leaves no trace.
 func (t *Truth) Version(key rows.Key) rows.Version {
-	if id := t.index.Get(uint64(key)); id != 0 {
+	if id := t.index.get(key); id != 0 {
 		return t.rows.At(id).value.Version
 	}
 	return 0

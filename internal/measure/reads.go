@@ -55,7 +55,7 @@ func (t *Truth) countStale(tally *Tally, key rows.Key, began, age time.Duration)
 func (t *Truth) CountRead(tally *Tally, key rows.Key, value rows.Value, began time.Duration, own rows.Version) bool {
 	// Most answers are a real row at its latest version, which needs no closer look.
 	if source := value.Source(); !value.Absent() && source != rows.FromNowhere && value.Version.Committed() {
-		if id := t.index.Get(uint64(key)); id == 0 || len(t.after(t.rows.At(id), value.Version)) == 0 {
+		if id := t.index.get(key); id == 0 || len(t.after(t.rows.At(id), value.Version)) == 0 {
 			tally.outcomes[source]++
 			return false
 		}
@@ -70,7 +70,7 @@ func (t *Truth) Judge(read Read) Verdict {
 	source := read.Value.Source()
 	v := Verdict{outcome: Outcome(source), Unreal: source == rows.FromNowhere}
 	var r *row
-	if id := t.index.Get(uint64(read.Key)); id != 0 {
+	if id := t.index.get(read.Key); id != 0 {
 		r = t.rows.At(id)
 	}
 	if read.Value.Absent() && t.existedSince(r, read.Key, read.Began) {

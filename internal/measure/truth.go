@@ -31,7 +31,7 @@ type Truth struct {
 	// of the row that AddCopyIfTracked turned down.
 	OnTrack func(rows.Key)
 
-	index      flat.Directory
+	index      rowIndex
 	rows       flat.Pool[row]
 	writes     flat.Pool[write]
 	copies     flat.Pool[replica]
@@ -67,8 +67,7 @@ type row struct {
 
 // NewTruth returns the truth about data with the given numbers of rows, on a runtime's clock.
 func NewTruth(meter *Meter, now *time.Duration, origin Origin, keys []uint64) *Truth {
-	t := &Truth{meter: meter, now: now, origin: origin, frontier: keys, watchers: map[uint32][]watcher{}}
-	t.rows.Reserve(1)
+	t := &Truth{meter: meter, now: now, origin: origin, index: newRowIndex(keys[0]), frontier: keys, watchers: map[uint32][]watcher{}}
 	t.copies.Reserve(1)
 	t.copies.At(0).staleSince = never
 	return t
@@ -76,7 +75,7 @@ func NewTruth(meter *Meter, now *time.Duration, origin Origin, keys []uint64) *T
 
 // Row returns what the database holds now.
 func (t *Truth) Row(key rows.Key) rows.Value {
-	id := t.index.Get(uint64(key))
+	id := t.index.get(key)
 	if id == 0 {
 		return t.original(key)
 	}
@@ -85,28 +84,9 @@ func (t *Truth) Row(key rows.Key) rows.Value {
 	return r.value
 }
 
-// Expect says how many rows the caches will hold, which bounds the memory that speed is worth.
-func (t *Truth) Expect(entries int) {
-	if len(t.frontier) == 1 {
-		t.index.Cover(entries, t.frontier[0])
-	}
-}
-
-// Prefetch loads the memory that a look at up to 64 rows will need. Keep the result somewhere, or
-// the compiler drops the loads.
-func (t *Truth) Prefetch(keys []uint64) (loaded uint32) {
-	var ids [64]uint32
-	t.index.Guess(keys, ids[:])
-	for _, id := range ids[:len(keys)] {
-		r := t.rows.At(id)
-		loaded += uint32(r.key) + r.copies
-	}
-	return loaded
-}
-
 // WrittenSince reports whether the row had a commit after an instant that Forget has not passed.
 func (t *Truth) WrittenSince(key rows.Key, since time.Duration) bool {
-	id := t.index.Get(uint64(key))
+	id := t.index.get(key)
 	return id != 0 && t.rows.At(id).wroteAt > since
 }
 
@@ -124,14 +104,14 @@ func (t *Truth) original(key rows.Key) rows.Value {
 }
 
 func (t *Truth) track(key rows.Key) uint32 {
-	if id := t.index.Get(uint64(key)); id != 0 {
+	if id := t.index.get(key); id != 0 {
 		return id
 	}
 	id := t.rows.Take()
 	r := t.rows.At(id)
 	value := t.original(key)
 	*r = row{key: key, value: value, history: r.history[:0], touched: *t.now, wroteAt: longAgo, unsold: value.Number, thinAt: thinFrom, floorAbsent: value.Absent()}
-	t.index.Add(uint64(key), id)
+	t.index.add(key, id)
 	if t.OnTrack != nil {
 		t.OnTrack(key)
 	}

@@ -63,19 +63,13 @@ var layerEdges, layerHeights = func() (edges, heights [257]float64) {
 
 // Exp returns an exponential number with mean 1.
 func (s *Source) Exp() float64 {
-	layer, x, inside := s.expInLayer()
-	if inside {
+	word := s.Uint64()
+	layer := word & 255
+	x := fraction(word) * layerEdges[layer]
+	if x < layerEdges[layer+1] {
 		return x
 	}
 	return s.expAtEdge(layer, x)
-}
-
-// expInLayer is the part of Exp that nearly always settles it, and is small enough to be inlined.
-func (s *Source) expInLayer() (layer uint64, x float64, inside bool) {
-	word := s.Uint64()
-	layer = word & 255
-	x = fraction(word) * layerEdges[layer]
-	return layer, x, x < layerEdges[layer+1]
 }
 
 // expAtEdge settles a draw that fell where its layer may stick out of the density.

@@ -27,17 +27,17 @@ func (s *Stream) Next() int64 {
 
 func (s *Stream) refill() {
 	s.left = streamBatch
-	if s.form != exponential {
-		for i := range s.ahead {
-			s.ahead[streamBatch-1-i] = s.Draw(&s.source)
+	if s.form != curved {
+		for i := streamBatch - 1; i >= 0; i-- {
+			s.ahead[i] = s.Draw(&s.source)
 		}
 		return
 	}
-	for i := range s.ahead {
-		layer, x, inside := s.source.expInLayer()
-		if !inside {
-			x = s.source.expAtEdge(layer, x)
+	for i := streamBatch - 1; i >= 0; i-- {
+		if word := s.source.Uint64(); s.serves(word) {
+			s.ahead[i] = s.interpolate(word)
+		} else {
+			s.ahead[i] = s.compute(word)
 		}
-		s.ahead[streamBatch-1-i] = whole(x * s.mean)
 	}
 }

@@ -3,6 +3,7 @@
 package events
 
 import (
+	"iter"
 	"math"
 	"math/bits"
 	"time"
@@ -62,7 +63,7 @@ func (q *Queue) ahead(tick int64) uint64 {
 // Reach returns about how far ahead an event is cheap to add.
 func (q *Queue) Reach() time.Duration { return reach << q.shift }
 
-// Push adds an event, at an instant no earlier than the last that Pop reached.
+// Push adds an event, at an instant no earlier than the last that Due reached.
 func (q *Queue) Push(at time.Duration, event Event) {
 	tick := q.tickOf(at)
 	if uint64(tick-q.tick) >= reach || q.taken(tick) {
@@ -117,45 +118,52 @@ func (q *Queue) pushFar(at time.Duration, event Event) {
 	q.farAt = min(q.farAt, at)
 }
 
-// Pop removes the first event if it is due by limit. If there is none, time has reached limit.
-func (q *Queue) Pop(limit time.Duration) (at time.Duration, event Event, ok bool) {
-	ahead := q.ahead(q.tick)
-	if ahead == 0 {
-		return q.popAfterGap(limit)
+// Due removes and yields each event that is due by limit, also those that are added meanwhile.
+// Once there is none, time has reached limit.
+func (q *Queue) Due(limit time.Duration) iter.Seq2[time.Duration, Event] {
+	return func(yield func(time.Duration, Event) bool) {
+		for {
+			ahead := q.ahead(q.tick)
+			if ahead == 0 && q.skipGap(limit) {
+				continue
+			}
+			tick := q.tick + int64(bits.TrailingZeros64(ahead))
+			first := *q.slot(tick)
+			// At one instant the heap's events go first: they were added before any that the wheel has.
+			if ahead != 0 && first.at <= limit && first.at < q.farAt {
+				q.tick = tick + 1 // a later event of this instant must not get ahead of those that moved on
+				q.empty(tick)
+			} else if q.farAt <= limit {
+				first = q.popFar()
+			} else {
+				return
+			}
+			if !yield(first.at, first.event) {
+				return
+			}
+		}
 	}
-	tick := q.tick + int64(bits.TrailingZeros64(ahead))
-	s := q.slot(tick)
-	// At one instant the heap's events go first: they were added before any that the wheel has.
-	if s.at > limit || s.at >= q.farAt {
-		return q.popFar(limit)
-	}
-	q.tick = tick + 1 // a later event of this instant must not get ahead of those that moved on
-	q.empty(tick)
-	return s.at, s.event, true
 }
 
-// popAfterGap turns the wheel to its next event, but not beyond the limit.
-func (q *Queue) popAfterGap(limit time.Duration) (time.Duration, Event, bool) {
+// skipGap turns the wheel towards the limit, and reports whether an event came into view.
+func (q *Queue) skipGap(limit time.Duration) bool {
 	last := q.tickOf(min(limit, q.farAt))
 	if q.near == 0 {
 		q.tick = last // which goes back, if many events of one instant have turned the wheel
 	}
 	for q.tick+64 <= last {
 		if q.tick += 64; q.ahead(q.tick) != 0 {
-			return q.Pop(limit)
+			return true
 		}
 	}
 	q.tick = max(q.tick, last)
-	return q.popFar(limit)
+	return false
 }
 
-func (q *Queue) popFar(limit time.Duration) (time.Duration, Event, bool) {
-	if q.farAt > limit {
-		return 0, 0, false
-	}
-	at, event := q.far.pop()
+func (q *Queue) popFar() (first slot) {
+	first.at, first.event = q.far.pop()
 	q.farAt = q.far.first()
-	return at, event, true
+	return first
 }
 
 // Next returns when the first event is due, or the largest time if there is none.

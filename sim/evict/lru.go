@@ -1,7 +1,5 @@
 package evict
 
-import "slices"
-
 // LRU evicts the entry that was read or written longest ago (Mattson et al., "Evaluation Techniques
 // for Storage Hierarchies", 1970). It is exported so that a cache can call it without an interface.
 //
@@ -9,6 +7,7 @@ import "slices"
 // make each hit and each eviction wait for memory.
 type LRU struct {
 	log    []Slot
+	logged uint32   // how much of it is in use, from 1
 	latest []uint32 // by slot: the index of its latest use, or 0
 	sifted int      // the uses before this that counted have moved on to `oldest`
 	oldest []use
@@ -24,15 +23,15 @@ const siftBatch = 256
 
 func newLRU(Config) Policy { return new(emptyLRU()) }
 
-func emptyLRU() LRU { return LRU{log: make([]Slot, 1, 16), sifted: 1} }
+func emptyLRU() LRU { return LRU{log: make([]Slot, 16), logged: 1, sifted: 1} }
 
 // Hit implements Policy.
 func (p *LRU) Hit(slot Slot) {
-	if len(p.log) == cap(p.log) {
+	index := p.logged
+	p.log[index], p.latest[slot], p.logged = slot, index, index+1
+	if int(p.logged) == len(p.log) {
 		p.compact()
 	}
-	p.latest[slot] = uint32(len(p.log))
-	p.log = append(p.log, slot)
 }
 
 // Admit implements Policy.
@@ -76,7 +75,7 @@ func (p *LRU) Oldest(slots []Slot) []Slot {
 
 // sift finds further uses that count, and reports whether there are any.
 func (p *LRU) sift() bool {
-	for len(p.oldest) == 0 && p.sifted < len(p.log) {
+	for len(p.oldest) == 0 && p.sifted < int(p.logged) {
 		p.siftMore()
 	}
 	return len(p.oldest) > 0
@@ -86,7 +85,7 @@ func (p *LRU) sift() bool {
 func (p *LRU) siftMore() {
 	count := copy(p.queue[:], p.oldest)
 	from, latest := p.sifted, p.latest
-	p.sifted = min(from+siftBatch-count, len(p.log))
+	p.sifted = min(from+siftBatch-count, int(p.logged))
 	for i, slot := range p.log[from:p.sifted] {
 		index := uint32(from + i)
 		p.queue[uint(count)%siftBatch] = use{slot, index}
@@ -98,7 +97,7 @@ func (p *LRU) siftMore() {
 }
 
 // logGrowth is how many times as long as its entries a full log is.
-const logGrowth = 8
+const logGrowth = 6
 
 // compact drops the uses that no longer count.
 func (p *LRU) compact() {
@@ -114,8 +113,9 @@ func (p *LRU) compact() {
 		}
 		log[kept], latest[slot], kept = slot, index, next
 	}
-	p.log, p.sifted, p.oldest = log[:kept], 1, nil
-	if wanted := min(logGrowth*int(kept), 2*int(kept)+1<<21); cap(log) < wanted/4*3+1 {
-		p.log = slices.Grow(p.log, wanted-int(kept))
+	p.logged, p.sifted, p.oldest = kept, 1, nil
+	if wanted := min(logGrowth*int(kept), 2*int(kept)+1<<20); len(log) <= wanted/4*3 {
+		p.log = make([]Slot, wanted)
+		copy(p.log, log[:kept])
 	}
 }
