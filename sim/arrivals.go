@@ -23,10 +23,16 @@ type window struct {
 	lookups, others         [windowSize]uint8
 	lookupCount, otherCount int
 
-	keys        [windowSize]uint64
-	nodes       [windowSize]*node
-	likelySlots [windowSize]uint32
-	loaded      uint32 // keeps the loads of prefetch from being optimised away
+	whereabouts
+	victims whereabouts
+	loaded  uint32 // keeps the loads of prefetch from being optimised away
+}
+
+// whereabouts are some keys, each with its node and the slot that is likely to be its entry's.
+type whereabouts struct {
+	keys  [windowSize]uint64
+	nodes [windowSize]*node
+	slots [windowSize]uint32
 }
 
 // play runs until the generator's last arrival is under way.

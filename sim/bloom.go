@@ -11,18 +11,19 @@ import (
 // numbers, and a library's filter spends ten times as long hashing their bytes.
 type bloomFilter struct {
 	words  []uint64
-	size   uint64 // in bits
+	added  []uint64 // a bit for each low key, which answers for most that are there with one load
+	size   uint64   // in bits
 	hashes uint
 	shared bool // another filter has the same words, so they are copied before a change
 }
 
 func newBloomFilter(size, hashes uint) *bloomFilter {
-	return &bloomFilter{make([]uint64, (size+63)/64), uint64(size), hashes, false}
+	return &bloomFilter{words: make([]uint64, (size+63)/64), added: make([]uint64, size/64/4), size: uint64(size), hashes: hashes}
 }
 
 // share makes the filter equal to another.
 func (f *bloomFilter) share(other *bloomFilter) {
-	f.words, f.shared, other.shared = other.words, true, true
+	f.words, f.added, f.shared, other.shared = other.words, other.added, true, true
 }
 
 // walk returns where a key's bits begin and the step between them, as shares of the filter.
@@ -30,7 +31,10 @@ func walk(key uint64) (hash, step uint64) { return random.Mix(key), random.Mix(^
 
 func (f *bloomFilter) add(key uint64) {
 	if f.shared {
-		f.words, f.shared = slices.Clone(f.words), false
+		f.words, f.added, f.shared = slices.Clone(f.words), slices.Clone(f.added), false
+	}
+	if key/64 < uint64(len(f.added)) {
+		f.added[key/64] |= 1 << (key % 64)
 	}
 	hash, step := walk(key)
 	for range f.hashes {
@@ -42,6 +46,9 @@ func (f *bloomFilter) add(key uint64) {
 
 // has reads all of the key's bits without a branch, so that their loads overlap.
 func (f *bloomFilter) has(key uint64) bool {
+	if key/64 < uint64(len(f.added)) && f.added[key/64]>>(key%64)&1 != 0 {
+		return true
+	}
 	hash, step := walk(key)
 	all := uint64(1)
 	for range f.hashes {

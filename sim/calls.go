@@ -29,6 +29,10 @@ func (t *task) Perform() bool {
 			w.cache.send(t)
 			return false
 		}
+		if call.Kind == tape.KindCommand && t.now <= w.now {
+			t.commandTable()
+			return true
+		}
 	case tape.KindReadMany, tape.KindApplyMany:
 		w.operations += int64(max(len(call.Items)+len(call.Writes), 1) - 1)
 	case tape.KindNow:

@@ -20,7 +20,7 @@ type instance struct {
 	busy     int64
 	queue    flat.Queue[ref] // for a worker
 	frozen   []ref
-	tables   [][]*table // by kind of data and store id; each is made when first used
+	tables   []*table // by kind.firstStore plus store id; each is made when first used
 	memory   usage
 
 	crashed, restarting, stopped bool
@@ -32,7 +32,8 @@ func (w *world) buildInstances() {
 	for index := range w.System.App.Instances {
 		in := &instance{w: w, index: index, relayedUntil: -never}
 		for _, k := range w.kinds {
-			in.tables = append(in.tables, make([]*table, len(k.Stores)))
+			k.firstStore = len(in.tables)
+			in.tables = append(in.tables, make([]*table, len(k.Stores))...)
 		}
 		in.conditions.Crashed.Changed = in.crashChanged
 		in.conditions.Paused.Changed = in.thaw
@@ -154,11 +155,9 @@ func (in *instance) wipe() {
 			t.kill()
 		}
 	}
-	for _, tables := range in.tables {
-		for _, table := range tables {
-			if table != nil && !table.spec.Durable && !table.spec.Shared {
-				table.clear("its instance stopped")
-			}
+	for _, table := range in.tables {
+		if table != nil && !table.spec.Durable && !table.spec.Shared {
+			table.clear("its instance stopped")
 		}
 	}
 }

@@ -32,7 +32,7 @@ func (w *world) sendLookups(win *window) {
 		a, id := &win.arrivals[i], c.lookups.TakeSpare()
 		// Field by field: the processor stalls on copying a struct that was just written.
 		l := c.lookups.At(id)
-		l.key, l.arrived, l.lane, l.route, l.likelySlot = a.Key, a.At, a.Stream, routeOf(a), win.likelySlots[i]
+		l.key, l.arrived, l.lane, l.route, l.likelySlot = a.Key, a.At, a.Stream, routeOf(a), win.slots[i]
 		l.tally, l.node = w.meter.Tally(int(a.Stream)), win.nodes[i]
 		if l.tally.Arrive(); detours {
 			l.node = c.route(a.Key, true)

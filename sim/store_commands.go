@@ -28,18 +28,25 @@ func (s *store) do(command *tape.Command, answer *tape.Answer) (bytes int64) {
 		}
 		return answer.Value.Size()
 	case tape.Set:
-		answer.Done = s.put(command.Key, command.Value, s.w.now+command.TTL, filled) != 0
-		s.finishPut(command.Key, answer)
-		return command.Value.Size()
+		return s.set(command, answer)
 	case tape.Delete:
 		if slot := s.find(command.Key); slot != 0 {
 			s.delete(slot, "deleted")
 			answer.Done = true
 		}
 		return 0
-	default:
-		return s.doOnCell(command, answer)
+	case tape.SetIfAbsent:
+		if s.index.Get(uint64(command.Key)) == 0 {
+			return s.set(command, answer)
+		}
 	}
+	return s.doOnCell(command, answer)
+}
+
+func (s *store) set(command *tape.Command, answer *tape.Answer) (bytes int64) {
+	answer.Done = s.put(command.Key, command.Value, s.w.now+command.TTL, filled) != 0
+	s.finishPut(command.Key, answer)
+	return command.Value.Size()
 }
 
 func (s *store) finishPut(key rows.Key, answer *tape.Answer) {
@@ -87,6 +94,9 @@ func (s *store) keep(key rows.Key, slot uint32, cell *tape.Cell, answer *tape.An
 		s.delete(slot, "deleted")
 	case cell.Filled && before.Filled && cell.Value == before.Value && cell.Expires == before.Expires:
 		s.setLease(slot, lease{cell.Lease, cell.LeaseUntil})
+	case s.tracking == untracked && s.policy == nil && cell.Filled && before.Filled && cell.Lease == before.Lease &&
+		cell.Expires == before.Expires && cell.Value.Size() == before.Value.Size():
+		s.entries.At(slot).value = cell.Value // a count in a table, which nothing else depends on
 	default:
 		var state entryState
 		if cell.Filled {

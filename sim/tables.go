@@ -24,15 +24,22 @@ const (
 	memberBytes   = 8
 )
 
+// namedKeys are the low numbers by which strategies name their notes.
+const namedKeys = 4
+
 func (in *instance) table(k *kind, id uint8) *table {
-	if tb := in.tables[k.index][id]; tb != nil {
+	if tb := in.tables[k.firstStore+int(id)]; tb != nil {
 		return tb
 	}
+	return in.openTable(k, id)
+}
+
+func (in *instance) openTable(k *kind, id uint8) *table {
 	tb, spec := k.shared[id], &k.Stores[id]
 	if tb == nil {
 		tb = in.w.newTable(spec, in)
 	}
-	if in.tables[k.index][id] = tb; spec.Shared {
+	if in.tables[k.firstStore+int(id)] = tb; spec.Shared {
 		k.shared[id] = tb
 	}
 	return tb
@@ -47,6 +54,8 @@ func (w *world) newTable(spec *strategies.StoreSpec, in *instance) *table {
 		tb.name = fmt.Sprintf("%s %d", spec.Name, in.index)
 	}
 	switch spec.Kind {
+	case strategies.Scratch:
+		tb.index.Cover(namedKeys, namedKeys)
 	case strategies.Tier:
 		tb.tracking, tb.source, tb.servable = tracked, rows.FromLocal, true
 	case strategies.Buffer:
@@ -94,11 +103,7 @@ func (t *task) useTable() bool {
 	tb := t.instance.table(t.kind, call.Target)
 	switch call.Kind {
 	case tape.KindCommand:
-		answer := t.Record()
-		tb.command(t, &call.Command, answer)
-		if t.w.Observe != nil && tb.spec.Kind != strategies.Scratch {
-			t.w.observeCall(t, tb.name, answer)
-		}
+		t.commandTable()
 	case tape.KindCommands:
 		t.RecordItems(eachItem(call, func(command *tape.Command, answer *tape.Answer) { tb.command(t, command, answer) }))
 	case tape.KindFillRows:
@@ -118,6 +123,16 @@ func (t *task) useTable() bool {
 		t.Record().Value.Number = woken
 	}
 	return true
+}
+
+func (t *task) commandTable() {
+	tb, answer := t.instance.table(t.kind, t.Call.Target), t.Record()
+	if tb.spec.Kind == strategies.Scratch {
+		tb.do(&t.Call.Command, answer)
+		return
+	}
+	tb.command(t, &t.Call.Command, answer)
+	t.w.observeCall(t, tb.name, answer)
 }
 
 // eachItem carries out a bulk call's verb for each of its items, and returns what was found.
@@ -204,6 +219,9 @@ func (tb *table) await(t *task) {
 
 func (tb *table) wake(t *task) (woken int64) {
 	call := &t.Call
+	if len(tb.waiters) == 0 {
+		return 0
+	}
 	waiting := tb.waiters[call.Key]
 	if len(waiting) == 0 {
 		return 0

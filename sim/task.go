@@ -41,7 +41,7 @@ type task struct {
 
 	message tape.Message // a request's key and write, or a job's message
 	job     job
-	hoped   struct { // what its last run returned, for Tape.Hoped
+	hoped   struct { // what its last run returned, for a hope that is fulfilled
 		value rows.Value
 		err   error
 	}
@@ -136,23 +136,22 @@ func (t *task) arm() {
 
 // resume goes on with the handler once the answer that was just recorded has arrived.
 func (t *task) resume(at time.Duration) {
-	fulfilled, last := t.Hoped()
-	if at > t.w.now && (t.w.exactLegs || at > t.deadline || t.kind.usesTables && t.goesOn(fulfilled && !last)) {
+	if at > t.w.now && (t.w.exactLegs || at > t.deadline || t.kind.usesTables && t.goesOn()) {
 		t.wait(running, at, answerArrives)
 		return
 	}
-	if t.now = at; fulfilled && last && !t.audited() && !t.w.exactLegs {
-		t.finish(t.hoped.value, t.hoped.err)
-		return
-	}
+	t.now = at
 	t.run()
 }
 
 // goesOn reports whether the handler is known to make another call. If that may be on a table,
 // running ahead of the clock would only find out that it must wait.
-func (t *task) goesOn(known bool) bool {
+func (t *task) goesOn() bool {
+	if t.Fulfilled() {
+		return t.HasErrands() || !t.Settled()
+	}
 	log := t.Log()
-	return known || len(log) == 1 && t.Call.Verb == tape.Get && !log[0].Found
+	return len(log) == 1 && t.Call.Verb == tape.Get && !log[0].Found
 }
 
 // interrupt ends the task's wait with an error.
@@ -197,6 +196,11 @@ func (t *task) run() {
 		t.arm()
 		return
 	}
+	if t.Fulfilled() && t.Settled() && !t.audited() {
+		t.RunErrands()
+		t.finish(t.hoped.value, t.hoped.err)
+		return
+	}
 	value, err := t.handle()
 	if t.Parked() {
 		t.hoped.value, t.hoped.err = value, err
@@ -215,7 +219,6 @@ func (t *task) run() {
 
 // finish ends a task whose handler has returned.
 func (t *task) finish(value rows.Value, err error) {
-	t.state = running
 	if t.transaction != 0 {
 		t.w.db.rollBack(t)
 	}

@@ -76,6 +76,7 @@ type kind struct {
 	*strategies.Plan
 	index      int
 	lane       int // of its background work
+	firstStore int // among the stores of all kinds
 	usesTables bool
 	servers    []*node  // by store id, for its own cache servers
 	shared     []*table // by store id, for tables that all instances share

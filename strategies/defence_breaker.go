@@ -4,6 +4,7 @@ import (
 	"slices"
 	"time"
 
+	"github.com/cachedrill/cachedrill/internal/tape"
 	"github.com/cachedrill/cachedrill/units"
 )
 
@@ -57,7 +58,7 @@ func (d *breaker) Build(b *Builder) {
 type circuit struct {
 	*breaker
 	table            StoreID
-	failure, refusal error
+	failure, refusal tape.Error
 }
 
 // The keys of circuit.table.
@@ -79,11 +80,11 @@ func through[In, Out any](c *circuit, next func(Env, In) (Out, error)) func(Env,
 			table.Set(circuitOpen, Value{Fresh: began + c.OpenFor, Number: open.Number})
 		}
 		out, err = next(env, in)
-		if is(err, ErrRefused) {
-			return out, err // an inner limit's doing, which says nothing about the store
+		if is(err, ErrRefused) || is(err, tape.ErrParked) {
+			return out, err // an inner limit's doing, or no answer yet: neither says anything about the store
 		}
 		now := env.Now()
-		failed := is(err, c.failure) || now-began > c.Slow || is(err, ErrTimeout) && is(c.failure, ErrDB)
+		failed := is(err, c.failure) || now-began > c.Slow || is(err, ErrTimeout) && c.failure == ErrDB
 		if probing {
 			c.probed(table, now, open.Number+1, failed)
 		} else {

@@ -124,7 +124,7 @@ func (t *tier) read(env Env, key Key, next ReadStep) (Value, error) {
 		}
 	}
 	store := env.Store(t.id)
-	if reply := store.do(Get, key, Value{}, 0, 0); reply.Found || reply.Err != 0 && reply.Err != ErrCache {
+	if reply := store.get(key); reply.Found || reply.Err != 0 && reply.Err != ErrCache {
 		return reply.Value, reply.Err.OrNil()
 	}
 	value, err := next(env, key)
@@ -133,7 +133,15 @@ func (t *tier) read(env Env, key Key, next ReadStep) (Value, error) {
 		ttl = t.absentTTL
 	}
 	if err == nil && ttl > 0 && isAnswer(value) && !value.Has(rows.Uncacheable|rows.Outdated) {
-		store.do(Set, key, value, ttl, 0)
+		t.keep(env, key, value, ttl)
 	}
 	return value, err
+}
+
+func (t *tier) keep(env Env, key Key, value Value, ttl time.Duration) {
+	if t.Shared {
+		env.Store(t.id).do(Set, key, value, ttl, 0)
+	} else {
+		env.Table(t.id).SetFor(key, value, ttl)
+	}
 }

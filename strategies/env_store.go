@@ -72,6 +72,16 @@ func (s Store) do(verb Verb, key Key, value Value, ttl time.Duration, token uint
 	return t.Ask()
 }
 
+// get is do for the commonest command, which has no value to pass and to fingerprint.
+func (s Store) get(key Key) *tape.Answer {
+	t := s.env.tape
+	if answer := t.Known(tape.Print(s.id, Get, key, Value{}, 0)); answer != nil {
+		return answer
+	}
+	t.Call.Set(tape.KindCommand, s.id, Get, key, Value{}, 0)
+	return t.Ask()
+}
+
 // DoMany carries out one verb for many items, with one round trip to each node involved. The
 // items come back with what was found.
 func (s Store) DoMany(verb Verb, items []Item) ([]Item, error) {
@@ -95,7 +105,7 @@ func (e Env) Table(id StoreID) Table { return Table{e.Store(id)} }
 
 // Get returns the value under a key.
 func (t Table) Get(key Key) (Value, bool) {
-	reply := t.store.do(Get, key, Value{}, 0, 0)
+	reply := t.store.get(key)
 	return reply.Value, reply.Found
 }
 
@@ -104,20 +114,28 @@ func (t Table) Set(key Key, value Value) { t.SetFor(key, value, units.Never) }
 
 // SetFor stores a value for a while.
 func (t Table) SetFor(key Key, value Value, ttl time.Duration) {
-	t.store.do(Set, key, value, ttl, 0)
+	t.tell(Set, key, value, ttl)
+}
+
+// tell carries out a command whose answer is of no use.
+func (t Table) tell(verb Verb, key Key, value Value, ttl time.Duration) {
+	if recording := t.store.env.tape; recording.Hoping() {
+		errand := recording.AddErrand(tape.KindCommand, t.store.id)
+		errand.Verb, errand.Key, errand.Value, errand.TTL = verb, key, value, ttl
+		return
+	}
+	t.store.do(verb, key, value, ttl, 0)
 }
 
 // Claim stores an empty value if the key has none, and reports whether it did.
-func (t Table) Claim(key Key) bool {
-	return t.store.do(SetIfAbsent, key, Value{}, units.Never, 0).Done
-}
+func (t Table) Claim(key Key) bool { return t.claimFor(key, units.Never) }
 
 // Delete drops a key.
-func (t Table) Delete(key Key) { t.store.do(Delete, key, Value{}, 0, 0) }
+func (t Table) Delete(key Key) { t.tell(Delete, key, Value{}, 0) }
 
 // Add changes the number under a key and returns the sum. A key whose sum is 0 is dropped.
 func (t Table) Add(key Key, amount int64) int64 {
-	sum := t.store.do(Add, key, Value{Number: amount}, units.Never, 0).Value.Number
+	sum := t.addFor(key, amount, units.Never)
 	if sum == 0 {
 		t.Delete(key)
 	}
@@ -146,7 +164,13 @@ func (t Table) Await(key Key, patience time.Duration) (Value, error) {
 
 // WakeAll hands a result to everyone who awaits the key.
 func (t Table) WakeAll(key Key, value Value, err error) {
-	t.call(&tape.Call{Kind: tape.KindWake, Command: Command{Key: key, Value: value}, Err: tape.Code(err), Count: math.MaxInt32})
+	switch recording := t.store.env.tape; {
+	case recording.Hoping():
+		errand := recording.AddErrand(tape.KindWake, t.store.id)
+		errand.Key, errand.Value, errand.Err, errand.Count = key, value, tape.Code(err), math.MaxInt32
+	case !recording.Unwind():
+		t.call(&tape.Call{Kind: tape.KindWake, Command: Command{Key: key, Value: value}, Err: tape.Code(err), Count: math.MaxInt32})
+	}
 }
 
 // WakeOne wakes whoever has awaited the key longest, and reports whether anyone did.

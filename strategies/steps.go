@@ -3,6 +3,7 @@ package strategies
 import (
 	"time"
 
+	"github.com/cachedrill/cachedrill/internal/tape"
 	"github.com/cachedrill/cachedrill/rows"
 	"github.com/cachedrill/cachedrill/units"
 )
@@ -69,7 +70,10 @@ func loadOf(m Message) Load {
 func about(key Key) Message { return Message{Write: Write{Key: key}} }
 
 // is compares directly, because Env's errors are never wrapped and errors.Is is slow.
-func is(err, target error) bool { return err == target } //nolint:errorlint // see above
+func is(err error, target tape.Error) bool {
+	code, ok := err.(tape.Error) //nolint:errorlint // see above
+	return ok && code == target
+}
 
 // Fill is a value on its way into the shared cache, as the command that will put it there.
 // Verb and Token carry the pattern's guard. An absent value becomes a Delete, unless its TTL is
@@ -79,11 +83,15 @@ type Fill = Command
 
 // Lookup asks the shared cache for a row. A failing cache is a miss unless on_cache_error says otherwise.
 func (s *Steps) Lookup(env Env, key Key) (Value, bool, error) {
-	value, found, _, err := s.command(env, Get, key, Value{}, 0, 0)
+	if !s.wrappedCommands {
+		answer := env.Cache().get(key)
+		return answer.Value, answer.Found, s.ReadError(answer.Err.OrNil())
+	}
+	reply, err := s.Command(env, Command{Verb: Get, Key: key})
 	if err != nil {
 		return Value{}, false, s.ReadError(err)
 	}
-	return value, found, nil
+	return reply.Value, reply.Found, nil
 }
 
 // command is Command with everything in registers, which matters on the path of every miss.

@@ -35,17 +35,18 @@ type Caller struct {
 
 // Tape holds one handler's answers so far, and the call that it waits for.
 type Tape struct {
-	log    []Answer
-	next   int
-	known  int // answers that were there when this run began; one logged since may not have arrived
-	parked bool
-	hoping bool
-	idle   int32 // calls made since it parked
-	print  uint64
-	Host   Host
-	Call   Call
-	Caller Caller
-	bulk   [][]rows.Item
+	log     []Answer
+	next    int
+	known   int // answers that were there when this run began; one logged since may not have arrived
+	parked  bool
+	hoping  bool
+	idle    int32 // calls made since it parked
+	print   uint64
+	Host    Host
+	Call    Call
+	Caller  Caller
+	bulk    [][]rows.Item
+	errands []Errand
 }
 
 // Misuse is the panic that stops a handler which breaks the rules of replay.
@@ -56,10 +57,7 @@ func (m Misuse) Error() string { return string(m) }
 // Impure says that a handler did not repeat itself.
 const Impure Misuse = "it made different calls when given the same answers, so it keeps state outside Env"
 
-var (
-	parkedAnswer = Answer{Err: ErrParked}
-	hopedAnswer  = Answer{Done: true}
-)
+var parkedAnswer = Answer{Err: ErrParked}
 
 // Clear forgets all answers, for a new handler.
 func (t *Tape) Clear() {
@@ -125,27 +123,6 @@ func (t *Tape) Ask() *Answer {
 	}
 	t.next++
 	return &t.log[t.next-1]
-}
-
-// AskHopefully is Ask for a command that nearly always answers Done and no more. If the handler
-// must wait it is told so at once, and unwinds as if that were true: see Hoped.
-func (t *Tape) AskHopefully() *Answer {
-	if answer := t.Ask(); !t.parked {
-		return answer
-	}
-	t.hoping = true
-	return &hopedAnswer
-}
-
-// Hoped reports whether the last run parked in AskHopefully, and the answer that has since been
-// recorded is the one that it was told. If so, last says that it returned without another call,
-// and what it returned stands without running it again.
-func (t *Tape) Hoped() (fulfilled, last bool) {
-	if !t.hoping {
-		return false, false
-	}
-	answer := &t.log[len(t.log)-1]
-	return answer.Done && !answer.Found && answer.Err == 0, t.idle == 0
 }
 
 // Record logs the answer to t.Call, and returns it to be filled in.
@@ -214,5 +191,6 @@ func (t *Tape) Log() []Answer { return t.log }
 func (t *Tape) Fork() Tape {
 	fork := *t
 	fork.log, fork.bulk = slices.Clip(slices.Clone(t.log)), slices.Clone(t.bulk)
+	fork.errands = nil
 	return fork
 }

@@ -61,7 +61,7 @@ func (p *LRU) Replace(slot Slot, _ Entry) { p.Hit(slot) }
 // Remove implements Policy.
 func (p *LRU) Remove(slot Slot) { p.latest[slot] = 0 }
 
-// Oldest fills slots with entries that are likely to go next, and returns those it filled.
+// Oldest implements Foreseeing.
 func (p *LRU) Oldest(slots []Slot) []Slot {
 	if len(p.oldest) < len(slots) {
 		p.siftMore()

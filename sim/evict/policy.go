@@ -38,5 +38,11 @@ type Policy interface {
 	Remove(slot Slot)
 }
 
+// Foreseeing is a Policy that can tell what it is likely to evict next, so that a cache may load it.
+type Foreseeing interface {
+	// Oldest fills slots with such entries, and returns those it filled.
+	Oldest(slots []Slot) []Slot
+}
+
 // Marking is a Policy whose Hit only marks the slot, so that a cache may do that without a call.
 type Marking interface{ Marks() *[]bool }

@@ -1,7 +1,6 @@
 package evict
 
 import (
-	"slices"
 	"time"
 
 	"github.com/cachedrill/cachedrill/units"
@@ -32,57 +31,65 @@ type sampled struct {
 	lottery
 	ordering ordering
 	now      *time.Duration
-	records  []record    // by slot
-	pool     []candidate // the best victim last
+	records  []record // by slot
+	pool     victimPool
 }
 
-type record struct {
-	key   uint64
-	time  time.Duration // of its last use; its expiry under byExpiry
-	count uint8         // grows with the logarithm of its uses
+// record is one word, since each sample waits for one. Its low bits count the slot's entries, which
+// tells whether a candidate is still there. Above them is its mark: the second of its last use,
+// the minute of its last use and its count, or the millisecond of its expiry.
+type record uint64
+
+const (
+	tenancyBits = 20
+	countBits   = 8
+)
+
+func (r record) tenancy() uint32     { return uint32(r) & (1<<tenancyBits - 1) }
+func (r record) mark() int64         { return int64(r >> tenancyBits) }
+func (r *record) setMark(mark int64) { *r = record(mark)<<tenancyBits | record(r.tenancy()) }
+func (r *record) setCount(now time.Duration, count int64) {
+	r.setMark(beats(now, time.Minute)<<countBits | count)
 }
 
-type candidate struct {
-	score int64
-	key   uint64
-	slot  Slot
+// beats reads a coarse clock at an instant, which may be negative.
+func beats(at, beat time.Duration) int64 { return int64(uint64(at+units.Never) / uint64(beat)) }
+
+// decayed returns a count that grows with the logarithm of the entry's uses, less one for each
+// minute that began since the last.
+func (r record) decayed(now time.Duration) int64 {
+	return max(0, r.mark()&highestCount-(beats(now, time.Minute)-r.mark()>>countBits))
 }
 
 func newSampled(s scope, o ordering) func(Config) Policy {
-	return func(c Config) Policy {
-		return &sampled{lottery: newLottery(c, s), ordering: o, now: c.Now, pool: make([]candidate, 0, poolSize)}
-	}
-}
-
-// ticks counts the beats of a coarse clock between two instants, which may be negative.
-func ticks(from, to, beat time.Duration) int64 {
-	return int64((to+units.Never)/beat - (from+units.Never)/beat)
-}
-
-// decayed returns the entry's count less one for each minute that began since its last use.
-func (p *sampled) decayed(r *record) int64 {
-	return max(0, int64(r.count)-ticks(r.time, *p.now, time.Minute))
+	return func(c Config) Policy { return &sampled{lottery: newLottery(c, s), ordering: o, now: c.Now} }
 }
 
 func (p *sampled) Hit(slot Slot) {
 	r := &p.records[slot]
 	switch p.ordering {
 	case byIdleTime:
-		r.time = *p.now
+		r.setMark(beats(*p.now, time.Second))
 	case byFrequency:
-		count := p.decayed(r)
+		count := r.decayed(*p.now)
 		if count < highestCount && p.source.Float()*float64(max(count-firstCount, 0)*logFactor+1) < 1 {
 			count++
 		}
-		r.time, r.count = *p.now, uint8(count)
+		r.setCount(*p.now, count)
 	}
 }
 
 func (p *sampled) Insert(slot Slot, entry Entry) {
 	extend(&p.records, slot)
-	p.records[slot] = record{entry.Key, *p.now, firstCount}
-	if p.ordering == byExpiry {
-		p.records[slot].time = entry.Expires
+	r := &p.records[slot]
+	*r++
+	switch p.ordering {
+	case byIdleTime:
+		r.setMark(beats(*p.now, time.Second))
+	case byFrequency:
+		r.setCount(*p.now, firstCount)
+	case byExpiry:
+		r.setMark(beats(entry.Expires, time.Millisecond))
 	}
 	p.lottery.Insert(slot, entry)
 }
@@ -90,24 +97,16 @@ func (p *sampled) Insert(slot Slot, entry Entry) {
 func (p *sampled) Replace(slot Slot, entry Entry) {
 	p.Hit(slot)
 	if p.ordering == byExpiry {
-		p.records[slot].time = entry.Expires
+		p.records[slot].setMark(beats(entry.Expires, time.Millisecond))
 	}
 	p.lottery.Replace(slot, entry)
 }
 
 func (p *sampled) Evict() Slot {
 	for len(p.eligible) > 0 {
-		for i := range min(samples, len(p.eligible)) {
-			if len(p.eligible) <= samples {
-				p.consider(p.eligible[i])
-			} else {
-				p.consider(p.draw())
-			}
-		}
-		for len(p.pool) > 0 {
-			best := p.pool[len(p.pool)-1]
-			p.pool = p.pool[:len(p.pool)-1]
-			if p.position[best.slot] != 0 && p.records[best.slot].key == best.key {
+		p.sample()
+		for p.pool.size > 0 {
+			if best := p.pool.takeBest(); p.position[best.slot] != 0 && p.records[best.slot].tenancy() == best.tenancy {
 				p.Remove(best.slot)
 				return best.slot
 			}
@@ -116,28 +115,73 @@ func (p *sampled) Evict() Slot {
 	return 0
 }
 
-func (p *sampled) score(r *record) int64 {
-	switch p.ordering {
-	case byIdleTime:
-		return ticks(r.time, *p.now, time.Second)
-	case byFrequency:
-		return highestCount - p.decayed(r)
+// sample loads all its entries before it looks at any, so that their waits for memory overlap.
+func (p *sampled) sample() {
+	var slots [samples]Slot
+	var records [samples]record
+	count := min(samples, len(p.eligible))
+	for i := range count {
+		if slots[i] = p.eligible[i]; len(p.eligible) > samples {
+			slots[i] = p.draw()
+		}
+		records[i] = p.records[slots[i]]
 	}
-	return -int64(r.time)
+	for i, r := range records[:count] {
+		if score := p.score(r); p.pool.wants(score) {
+			p.pool.add(candidate{score, slots[i], r.tenancy()})
+		}
+	}
 }
 
-// consider puts a slot in the pool, before its equals. A full pool drops its worst victim.
-func (p *sampled) consider(slot Slot) {
-	r := &p.records[slot]
-	c := candidate{p.score(r), r.key, slot}
-	at := 0
-	for at < len(p.pool) && p.pool[at].score < c.score {
-		at++
+func (p *sampled) score(r record) int64 {
+	switch p.ordering {
+	case byIdleTime:
+		return beats(*p.now, time.Second) - r.mark()
+	case byFrequency:
+		return highestCount - r.decayed(*p.now)
 	}
-	if len(p.pool) < poolSize {
-		p.pool = slices.Insert(p.pool, at, c)
-	} else if at > 0 {
-		copy(p.pool, p.pool[1:at])
-		p.pool[at-1] = c
+	return -r.mark()
+}
+
+// Oldest implements Foreseeing.
+func (p *sampled) Oldest(slots []Slot) []Slot {
+	slots = slots[:min(len(slots), int(p.pool.size))]
+	for i := range slots {
+		slots[i] = p.pool.at(p.pool.size - 1 - uint(i)).slot
 	}
+	return slots
+}
+
+type candidate struct {
+	score   int64
+	slot    Slot
+	tenancy uint32
+}
+
+// victimPool is a ring of candidates, from the worst victim to the best.
+type victimPool struct {
+	ring        [poolSize]candidate
+	first, size uint
+}
+
+func (p *victimPool) at(rank uint) *candidate { return &p.ring[(p.first+rank)%poolSize] }
+
+func (p *victimPool) wants(score int64) bool { return p.size < poolSize || p.at(0).score < score }
+
+// add puts a candidate before its equals. A full pool drops its worst.
+func (p *victimPool) add(c candidate) {
+	if p.size < poolSize {
+		p.first--
+		p.size++
+	}
+	rank := uint(0)
+	for ; rank+1 < p.size && p.at(rank+1).score < c.score; rank++ {
+		*p.at(rank) = *p.at(rank + 1)
+	}
+	*p.at(rank) = c
+}
+
+func (p *victimPool) takeBest() candidate {
+	p.size--
+	return *p.at(p.size)
 }
