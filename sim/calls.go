@@ -2,7 +2,6 @@ package sim
 
 import (
 	"github.com/cachedrill/cachedrill/internal/tape"
-	"github.com/cachedrill/cachedrill/strategies"
 )
 
 // Perform implements tape.Host.
@@ -75,9 +74,7 @@ func (t *task) performNow() bool {
 	}
 }
 
-func (t *task) callsServer() bool {
-	return t.Call.Target == tape.SharedCache || t.kind.Stores[t.Call.Target].Kind == strategies.Server
-}
+func (t *task) callsServer() bool { return t.kind.isServer[t.Call.Target] }
 
 // stops reports whether a handler whose client has left is refused the call. It may still tidy up.
 func (t *task) stops(call *tape.Call) bool {

@@ -128,7 +128,7 @@ func (c *cluster) newGroup(index int) *group {
 func (c *cluster) buildServers(k *kind) {
 	k.servers = make([]*node, len(k.Stores))
 	for id, spec := range k.Stores {
-		if id == 0 || spec.Kind != strategies.Server {
+		if k.isServer[id] = spec.Kind == strategies.Server; id == 0 || !k.isServer[id] {
 			continue
 		}
 		name := spec.Name

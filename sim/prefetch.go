@@ -50,7 +50,7 @@ func (win *window) loadVictims(all []*node) {
 			continue
 		}
 		if policy, ok := n.policy.(evict.Foreseeing); ok {
-			for range policy.Oldest(v.slots[count:min(count+n.evicted*5/4+2, windowSize)]) {
+			for range policy.Oldest(n.evicted*9/8+2, v.slots[count:]) {
 				v.nodes[count] = n
 				count++
 			}

@@ -105,7 +105,7 @@ func (t *task) useTable() bool {
 	case tape.KindCommand:
 		t.commandTable()
 	case tape.KindCommands:
-		t.RecordItems(eachItem(call, func(command *tape.Command, answer *tape.Answer) { tb.command(t, command, answer) }))
+		t.RecordItems(tb.commandAll(t))
 	case tape.KindFillRows:
 		tb.fillBlock(call, t.Record())
 	case tape.KindList:
@@ -144,6 +144,19 @@ func eachItem(call *tape.Call, do func(*tape.Command, *tape.Answer)) []rows.Item
 		command, answer = tape.Command{Verb: call.Verb, Key: item.Key, Value: item.Value, TTL: item.TTL}, tape.Answer{}
 		do(&command, &answer)
 		found[i] = rows.Item{Key: item.Key, Value: answer.Value, Found: answer.Found}
+	}
+	return found
+}
+
+func (tb *table) commandAll(t *task) []rows.Item {
+	if tb.bloom == nil || t.Call.Verb != tape.Set {
+		return eachItem(&t.Call, func(command *tape.Command, answer *tape.Answer) { tb.command(t, command, answer) })
+	}
+	// Building a filter adds every row, and a short loop overlaps their waits for memory.
+	found := make([]rows.Item, len(t.Call.Items))
+	for i := range found {
+		found[i].Key = t.Call.Items[i].Key
+		tb.bloom.add(uint64(found[i].Key))
 	}
 	return found
 }

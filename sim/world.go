@@ -78,8 +78,9 @@ type kind struct {
 	lane       int // of its background work
 	firstStore int // among the stores of all kinds
 	usesTables bool
-	servers    []*node  // by store id, for its own cache servers
-	shared     []*table // by store id, for tables that all instances share
+	isServer   [256]bool // by store id
+	servers    []*node   // by store id, for its own cache servers
+	shared     []*table  // by store id, for tables that all instances share
 }
 
 type stream struct {

@@ -201,7 +201,7 @@ func (x *Index) Reserve(n int) {
 		return
 	}
 	old := x.buckets
-	*x = Index{buckets: make([]bucket, max(min(4*n, 1<<18), min(2*n, 1<<21), n*3/2)/cells+1), room: n}
+	*x = Index{buckets: make([]bucket, max(min(4*n, 1<<13), min(2*n, 1<<21), n*3/2)/cells+1), room: n}
 	preferHugePages(x.buckets)
 	for i := range old {
 		for used := old[i].state & allCells; used != 0; used &= used - 1 {

@@ -52,11 +52,13 @@ func (x *rowIndex) delete(key rows.Key) {
 // Prefetch loads the memory that a look at each row will need. Keep the result somewhere, or the
 // compiler drops the loads.
 func (t *Truth) Prefetch(keys []uint64) (loaded uint32) {
-	if len(t.frontier) == 1 && t.index.present != nil {
-		return 0
-	}
+	x := &t.index
 	for _, key := range keys {
-		loaded += t.index.ids.Touch(key)
+		if x.hasBit(rows.Key(key)) {
+			loaded += uint32(x.present[key/64])
+		} else {
+			loaded += x.ids.Touch(key)
+		}
 	}
 	return loaded
 }

@@ -127,13 +127,8 @@ func (t *Tape) Ask() *Answer {
 
 // Record logs the answer to t.Call, and returns it to be filled in.
 func (t *Tape) Record() *Answer {
-	count := len(t.log)
-	if count == cap(t.log) {
-		t.log = slices.Grow(t.log, 4)
-	}
-	t.log = t.log[:count+1]
-	answer := &t.log[count]
-	*answer = Answer{}
+	t.log = append(t.log, Answer{})
+	answer := &t.log[len(t.log)-1]
 	answer.print = t.print
 	return answer
 }

@@ -62,11 +62,11 @@ func (p *LRU) Replace(slot Slot, _ Entry) { p.Hit(slot) }
 func (p *LRU) Remove(slot Slot) { p.latest[slot] = 0 }
 
 // Oldest implements Foreseeing.
-func (p *LRU) Oldest(slots []Slot) []Slot {
-	if len(p.oldest) < len(slots) {
+func (p *LRU) Oldest(evictions int, slots []Slot) []Slot {
+	if len(p.oldest) < evictions {
 		p.siftMore()
 	}
-	slots = slots[:min(len(slots), len(p.oldest))]
+	slots = slots[:min(evictions, len(slots), len(p.oldest))]
 	for i := range slots {
 		slots[i] = p.oldest[i].slot
 	}

@@ -40,8 +40,8 @@ type Policy interface {
 
 // Foreseeing is a Policy that can tell what it is likely to evict next, so that a cache may load it.
 type Foreseeing interface {
-	// Oldest fills slots with such entries, and returns those it filled.
-	Oldest(slots []Slot) []Slot
+	// Oldest fills slots with the likely victims of some evictions, and returns those it filled.
+	Oldest(evictions int, slots []Slot) []Slot
 }
 
 // Marking is a Policy whose Hit only marks the slot, so that a cache may do that without a call.

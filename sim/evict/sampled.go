@@ -3,6 +3,7 @@ package evict
 import (
 	"time"
 
+	"github.com/cachedrill/cachedrill/internal/random"
 	"github.com/cachedrill/cachedrill/units"
 )
 
@@ -33,21 +34,23 @@ type sampled struct {
 	now      *time.Duration
 	records  []record // by slot
 	pool     victimPool
+	counting random.Source
+	loaded   uint32 // keeps the loads of Oldest from being optimised away
 }
 
-// record is one word, since each sample waits for one. Its low bits count the slot's entries, which
-// tells whether a candidate is still there. Above them is its mark: the second of its last use,
-// the minute of its last use and its count, or the millisecond of its expiry.
-type record uint64
+// record is one word, since each sample waits for one. Its mark is the second of the entry's last
+// use, the minute of its last use and its count, or the millisecond of its expiry.
+type record struct {
+	lowMark  uint32
+	highMark uint16
+	tenancy  uint16 // counts the slot's entries, which tells whether a candidate is still there
+}
 
-const (
-	tenancyBits = 20
-	countBits   = 8
-)
+const countBits = 8
 
-func (r record) tenancy() uint32     { return uint32(r) & (1<<tenancyBits - 1) }
-func (r record) mark() int64         { return int64(r >> tenancyBits) }
-func (r *record) setMark(mark int64) { *r = record(mark)<<tenancyBits | record(r.tenancy()) }
+func (r record) mark() int64         { return int64(r.highMark)<<32 | int64(r.lowMark) }
+func (r *record) setMark(mark int64) { r.lowMark, r.highMark = uint32(mark), uint16(mark>>32) }
+
 func (r *record) setCount(now time.Duration, count int64) {
 	r.setMark(beats(now, time.Minute)<<countBits | count)
 }
@@ -62,7 +65,9 @@ func (r record) decayed(now time.Duration) int64 {
 }
 
 func newSampled(s scope, o ordering) func(Config) Policy {
-	return func(c Config) Policy { return &sampled{lottery: newLottery(c, s), ordering: o, now: c.Now} }
+	return func(c Config) Policy {
+		return &sampled{lottery: newLottery(c, s), ordering: o, now: c.Now, counting: random.New(c.Seed, "counts")}
+	}
 }
 
 func (p *sampled) Hit(slot Slot) {
@@ -72,7 +77,7 @@ func (p *sampled) Hit(slot Slot) {
 		r.setMark(beats(*p.now, time.Second))
 	case byFrequency:
 		count := r.decayed(*p.now)
-		if count < highestCount && p.source.Float()*float64(max(count-firstCount, 0)*logFactor+1) < 1 {
+		if count < highestCount && p.counting.Float()*float64(max(count-firstCount, 0)*logFactor+1) < 1 {
 			count++
 		}
 		r.setCount(*p.now, count)
@@ -82,7 +87,7 @@ func (p *sampled) Hit(slot Slot) {
 func (p *sampled) Insert(slot Slot, entry Entry) {
 	extend(&p.records, slot)
 	r := &p.records[slot]
-	*r++
+	r.tenancy++
 	switch p.ordering {
 	case byIdleTime:
 		r.setMark(beats(*p.now, time.Second))
@@ -106,7 +111,7 @@ func (p *sampled) Evict() Slot {
 	for len(p.eligible) > 0 {
 		p.sample()
 		for p.pool.size > 0 {
-			if best := p.pool.takeBest(); p.position[best.slot] != 0 && p.records[best.slot].tenancy() == best.tenancy {
+			if best := p.pool.takeBest(); p.position[best.slot] != 0 && p.records[best.slot].tenancy == best.tenancy {
 				p.Remove(best.slot)
 				return best.slot
 			}
@@ -128,7 +133,7 @@ func (p *sampled) sample() {
 	}
 	for i, r := range records[:count] {
 		if score := p.score(r); p.pool.wants(score) {
-			p.pool.add(candidate{score, slots[i], r.tenancy()})
+			p.pool.add(candidate{score, slots[i], r.tenancy})
 		}
 	}
 }
@@ -143,19 +148,42 @@ func (p *sampled) score(r record) int64 {
 	return -r.mark()
 }
 
-// Oldest implements Foreseeing.
-func (p *sampled) Oldest(slots []Slot) []Slot {
-	slots = slots[:min(len(slots), int(p.pool.size))]
-	for i := range slots {
-		slots[i] = p.pool.at(p.pool.size - 1 - uint(i)).slot
+// Oldest implements Foreseeing. Most victims are taken as soon as they are sampled, so it looks at
+// the samples to come, which also loads them.
+func (p *sampled) Oldest(evictions int, slots []Slot) []Slot {
+	const fromPool = 2
+	if p.pool.size <= fromPool || len(p.eligible) == 0 {
+		return nil
 	}
-	return slots
+	var coming [16 * samples]Slot
+	var records [len(coming)]record
+	ahead, drawn := p.source, coming[:min(evictions*samples, len(coming))]
+	for i := range drawn {
+		drawn[i] = p.eligible[ahead.Below(uint64(len(p.eligible)))]
+	}
+	for i, slot := range drawn {
+		records[i] = p.records[slot]
+	}
+	found := 0
+	for ; found < min(fromPool, len(slots)); found++ {
+		slots[found] = p.pool.at(p.pool.size - 1 - uint(found)).slot
+	}
+	bar := p.pool.at(p.pool.size - 1 - fromPool).score
+	for i := 0; i < len(drawn) && found < len(slots); i++ {
+		if slots[found] = drawn[i]; p.score(records[i]) > bar {
+			found++
+		}
+	}
+	for _, slot := range slots[:found] {
+		p.loaded += p.position[slot]
+	}
+	return slots[:found]
 }
 
 type candidate struct {
 	score   int64
 	slot    Slot
-	tenancy uint32
+	tenancy uint16
 }
 
 // victimPool is a ring of candidates, from the worst victim to the best.
