@@ -58,3 +58,13 @@ func (f *bloomFilter) has(key uint64) bool {
 	}
 	return all == 1
 }
+
+// prefetch loads the memory that has needs for keys which are there.
+func (f *bloomFilter) prefetch(keys []uint64) (loaded uint32) {
+	for _, key := range keys {
+		if key/64 < uint64(len(f.added)) {
+			loaded += uint32(f.added[key/64])
+		}
+	}
+	return loaded
+}

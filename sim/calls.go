@@ -11,6 +11,10 @@ func (t *task) Perform() bool {
 		panic(tape.Impure)
 	}
 	w.operations++
+	if call.Kind == tape.KindCommand && !t.callsServer() && t.now <= w.now {
+		t.commandTable()
+		return true
+	}
 	if t.stopped && t.stops(call) {
 		if call.Kind == tape.KindRetry {
 			t.wait(retrying, t.now, waitIsOver)
@@ -27,10 +31,6 @@ func (t *task) Perform() bool {
 		if t.callsServer() {
 			w.cache.send(t)
 			return false
-		}
-		if call.Kind == tape.KindCommand && t.now <= w.now {
-			t.commandTable()
-			return true
 		}
 	case tape.KindReadMany, tape.KindApplyMany:
 		w.operations += int64(max(len(call.Items)+len(call.Writes), 1) - 1)

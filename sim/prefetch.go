@@ -11,7 +11,6 @@ func (w *world) prefetch(win *window) {
 	c, keys := &w.cache, win.keys[:win.size]
 	nodes, slots := win.nodes[:len(keys)], win.slots[:len(keys)]
 	if n := c.only; n != nil {
-		n.index.Guess(keys, slots)
 		for i := range nodes {
 			nodes[i] = n
 		}
@@ -19,33 +18,47 @@ func (w *world) prefetch(win *window) {
 		for i, key := range keys {
 			nodes[i] = c.groups[c.shards.Owner(rows.Key(key))].primary
 		}
-		win.loadBuckets(keys, nodes)
+	}
+	if c.direct {
 		for i, key := range keys {
-			slots[i] = nodes[i].index.Peek(key)
+			slots[i] = nodes[i].index.Own(key)
+		}
+	} else {
+		win.loadCells(keys, nodes, false)
+		for i, key := range keys {
+			slots[i] = nodes[i].index.Hashed().Peek(key)
 		}
 	}
 	loaded := w.truth.Prefetch(keys)
 	for i, slot := range slots {
 		loaded += nodes[i].entries.At(slot).bytes
 	}
+	if w.filter != nil && w.filter.bloom.shared {
+		loaded += w.filter.bloom.prefetch(keys)
+	}
 	win.loaded += loaded
 	if len(keys) >= len(c.nodes) {
-		win.loadVictims(c.nodes)
+		win.loadVictims(c)
 	}
 }
 
-func (win *window) loadBuckets(keys []uint64, nodes []*node) {
+// loadCells loads where each key's node would look for it.
+func (win *window) loadCells(keys []uint64, nodes []*node, direct bool) {
 	var loaded uint32
 	for i, key := range keys {
-		loaded += nodes[i].index.Touch(key)
+		if index := &nodes[i].index; direct {
+			loaded += index.Own(key)
+		} else {
+			loaded += index.Hashed().Touch(key)
+		}
 	}
 	win.loaded += loaded
 }
 
 // loadVictims loads the entries that are next to be evicted, somewhat more than went since last time.
-func (win *window) loadVictims(all []*node) {
+func (win *window) loadVictims(c *cluster) {
 	v, count := &win.victims, 0
-	for _, n := range all {
+	for _, n := range c.nodes {
 		if n.evicted == 0 {
 			continue
 		}
@@ -60,5 +73,5 @@ func (win *window) loadVictims(all []*node) {
 	for i, slot := range v.slots[:count] {
 		v.keys[i] = uint64(v.nodes[i].entries.At(slot).key)
 	}
-	win.loadBuckets(v.keys[:count], v.nodes[:count])
+	win.loadCells(v.keys[:count], v.nodes[:count], c.direct)
 }

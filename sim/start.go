@@ -6,8 +6,10 @@ import (
 	"slices"
 	"time"
 
+	"github.com/cachedrill/cachedrill/internal/flat"
 	"github.com/cachedrill/cachedrill/internal/tape"
 	"github.com/cachedrill/cachedrill/rows"
+	"github.com/cachedrill/cachedrill/sim/shard"
 	"github.com/cachedrill/cachedrill/sim/warm"
 	"github.com/cachedrill/cachedrill/strategies"
 	"github.com/cachedrill/cachedrill/workload"
@@ -72,15 +74,16 @@ func (w *world) reserve(entries float64) {
 		entries = min(entries, float64(limit))
 	}
 	freeMemoryBefore(entries) // or an earlier run's tables would stand beside these
-	var keys uint64
-	if len(w.Data) == 1 {
-		keys = uint64(w.Data[0].Keys)
-	}
 	for _, g := range w.cache.groups[:w.cache.size] {
+		var span flat.Span
+		if len(w.Data) == 1 {
+			span = shard.Span(w.cache.shards, g.index)
+		}
 		for _, n := range g.members {
-			n.reserve(int(entries)/w.cache.size+1, keys)
+			n.reserve(int(entries)/w.cache.size+1, span)
 		}
 	}
+	w.cache.direct = w.cache.nodes[0].index.Direct()
 }
 
 // freeMemoryBefore returns garbage to the system, if the cache is large enough for that to matter.

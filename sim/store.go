@@ -100,9 +100,9 @@ func (s *store) limit(capacity units.Capacity, eviction string) {
 	s.lru, _ = s.policy.(*evict.LRU)
 }
 
-// reserve makes room for entries, most of whose keys lie below a bound.
-func (s *store) reserve(entries int, below uint64) {
-	s.index.Reserve(entries, below)
+// reserve makes room for entries, most of whose keys lie in a span.
+func (s *store) reserve(entries int, span flat.Span) {
+	s.index.Reserve(entries, span)
 	s.entries.Reserve(entries)
 }
 

@@ -35,6 +35,15 @@ func (s *store) do(command *tape.Command, answer *tape.Answer) (bytes int64) {
 			answer.Done = true
 		}
 		return 0
+	case tape.Add:
+		// A count in a table has no copies, eviction or replicas to tell.
+		if slot := s.find(command.Key); slot != 0 && s.tracking == untracked && s.policy == nil && command.Value.Version == 0 {
+			if e := s.entries.At(slot); e.state&filled != 0 {
+				e.value.Number += command.Value.Number
+				answer.Value, answer.Found, answer.Done = e.value.From(s.source), true, true
+				return 0
+			}
+		}
 	case tape.SetIfAbsent:
 		if s.index.Get(uint64(command.Key)) == 0 {
 			return s.set(command, answer)
@@ -94,9 +103,6 @@ func (s *store) keep(key rows.Key, slot uint32, cell *tape.Cell, answer *tape.An
 		s.delete(slot, "deleted")
 	case cell.Filled && before.Filled && cell.Value == before.Value && cell.Expires == before.Expires:
 		s.setLease(slot, lease{cell.Lease, cell.LeaseUntil})
-	case s.tracking == untracked && s.policy == nil && cell.Filled && before.Filled && cell.Lease == before.Lease &&
-		cell.Expires == before.Expires && cell.Value.Size() == before.Value.Size():
-		s.entries.At(slot).value = cell.Value // a count in a table, which nothing else depends on
 	default:
 		var state entryState
 		if cell.Filled {

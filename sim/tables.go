@@ -1,6 +1,7 @@
 package sim
 
 import (
+	"cmp"
 	"fmt"
 
 	"github.com/cachedrill/cachedrill/internal/flat"
@@ -55,7 +56,7 @@ func (w *world) newTable(spec *strategies.StoreSpec, in *instance) *table {
 	}
 	switch spec.Kind {
 	case strategies.Scratch:
-		tb.index.Cover(namedKeys, namedKeys)
+		tb.index.Reserve(namedKeys, flat.NewScatter(namedKeys).Whole())
 	case strategies.Tier:
 		tb.tracking, tb.source, tb.servable = tracked, rows.FromLocal, true
 	case strategies.Buffer:
@@ -66,6 +67,7 @@ func (w *world) newTable(spec *strategies.StoreSpec, in *instance) *table {
 		if spec.Bits > 0 {
 			tb.bloom = newBloomFilter(spec.Bits, spec.Hashes)
 			tb.usage.add(0, int64(spec.Bits/8))
+			w.filter = cmp.Or(w.filter, tb)
 		}
 	}
 	tb.limit(spec.Capacity, "lru")
@@ -137,13 +139,18 @@ func (t *task) commandTable() {
 
 // eachItem carries out a bulk call's verb for each of its items, and returns what was found.
 func eachItem(call *tape.Call, do func(*tape.Command, *tape.Answer)) []rows.Item {
-	found := make([]rows.Item, len(call.Items))
+	var found []rows.Item
+	if !call.Verb.Blind() {
+		found = make([]rows.Item, len(call.Items))
+	}
 	var command tape.Command
 	var answer tape.Answer
 	for i, item := range call.Items {
 		command, answer = tape.Command{Verb: call.Verb, Key: item.Key, Value: item.Value, TTL: item.TTL}, tape.Answer{}
 		do(&command, &answer)
-		found[i] = rows.Item{Key: item.Key, Value: answer.Value, Found: answer.Found}
+		if found != nil {
+			found[i] = rows.Item{Key: item.Key, Value: answer.Value, Found: answer.Found}
+		}
 	}
 	return found
 }
@@ -153,12 +160,10 @@ func (tb *table) commandAll(t *task) []rows.Item {
 		return eachItem(&t.Call, func(command *tape.Command, answer *tape.Answer) { tb.command(t, command, answer) })
 	}
 	// Building a filter adds every row, and a short loop overlaps their waits for memory.
-	found := make([]rows.Item, len(t.Call.Items))
-	for i := range found {
-		found[i].Key = t.Call.Items[i].Key
-		tb.bloom.add(uint64(found[i].Key))
+	for i := range t.Call.Items {
+		tb.bloom.add(uint64(t.Call.Items[i].Key))
 	}
-	return found
+	return nil
 }
 
 func (tb *table) command(t *task, command *tape.Command, answer *tape.Answer) {

@@ -45,6 +45,7 @@ type world struct {
 	instances  []*instance
 	accepting  []*instance
 	tables     []*table
+	filter     *table // the first Bloom filter, whose memory the other instances' are likely to share
 	cache      cluster
 	db         database
 	mail       mail

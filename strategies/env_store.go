@@ -66,7 +66,7 @@ func (s Store) do(verb Verb, key Key, value Value, ttl time.Duration, token uint
 		return answer
 	}
 	t.Call.Set(tape.KindCommand, s.id, verb, key, value, ttl)
-	if t.Call.Token = token; verb == Set || verb == Delete {
+	if t.Call.Token = token; verb.Blind() {
 		return t.AskHopefully()
 	}
 	return t.Ask()
@@ -83,9 +83,12 @@ func (s Store) get(key Key) *tape.Answer {
 }
 
 // DoMany carries out one verb for many items, with one round trip to each node involved. The
-// items come back with what was found.
+// items come back with what was found, except from a Set or a Delete.
 func (s Store) DoMany(verb Verb, items []Item) ([]Item, error) {
 	answer := s.env.call(&tape.Call{Kind: tape.KindCommands, Target: s.id, Command: Command{Verb: verb}, Items: items})
+	if verb.Blind() {
+		return nil, answer.Err.OrNil()
+	}
 	return s.env.tape.Items(answer), answer.Err.OrNil()
 }
 

@@ -14,8 +14,7 @@ import (
 type Index struct {
 	buckets []bucket
 	count   int
-	room    int    // how many keys fit before it must grow
-	loaded  uint32 // keeps the loads of Guess from being optimised away
+	room    int // how many keys fit before it must grow
 }
 
 const cells = 5
@@ -78,25 +77,6 @@ func (x *Index) Peek(key uint64) uint32 {
 		return x.buckets[at].likely(key)
 	}
 	return 0
-}
-
-// Guess is Peek for many keys, with all their buckets on the way at once.
-func (x *Index) Guess(keys []uint64, guesses []uint32) {
-	buckets := x.buckets
-	if guesses = guesses[:len(keys)]; len(buckets) == 0 {
-		clear(guesses)
-		return
-	}
-	var loaded uint32
-	for i, key := range keys {
-		at := home(key, len(buckets))
-		guesses[i] = uint32(at)
-		loaded += buckets[at].state
-	}
-	x.loaded = loaded
-	for i, key := range keys {
-		guesses[i] = buckets[guesses[i]].likely(key)
-	}
 }
 
 // Get returns the key's value, or 0 if it is absent.

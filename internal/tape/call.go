@@ -107,6 +107,9 @@ func (v Verb) Reads() bool { return v <= Exists || v == GetOrLease || v == Lease
 // Removes reports whether the verb's purpose is to take something away.
 func (v Verb) Removes() bool { return v == Delete || v >= ReleaseLease && v <= Unlock }
 
+// Blind reports whether the verb takes no notice of what is there.
+func (v Verb) Blind() bool { return v == Set || v == Delete }
+
 // Releases reports whether the verb gives up a lock or lease, which even a stopped handler does.
 func (v Verb) Releases() bool { return v == ReleaseLease || v == Unlock }
 

@@ -2,6 +2,9 @@
 package shard
 
 import (
+	"math/bits"
+
+	"github.com/cachedrill/cachedrill/internal/flat"
 	"github.com/cachedrill/cachedrill/internal/random"
 	"github.com/cachedrill/cachedrill/rows"
 )
@@ -24,7 +27,8 @@ func New(name string, nodes int, keys []uint64) Map {
 	case "range":
 		return ranges{nodes, keys}
 	default:
-		return new(slots).Resized(nodes)
+		order := flat.NewScatter(keys[0])
+		return (&slots{order: order, width: uint8(bits.Len64(order.Size() - 1))}).Resized(nodes)
 	}
 }
 
@@ -59,33 +63,3 @@ func (r ranges) Owner(key rows.Key) int {
 }
 
 func (r ranges) Resized(nodes int) Map { return ranges{nodes, r.keys} }
-
-// slots is Redis Cluster's table of 16,384 slots. A resize moves as few as keep it even.
-type slots [1 << 14]uint16
-
-func (s *slots) Owner(key rows.Key) int { return int(s[hash(key)>>50]) }
-
-func (s *slots) Resized(nodes int) Map {
-	room := make([]int, nodes)
-	for slot := range s {
-		room[slot%nodes]++
-	}
-	resized := *s
-	var moving []int
-	for slot, owner := range s {
-		if int(owner) < nodes && room[owner] > 0 {
-			room[owner]--
-		} else {
-			moving = append(moving, slot)
-		}
-	}
-	node := 0
-	for _, slot := range moving {
-		for room[node] == 0 {
-			node++
-		}
-		resized[slot] = uint16(node)
-		room[node]--
-	}
-	return &resized
-}

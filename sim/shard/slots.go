@@ -1,0 +1,66 @@
+package shard
+
+import (
+	"slices"
+
+	"github.com/cachedrill/cachedrill/internal/flat"
+	"github.com/cachedrill/cachedrill/rows"
+)
+
+const slotBits = 14
+
+// slots is Redis Cluster's table of 16,384 slots. A resize moves as few as keep it even.
+//
+// The starting rows of the first kind of data are dealt out by their place in an order. A node's
+// first slots are neighbours, so its rows are one span of it, and need no hash table.
+type slots struct {
+	order  flat.Scatter
+	width  uint8 // of a place, in bits
+	owners [1 << slotBits]uint16
+}
+
+func (s *slots) Owner(key rows.Key) int {
+	slot := s.order.Place(uint64(key)) << slotBits >> (s.width & 63)
+	if uint64(key) >= s.order.Size() {
+		slot = hash(key) >> (64 - slotBits)
+	}
+	return int(s.owners[slot%(1<<slotBits)])
+}
+
+// Span returns the rows that a node of a new Map owns, or none if they are no span.
+func Span(m Map, node int) flat.Span {
+	s, ok := m.(*slots)
+	if !ok {
+		return flat.Span{}
+	}
+	firstPlace := func(node int) uint64 {
+		slot, _ := slices.BinarySearch(s.owners[:], uint16(node))
+		return (uint64(slot)<<s.width + 1<<slotBits - 1) >> slotBits
+	}
+	return flat.Span{Scatter: s.order, From: firstPlace(node), To: firstPlace(node + 1)}
+}
+
+func (s *slots) Resized(nodes int) Map {
+	room := make([]int, nodes)
+	for slot := range s.owners {
+		room[slot%nodes]++
+	}
+	resized := *s
+	var moving []int
+	for slot, owner := range &s.owners {
+		if int(owner) < nodes && room[owner] > 0 {
+			room[owner]--
+		} else {
+			moving = append(moving, slot)
+		}
+	}
+	node := 0
+	for _, slot := range moving {
+		for room[node] == 0 {
+			node++
+		}
+		resized.owners[slot] = uint16(node)
+		room[node]--
+	}
+	return &resized
+}
