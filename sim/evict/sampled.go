@@ -35,6 +35,9 @@ type sampled struct {
 	records  []record // by slot
 	pool     victimPool
 	counting random.Source
+
+	ahead    random.Source // the source, after the evictions that were foreseen
+	foreseen int
 	loaded   uint32 // keeps the loads of Oldest from being optimised away
 }
 
@@ -60,8 +63,8 @@ func beats(at, beat time.Duration) int64 { return int64(uint64(at+units.Never) /
 
 // decayed returns a count that grows with the logarithm of the entry's uses, less one for each
 // minute that began since the last.
-func (r record) decayed(now time.Duration) int64 {
-	return max(0, r.mark()&highestCount-(beats(now, time.Minute)-r.mark()>>countBits))
+func (r record) decayed(minute int64) int64 {
+	return max(0, r.mark()&highestCount-(minute-r.mark()>>countBits))
 }
 
 func newSampled(s scope, o ordering) func(Config) Policy {
@@ -76,7 +79,7 @@ func (p *sampled) Hit(slot Slot) {
 	case byIdleTime:
 		r.setMark(beats(*p.now, time.Second))
 	case byFrequency:
-		count := r.decayed(*p.now)
+		count := r.decayed(p.clock())
 		if count < highestCount && p.counting.Float()*float64(max(count-firstCount, 0)*logFactor+1) < 1 {
 			count++
 		}
@@ -131,46 +134,58 @@ func (p *sampled) sample() {
 		}
 		records[i] = p.records[slots[i]]
 	}
+	p.foreseen = max(p.foreseen-1, 0)
+	now := p.clock()
 	for i, r := range records[:count] {
-		if score := p.score(r); p.pool.wants(score) {
+		if score := p.score(r, now); p.pool.wants(score) {
 			p.pool.add(candidate{score, slots[i], r.tenancy})
 		}
 	}
 }
 
-func (p *sampled) score(r record) int64 {
+// clock returns the present as score takes it.
+func (p *sampled) clock() int64 {
 	switch p.ordering {
 	case byIdleTime:
-		return beats(*p.now, time.Second) - r.mark()
+		return beats(*p.now, time.Second)
 	case byFrequency:
-		return highestCount - r.decayed(*p.now)
+		return beats(*p.now, time.Minute)
 	}
-	return -r.mark()
+	return 0
 }
+
+func (p *sampled) score(r record, now int64) int64 {
+	if p.ordering == byFrequency {
+		return highestCount - r.decayed(now)
+	}
+	return now - r.mark()
+}
+
+const mostForeseen = 16
 
 // Oldest implements Foreseeing. Most victims are taken as soon as they are sampled, so it looks at
 // the samples to come, which also loads them.
 func (p *sampled) Oldest(evictions int, slots []Slot) []Slot {
-	const fromPool = 2
-	if p.pool.size <= fromPool || len(p.eligible) == 0 {
+	count := min(evictions-p.foreseen, mostForeseen)
+	if count <= 0 || p.pool.size <= 2 || len(p.eligible) <= samples {
 		return nil
 	}
-	var coming [16 * samples]Slot
+	if p.foreseen == 0 {
+		p.ahead = p.source
+	}
+	p.foreseen += count
+	var coming [mostForeseen * samples]Slot
 	var records [len(coming)]record
-	ahead, drawn := p.source, coming[:min(evictions*samples, len(coming))]
+	drawn := coming[:count*samples]
 	for i := range drawn {
-		drawn[i] = p.eligible[ahead.Below(uint64(len(p.eligible)))]
+		drawn[i] = p.eligible[p.ahead.Below(uint64(len(p.eligible)))]
 	}
 	for i, slot := range drawn {
 		records[i] = p.records[slot]
 	}
-	found := 0
-	for ; found < min(fromPool, len(slots)); found++ {
-		slots[found] = p.pool.at(p.pool.size - 1 - uint(found)).slot
-	}
-	bar := p.pool.at(p.pool.size - 1 - fromPool).score
+	found, now, bar := 0, p.clock(), p.pool.at(p.pool.size-2).score
 	for i := 0; i < len(drawn) && found < len(slots); i++ {
-		if slots[found] = drawn[i]; p.score(records[i]) > bar {
+		if slots[found] = drawn[i]; p.score(records[i], now) > bar {
 			found++
 		}
 	}
