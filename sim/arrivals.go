@@ -23,6 +23,8 @@ type window struct {
 	lookups, others         [windowSize]uint8
 	lookupCount, otherCount int
 
+	trips [windowSize]int64
+
 	whereabouts
 	victims whereabouts
 	loaded  uint32 // keeps the loads of prefetch from being optimised away

@@ -2,6 +2,7 @@ package sim
 
 import (
 	"fmt"
+	"slices"
 	"strconv"
 	"time"
 
@@ -17,11 +18,11 @@ import (
 
 // cluster is every cache server: the scenario's nodes, their replicas, the gutter, and a strategy's own.
 type cluster struct {
-	w           *world
-	only        *node // the one node, if there can never be another
-	trips       *random.Stream
-	lookupTrips *random.Stream
-	lookups     flat.Pool[lookup]
+	w          *world
+	only       *node // the one node, if there can never be another
+	trips      *random.Stream
+	lookupRand random.Source // for the trips of lookups
+	lookups    flat.Pool[lookup]
 
 	timeout, opTime time.Duration
 	patience        time.Duration // the shorter of its timeout and the client's
@@ -67,7 +68,7 @@ func (c *cluster) build(w *world) {
 		size: config.Nodes, shards: shard.New(config.Sharding, config.Nodes, w.rowCounts()),
 		mobile: config.WhenDown != "miss" || faults.Resizes(w.Faults),
 	}
-	c.lookupTrips = random.NewStream(c.trips.Sampler, w.source("lookups"))
+	c.lookupRand = w.source("lookups")
 	if !config.Pooled {
 		// Accepting and closing a connection costs a node about as much as a command.
 		c.connectEach, c.opTime = config.ConnectTime, 2*c.opTime
@@ -80,6 +81,9 @@ func (c *cluster) build(w *world) {
 		n := c.newNode("gutter", "gutter", divide(config.Capacity, max(gutterShare, config.Nodes), 0))
 		c.gutter = &group{members: []*node{n}, primary: n}
 		n.group, n.longest, n.usage = c.gutter, config.GutterTTL, &c.others
+	}
+	for _, n := range c.nodes {
+		n.idles = slices.ContainsFunc(w.kinds, func(k *kind) bool { return k.Idle < never })
 	}
 	for _, k := range w.kinds {
 		c.buildServers(k)

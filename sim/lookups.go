@@ -25,27 +25,35 @@ type lookup struct {
 
 // sendLookups sends the lookups of a window, each as of its own arrival.
 func (w *world) sendLookups(win *window) {
-	c := &w.cache
-	c.lookups.Spare(win.lookupCount)
+	c, count := &w.cache, win.lookupCount
+	ids, trips, tallies := c.lookups.TakeMany(count), win.trips[:count], w.meter.Tallies()
+	c.trips.Fill(&c.lookupRand, trips)
+	// Field by field: the processor stalls on copying a struct that was just written.
+	for nth, i := range win.lookups[:count] {
+		a, l := &win.arrivals[i], c.lookups.At(ids[nth])
+		l.key = a.Key
+		l.arrived = a.At
+		l.trip = time.Duration(trips[nth])
+		l.lane = a.Stream
+		l.route = routeOf(a)
+		l.likelySlot = win.slots[i]
+		l.tally, l.node = &tallies[a.Stream], win.nodes[i]
+		l.tally.Arrive()
+	}
 	detours := c.bypassed > 0 || c.Replicas > 0
-	for _, i := range win.lookups[:win.lookupCount] {
-		a, id := &win.arrivals[i], c.lookups.TakeSpare()
-		// Field by field: the processor stalls on copying a struct that was just written.
+	for _, id := range ids {
 		l := c.lookups.At(id)
-		l.key, l.arrived, l.lane, l.route, l.likelySlot = a.Key, a.At, a.Stream, routeOf(a), win.slots[i]
-		l.tally, l.node = w.meter.Tally(int(a.Stream)), win.nodes[i]
-		if l.tally.Arrive(); detours {
-			l.node = c.route(a.Key, true)
+		if detours {
+			l.node = c.route(l.key, true)
 		}
-		l.trip = l.node.lengthen(time.Duration(c.lookupTrips.Next()), a.At)
-		if l.trip>>1 > c.patience {
-			w.schedule(a.At, lookupStrays, id, 0)
+		if l.trip = l.node.lengthen(l.trip, l.arrived); l.trip>>1 > c.patience {
+			w.schedule(l.arrived, lookupStrays, id, 0)
 		} else {
-			w.schedule(a.At+l.trip>>1, lookupArrives, id, 0)
+			w.schedule(l.arrived+l.trip>>1, lookupArrives, id, 0)
 		}
 	}
-	w.inFlight += int64(win.lookupCount)
-	w.operations += int64(win.lookupCount)
+	w.inFlight += int64(count)
+	w.operations += int64(count)
 }
 
 func (w *world) serveLookup(id uint32) {

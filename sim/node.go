@@ -105,8 +105,15 @@ func (n *node) lengthen(trip, from time.Duration) time.Duration {
 // The effect is applied on arrival: the queue keeps that order, so no later command can tell.
 func (n *node) work(commands, bytes int64) time.Duration {
 	n.ops += commands
+	if n.w.cache.free {
+		return n.w.now
+	}
+	return n.queue(commands, bytes)
+}
+
+func (n *node) queue(commands, bytes int64) time.Duration {
 	w, c := n.w, &n.w.cache
-	if c.free || w.instant {
+	if w.instant {
 		return w.now
 	}
 	cpu, link := time.Duration(commands)*c.opTime, time.Duration(float64(bytes)*c.byteTime)

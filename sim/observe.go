@@ -64,7 +64,13 @@ func (w *world) observeStart(t *task) {
 }
 
 func (w *world) observeAnswer(t *task, value rows.Value, err error, final bool) {
-	if w.Observe == nil || t.op == rows.Read && !w.follows(t.arrived) {
+	if w.Observe != nil {
+		w.tellAnswer(t, value, err, final)
+	}
+}
+
+func (w *world) tellAnswer(t *task, value rows.Value, err error, final bool) {
+	if t.op == rows.Read && !w.follows(t.arrived) {
 		return
 	}
 	if (t.batch == nil || t.part) && w.watches(t.message.Key) {

@@ -9,13 +9,40 @@ import (
 // need. Go has no prefetch instruction, but the processor overlaps the loads of a short loop.
 func (w *world) prefetch(win *window) {
 	c, keys := &w.cache, win.keys[:win.size]
-	nodes, slots := win.nodes[:len(keys)], win.slots[:len(keys)]
-	if n := c.only; n != nil {
-		for i := range nodes {
-			nodes[i] = n
-		}
+	if c.only != nil && c.direct {
+		win.locateOn(c.only)
 	} else {
-		for i, key := range keys {
+		win.locate(c)
+	}
+	win.loaded += w.truth.Prefetch(keys)
+	if w.filter != nil && w.filter.bloom.shared {
+		win.loaded += w.filter.bloom.prefetch(keys)
+	}
+	if len(keys) >= len(c.nodes) {
+		win.loadVictims(c)
+	}
+}
+
+// locateOn is locate for a lone node, in loops so short that twice as many loads are under way.
+func (win *window) locateOn(n *node) {
+	if win.nodes[windowSize-1] != n {
+		for i := range win.nodes {
+			win.nodes[i] = n
+		}
+	}
+	n.index.OwnAll(win.keys[:win.size], win.slots[:])
+	var loaded uint32
+	for _, slot := range win.slots[:win.size] {
+		loaded += n.entries.At(slot).bytes
+	}
+	win.loaded += loaded
+}
+
+func (win *window) locate(c *cluster) {
+	keys := win.keys[:win.size]
+	nodes, slots := win.nodes[:len(keys)], win.slots[:len(keys)]
+	for i, key := range keys {
+		if nodes[i] = c.only; c.only == nil {
 			nodes[i] = c.groups[c.shards.Owner(rows.Key(key))].primary
 		}
 	}
@@ -29,17 +56,11 @@ func (w *world) prefetch(win *window) {
 			slots[i] = nodes[i].index.Hashed().Peek(key)
 		}
 	}
-	loaded := w.truth.Prefetch(keys)
+	var loaded uint32
 	for i, slot := range slots {
 		loaded += nodes[i].entries.At(slot).bytes
 	}
-	if w.filter != nil && w.filter.bloom.shared {
-		loaded += w.filter.bloom.prefetch(keys)
-	}
 	win.loaded += loaded
-	if len(keys) >= len(c.nodes) {
-		win.loadVictims(c)
-	}
 }
 
 // loadCells loads where each key's node would look for it.

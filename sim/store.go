@@ -74,6 +74,7 @@ type store struct {
 	tracking tracking
 	source   rows.Source
 	servable bool
+	idles    bool  // it is part of the shared cache, and some pattern has `idle`
 	node     *node // nil for a table
 	mirrored bool  // its changes are replicated or persisted
 	name     string
@@ -175,7 +176,9 @@ func (s *store) put(key rows.Key, value rows.Value, expires time.Duration, state
 	e.key, e.value, e.expires, e.copy, e.bytes, e.state = key, value, expires, 0, uint32(bytes), state|inUse
 	s.account(e, 1)
 	if state&filled != 0 && s.tracking != untracked && key.Space() < rows.LockSpace {
-		s.startIdling(slot, e)
+		if s.idles {
+			s.startIdling(slot, e)
+		}
 		if form := key - key.Row(); form != 0 && !slices.Contains(s.forms, form) {
 			s.forms = append(s.forms, form)
 		}

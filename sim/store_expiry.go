@@ -9,7 +9,7 @@ import (
 // startIdling brings a row's expiry forward in the shared cache, if its pattern has `idle`.
 func (s *store) startIdling(slot uint32, e *entry) {
 	idle := s.w.kinds[e.key.Data()].Idle
-	if idle >= never || s.node == nil || s.node.group == nil {
+	if idle >= never {
 		return
 	}
 	if int(slot) >= len(s.deadlines) {

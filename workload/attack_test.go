@@ -81,8 +81,8 @@ func TestAttacksStayOnTheirRows(t *testing.T) {
 					t.Errorf("%+v asks for rank %d", c.options, rank)
 				}
 			}
-			if int64(p.Size(key)) != size || p.Stock(key) != stock {
-				t.Errorf("%+v: id %d has size %d and stock %d", c.options, id, p.Size(key), p.Stock(key))
+			if int64(p.Size(key)) != size || p.Row(key).Number != stock {
+				t.Errorf("%+v: id %d has size %d and stock %d", c.options, id, p.Size(key), p.Row(key).Number)
 			}
 		}
 		if len(counts) != 4 || attackWith(c.options).Hostile() {

@@ -93,13 +93,18 @@ func (p *Population) Size(key rows.Key) uint32 {
 	return uint32(min(k.sizes.For(random.Mix(key.ID()^k.sizeSeed)), math.MaxUint32))
 }
 
-// Stock returns the row's starting number.
-func (p *Population) Stock(key rows.Key) int64 {
+// Row returns the row as it is at the start.
+func (p *Population) Row(key rows.Key) rows.Value {
 	k := &p.kinds[key.Data()]
-	for _, c := range k.claims {
-		if c.stock > 0 && c.contains(p.Rank(key)) {
-			return int64(c.stock)
+	value := rows.Value{Number: int64(k.Stock)}
+	for i := range k.claims {
+		if c := &k.claims[i]; c.stock > 0 && c.contains(p.Rank(key)) {
+			value.Number = int64(c.stock)
+			break
 		}
 	}
-	return int64(k.Stock)
+	if k.fixedSize != 0 {
+		return value.WithSize(int64(k.fixedSize))
+	}
+	return value.WithSize(int64(p.Size(key)))
 }

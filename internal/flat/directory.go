@@ -69,6 +69,19 @@ func (d *Directory) Own(key uint64) uint32 {
 	return 0
 }
 
+// OwnAll is Own for many keys.
+func (d *Directory) OwnAll(keys []uint64, values []uint32) {
+	values = values[:len(keys)]
+	order, first, direct := d.order, d.first, d.direct
+	for i, key := range keys {
+		var value uint32
+		if at := order.Place(key) - first; at < uint64(len(direct)) {
+			value = direct[at]
+		}
+		values[i] = value
+	}
+}
+
 // Hashed returns the table of the other keys, to load it ahead.
 func (d *Directory) Hashed() *Index { return &d.rest }
 

@@ -12,25 +12,23 @@ type Pool[T any] struct {
 // Take returns a free slot, which still holds what it held. It may move the items, so pointers
 // from At do not survive it.
 func (p *Pool[T]) Take() uint32 {
-	if len(p.free) == 0 {
-		return p.grow()
+	if last := len(p.free) - 1; last >= 0 {
+		slot := p.free[last]
+		p.free = p.free[:last]
+		return slot
 	}
-	return p.TakeSpare()
+	return p.grow()
 }
 
-// Spare makes sure that n slots are free.
-func (p *Pool[T]) Spare(n int) {
+// TakeMany is Take for n slots. The list of them lasts until the next Give.
+func (p *Pool[T]) TakeMany(n int) []uint32 {
 	for len(p.free) < n {
 		p.Give(p.grow())
 	}
-}
-
-// TakeSpare is Take, small enough to be inlined, for a caller that knows of a free slot.
-func (p *Pool[T]) TakeSpare() uint32 {
-	last := len(p.free) - 1
-	slot := p.free[last]
-	p.free = p.free[:last]
-	return slot
+	rest := len(p.free) - n
+	taken := p.free[rest:]
+	p.free = p.free[:rest]
+	return taken
 }
 
 func (p *Pool[T]) grow() uint32 {

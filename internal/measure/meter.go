@@ -53,6 +53,9 @@ func NewMeter(duration time.Duration, lanes []Lane, scopes []Scope) *Meter {
 // Tally returns a lane's tally for the present second.
 func (m *Meter) Tally(lane int) *Tally { return &m.current.tallies[lane] }
 
+// Tallies returns every lane's.
+func (m *Meter) Tallies() []Tally { return m.current.tallies }
+
 // Start begins the first measured second.
 func (m *Meter) Start() { m.current = m.newSecond(0) }
 

@@ -52,13 +52,16 @@ func (x *rowIndex) delete(key rows.Key) {
 // Prefetch loads the memory that a look at each row will need. Keep the result somewhere, or the
 // compiler drops the loads.
 func (t *Truth) Prefetch(keys []uint64) (loaded uint32) {
-	x := &t.index
-	for _, key := range keys {
-		if x.hasBit(rows.Key(key)) {
-			loaded += uint32(x.present[key/64])
-		} else {
-			loaded += x.ids.Touch(key)
+	if present := t.index.present; len(t.frontier) == 1 && present != nil {
+		for _, key := range keys {
+			if word := key / 64; word < uint64(len(present)) {
+				loaded += uint32(present[word])
+			}
 		}
+		return loaded
+	}
+	for _, key := range keys {
+		loaded += t.index.ids.Touch(key)
 	}
 	return loaded
 }

@@ -17,7 +17,8 @@ const (
 // Origin tells the truth about rows that no remembered write has touched.
 type Origin interface {
 	Size(rows.Key) uint32
-	Stock(rows.Key) int64
+	// Row returns the row as it is at the start.
+	Row(rows.Key) rows.Value
 }
 
 // Truth knows what the database holds, in what order writes happened, and which copies are
@@ -100,7 +101,7 @@ func (t *Truth) original(key rows.Key) rows.Value {
 	if key.ID() >= t.frontier[key.Data()] {
 		return rows.Value{}.With(rows.Absent)
 	}
-	return rows.Value{Number: t.origin.Stock(key)}.WithSize(int64(t.origin.Size(key)))
+	return t.origin.Row(key)
 }
 
 func (t *Truth) track(key rows.Key) uint32 {

@@ -1,7 +1,7 @@
 package random
 
 // Stream is a sampler with a source of its own. It draws ahead in batches, which is about twice as
-// fast as one at a time and gives the same values.
+// fast as one at a time.
 type Stream struct {
 	Sampler
 	source Source
@@ -27,17 +27,5 @@ func (s *Stream) Next() int64 {
 
 func (s *Stream) refill() {
 	s.left = streamBatch
-	if s.form != curved {
-		for i := streamBatch - 1; i >= 0; i-- {
-			s.ahead[i] = s.Draw(&s.source)
-		}
-		return
-	}
-	for i := streamBatch - 1; i >= 0; i-- {
-		if word := s.source.Uint64(); s.serves(word) {
-			s.ahead[i] = s.interpolate(word)
-		} else {
-			s.ahead[i] = s.compute(word)
-		}
-	}
+	s.Fill(&s.source, s.ahead[:])
 }
