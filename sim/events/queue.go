@@ -13,7 +13,7 @@ import (
 type Event uint64
 
 const (
-	slotCount = 1 << 13
+	slotCount = 1 << 14
 	wordCount = slotCount / 64
 	// longestShift is how many events may move to make room for one. A longer run goes to the heap.
 	longestShift = 32
@@ -22,7 +22,7 @@ const (
 
 	// slotsPerEvent is a balance: with fewer, events often want the same slot; with more, one look
 	// at the bitmap often finds none.
-	slotsPerEvent = 6
+	slotsPerEvent = 12
 )
 
 type slot struct {
