@@ -30,7 +30,7 @@ func TestRandomFaultsEndEveryRequestAndRepeatExactly(t *testing.T) {
 			shares := v["hit_ratio"] + v["coalesced_ratio"] + v["db_ratio"] + v["filtered_ratio"] + v["missing_ratio"] + v["degraded_ratio"] + v["read_error_ratio"]
 			near(t, "the shares of the outcomes", shares, 1, 1e-9)
 		}
-		// Observing takes the short cut for hits away, so this also shows that it changes nothing.
+		// Observing gives every lookup a handler, so this also shows that the short cut changes nothing.
 		config.Observe = func(history.Step) {}
 		second, err := sim.Run(t.Context(), config)
 		if err != nil {

@@ -15,6 +15,13 @@ func (w *world) prefetch(win *window) {
 		win.locate(c)
 	}
 	win.loaded += w.truth.Prefetch(keys)
+	written := win.victims.keys[:0]
+	for _, i := range win.others[:win.otherCount] {
+		if a := &win.arrivals[i]; a.Op != rows.Read {
+			written = append(written, uint64(a.Key))
+		}
+	}
+	win.loaded += w.truth.PrefetchTracked(written)
 	if w.filter != nil && w.filter.bloom.shared {
 		win.loaded += w.filter.bloom.prefetch(keys)
 	}

@@ -41,10 +41,8 @@ type task struct {
 
 	message tape.Message // a request's key and write, or a job's message
 	job     job
-	hoped   struct { // what its last run returned, for a hope that is fulfilled
-		value rows.Value
-		err   error
-	}
+	value   rows.Value // what the handler last returned, as is err
+	err     error
 	tape.Tape
 }
 
@@ -186,9 +184,7 @@ const (
 	auditEvery = 1 << 10
 )
 
-func (t *task) audited() bool { return t.Caller.Token < auditFirst || t.Caller.Token%auditEvery == 0 }
-
-// run runs the handler from its start, until it parks or returns.
+// run runs the handler from its start until it parks or returns, unless its last run has foreseen the end.
 func (t *task) run() {
 	t.state = running
 	if t.w.exactLegs && t.instance.conditions.Paused.Bites() {
@@ -196,36 +192,39 @@ func (t *task) run() {
 		t.arm()
 		return
 	}
-	if t.Fulfilled() && t.Settled() && !t.audited() {
+	if t.Fulfilled() && t.Settled() {
 		t.RunErrands()
-		t.finish(t.hoped.value, t.hoped.err)
-		return
-	}
-	value, err := t.handle()
-	if t.Parked() {
-		t.hoped.value, t.hoped.err = value, err
-		return
-	}
-	if t.CheckFinished(); t.audited() {
-		t.auditing = true
-		again, errAgain := t.handle()
-		if t.CheckFinished(); again != value || tape.Code(errAgain) != tape.Code(err) {
-			panic(tape.Impure)
+	} else {
+		t.value, t.err = t.handle()
+		if t.Parked() {
+			return
 		}
-		t.auditing = false
+		t.CheckFinished()
 	}
-	t.finish(value, err)
+	if token := t.Caller.Token; token < auditFirst || token%auditEvery == 0 {
+		t.audit()
+	}
+	t.finish()
 }
 
-// finish ends a task whose handler has returned.
-func (t *task) finish(value rows.Value, err error) {
+// audit runs a finished handler once more, and stops the run unless it does just the same.
+func (t *task) audit() {
+	t.auditing = true
+	value, err := t.handle()
+	if t.CheckFinished(); value != t.value || tape.Code(err) != tape.Code(t.err) {
+		panic(tape.Impure)
+	}
+	t.auditing = false
+}
+
+func (t *task) finish() {
 	if t.transaction != 0 {
 		t.w.db.rollBack(t)
 	}
 	if t.isJob {
-		t.endJob(err)
+		t.endJob(t.err)
 	} else {
-		t.endRequest(value, err)
+		t.endRequest(t.value, t.err)
 	}
 }
 

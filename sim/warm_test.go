@@ -32,8 +32,8 @@ func TestWarmStartEqualsALongWarmup(t *testing.T) {
 			const format = "runs: %d\nduration: %s\nwarmup: %s\n%s\ncache: {start: %s, %s}\nstrategies: [%s]"
 			// Hot keys that start together keep expiring together, so the cold run spans whole TTLs.
 			seeds := 2
-			if strings.HasPrefix(c.name, "cache-aside") {
-				seeds = 10 // its stale reads come in rare, long bursts
+			if strings.HasPrefix(c.name, "cache-aside") || strings.Contains(c.cache, "noeviction") {
+				seeds = 10 // its stale reads come in rare, long bursts, or from the few hot rows that got in
 			}
 			cold := only(t, format, seeds, "100s", "100s", c.traffic, "cold", c.cache, c.strategy)
 			warm := only(t, format, 8*seeds, "4s", "0s", c.traffic, "warm", c.cache, c.strategy)
@@ -115,7 +115,7 @@ func TestWarmStartFollowsWhatTheTrafficImplies(t *testing.T) {
 		"some read-backs":                  "workload: {rate: 500/s, mix: {read: 50%, update: 50%}, read_back: 50%}",
 		"the latest rows":                  "workload: {rate: 500/s, popularity: latest, mix: {read: 80%, insert: 20%}}",
 	} {
-		const format = "runs: 4\nduration: 10s\nwarmup: %s\ndata: {keys: 10k}\n%s\ncache: {start: %s}\nstrategies: [{pattern: cache-aside, ttl: 30s}]"
+		const format = "runs: 20\nduration: 10s\nwarmup: %s\ndata: {keys: 10k}\n%s\ncache: {start: %s}\nstrategies: [{pattern: cache-aside, ttl: 30s}]"
 		cold, warm := only(t, format, "100s", traffic, "cold"), only(t, format, "0s", traffic, "warm")
 		near(t, name+": hit ratio", warm.Get("hit_ratio"), cold.Get("hit_ratio"), 0.01)
 		near(t, name+": requests", warm.Get("requests"), cold.Get("requests"), 0.05*cold.Get("requests"))

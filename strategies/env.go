@@ -118,8 +118,7 @@ func (e Env) send(kind tape.Kind, job Job, message Message, after time.Duration)
 }
 
 func (e Env) call(call *tape.Call) *tape.Answer {
-	print := tape.Print(call.Target, call.Verb, call.Key, call.Value, call.TTL) + uint64(call.Kind)<<56 + uint64(call.Count)*13 + uint64(len(call.Items)+len(call.Writes))<<20
-	if answer := e.tape.Known(print); answer != nil {
+	if answer := e.tape.Known(call.Print()); answer != nil {
 		return answer
 	}
 	e.tape.Call = *call

@@ -9,7 +9,7 @@ var patternRows = map[string]row{
 		trial{slowWrites, "delete-first", plain, "stale_reads"},
 	},
 	"delete-in-transaction": {
-		trial{slowWrites, "delete-in-transaction", "delete-first", "stale_reads"},
+		trial{slowWrites.with("duration: 200s"), "delete-in-transaction", "delete-first", "stale_reads"},
 		trial{hotWrites.with("db: {read: 100us}"), "delete-in-transaction", plain, "stale_reads"},
 	},
 	"double-delete": {

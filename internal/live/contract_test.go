@@ -54,8 +54,8 @@ func pick[T any](clauses map[string]T, env s.Env) (name string, clause T) {
 }
 
 func (c *contract) Build(b *s.Builder) {
-	tell := func(clause string, err error) {
-		if found, ok := witnesses.Load(c.Test); ok && !errors.Is(err, tape.ErrParked) {
+	tell := func(env s.Env, clause string, err error) {
+		if found, ok := witnesses.Load(c.Test); ok && !errors.Is(env.Sleep(0), tape.ErrParked) {
 			w := found.(witness)
 			if w.kept[clause]++; err != nil {
 				w.Errorf("%s: %v", clause, err)
@@ -67,7 +67,7 @@ func (c *contract) Build(b *s.Builder) {
 	b.Steps.Read = func(env s.Env, _ s.Key) (s.Value, error) {
 		store, id := pick(stores, env)
 		name, clause := pick(storeClauses, env)
-		tell(store+" "+name, clause(env, env.Store(id), rows.NewKey(0, uint64(env.Token())).In(rows.NoteSpace, 0)))
+		tell(env, store+" "+name, clause(env, env.Store(id), rows.NewKey(0, uint64(env.Token())).In(rows.NoteSpace, 0)))
 		return s.Default(), nil
 	}
 	b.Steps.Write = func(env s.Env, w s.Write) error {
@@ -76,7 +76,7 @@ func (c *contract) Build(b *s.Builder) {
 		}
 		defer env.Table(writing).Delete(w.Key)
 		name, clause := pick(dbClauses, env)
-		tell(name, writeIsKept(env.DB(), w, clause))
+		tell(env, name, writeIsKept(env.DB(), w, clause))
 		return nil
 	}
 }

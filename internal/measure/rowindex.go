@@ -65,3 +65,15 @@ func (t *Truth) Prefetch(keys []uint64) (loaded uint32) {
 	}
 	return loaded
 }
+
+// PrefetchTracked is Prefetch for rows that are about to be written, whose whole record is needed.
+func (t *Truth) PrefetchTracked(keys []uint64) (loaded uint32) {
+	for _, key := range keys {
+		loaded += t.index.ids.Touch(key)
+	}
+	for _, key := range keys {
+		r := t.rows.At(t.index.ids.Peek(key))
+		loaded += uint32(r.key) + uint32(r.pending)
+	}
+	return loaded
+}

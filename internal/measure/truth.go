@@ -69,6 +69,7 @@ type row struct {
 // NewTruth returns the truth about data with the given numbers of rows, on a runtime's clock.
 func NewTruth(meter *Meter, now *time.Duration, origin Origin, keys []uint64) *Truth {
 	t := &Truth{meter: meter, now: now, origin: origin, index: newRowIndex(keys[0]), frontier: keys, watchers: map[uint32][]watcher{}}
+	t.rows.Reserve(1)
 	t.copies.Reserve(1)
 	t.copies.At(0).staleSince = never
 	return t

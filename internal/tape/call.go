@@ -127,6 +127,14 @@ func Print(target uint8, verb Verb, key rows.Key, value rows.Value, ttl time.Dur
 	return uint64(key)*0x9e3779b97f4a7c15 + value.Digest() + uint64(ttl)*11 + uint64(verb)<<40 + uint64(target)<<48
 }
 
+// Print returns a fingerprint of any call.
+func (c *Call) Print() uint64 { return c.print() + uint64(len(c.Items)+len(c.Writes))<<20 }
+
+// print leaves out Items and Writes, which only a bulk call sets.
+func (c *Call) print() uint64 {
+	return Print(c.Target, c.Verb, c.Key, c.Value, c.TTL) + uint64(c.Kind)<<56 + uint64(c.Count)*13
+}
+
 // QueryPrint returns a fingerprint of a query on one row.
 func QueryPrint(kind Kind, key rows.Key, value rows.Value) uint64 {
 	return Print(0, 0, key, value, 0) + uint64(kind)<<56

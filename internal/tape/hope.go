@@ -52,12 +52,14 @@ func (t *Tape) Settled() bool { return t.idle == 0 }
 // HasErrands reports whether a fulfilled hope has any.
 func (t *Tape) HasErrands() bool { return len(t.errands) > 0 }
 
-// RunErrands hands each errand to the runtime, which must answer at once.
+// RunErrands hands each errand to the runtime, which must answer at once. It leaves the log as
+// another run of the handler would.
 func (t *Tape) RunErrands() {
 	for i := range t.errands {
 		errand, call := &t.errands[i], &t.Call
 		call.Set(errand.Kind, errand.Target, errand.Verb, errand.Key, errand.Value, errand.TTL)
 		call.Err, call.Count = errand.Err, errand.Count
+		t.print = call.print()
 		t.Host.Perform()
 	}
 }

@@ -7,7 +7,7 @@ import (
 	"time"
 )
 
-func TestNextIsWhatPopGives(t *testing.T) {
+func TestNextIsWhatComesDue(t *testing.T) {
 	source := rand.New(rand.NewPCG(1, 2))
 	q, now := New(-time.Second, time.Microsecond), -time.Second
 	for range 10_000 {
@@ -15,9 +15,9 @@ func TestNextIsWhatPopGives(t *testing.T) {
 			q.Push(now+time.Duration(source.Int64N(1<<source.IntN(30))), 0)
 		}
 		next, limit := q.Next(), now+time.Duration(source.Int64N(1<<source.IntN(28)))
-		at, _, ok := q.Pop(limit)
+		at, _, ok := pop(q, limit)
 		if ok != (next <= limit) || ok && at != next {
-			t.Fatalf("Next gave %v, and Pop(%v) gave %v, %v", next, limit, at, ok)
+			t.Fatalf("Next gave %v, and Due(%v) gave %v, %v", next, limit, at, ok)
 		}
 		now = min(next, limit)
 	}

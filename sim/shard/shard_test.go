@@ -2,6 +2,7 @@ package shard
 
 import (
 	"math"
+	"slices"
 	"testing"
 
 	"github.com/cachedrill/cachedrill/rows"
@@ -40,6 +41,25 @@ func TestAFailedNodesKeysSpreadOverTheOthers(t *testing.T) {
 		}
 		if taken[0] != 0 || min(taken[1], taken[2], taken[3]) < keys/12/2 {
 			t.Errorf("%s: the nodes took %v", name, taken)
+		}
+	}
+}
+
+func TestANodesSpanIsTheRowsThatItOwns(t *testing.T) {
+	for _, count := range []uint64{1, 5, 1000, keys} {
+		for _, nodes := range []int{1, 3, 12} {
+			m, owned := New("slots", nodes, []uint64{count}), make([]float64, nodes)
+			for key := range count {
+				node := m.Owner(rows.Key(key))
+				owned[node]++
+				if span := Span(m, node); span.Place(key) < span.From || span.Place(key) >= span.To {
+					t.Fatalf("%d keys on %d nodes: key %d lies outside the span of its node", count, nodes, key)
+				}
+			}
+			fair := float64(count) / float64(nodes)
+			if spread := slices.Max(owned) - slices.Min(owned); spread > 1+3*math.Sqrt(fair) {
+				t.Errorf("%d keys on %d nodes are dealt out as %v", count, nodes, owned)
+			}
 		}
 	}
 }
