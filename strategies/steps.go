@@ -94,14 +94,14 @@ func (s *Steps) Lookup(env Env, key Key) (Value, bool, error) {
 	return reply.Value, reply.Found, nil
 }
 
-// command is Command with everything in registers, which matters on the path of every miss.
-func (s *Steps) command(env Env, verb Verb, key Key, value Value, ttl time.Duration, token uint32) (was Value, found, done bool, err error) {
+// command is Command for a change, with everything in registers, which matters on the path of every miss.
+func (s *Steps) command(env Env, verb Verb, key Key, value Value, ttl time.Duration, token uint32) (done bool, err error) {
 	if !s.wrappedCommands {
 		answer := env.Cache().do(verb, key, value, ttl, token)
-		return answer.Value, answer.Found, answer.Done, answer.Err.OrNil()
+		return answer.Done, answer.Err.OrNil()
 	}
 	reply, err := s.Command(env, Command{Verb: verb, Token: token, Key: key, Value: value, TTL: ttl})
-	return reply.Value, reply.Found, reply.Done, err
+	return reply.Done, err
 }
 
 func commandToCache(env Env, c Command) (Reply, error) {
@@ -160,9 +160,9 @@ func (s *Steps) fill(env Env, fill Fill) (bool, error) {
 func (s *Steps) store(env Env, verb Verb, key Key, value Value, ttl time.Duration, token uint32) (stored bool, err error) {
 	switch {
 	case ttl != 0:
-		_, _, stored, err = s.command(env, verb, key, value, ttl, token)
+		stored, err = s.command(env, verb, key, value, ttl, token)
 	case verb == SetWithLease:
-		_, _, _, err = s.command(env, ReleaseLease, key, Value{}, 0, token)
+		_, err = s.command(env, ReleaseLease, key, Value{}, 0, token)
 	}
 	return stored, err
 }
@@ -176,8 +176,7 @@ func (s *Steps) change(env Env, change Fill) (bool, error) {
 		// Nothing caches absence, so a deleted row leaves the cache.
 		change = Fill{Verb: Delete, Key: change.Key}
 	}
-	_, _, done, err := s.command(env, change.Verb, change.Key, Value{}, change.TTL, change.Token)
-	return done, err
+	return s.command(env, change.Verb, change.Key, Value{}, change.TTL, change.Token)
 }
 
 // Common holds the options that every pattern takes. A pattern's options struct embeds it.
