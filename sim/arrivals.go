@@ -26,8 +26,10 @@ type window struct {
 	trips [windowSize]int64
 
 	whereabouts
-	victims whereabouts
-	loaded  uint32 // keeps the loads of prefetch from being optimised away
+	victims       whereabouts
+	written, read [windowSize]uint64 // the keys of the other requests
+	tiers         [windowSize]*table // of those that are read
+	loaded        uint32             // keeps the loads of prefetch from being optimised away
 }
 
 // whereabouts are some keys, each with its node and the slot that is likely to be its entry's.

@@ -31,6 +31,7 @@ type cluster struct {
 	free            bool          // nodes are infinitely fast
 	sharing         bool
 	tripMark        uint64
+	blockForms      []rows.Key // the space and part of each size of block that it has held
 	involved        []*node
 
 	*scenario.Cache
@@ -88,11 +89,8 @@ func (c *cluster) build(w *world) {
 	for _, k := range w.kinds {
 		c.buildServers(k)
 	}
-	if !c.mobile {
-		w.truth.OnTrack = c.reportCopies
-		if len(c.groups) == 1 && config.Replicas == 0 {
-			c.only = c.nodes[0]
-		}
+	if !c.mobile && len(c.groups) == 1 && config.Replicas == 0 {
+		c.only = c.nodes[0]
 	}
 	w.conditions.CacheSize.Changed = c.resize
 }
@@ -210,17 +208,6 @@ func (c *cluster) route(key rows.Key, plainRead bool) *node {
 		}
 	}
 	return chosen
-}
-
-// reportCopies tells the truth of a row's entries, now that it tracks the row.
-func (c *cluster) reportCopies(key rows.Key) {
-	for _, n := range c.groups[c.owner(key)].members {
-		if slot := n.index.Get(uint64(key)); slot != 0 && n.tracking == trackedLazily {
-			if e := n.entries.At(slot); e.state&filled != 0 && holdsRow(key, e.value) {
-				e.copy = c.w.truth.AddCopy(key, e.value, n.servable)
-			}
-		}
-	}
 }
 
 // expireRow ends the freshness of a row's entries in every tier.

@@ -13,15 +13,16 @@ import (
 
 // instance is one process of the service.
 type instance struct {
-	w        *world
-	index    int
-	requests int // that it holds, waiting or not
-	jobs     int // that have started
-	busy     int64
-	queue    flat.Queue[ref] // for a worker
-	frozen   []ref
-	tables   []*table // by kind.firstStore plus store id; each is made when first used
-	memory   usage
+	w         *world
+	index     int
+	requests  int // that it holds, waiting or not
+	jobs      int // that have started
+	busy      int64
+	queue     flat.Queue[ref] // for a worker
+	frozen    []ref
+	tables    []*table // by kind.firstStore plus store id; each is made when first used
+	firstTier *table   // of those that hold rows
+	memory    usage
 
 	crashed, restarting, stopped bool
 	relayedUntil                 time.Duration

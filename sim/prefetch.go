@@ -15,19 +15,38 @@ func (w *world) prefetch(win *window) {
 		win.locate(c)
 	}
 	win.loaded += w.truth.Prefetch(keys)
-	written := win.victims.keys[:0]
-	for _, i := range win.others[:win.otherCount] {
-		if a := &win.arrivals[i]; a.Op != rows.Read {
-			written = append(written, uint64(a.Key))
-		}
-	}
-	win.loaded += w.truth.PrefetchTracked(written)
+	w.prefetchOthers(win)
 	if w.filter != nil && w.filter.bloom.shared {
 		win.loaded += w.filter.bloom.prefetch(keys)
 	}
 	if len(keys) >= len(c.nodes) {
 		win.loadVictims(c)
 	}
+}
+
+// prefetchOthers loads, for the requests that are no lookups, the record of each row that is written,
+// and the entry that each read would find in its instance's first tier.
+func (w *world) prefetchOthers(win *window) {
+	written, read, tiers := &win.written, &win.read, &win.tiers
+	writes, reads := 0, 0
+	for _, i := range win.others[:win.otherCount] {
+		a := &win.arrivals[i]
+		if a.Op != rows.Read {
+			written[writes] = uint64(a.Key)
+			writes++
+		} else if in := w.pick(routeOf(a)); in != nil && in.firstTier != nil {
+			read[reads], tiers[reads] = uint64(a.Key), in.firstTier
+			reads++
+		}
+	}
+	loaded := w.truth.PrefetchTracked(written[:writes])
+	for i, key := range read[:reads] {
+		loaded += tiers[i].index.Hashed().Touch(key)
+	}
+	for i, key := range read[:reads] {
+		loaded += tiers[i].entries.At(tiers[i].index.Hashed().Peek(key)).bytes
+	}
+	win.loaded += loaded
 }
 
 // locateOn is locate for a lone node, in loops so short that twice as many loads are under way.

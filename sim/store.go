@@ -50,7 +50,7 @@ type tracking uint8
 const (
 	untracked tracking = iota // it holds no rows
 	tracked
-	trackedLazily // only once the row is written: the cluster can find its entry again
+	trackedLazily // only once the row is written: reportCopies can find its entry again
 )
 
 // store is the memory of a cache node, a local tier or a table.

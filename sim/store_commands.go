@@ -1,6 +1,7 @@
 package sim
 
 import (
+	"slices"
 	"time"
 
 	"github.com/cachedrill/cachedrill/internal/tape"
@@ -198,6 +199,9 @@ func (s *store) putBlock(key rows.Key, whole rows.Value, expires time.Duration, 
 		s.blocks = map[uint32][]field{}
 	}
 	s.blocks[slot] = fields
+	if c, form := &s.w.cache, key-key.Row(); !slices.Contains(c.blockForms, form) {
+		c.blockForms = append(c.blockForms, form)
+	}
 	for i := range fields {
 		if f := &fields[i]; f.found {
 			f.copy = s.addCopy(key+rows.Key(i), f.value, s.entries.At(slot))

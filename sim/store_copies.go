@@ -33,10 +33,45 @@ func (s *store) addCopy(key rows.Key, value rows.Value, e *entry) measure.Copy {
 		}
 		s.observeCopy(history.Stored, key, value, e, why)
 	}
-	if s.tracking == trackedLazily && key == e.key && key.Space() == rows.RowSpace {
-		return s.w.truth.AddCopyIfTracked(key, value, servable)
+	if s.tracking == trackedLazily && (key.Space() == rows.RowSpace || e.state&block != 0 && s.node != nil) {
+		return s.w.truth.AddCopyIfTracked(key.Row(), value, servable)
 	}
 	return s.w.truth.AddCopy(key.Row(), value, servable)
+}
+
+// reportCopies tells the truth of the copies that were tracked lazily, now that it tracks their row.
+func (w *world) reportCopies(key rows.Key) {
+	for _, tb := range w.lazyTables {
+		tb.reportCopy(key)
+	}
+	c := &w.cache
+	if c.mobile {
+		return
+	}
+	for _, n := range c.groups[c.owner(key)].members {
+		n.reportCopy(key)
+	}
+	for _, form := range c.blockForms {
+		for _, n := range c.groups[c.owner(key|form)].members {
+			n.reportField(key | form)
+		}
+	}
+}
+
+func (s *store) reportCopy(key rows.Key) {
+	if slot := s.index.Get(uint64(key)); slot != 0 {
+		if e := s.entries.At(slot); e.state&filled != 0 && holdsRow(key, e.value) {
+			e.copy = s.w.truth.AddCopy(key, e.value, s.servable)
+		}
+	}
+}
+
+func (s *store) reportField(key rows.Key) {
+	if slot := s.index.Get(uint64(entryKey(key))); slot != 0 && s.entries.At(slot).state&block != 0 {
+		if f := &s.blocks[slot][key-entryKey(key)]; f.found {
+			f.copy = s.w.truth.AddCopy(key.Row(), f.value, s.servable)
+		}
+	}
 }
 
 // eachCopy visits the rows that an entry holds.

@@ -25,6 +25,9 @@ const (
 	memberBytes   = 8
 )
 
+// With more instances than this, asking each for a written row costs more than tracking every copy.
+const mostLazyInstances = 64
+
 // namedKeys are the low numbers by which strategies name their notes.
 const namedKeys = 4
 
@@ -69,6 +72,13 @@ func (w *world) newTable(spec *strategies.StoreSpec, in *instance) *table {
 			tb.usage.add(0, int64(spec.Bits/8))
 			w.filter = cmp.Or(w.filter, tb)
 		}
+	}
+	if tb.tracking == tracked && len(w.instances) <= mostLazyInstances {
+		tb.tracking, w.lazyTables = trackedLazily, append(w.lazyTables, tb)
+	}
+	if tb.tracking != untracked && in.firstTier == nil {
+		in.firstTier = tb
+		tb.entries.Reserve(1)
 	}
 	tb.limit(spec.Capacity, "lru")
 	if w.tables = append(w.tables, tb); w.live != nil {

@@ -45,7 +45,8 @@ type world struct {
 	instances  []*instance
 	accepting  []*instance
 	tables     []*table
-	filter     *table // the first Bloom filter, whose memory the other instances' are likely to share
+	lazyTables []*table // those that are trackedLazily
+	filter     *table   // the first Bloom filter, whose memory the other instances' are likely to share
 	cache      cluster
 	db         database
 	mail       mail
@@ -118,6 +119,7 @@ func newWorld(ctx context.Context, config Config) (*world, error) {
 	}
 	w.meter = measure.NewMeter(config.Duration, lanes, config.Scopes)
 	w.truth = measure.NewTruth(w.meter, &w.now, w.population, w.rowCounts())
+	w.truth.OnTrack = w.reportCopies
 	w.buildInstances()
 	w.cache.build(w)
 	w.db.build(w)
