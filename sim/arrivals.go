@@ -13,7 +13,7 @@ import (
 // arrivalBatch is how many arrivals are made at a time, and windowSize how many a window has at most.
 const (
 	arrivalBatch = 1024
-	windowSize   = 256
+	windowSize   = 256 // so that a byte indexes it
 )
 
 // window is some successive arrivals. Its lists hold indexes into them.
@@ -23,20 +23,10 @@ type window struct {
 	lookups, others         [windowSize]uint8
 	lookupCount, otherCount int
 
-	trips [windowSize]int64
-
-	whereabouts
-	victims       whereabouts
-	written, read [windowSize]uint64 // the keys of the other requests
-	tiers         [windowSize]*table // of those that are read
-	loaded        uint32             // keeps the loads of prefetch from being optimised away
-}
-
-// whereabouts are some keys, each with its node and the slot that is likely to be its entry's.
-type whereabouts struct {
-	keys  [windowSize]uint64
-	nodes [windowSize]*node
-	slots [windowSize]uint32
+	keys        [windowSize]uint64
+	nodes       [windowSize]*node // that own the keys
+	likelySlots [windowSize]uint32
+	trips       [windowSize]int64 // by place in lookups
 }
 
 // play runs until the generator's last arrival is under way.
@@ -53,6 +43,7 @@ func (w *world) playArrivals(arrivals []workload.Arrival) {
 	for len(arrivals) > 0 {
 		w.runUntil(arrivals[0].At)
 		taken := win.open(arrivals, min(w.nextCallback(), w.now+w.calendar.Reach()/2), w.lookupKinds())
+		win.locate(&w.cache)
 		w.prefetch(win)
 		w.sendLookups(win)
 		for _, i := range win.others[:win.otherCount] {
@@ -98,4 +89,16 @@ func (win *window) open(arrivals []workload.Arrival, end time.Duration, lookupKi
 	}
 	win.arrivals, win.size, win.lookupCount, win.otherCount = arrivals, min(taken, windowSize), lookups, others
 	return taken
+}
+
+func (win *window) locate(c *cluster) {
+	if c.only != nil {
+		for i := 0; i < windowSize && win.nodes[i] == nil; i++ {
+			win.nodes[i] = c.only // once and for all
+		}
+		return
+	}
+	for i, key := range win.keys[:win.size] {
+		win.nodes[i] = c.groups[c.shards.Owner(rows.Key(key))].primary
+	}
 }

@@ -41,7 +41,6 @@ type cluster struct {
 	size     int
 	shards   shard.Map
 	bypassed int  // groups that clients route around
-	direct   bool // nodes find their rows without hashing
 	mobile   bool // a key's node can change
 
 	primaries, others usage

@@ -36,7 +36,7 @@ func (w *world) sendLookups(win *window) {
 		l.trip = time.Duration(trips[nth])
 		l.lane = a.Stream
 		l.route = routeOf(a)
-		l.likelySlot = win.slots[i]
+		l.likelySlot = win.likelySlots[i]
 		l.tally, l.node = &tallies[a.Stream], win.nodes[i]
 		l.tally.Arrive()
 	}

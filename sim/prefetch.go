@@ -1,124 +1,134 @@
 package sim
 
+// This file loads the memory that a window will need. Go has no prefetch instruction, but the
+// processor overlaps the loads of a short loop. Nothing here changes a figure.
+
 import (
 	"github.com/cachedrill/cachedrill/rows"
 	"github.com/cachedrill/cachedrill/sim/evict"
 )
 
-// prefetch finds each key's node and likely entry, and so loads the memory that the window will
-// need. Go has no prefetch instruction, but the processor overlaps the loads of a short loop.
+type prefetcher struct {
+	loaded uint32 // keeps the loads from being optimised away
+	filter *table // the first Bloom filter, whose memory the other instances' are likely to share
+
+	keys   [windowSize]uint64
+	stores [windowSize]*store
+	slots  [windowSize]uint32
+}
+
+// prefetch also gives each of the window's keys its likely slot.
 func (w *world) prefetch(win *window) {
-	c, keys := &w.cache, win.keys[:win.size]
-	if c.only != nil && c.direct {
-		win.locateOn(c.only)
+	p, keys := &w.prefetcher, win.keys[:win.size]
+	if only := w.cache.only; only != nil && only.index.Direct() {
+		p.loadOwnEntries(&only.store, keys, win.likelySlots[:])
 	} else {
-		win.locate(c)
+		for i, n := range win.nodes[:win.size] {
+			p.stores[i] = &n.store
+		}
+		p.loadEntries(keys, win.likelySlots[:])
 	}
-	win.loaded += w.truth.Prefetch(keys)
-	w.prefetchOthers(win)
-	if w.filter != nil && w.filter.bloom.shared {
-		win.loaded += w.filter.bloom.prefetch(keys)
+	p.loaded += w.truth.Prefetch(keys)
+	if p.filter != nil && p.filter.bloom.shared {
+		p.loaded += p.filter.bloom.prefetch(keys)
 	}
-	if len(keys) >= len(c.nodes) {
-		win.loadVictims(c)
+	w.prefetchWrites(win)
+	if len(w.lazyTables) > 0 {
+		w.prefetchTiers(win)
+	}
+	if win.size >= len(w.cache.nodes)+len(w.lazyTables) {
+		w.prefetchVictims()
 	}
 }
 
-// prefetchOthers loads, for the requests that are no lookups, the record of each row that is written,
-// and the entry that each read would find in its instance's first tier.
-func (w *world) prefetchOthers(win *window) {
-	written, read, tiers := &win.written, &win.read, &win.tiers
-	writes, reads := 0, 0
-	for _, i := range win.others[:win.otherCount] {
-		a := &win.arrivals[i]
-		if a.Op != rows.Read {
-			written[writes] = uint64(a.Key)
-			writes++
-		} else if in := w.pick(routeOf(a)); in != nil && in.firstTier != nil {
-			read[reads], tiers[reads] = uint64(a.Key), in.firstTier
-			reads++
-		}
-	}
-	loaded := w.truth.PrefetchTracked(written[:writes])
-	for i, key := range read[:reads] {
-		loaded += tiers[i].index.Hashed().Touch(key)
-	}
-	for i, key := range read[:reads] {
-		loaded += tiers[i].entries.At(tiers[i].index.Hashed().Peek(key)).bytes
-	}
-	win.loaded += loaded
-}
-
-// locateOn is locate for a lone node, in loops so short that twice as many loads are under way.
-func (win *window) locateOn(n *node) {
-	if win.nodes[windowSize-1] != n {
-		for i := range win.nodes {
-			win.nodes[i] = n
-		}
-	}
-	n.index.OwnAll(win.keys[:win.size], win.slots[:])
-	var loaded uint32
-	for _, slot := range win.slots[:win.size] {
-		loaded += n.entries.At(slot).bytes
-	}
-	win.loaded += loaded
-}
-
-func (win *window) locate(c *cluster) {
-	keys := win.keys[:win.size]
-	nodes, slots := win.nodes[:len(keys)], win.slots[:len(keys)]
-	for i, key := range keys {
-		if nodes[i] = c.only; c.only == nil {
-			nodes[i] = c.groups[c.shards.Owner(rows.Key(key))].primary
-		}
-	}
-	if c.direct {
+// loadEntries finds each key's likely slot in its store, and loads that entry.
+func (p *prefetcher) loadEntries(keys []uint64, slots []uint32) {
+	stores, slots := p.stores[:len(keys)], slots[:len(keys)]
+	if len(keys) > 0 && stores[0].index.Direct() {
 		for i, key := range keys {
-			slots[i] = nodes[i].index.Own(key)
+			slots[i] = stores[i].index.Own(key)
 		}
 	} else {
-		win.loadCells(keys, nodes, false)
+		p.loadCells(keys)
 		for i, key := range keys {
-			slots[i] = nodes[i].index.Hashed().Peek(key)
+			slots[i] = stores[i].index.Hashed().Peek(key)
 		}
 	}
 	var loaded uint32
 	for i, slot := range slots {
-		loaded += nodes[i].entries.At(slot).bytes
+		loaded += stores[i].entries.At(slot).bytes
 	}
-	win.loaded += loaded
+	p.loaded += loaded
 }
 
-// loadCells loads where each key's node would look for it.
-func (win *window) loadCells(keys []uint64, nodes []*node, direct bool) {
+// loadOwnEntries is loadEntries for one store, in loops so short that more loads are under way.
+func (p *prefetcher) loadOwnEntries(s *store, keys []uint64, slots []uint32) {
+	s.index.OwnAll(keys, slots)
 	var loaded uint32
-	for i, key := range keys {
-		if index := &nodes[i].index; direct {
-			loaded += index.Own(key)
-		} else {
-			loaded += index.Hashed().Touch(key)
-		}
+	for _, slot := range slots[:len(keys)] {
+		loaded += s.entries.At(slot).bytes
 	}
-	win.loaded += loaded
+	p.loaded += loaded
 }
 
-// loadVictims loads the entries that are next to be evicted, somewhat more than went since last time.
-func (win *window) loadVictims(c *cluster) {
-	v, count := &win.victims, 0
-	for _, n := range c.nodes {
-		if n.evicted == 0 {
-			continue
+// loadCells loads where each key's store would look for it.
+func (p *prefetcher) loadCells(keys []uint64) {
+	var loaded uint32
+	for i, s := range p.stores[:len(keys)] {
+		if s.index.Direct() {
+			loaded += s.index.Own(keys[i])
+		} else {
+			loaded += s.index.Hashed().Touch(keys[i])
 		}
-		if policy, ok := n.policy.(evict.Foreseeing); ok {
-			for range policy.Oldest(n.evicted*9/8+2, v.slots[count:]) {
-				v.nodes[count] = n
+	}
+	p.loaded += loaded
+}
+
+func (w *world) prefetchWrites(win *window) {
+	p := &w.prefetcher
+	keys := p.keys[:0]
+	for _, i := range win.others[:win.otherCount] {
+		if a := &win.arrivals[i]; a.Op != rows.Read {
+			keys = append(keys, uint64(a.Key))
+		}
+	}
+	p.loaded += w.truth.PrefetchTracked(keys)
+}
+
+// prefetchTiers loads what each request that is no lookup would find in its instance's first tier.
+func (w *world) prefetchTiers(win *window) {
+	p := &w.prefetcher
+	keys := p.keys[:0]
+	for _, i := range win.others[:win.otherCount] {
+		a := &win.arrivals[i]
+		if in := w.pick(routeOf(a)); in != nil && in.firstTier != nil {
+			p.stores[len(keys)] = &in.firstTier.store
+			keys = append(keys, uint64(a.Key))
+		}
+	}
+	p.loadEntries(keys, p.slots[:])
+}
+
+// prefetchVictims loads the entries that are next to be evicted, somewhat more than went since last time.
+func (w *world) prefetchVictims() {
+	p, count := &w.prefetcher, 0
+	foresee := func(s *store) {
+		if policy, ok := s.policy.(evict.Foreseeing); ok && s.evicted > 0 {
+			for range policy.Oldest(s.evicted*9/8+2, p.slots[count:]) {
+				p.stores[count] = s
 				count++
 			}
 		}
-		n.evicted = 0
+		s.evicted = 0
 	}
-	for i, slot := range v.slots[:count] {
-		v.keys[i] = uint64(v.nodes[i].entries.At(slot).key)
+	for _, n := range w.cache.nodes {
+		foresee(&n.store)
 	}
-	win.loadCells(v.keys[:count], v.nodes[:count], c.direct)
+	for _, tb := range w.lazyTables {
+		foresee(&tb.store)
+	}
+	for i, slot := range p.slots[:count] {
+		p.keys[i] = uint64(p.stores[i].entries.At(slot).key)
+	}
+	p.loadCells(p.keys[:count])
 }

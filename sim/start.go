@@ -83,7 +83,6 @@ func (w *world) reserve(entries float64) {
 			n.reserve(int(entries)/w.cache.size+1, span)
 		}
 	}
-	w.cache.direct = w.cache.nodes[0].index.Direct()
 }
 
 // freeMemoryBefore returns garbage to the system, if the cache is large enough for that to matter.

@@ -70,7 +70,7 @@ func (w *world) newTable(spec *strategies.StoreSpec, in *instance) *table {
 		if spec.Bits > 0 {
 			tb.bloom = newBloomFilter(spec.Bits, spec.Hashes)
 			tb.usage.add(0, int64(spec.Bits/8))
-			w.filter = cmp.Or(w.filter, tb)
+			w.prefetcher.filter = cmp.Or(w.prefetcher.filter, tb)
 		}
 	}
 	if tb.tracking == tracked && len(w.instances) <= mostLazyInstances {
@@ -110,7 +110,7 @@ func (tb *table) copyFrom(other *table) {
 func (t *task) useTable() bool {
 	call := &t.Call
 	if t.callsServer() {
-		panic(tape.Misuse("it used a cache server as a table"))
+		panic(tape.NoTable)
 	}
 	tb := t.instance.table(t.kind, call.Target)
 	switch call.Kind {

@@ -46,11 +46,11 @@ type world struct {
 	accepting  []*instance
 	tables     []*table
 	lazyTables []*table // those that are trackedLazily
-	filter     *table   // the first Bloom filter, whose memory the other instances' are likely to share
 	cache      cluster
 	db         database
 	mail       mail
 	window     window
+	prefetcher prefetcher
 
 	plainKinds     uint64 // a bit for each kind of data whose reads begin as lookups
 	loopingClients int64

@@ -60,6 +60,8 @@ func (t *Tape) RunErrands() {
 		call.Set(errand.Kind, errand.Target, errand.Verb, errand.Key, errand.Value, errand.TTL)
 		call.Err, call.Count = errand.Err, errand.Count
 		t.print = call.print()
-		t.Host.Perform()
+		if !t.Host.Perform() {
+			panic(NoTable)
+		}
 	}
 }

@@ -57,6 +57,9 @@ func (m Misuse) Error() string { return string(m) }
 // Impure says that a handler did not repeat itself.
 const Impure Misuse = "it made different calls when given the same answers, so it keeps state outside Env"
 
+// NoTable says that a handler took a cache server for a table.
+const NoTable Misuse = "it used a cache server as a table"
+
 var parkedAnswer = Answer{Err: ErrParked}
 
 // Clear forgets all answers, for a new handler.
