@@ -65,7 +65,7 @@ func (c *cluster) build(w *world) {
 		w: w, Cache: config, trips: random.NewStream(random.NewSampler(config.Latency), w.source("cache")), replicaRand: w.source("cache replicas"),
 		timeout: config.Timeout, patience: min(config.Timeout, w.System.App.Timeout),
 		opTime: config.OpTime, byteTime: float64(time.Second) / float64(config.Bandwidth),
-		size: config.Nodes, shards: shard.New(config.Sharding, config.Nodes, w.rowCounts()),
+		size: config.Nodes, shards: shard.New(config.Sharding, config.Nodes, most, w.rowCounts()),
 		mobile: config.WhenDown != "miss" || faults.Resizes(w.Faults),
 	}
 	c.lookupRand = w.source("lookups")

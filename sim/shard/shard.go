@@ -2,9 +2,6 @@
 package shard
 
 import (
-	"math/bits"
-
-	"github.com/cachedrill/cachedrill/internal/flat"
 	"github.com/cachedrill/cachedrill/internal/random"
 	"github.com/cachedrill/cachedrill/rows"
 )
@@ -17,8 +14,9 @@ type Map interface {
 	Resized(nodes int) Map
 }
 
-// New returns a sharding by its name in a scenario. keys gives the rows of each kind of data.
-func New(name string, nodes int, keys []uint64) Map {
+// New returns a sharding by its name in a scenario, for a cluster that may grow to mostNodes.
+// keys gives the rows of each kind of data.
+func New(name string, nodes, mostNodes int, keys []uint64) Map {
 	switch name {
 	case "ring":
 		return newRing(nodes)
@@ -27,8 +25,7 @@ func New(name string, nodes int, keys []uint64) Map {
 	case "range":
 		return ranges{nodes, keys}
 	default:
-		order := flat.NewScatter(keys[0])
-		return (&slots{order: order, width: uint8(bits.Len64(order.Size() - 1))}).Resized(nodes)
+		return newSlots(keys[0], mostNodes).Resized(nodes)
 	}
 }
 

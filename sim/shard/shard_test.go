@@ -17,7 +17,7 @@ func TestGrowingByOneNodeMovesWhatTheoryGives(t *testing.T) {
 		for name, want := range map[string]struct{ moved, within float64 }{
 			"ring": {fair, 3 * fair / math.Sqrt(pointsPerNode)}, "slots": {fair, 0.007}, "modulo": {1 - fair, 0.007}, "range": {0.5, 0.001},
 		} {
-			before := New(name, n, []uint64{keys})
+			before := New(name, n, n+1, []uint64{keys})
 			after, moved := before.Resized(n+1), 0.0
 			for key := range rows.Key(keys) {
 				if before.Owner(key) != after.Owner(key) {
@@ -33,7 +33,7 @@ func TestGrowingByOneNodeMovesWhatTheoryGives(t *testing.T) {
 
 func TestAFailedNodesKeysSpreadOverTheOthers(t *testing.T) {
 	for _, name := range []string{"ring", "slots", "modulo", "range"} {
-		m, taken := New(name, 4, []uint64{keys}), make([]int, 4)
+		m, taken := New(name, 4, 4, []uint64{keys}), make([]int, 4)
 		for key := range rows.Key(keys) {
 			if m.Owner(key) == 0 {
 				taken[Fallback(m, key, 4, func(node int) bool { return node != 0 })]++
@@ -46,19 +46,37 @@ func TestAFailedNodesKeysSpreadOverTheOthers(t *testing.T) {
 }
 
 func TestANodesSpanIsTheRowsThatItOwns(t *testing.T) {
-	for _, count := range []uint64{1, 5, 1000, keys} {
-		for _, nodes := range []int{1, 3, 12} {
-			m, owned := New("slots", nodes, []uint64{count}), make([]float64, nodes)
-			for key := range count {
-				node := m.Owner(rows.Key(key))
-				owned[node]++
-				if span := Span(m, node); span.Place(key) < span.From || span.Place(key) >= span.To {
-					t.Fatalf("%d keys on %d nodes: key %d lies outside the span of its node", count, nodes, key)
-				}
+	for _, c := range []struct{ keys, nodes int }{{1, 1}, {5, 1}, {1000, 1}, {keys, 1}, {keys, 3}, {3 * keys, 12}} {
+		m, owned := New("slots", c.nodes, c.nodes, []uint64{uint64(c.keys)}), make([]float64, c.nodes)
+		for key := range uint64(c.keys) {
+			node := m.Owner(rows.Key(key))
+			owned[node]++
+			if span := Span(m, node); span.Place(key) < span.From || span.Place(key) >= span.To {
+				t.Fatalf("%+v: key %d lies outside the span of its node", c, key)
 			}
-			fair := float64(count) / float64(nodes)
-			if spread := slices.Max(owned) - slices.Min(owned); spread > 1+3*math.Sqrt(fair) {
-				t.Errorf("%d keys on %d nodes are dealt out as %v", count, nodes, owned)
+		}
+		fair := float64(c.keys) / float64(c.nodes)
+		if spread := slices.Max(owned) - slices.Min(owned); spread > 1+3*math.Sqrt(fair) {
+			t.Errorf("%+v are dealt out as %v", c, owned)
+		}
+	}
+}
+
+// Under a hash a node's count of rows is nearly Poisson, so its variance is its mean.
+func TestFewRowsLieAsUnevenlyAsAHashLeavesThem(t *testing.T) {
+	const nodes = 256
+	for _, count := range []uint64{1000, keys} {
+		for _, atFirst := range []int{1, nodes} {
+			m, owned := New("slots", atFirst, nodes, []uint64{count}).Resized(nodes), make([]float64, nodes)
+			for key := range rows.Key(count) {
+				owned[m.Owner(key)]++
+			}
+			mean, variance := float64(count)/nodes, 0.0
+			for _, n := range owned {
+				variance += (n - mean) * (n - mean) / nodes
+			}
+			if math.Abs(variance/mean-1) > 3*math.Sqrt(2.0/nodes) {
+				t.Errorf("%d keys, at first on %d nodes: the variance is %.3g, want %.3g", count, atFirst, variance, mean)
 			}
 		}
 	}

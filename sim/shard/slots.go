@@ -1,6 +1,7 @@
 package shard
 
 import (
+	"math/bits"
 	"slices"
 
 	"github.com/cachedrill/cachedrill/internal/flat"
@@ -15,13 +16,26 @@ const slotBits = 14
 // first slots are neighbours, so its rows are one span of it, and need no hash table.
 type slots struct {
 	order  flat.Scatter
-	width  uint8 // of a place, in bits
+	dealt  uint64 // the keys below this go by their place, and the others by their hash
+	width  uint8  // of a place, in bits
 	owners [1 << slotBits]uint16
+}
+
+// Dealing gives the nodes equal numbers of rows, where a hash gives n ± √n. So it takes this many
+// rows for each node, from which on they differ by 1% or less.
+const fewestDealtRows = 10_000
+
+func newSlots(keys uint64, mostNodes int) *slots {
+	if mostNodes > 1 && keys/uint64(mostNodes) < fewestDealtRows {
+		return &slots{}
+	}
+	order := flat.NewScatter(keys)
+	return &slots{order: order, dealt: order.Size(), width: uint8(bits.Len64(order.Size() - 1))}
 }
 
 func (s *slots) Owner(key rows.Key) int {
 	slot := s.order.Place(uint64(key)) << slotBits >> (s.width & 63)
-	if uint64(key) >= s.order.Size() {
+	if uint64(key) >= s.dealt {
 		slot = hash(key) >> (64 - slotBits)
 	}
 	return int(s.owners[slot%(1<<slotBits)])
@@ -30,7 +44,7 @@ func (s *slots) Owner(key rows.Key) int {
 // Span returns the rows that a node of a new Map owns, or none if they are no span.
 func Span(m Map, node int) flat.Span {
 	s, ok := m.(*slots)
-	if !ok {
+	if !ok || s.dealt == 0 {
 		return flat.Span{}
 	}
 	firstPlace := func(node int) uint64 {
