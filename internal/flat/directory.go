@@ -6,6 +6,7 @@ type Directory struct {
 	order  Scatter
 	first  uint64
 	direct []uint32
+	parts  int // of direct
 	rest   Index
 }
 
@@ -18,6 +19,7 @@ func (d *Directory) Reserve(n int, span Span) {
 	case d.Direct():
 	case size > 0 && size <= min(16*uint64(n), 4*uint64(n)+spareCells) && d.rest.Len() == 0:
 		d.order, d.first, d.direct = span.Scatter, span.From, make([]uint32, size)
+		d.parts = max((len(d.direct)+mostCellsPerPart-1)/mostCellsPerPart, min(n, len(d.direct))/valuesPerPart)
 		preferHugePages(d.direct)
 	default:
 		d.rest.Reserve(n)
@@ -85,13 +87,14 @@ func (d *Directory) OwnAll(keys []uint64, values []uint32) {
 // Hashed returns the table of the other keys, to load it ahead.
 func (d *Directory) Hashed() *Index { return &d.rest }
 
-// cellsPerPart gives a part of the covered keys about as many values as a bucket has.
-const cellsPerPart = 16
+// A part of the span has about as many values as a bucket has, however densely it is used.
+const (
+	valuesPerPart    = 2
+	mostCellsPerPart = 16
+)
 
 // Parts returns how many parts the values are dealt into. Their order says nothing about the keys.
-func (d *Directory) Parts() int {
-	return max(len(d.rest.buckets), (len(d.direct)+cellsPerPart-1)/cellsPerPart)
-}
+func (d *Directory) Parts() int { return max(len(d.rest.buckets), d.parts) }
 
 // AppendPart appends the values of one part.
 func (d *Directory) AppendPart(values []uint32, part int) []uint32 {

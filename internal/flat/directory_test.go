@@ -61,3 +61,18 @@ func TestDirectoryFollowsTheKeysInUse(t *testing.T) {
 		t.Error("a billion keys got cells for the sake of 100,000")
 	}
 }
+
+// The expiry sweep takes whole parts, so large ones would carry it past the end of its round.
+func TestAPartHoldsNoMoreThanABucketEvenIfEveryCellIsUsed(t *testing.T) {
+	const keys = 1 << 12
+	var d Directory
+	d.Reserve(keys, NewScatter(keys).Whole())
+	for key := range uint64(keys) {
+		d.Add(key, 1)
+	}
+	for part := range d.Parts() {
+		if held := len(d.AppendPart(nil, part)); held > cells {
+			t.Fatalf("part %d holds %d values", part, held)
+		}
+	}
+}
