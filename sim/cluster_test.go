@@ -154,3 +154,18 @@ strategies: [cache-aside]`)
 	near(t, "utilization", got.Get("hottest_node_utilization"), 0.5, 0.01)
 	near(t, "hit ratio", got.Get("hit_ratio"), 1, 0.001)
 }
+
+// Each instance is offered 500 reads a second of the plain data, and each stays 50 ms: 25 at once.
+func TestShedCountsTheReadsOfOtherData(t *testing.T) {
+	const format = `
+duration: 2s
+data: [{name: plain, keys: 100}, {name: guarded, keys: 100}]
+workload:
+  - {name: many, data: plain, rate: 2k/s, mix: {read: 100%%}}
+  - {name: few, data: guarded, rate: 20/s, at: 1s, mix: {read: 100%%}}
+cache: {latency: 50ms, start: preloaded}
+strategies: [{pattern: cache-aside, per_data: {guarded: {shed: {low_above: 1, all_above: %d}}}}]`
+	for limit, share := range map[int]float64{5: 1, 100: 0} {
+		near(t, "refused reads", only(t, format, limit).Stream("few", "error_ratio"), share, 0)
+	}
+}

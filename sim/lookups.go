@@ -125,8 +125,12 @@ func (w *world) promote(id uint32) *task {
 }
 
 // load returns how many requests the instance holds, with those that are mere lookups so far.
+// Those must be searched for, so no more are sent once a strategy has asked.
 func (in *instance) load() int {
 	w, held := in.w, in.requests
+	if w.plainKinds = 0; w.cache.lookups.Len() == 0 {
+		return held
+	}
 	for id := range w.cache.lookups.Slots() {
 		if l := w.cache.lookups.At(id); l.tally != nil && l.arrived <= w.now && w.pick(l.route) == in {
 			held++
