@@ -41,7 +41,7 @@ func (s *store) addCopy(key rows.Key, value rows.Value, e *entry) measure.Copy {
 
 // reportCopies tells the truth of the copies that were tracked lazily, now that it tracks their row.
 func (w *world) reportCopies(key rows.Key) {
-	for _, tb := range w.lazyTables {
+	for _, tb := range w.kinds[key.Data()].lazyTables {
 		tb.reportCopy(key)
 	}
 	c := &w.cache

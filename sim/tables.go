@@ -41,7 +41,7 @@ func (in *instance) table(k *kind, id uint8) *table {
 func (in *instance) openTable(k *kind, id uint8) *table {
 	tb, spec := k.shared[id], &k.Stores[id]
 	if tb == nil {
-		tb = in.w.newTable(spec, in)
+		tb = in.w.newTable(k, spec, in)
 	}
 	if in.tables[k.firstStore+int(id)] = tb; spec.Shared {
 		k.shared[id] = tb
@@ -49,7 +49,7 @@ func (in *instance) openTable(k *kind, id uint8) *table {
 	return tb
 }
 
-func (w *world) newTable(spec *strategies.StoreSpec, in *instance) *table {
+func (w *world) newTable(k *kind, spec *strategies.StoreSpec, in *instance) *table {
 	tb := &table{spec: spec, store: store{w: w, name: spec.Name, usage: &in.memory, overhead: tableOverhead}}
 	if spec.Shared || spec.Kind == strategies.Scratch {
 		tb.usage = &usage{}
@@ -74,7 +74,8 @@ func (w *world) newTable(spec *strategies.StoreSpec, in *instance) *table {
 		}
 	}
 	if tb.tracking == tracked && len(w.instances) <= mostLazyInstances {
-		tb.tracking, w.lazyTables = trackedLazily, append(w.lazyTables, tb)
+		tb.tracking = trackedLazily
+		w.lazyTables, k.lazyTables = append(w.lazyTables, tb), append(k.lazyTables, tb)
 	}
 	if tb.tracking != untracked && in.firstTier == nil {
 		in.firstTier = tb

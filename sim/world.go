@@ -83,6 +83,7 @@ type kind struct {
 	isServer   [256]bool // by store id
 	servers    []*node   // by store id, for its own cache servers
 	shared     []*table  // by store id, for tables that all instances share
+	lazyTables []*table  // its share of the world's
 }
 
 type stream struct {
