@@ -42,7 +42,7 @@ func (w *world) playArrivals(arrivals []workload.Arrival) {
 	win := &w.window
 	for len(arrivals) > 0 {
 		w.runUntil(arrivals[0].At)
-		taken := win.open(arrivals, min(w.nextCallback(), w.now+w.calendar.Reach()/2), w.lookupKinds())
+		taken := win.open(arrivals, min(w.callbackTimes.First(), w.now+w.calendar.Reach()/2), w.lookupKinds())
 		win.locate(&w.cache)
 		w.prefetch(win)
 		w.sendLookups(win)

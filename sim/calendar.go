@@ -1,8 +1,6 @@
 package sim
 
 import (
-	"cmp"
-	"slices"
 	"time"
 
 	"github.com/cachedrill/cachedrill/sim/events"
@@ -92,7 +90,7 @@ func (w *world) handle(event events.Event) {
 	case callbackIsDue:
 		run := *w.callbacks.At(id)
 		w.callbacks.Give(id)
-		w.callbackTimes = w.callbackTimes[:len(w.callbackTimes)-1]
+		w.callbackTimes.DropFirst()
 		run()
 	}
 }
@@ -100,18 +98,10 @@ func (w *world) handle(event events.Event) {
 // at runs a function at an instant. It allocates, so it is for what happens rarely.
 // A window of arrivals ends before the next callback, so a request must not set one.
 func (w *world) at(instant time.Duration, run func()) {
-	place, _ := slices.BinarySearchFunc(w.callbackTimes, instant, func(a, b time.Duration) int { return cmp.Compare(b, a) })
-	w.callbackTimes = slices.Insert(w.callbackTimes, place, instant)
+	w.callbackTimes.Add(instant)
 	id := w.callbacks.Take()
 	*w.callbacks.At(id) = run
 	w.schedule(instant, callbackIsDue, id, 0)
-}
-
-func (w *world) nextCallback() time.Duration {
-	if len(w.callbackTimes) == 0 {
-		return never
-	}
-	return w.callbackTimes[len(w.callbackTimes)-1]
 }
 
 // promise is at, for work that the end of the run waits for.

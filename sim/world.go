@@ -64,8 +64,8 @@ type world struct {
 	effects       []int64
 	warnings      []string
 	callbacks     flat.Pool[func()]
-	callbackTimes []time.Duration // the soonest last
-	promised      int             // callbacks that the run must wait for
+	callbackTimes events.Instants
+	promised      int // callbacks that the run must wait for
 	scratch       []workload.Arrival
 	sampled       time.Duration
 	calm          time.Duration // until the first fault or attack

@@ -60,3 +60,15 @@ func (h *heap) pop() (time.Duration, Event) {
 	h.items = h.items[:size]
 	return top.at, top.event
 }
+
+// Instants is a heap of times alone. The zero Instants is empty.
+type Instants struct{ heap heap }
+
+// Add adds an instant, which may be there already.
+func (s *Instants) Add(at time.Duration) { s.heap.push(at, 0) }
+
+// First returns the earliest, or the largest time if there is none.
+func (s *Instants) First() time.Duration { return s.heap.first() }
+
+// DropFirst removes the earliest.
+func (s *Instants) DropFirst() { s.heap.pop() }
