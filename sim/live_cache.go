@@ -5,7 +5,6 @@ import (
 
 	"github.com/cachedrill/cachedrill/internal/tape"
 	"github.com/cachedrill/cachedrill/rows"
-	"github.com/cachedrill/cachedrill/strategies"
 )
 
 type liveCache struct {
@@ -23,13 +22,6 @@ type place struct {
 	node *node
 	key  rows.Key
 }
-
-const (
-	paidAtOnce = 32
-	payEvery   = 2 * time.Millisecond
-	// expirySlack covers the difference between a server's clock and ours.
-	expirySlack = 250 * time.Millisecond
-)
 
 func (l *live) attachCache() {
 	l.tiers, l.owed = map[*store]Tier{}, map[place]tape.Command{}
@@ -163,128 +155,3 @@ func (l *live) settle(x *exchange) {
 	t.sentAt = max(t.sentAt, w.now-w.cache.timeout) // no timeout lies in the past
 	w.cache.reply(t, answer, max(w.now, x.done+x.leg))
 }
-
-// command carries out a command, and makes the shadow follow what the server then holds.
-func (l *live) command(at place, command tape.Command, done func(tape.Answer)) {
-	l.pay(at)
-	l.Command(at.node.id, command, awaited(l, func(reply Reply) {
-		n := at.node
-		if slot := n.find(at.key); slot != 0 && reply.Found && command.Verb.Reads() {
-			n.touch(slot, n.entries.At(slot))
-		}
-		if n.follow(at.key, &reply) {
-			l.vanished++
-		}
-		if reply.Err != 0 {
-			n.refuse(at.key)
-		}
-		l.pay(at) // of a fault that struck meanwhile
-		done(reply.Answer)
-	}))
-}
-
-// follow makes a shadow hold what its real store does, and reports whether that has lost an entry.
-func (s *store) follow(key rows.Key, reply *Reply) (vanished bool) {
-	slot := s.find(key)
-	switch {
-	case !reply.Cell.Empty():
-		if reply.Done {
-			s.keep(key, slot, &reply.Cell, &reply.Answer)
-		}
-	case slot != 0:
-		vanished = !reply.Done && s.entries.At(slot).expires > s.w.now+expirySlack
-		s.delete(slot, "deleted")
-	}
-	return vanished
-}
-
-// refuse takes back an entry that the server stored and cache.capacity has no room for.
-func (s *store) refuse(key rows.Key) {
-	s.follow(key, &Reply{})
-	s.struck(key)
-}
-
-// struck repeats on the real store what a fault or an eviction has just done to an entry of its shadow.
-func (s *store) struck(key rows.Key) {
-	l := s.w.live
-	if l == nil {
-		return
-	}
-	cell := s.cell(s.index.Get(uint64(key)))
-	switch {
-	case l.tiers[s] != nil:
-		l.putInTier(s, key, cell)
-	case s.node == nil:
-	case cell.Filled:
-		l.owe(s.node, tape.Command{Verb: Age, Key: key, Value: cell.Value})
-	default:
-		l.owe(s.node, tape.Command{Verb: tape.Delete, Key: key})
-	}
-}
-
-func (l *live) owe(n *node, command tape.Command) {
-	at := place{n, command.Key}
-	l.owed[at] = command
-	if l.turns = append(l.turns, at); len(l.turns) == 1 {
-		l.w.at(l.w.now+payEvery, l.paySome)
-	}
-}
-
-func (l *live) paySome() {
-	if l.w.live == nil {
-		return
-	}
-	count := min(len(l.turns), paidAtOnce)
-	for _, at := range l.turns[:count] {
-		l.pay(at)
-	}
-	if l.turns = l.turns[count:]; len(l.turns) > 0 {
-		l.w.at(l.w.now+payEvery, l.paySome)
-	}
-}
-
-func (l *live) pay(at place) {
-	if command, owed := l.owed[at]; owed {
-		delete(l.owed, at)
-		l.command(at, command, func(tape.Answer) {})
-	}
-}
-
-func (l *live) attachTiers() {
-	for _, tb := range l.w.tables {
-		l.attachTier(tb)
-	}
-}
-
-// attachTier puts a real cache behind a table, if that is a local tier.
-func (l *live) attachTier(tb *table) {
-	if tb.spec.Kind != strategies.Tier {
-		return
-	}
-	s := &tb.store
-	if l.tiers[s] == nil {
-		l.tiers[s] = l.NewTier(tb.spec.Capacity)
-	}
-	s.unlimit()
-	s.each(func(slot uint32, e *entry) { l.putInTier(s, e.key, s.cell(slot)) })
-}
-
-// useTier carries out a command on a local tier.
-func (l *live) useTier(s *store, command *tape.Command, answer *tape.Answer) {
-	refuseBlocks(command.Key)
-	reply := Reply{Cell: l.tiers[s].Get(command.Key)}
-	reply.Answer = reply.Cell.Apply(command, l.w.now)
-	s.follow(command.Key, &reply)
-	if answer.Value, answer.Found, answer.Done = reply.Value.From(s.source), reply.Found, reply.Done; reply.Done {
-		l.putInTier(s, command.Key, reply.Cell)
-	}
-}
-
-func (l *live) putInTier(s *store, key rows.Key, cell tape.Cell) {
-	for _, evicted := range l.tiers[s].Put(key, cell, s.weight(s.bytesOf(cell.Value.Size(), cell.Expires))) {
-		s.follow(evicted, &Reply{})
-	}
-}
-
-// unlimit leaves eviction to the real store.
-func (s *store) unlimit() { s.policy, s.lru = nil, nil }

@@ -10,7 +10,7 @@ import (
 
 type liveDB struct {
 	ownDBTime    bool
-	ledgers      map[rows.Key]*revision // each row's latest
+	revisions    map[rows.Key]*revision // each row's latest
 	transactions map[uint32]Transaction // by query
 	usualWrite   time.Duration          // a running mean, for a fault to multiply
 }
@@ -27,7 +27,7 @@ type revision struct {
 var errWentBack = errors.New("the database returned a row as it was before a commit that it had confirmed; is it a replica?")
 
 func (l *live) attachDB() {
-	l.ledgers, l.transactions = map[rows.Key]*revision{}, map[uint32]Transaction{}
+	l.revisions, l.transactions = map[rows.Key]*revision{}, map[uint32]Transaction{}
 	if d := &l.w.db; l.ownDBTime {
 		l.usualWrite = time.Duration(d.Write.Mean())
 		d.readTime, d.writeTime, d.PerRow = noTime(), noTime(), 0
@@ -39,10 +39,10 @@ func (l *live) attachDB() {
 }
 
 func (l *live) latest(key rows.Key) *revision {
-	r := l.ledgers[key]
+	r := l.revisions[key]
 	if r == nil {
 		if r = (&revision{version: l.w.truth.Row(key).Version}); key.ID() < rows.FirstUnknownID {
-			l.ledgers[key] = r
+			l.revisions[key] = r
 		}
 	}
 	return r
@@ -207,7 +207,7 @@ func (l *live) inOrder(writes []rows.Write, then func(*tape.Answer)) func(commit
 			l.latest(write.Key).reach(commits[i]-1, func(r *revision) {
 				l.w.db.commitInto(write, nil, answer)
 				r.next = &revision{commits: commits[i], version: answer.Value.Version}
-				l.ledgers[write.Key] = r.next
+				l.revisions[write.Key] = r.next
 				step()
 				for _, waiter := range r.waiting {
 					waiter()

@@ -1,0 +1,104 @@
+package sim
+
+// This file keeps the simulated stores and the real ones equal: a shadow follows what its server
+// confirms, and the server is told what faults and evictions do to the shadow.
+
+import (
+	"time"
+
+	"github.com/cachedrill/cachedrill/internal/tape"
+	"github.com/cachedrill/cachedrill/rows"
+)
+
+const (
+	paidAtOnce = 32
+	payEvery   = 2 * time.Millisecond
+	// expirySlack covers the difference between a server's clock and ours.
+	expirySlack = 250 * time.Millisecond
+)
+
+// command carries out a command, and makes the shadow follow what the server then holds.
+func (l *live) command(at place, command tape.Command, done func(tape.Answer)) {
+	l.pay(at)
+	l.Command(at.node.id, command, awaited(l, func(reply Reply) {
+		n := at.node
+		if slot := n.find(at.key); slot != 0 && reply.Found && command.Verb.Reads() {
+			n.touch(slot, n.entries.At(slot))
+		}
+		if n.follow(at.key, &reply) {
+			l.vanished++
+		}
+		if reply.Err != 0 {
+			n.refuse(at.key)
+		}
+		l.pay(at) // of a fault that struck meanwhile
+		done(reply.Answer)
+	}))
+}
+
+// follow makes a shadow hold what its real store does, and reports whether that has lost an entry.
+func (s *store) follow(key rows.Key, reply *Reply) (vanished bool) {
+	slot := s.find(key)
+	switch {
+	case !reply.Cell.Empty():
+		if reply.Done {
+			s.keep(key, slot, &reply.Cell, &reply.Answer)
+		}
+	case slot != 0:
+		vanished = !reply.Done && s.entries.At(slot).expires > s.w.now+expirySlack
+		s.delete(slot, "deleted")
+	}
+	return vanished
+}
+
+// refuse takes back an entry that the server stored and cache.capacity has no room for.
+func (s *store) refuse(key rows.Key) {
+	s.follow(key, &Reply{})
+	s.struck(key)
+}
+
+// struck repeats on the real store what a fault or an eviction has just done to an entry of its shadow.
+func (s *store) struck(key rows.Key) {
+	l := s.w.live
+	if l == nil {
+		return
+	}
+	cell := s.cell(s.index.Get(uint64(key)))
+	switch {
+	case l.tiers[s] != nil:
+		l.putInTier(s, key, cell)
+	case s.node == nil:
+	case cell.Filled:
+		l.owe(s.node, tape.Command{Verb: Age, Key: key, Value: cell.Value})
+	default:
+		l.owe(s.node, tape.Command{Verb: tape.Delete, Key: key})
+	}
+}
+
+func (l *live) owe(n *node, command tape.Command) {
+	at := place{n, command.Key}
+	l.owed[at] = command
+	if l.turns = append(l.turns, at); len(l.turns) == 1 {
+		l.w.at(l.w.now+payEvery, l.paySome)
+	}
+}
+
+func (l *live) paySome() {
+	if l.w.live == nil {
+		return
+	}
+	count := min(len(l.turns), paidAtOnce)
+	for _, at := range l.turns[:count] {
+		l.pay(at)
+	}
+	if l.turns = l.turns[count:]; len(l.turns) > 0 {
+		l.w.at(l.w.now+payEvery, l.paySome)
+	}
+}
+
+func (l *live) pay(at place) {
+	if command, owed := l.owed[at]; owed {
+		delete(l.owed, at)
+		l.command(at, command, func(tape.Answer) {})
+	}
+}
