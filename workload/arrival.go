@@ -28,10 +28,3 @@ const (
 	// Expiry marks what is no request: the key's cached copies expire at this instant.
 	Expiry
 )
-
-// Band is a run of neighbouring ranks whose keys see about the same traffic.
-type Band struct {
-	FirstRank, Ranks uint64  // ranks count from 0, the most popular
-	Reads, Updates   float64 // per second and key
-	ReadBacks        float64 // likewise: the updates that are read back, which Reads leaves out
-}

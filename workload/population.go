@@ -103,7 +103,7 @@ func (p *Population) Row(key rows.Key) rows.Value {
 			break
 		}
 	}
-	if k.fixedSize != 0 {
+	if k.fixedSize != 0 { // as Size would say, without the call
 		return value.WithSize(int64(k.fixedSize))
 	}
 	return value.WithSize(int64(p.Size(key)))

@@ -3,6 +3,7 @@ package workload
 import (
 	"cmp"
 	"errors"
+	"fmt"
 	"math"
 	"os"
 	"path/filepath"
@@ -221,3 +222,17 @@ func (d Data) Recorded() bool { return d.recorded != nil }
 
 // Path returns where the file of a loaded trace is.
 func (t *Trace) Path() string { return t.path }
+
+// Warnings says what a reader of the results must know of the stream's trace.
+func (s Stream) Warnings() (all []string) {
+	if s.Trace == nil {
+		return nil
+	}
+	for _, note := range s.Trace.notes {
+		all = append(all, "The trace of "+s.Name+": "+note)
+	}
+	if left := s.Trace.remaining.Round(time.Second); left > 0 {
+		all = append(all, fmt.Sprintf("The trace of %s ends about %v early, and the silence counts in every mean rate. Shorten the duration, or give it loop: true.", s.Name, left))
+	}
+	return all
+}

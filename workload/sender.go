@@ -1,7 +1,6 @@
 package workload
 
 import (
-	"math"
 	"time"
 
 	"github.com/cachedrill/cachedrill/internal/random"
@@ -198,6 +197,3 @@ func (n *sender) drawReads() {
 	n.ids.forwardAll(n.readIDs[:])
 	n.readsLeft = uint16(len(n.readIDs))
 }
-
-// instant rounds down, so that an arrival stays inside its stream's span.
-func instant(nanoseconds float64) time.Duration { return time.Duration(math.Floor(nanoseconds)) }

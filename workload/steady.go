@@ -1,7 +1,6 @@
 package workload
 
 import (
-	"cmp"
 	"slices"
 	"time"
 
@@ -67,72 +66,4 @@ func (p *Population) Slides(data int) bool {
 	return p.growth(data) > 0 && slices.ContainsFunc(p.streams, func(s Stream) bool {
 		return s.Established() && p.dataOf(s) == data && s.Popularity != nil && s.Popularity.latest()
 	})
-}
-
-// spread is how traffic divides among the ranks.
-type spread interface {
-	ranges() []rankRange
-	weight(rankRange) float64
-}
-
-// flow is the reads or the updates of one stream.
-type flow struct {
-	spread
-	reads, updates, readBacks float64 // per second
-}
-
-func (p *Population) flows(data int) []flow {
-	var flows []flow
-	keys := uint64(p.kinds[data].Keys)
-	for _, s := range p.streams {
-		if s.Trace != nil && s.start() == 0 && p.dataOf(s) == data {
-			flows = append(flows, s.Trace.flows(keys)...)
-		}
-		s, ok := s.steady()
-		if !ok || p.dataOf(s) != data {
-			continue
-		}
-		if share := float64(s.Mix.Read); share > 0 {
-			flows = append(flows, flow{spread: law{*s.Popularity, keys}, reads: share * s.startingRate()})
-		}
-		if share := float64(s.Mix.Update); share > 0 {
-			rate := share * s.startingRate()
-			flows = append(flows, flow{spread: law{*cmp.Or(s.WritePopularity, s.Popularity), keys}, updates: rate, readBacks: rate * float64(s.ReadBack.Share)})
-		}
-	}
-	return flows
-}
-
-// Bands describes the traffic that a kind of data has at the start, for every rank in order, or is
-// empty if it has none. Attacks and streams that start later are left out; increments and takes count
-// as updates. A trace counts with its mean, although Steady cannot draw from it.
-func (p *Population) Bands(data int) []Band {
-	flows := p.flows(data)
-	var ends []uint64
-	for _, f := range flows {
-		for _, r := range f.ranges() {
-			ends = append(ends, r.end())
-		}
-	}
-	slices.Sort(ends)
-	var bands []Band
-	first := uint64(0)
-	for _, end := range slices.Compact(ends) {
-		bands, first = append(bands, Band{FirstRank: first, Ranks: end - first}), end
-	}
-	weights := make([]float64, len(bands))
-	for _, f := range flows {
-		total := 0.0
-		for i, b := range bands {
-			weights[i] = f.weight(rankRange{b.FirstRank, b.Ranks})
-			total += weights[i]
-		}
-		for i := range bands {
-			share := weights[i] / total / float64(bands[i].Ranks)
-			bands[i].Reads += share * f.reads
-			bands[i].Updates += share * f.updates
-			bands[i].ReadBacks += share * f.readBacks
-		}
-	}
-	return bands
 }
