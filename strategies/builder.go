@@ -149,3 +149,11 @@ func (b *Builder) HoldRows(count int64) {
 		b.Refuse("it would hold %d rows, and the limit is 50 million; scale the scenario down", count)
 	}
 }
+
+// valueOr returns an option that was given, or else its standard value.
+func valueOr[T any](given *T, standard T) T {
+	if given != nil {
+		return *given
+	}
+	return standard
+}

@@ -22,10 +22,7 @@ type bigTTL struct {
 func (d *bigTTL) Build(b *Builder) {
 	b.Needs(Expires)
 	b.Provides(shapesEntries)
-	ttl := 10 * min(b.Options().TTL, units.Never/10)
-	if d.TTL != nil {
-		ttl = *d.TTL
-	}
+	ttl := valueOr(d.TTL, 10*min(b.Options().TTL, units.Never/10))
 	b.WrapFill(LayerTTL, func(next FillStep) FillStep {
 		return func(env Env, fill Fill) (bool, error) {
 			if isRow(fill.Value) && fill.Value.Size() > int64(d.Threshold) {

@@ -66,11 +66,3 @@ func (d *fallback) keepLastKnown(b *Builder) {
 		}
 	})
 }
-
-// valueOr returns an option that was given, or else its standard value.
-func valueOr[T any](given *T, standard T) T {
-	if given != nil {
-		return *given
-	}
-	return standard
-}

@@ -35,10 +35,7 @@ func (d *jitter) Check() error {
 
 func (d *jitter) Build(b *Builder) {
 	b.Needs(Expires)
-	share := defaultJitter
-	if d.Share != nil {
-		share = *d.Share
-	}
+	share := valueOr(d.Share, defaultJitter)
 	b.Steps.vary = func(env Env, ttl time.Duration) time.Duration {
 		if d.Add != nil {
 			return ttl + d.Add[0] + time.Duration(env.Chance()*float64(d.Add[1]-d.Add[0]))

@@ -23,10 +23,7 @@ type refreshAhead struct {
 func (d *refreshAhead) Build(b *Builder) {
 	b.Needs(Fills, Expires)
 	b.Provides(reloads)
-	every := b.Options().TTL / 2
-	if d.Every != nil {
-		every = *d.Every
-	}
+	every := valueOr(d.Every, b.Options().TTL/2)
 	if round := float64(min(int64(d.Top), b.Keys)) / float64(d.Rate); round > every.Seconds() {
 		b.Refuse("a round takes %.3gs at this rate, but one starts every %v; raise rate or lower top", round, every)
 	}
