@@ -64,8 +64,8 @@ type world struct {
 	effects       []int64
 	warnings      []string
 	callbacks     flat.Pool[func()]
-	callbackTimes []time.Duration // the soonest last
-	promised      int             // callbacks that the run must wait for
+	callbackTimes events.Instants
+	promised      int // callbacks that the run must wait for
 	scratch       []workload.Arrival
 	sampled       time.Duration
 	calm          time.Duration // until the first fault or attack
@@ -83,6 +83,7 @@ type kind struct {
 	isServer   [256]bool // by store id
 	servers    []*node   // by store id, for its own cache servers
 	shared     []*table  // by store id, for tables that all instances share
+	lazyTables []*table  // its share of the world's
 }
 
 type stream struct {
