@@ -180,9 +180,12 @@ func (f verifyFlags) print(cmd *cobra.Command, found []results.Verification, wit
 	switch {
 	case f.format.json:
 		return showJSON(cmd, map[string]any{"results": found})
+	case f.format.mermaid && len(broken) == 0:
+		_, err := fmt.Fprintln(cmd.ErrOrStderr(), "cachedrill: no violation was found, so there is no diagram")
+		return err
 	case f.format.mermaid:
-		printDiagrams(cmd, broken)
-		return nil
+		_, err := fmt.Fprint(out, diagram(broken))
+		return err
 	}
 	err := show(cmd, report.Verdicts(found))
 	if len(broken) > 0 && !withStories {
@@ -195,17 +198,4 @@ func (f verifyFlags) print(cmd *cobra.Command, found []results.Verification, wit
 		fmt.Fprint(out, "\n", explain.Text(&v.story))
 	}
 	return err
-}
-
-func printDiagrams(cmd *cobra.Command, broken []violation) {
-	if len(broken) == 0 {
-		fmt.Fprintln(cmd.ErrOrStderr(), "cachedrill: no violation was found, so there is no diagram")
-	}
-	for i, v := range broken {
-		if i > 0 {
-			fmt.Fprintln(cmd.OutOrStdout())
-		}
-		v.story.Title = fmt.Sprintf("%s (fault %s)", v.headline(), v.Fault)
-		fmt.Fprint(cmd.OutOrStdout(), explain.Mermaid(&v.story))
-	}
 }

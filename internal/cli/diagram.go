@@ -1,0 +1,37 @@
+package cli
+
+import (
+	"fmt"
+	"slices"
+	"strings"
+
+	"github.com/cachedrill/cachedrill/internal/explain"
+	"github.com/cachedrill/cachedrill/internal/results"
+	"github.com/cachedrill/cachedrill/report"
+)
+
+// diagram writes one or more violations as a single Mermaid diagram, since Mermaid reads no more than
+// one. Each is a history of its own, so several become the branches of an alt block.
+func diagram(broken []violation) string {
+	title := func(v violation) string { return fmt.Sprintf("%s (fault %s)", v.headline(), v.Fault) }
+	if len(broken) == 1 {
+		story := broken[0].story
+		story.Title = title(broken[0])
+		return explain.Mermaid(&story)
+	}
+	all := results.Story{Title: report.Count(len(broken), "violation", "violations") + ", each from a fresh start"}
+	var headings []int
+	for _, v := range broken {
+		headings = append(headings, len(all.Steps))
+		all.Steps = append(all.Steps, results.Step{Action: title(v) + ". Cause", Result: v.story.Cause})
+		all.Steps = append(all.Steps, v.story.Steps...)
+	}
+	// Drawn as one story they share their lanes, and the source ends in a line for each step.
+	lines := slices.Collect(strings.Lines(explain.Mermaid(&all)))
+	steps, keyword := lines[len(lines)-len(all.Steps):], "alt"
+	for _, i := range headings {
+		_, words, _ := strings.Cut(steps[i], ": ")
+		steps[i], keyword = "    "+keyword+" "+words, "else"
+	}
+	return strings.Join(lines, "") + "    end\n"
+}
