@@ -15,7 +15,8 @@ func diffCommand() *cobra.Command {
 	cmd := &cobra.Command{
 		Use:   "diff OLD NEW",
 		Short: "Show what changed between two saved results, and fail on a regression",
-		Example: `  cachedrill run shop.yaml --out results/new
+		Example: `  cachedrill run shop.yaml --out results/old
+  cachedrill run shop.yaml --set defaults.ttl=30s --out results/new
   cachedrill diff results/old results/new`,
 		Args: cobra.ExactArgs(2),
 		RunE: func(cmd *cobra.Command, args []string) error {

@@ -18,7 +18,11 @@ func reportCommand() *cobra.Command {
 	cmd := &cobra.Command{
 		Use:   "report DIR...",
 		Short: "Draw the reports again from saved results, or merge the shards of a study",
-		Example: `  cachedrill report results/tour
+		Example: `  cachedrill run shop.yaml
+  cachedrill report results/shop
+
+  cachedrill run shop.yaml --shard 1/2
+  cachedrill run shop.yaml --shard 2/2
   cachedrill report results/shop/shard-*`,
 		Args: needs("a folder with a results.json, or the folders of shards", math.MaxInt),
 		RunE: func(cmd *cobra.Command, args []string) error {
