@@ -8,7 +8,6 @@ import (
 
 	"github.com/cachedrill/cachedrill/internal/metric"
 	"github.com/cachedrill/cachedrill/internal/results"
-	"github.com/cachedrill/cachedrill/units"
 )
 
 // mostMapped bounds the strategies that get heat maps, and mostListed the rows of a sweep's table.
@@ -129,8 +128,7 @@ func newHeatMap(s *results.Sweep, name string) heatMap {
 // sweepCurves draws lines over values that are quantities, and a heat map over any others.
 func sweepCurves(r *results.Results) (figures figureRow) {
 	s, axis := r.Sweep, r.Sweep.Axes[0]
-	scale, at, err := units.ParseAlike(axis.Values...)
-	numeric := err == nil && len(at) > 1
+	at, numeric := axis.Amounts, len(axis.Amounts) > 1
 	if !numeric {
 		at = make([]float64, len(s.Points)) // they keep their order
 	}
@@ -147,7 +145,7 @@ func sweepCurves(r *results.Results) (figures figureRow) {
 		}
 		figure := chartFigure{File: "sweep-" + name, Title: titles[name], Chart: h}
 		if numeric {
-			figure.Chart = h.asLines(slices.Sorted(slices.Values(at)), metric.Unit(scale.Name))
+			figure.Chart = h.asLines(slices.Sorted(slices.Values(at)), metric.Unit(axis.Unit))
 		}
 		figures = append(figures, figure)
 	}

@@ -106,7 +106,7 @@ func (s *Sweep) whole(strategies int) bool {
 	points := 1
 	for _, axis := range s.Axes {
 		points *= len(axis.Values)
-		if points > len(s.Points) {
+		if points > len(s.Points) || axis.Amounts != nil && len(axis.Amounts) != len(axis.Values) {
 			return false
 		}
 	}

@@ -37,6 +37,9 @@ type Sweep struct {
 type SweepAxis struct {
 	Path   string   `json:"path"`
 	Values []string `json:"values"`
+	// Amounts are the values as numbers of Unit, if this is the only axis and they are quantities of one kind.
+	Amounts []float64 `json:"amounts,omitempty"`
+	Unit    string    `json:"unit,omitempty"`
 }
 
 // SweepPoint is one combination.

@@ -2,7 +2,6 @@
 package search
 
 import (
-	"bytes"
 	"context"
 	"errors"
 	"fmt"
@@ -39,40 +38,31 @@ func NewRange(source study.Source, text string) (*Range, error) {
 	path, span, _ := strings.Cut(text, "=")
 	low, high, _ := strings.Cut(span, "..")
 	ends := []string{strings.TrimSpace(low), strings.TrimSpace(high)}
-	scale, values, err := units.ParseAlike(ends...)
-	if err != nil || values[0] >= values[1] {
-		return nil, fmt.Errorf("--vary: expected PATH=LOW..HIGH with two rising quantities of one kind, such as workload.users.rate=1k/s..50k/s; got %q", text)
+	malformed := fmt.Errorf("--vary: expected PATH=LOW..HIGH with two rising quantities of one kind, such as workload.users.rate=1k/s..50k/s; got %q", text)
+	_, _, err := units.ParseAlike(ends...)
+	if err != nil {
+		return nil, malformed
 	}
-	r := &Range{source: source, path: strings.TrimSpace(path), scale: scale, low: values[0], high: values[1]}
+	r := &Range{source: source, path: strings.TrimSpace(path)}
 	for _, end := range ends {
 		if r.Scenario, err = source.At(scenario.Override{Path: r.path, Value: end}); err != nil {
 			return nil, err
 		}
 		r.ends = append(r.ends, r.Scenario)
 	}
+	scale, values, ok := source.Amounts(r.path, ends)
+	if !ok || values[0] >= values[1] {
+		return nil, malformed
+	}
+	r.scale, r.low, r.high = scale, values[0], values[1]
 	if len(r.Scenario.SLO) == 0 {
 		return nil, errors.New("limit needs an slo to search against, such as slo: [error_ratio < 0.1%]")
-	}
-	if r.misreadsBytes(ends) {
-		return NewRange(source, fmt.Sprintf("%s=%s bytes..%s bytes", path, strings.TrimSuffix(ends[0], "B"), strings.TrimSuffix(ends[1], "B")))
 	}
 	if scale.Name == "count" || scale.Name == "bytes" {
 		_, err := r.at(r.low + min(r.high-r.low, 1)/4)
 		r.whole = err != nil || scale.Name == "bytes"
 	}
 	return r, nil
-}
-
-// misreadsBytes reports whether an end such as 500B was taken for billions, where the setting takes it for bytes.
-func (r *Range) misreadsBytes(ends []string) bool {
-	for i, value := range []float64{r.low, r.high} {
-		if r.scale.Name == "count" && strings.HasSuffix(ends[i], "B") {
-			if s, err := r.at(value); err != nil || !bytes.Equal(s.JSON(), r.ends[i].JSON()) {
-				return true
-			}
-		}
-	}
-	return false
 }
 
 func (r *Range) at(value float64) (*scenario.Scenario, error) {

@@ -75,6 +75,7 @@ func TestARangeTellsBytesFromBillions(t *testing.T) {
 	for vary, want := range map[string]string{
 		"data.value_size=100B..900B": "100 to 900 bytes", "data.value_size=100..900B": "100 to 900 bytes",
 		"cache.capacity=200B..900B": "200 to 900 bytes", "data.keys=1B..5B": "1e+09 to 5e+09 count",
+		"workload.rate=10..1k": "10 to 1000 per second",
 	} {
 		r, err := NewRange(source, vary)
 		if err != nil {
@@ -83,6 +84,9 @@ func TestARangeTellsBytesFromBillions(t *testing.T) {
 		if got := fmt.Sprintf("%g to %g %s", r.low, r.high, r.scale.Name); got != want {
 			t.Errorf("%s: got %s, want %s", vary, got, want)
 		}
+	}
+	if _, err := NewRange(source, "cache.capacity=1000..1GiB"); err == nil {
+		t.Error("a range from entries to bytes was taken")
 	}
 }
 

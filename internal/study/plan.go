@@ -21,14 +21,15 @@ const MaxRuns = 100_000
 type Plan struct {
 	Scenario *scenario.Scenario
 
-	runs    []plannedRun
-	byID    map[RunID]int
-	traces  map[string]uint64
-	written variant
-	axes    []scenario.Axis
-	points  []variant
-	probes  []probe
-	probed  bool
+	runs     []plannedRun
+	byID     map[RunID]int
+	traces   map[string]uint64
+	written  variant
+	axes     []scenario.Axis
+	measured []results.SweepAxis // the axes as they are saved
+	points   []variant
+	probes   []probe
+	probed   bool
 }
 
 // RunID names a run by all that its result depends on, but for the program.

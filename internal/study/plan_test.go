@@ -4,6 +4,7 @@ import (
 	"bytes"
 	"context"
 	"errors"
+	"fmt"
 	"maps"
 	"os"
 	"path/filepath"
@@ -148,5 +149,30 @@ func TestASweepWarnsOfAStrategyThatItPassesBy(t *testing.T) {
 	got := planOf(t, strings.Replace(swept, "[no-cache,", "[{pattern: no-cache, db: {connections: 2}},", 1), false).passedBy()
 	if len(got) != 1 || !strings.Contains(got[0], "db.connections changes nothing for no-cache") {
 		t.Errorf("warnings = %q", got)
+	}
+}
+
+func TestASweepHasTheUnitOfItsSetting(t *testing.T) {
+	for vary, want := range map[string]string{
+		"data.value_size: [100B, 200B]":      "[100 200] bytes",
+		"data.value_size: [100, 2KiB]":       "[100 2048] bytes",
+		"data.value_size: [200, 100]":        "[200 100] bytes",
+		"data.keys: [1B, 2B]":                "[1e+09 2e+09] count",
+		"cache.capacity: [200B, 900B]":       "[200 900] bytes",
+		"cache.capacity: [200, 900]":         "[200 900] count",
+		"cache.capacity: [1000, 1GiB]":       "[] ",
+		"cache.capacity: [200B, 100k]":       "[] ",
+		"cache.capacity: [1k, unlimited]":    "[] ",
+		"cache.bandwidth: [1MB/s, 80Mbit/s]": "[1e+06 1e+07] bytes per second",
+		"workload.rate: [500, 1k]":           "[500 1000] per second",
+		"workload.rate: [60/min, 2/s]":       "[1 2] per second",
+		"workload.popularity.zipf: [0, 0.5]": "[0 0.5] count",
+		"defaults.jitter: [0.07, 0.5]":       "[0.07 0.5] ratio",
+		"defaults.ttl: [500ms, 1m]":          "[0.5 60] seconds",
+	} {
+		axis := planOf(t, "workload: {rate: 1/s}\nstrategies: [cache-aside]\nvary: {"+vary+"}", false).measured[0]
+		if got := fmt.Sprint(axis.Amounts, " ", axis.Unit); got != want {
+			t.Errorf("%s: got %s, want %s", vary, got, want)
+		}
 	}
 }

@@ -50,6 +50,15 @@ func (p *Plan) planSweep(source Source, given []scenario.Axis) error {
 		v.values = values
 		p.points = append(p.points, v)
 	}
+	for _, axis := range p.axes {
+		measured := results.SweepAxis{Path: axis.Path, Values: axis.Values}
+		if len(p.axes) == 1 { // more are drawn as grids
+			if scale, amounts, ok := source.Amounts(axis.Path, axis.Values); ok {
+				measured.Amounts, measured.Unit = amounts, scale.Name
+			}
+		}
+		p.measured = append(p.measured, measured)
+	}
 	return nil
 }
 
@@ -72,10 +81,7 @@ func (p *Plan) sweep(runs Runs) *results.Sweep {
 	if len(p.points) == 0 {
 		return nil
 	}
-	sweep := &results.Sweep{}
-	for _, axis := range p.axes {
-		sweep.Axes = append(sweep.Axes, results.SweepAxis(axis))
-	}
+	sweep := &results.Sweep{Axes: p.measured}
 	for _, point := range p.points {
 		briefs, _ := brief(point.Scenario, p.resultsOf(point, runs))
 		sweep.Points = append(sweep.Points, results.SweepPoint{Values: point.values, Strategies: briefs})
