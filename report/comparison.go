@@ -85,7 +85,7 @@ func comparisonTable(r *results.Results) Table {
 }
 
 func intervalNote(r *results.Results) string {
-	note := fmt.Sprintf("Means over %d seeds, ± their 95%% intervals.", len(r.Seeds))
+	note := fmt.Sprintf("Means over %d seeds, with their 95%% intervals as ± or as a range.", len(r.Seeds))
 	if len(r.Seeds) == 1 {
 		note = "One seed, so no intervals."
 	}

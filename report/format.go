@@ -122,7 +122,7 @@ func estimateCell(metrics results.Metrics, name string) Cell {
 	case e.Mean == 0 && among != "" && metrics.Get(among).Total() > 0:
 		cell.Text, cell.Note = "0", "in "+Quantity(metrics.Get(among).Total(), metric.Count)
 	case e.Margin() > e.Mean/1e4: // a smaller one lies beyond the digits shown
-		cell.Note = "±" + strings.TrimSuffix(quantity(float64(e.Margin()), unitOf(name), 2), "/s")
+		cell.Note = intervalText(e, unitOf(name))
 	}
 	return cell
 }

@@ -97,7 +97,7 @@ func (m *markdown) table(t Table) {
 			if cell.Tone == Best {
 				text = "**" + text + "**"
 			}
-			if (i == 0 || t.Prose) && cell.Note != "" {
+			if (i == 0 || t.Prose) && cell.Note != "" && !strings.HasPrefix(cell.Note, "(") {
 				cell.Note = "(" + cell.Note + ")"
 			}
 			fmt.Fprintf(m, "| %s ", strings.TrimSpace(text+" "+escape(cell.Note)))

@@ -85,7 +85,13 @@ func interval(runs []Number) (mean, margin Number) {
 }
 
 // Margin returns half the width of the interval, before it was cut off at 0 or 1.
-func (e Estimate) Margin() Number { return max(e.High-e.Mean, e.Mean-e.Low) }
+func (e Estimate) Margin() Number {
+	if e.Low == 0 && e.High == 1 { // neither end is left to tell
+		_, margin := interval(e.Runs)
+		return margin
+	}
+	return max(e.High-e.Mean, e.Mean-e.Low)
+}
 
 // Most returns the most that each run could reach.
 func (e Estimate) Most() []Number {

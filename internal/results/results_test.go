@@ -25,6 +25,12 @@ func TestInterval(t *testing.T) {
 	if e := estimate("hit_ratio", 0.1, 0.9); e.Low != 0 || e.High != 1 {
 		t.Errorf("a ratio's interval left 0 to 1: %+v", e)
 	}
+	// For one degree of freedom it is 12.706. These are cut off at neither end, at 0, at 1 and at both.
+	for _, runs := range [][]Number{{0.49, 0.51}, {0.01, 0.03}, {0.97, 0.99}, {0.1, 0.9}} {
+		if got, want := estimate("hit_ratio", runs...).Margin(), 12.706*(runs[1]-runs[0])/2; math.Abs(float64(got-want)) > 0.001 {
+			t.Errorf("%v has a margin of %v, want %v", runs, got, want)
+		}
+	}
 	if e := estimate("hit_ratio", 0.5, Null); e.Mean != 0.5 || !e.Low.IsNull() || !e.High.IsNull() {
 		t.Errorf("one run with data gave %+v", e)
 	}
