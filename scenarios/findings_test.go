@@ -19,54 +19,90 @@ import (
 var update = flag.Bool("update", false, "write docs/findings.md and results/gallery/")
 
 // finding gives the page's template the figures of one scenario.
-type finding struct {
-	*results.Results
-}
+type finding struct{ simulated }
 
 // reading returns a figure of the whole run or, given the words of a scope, one that an expect judged there.
-func (f finding) reading(name, strategy string, scope []string) (value results.Number, atLeast bool, err error) {
-	if s := f.Strategy(strategy); s != nil && len(scope) == 0 && !s.Metrics.Get(name).Mean.IsNull() {
-		return s.Metrics[name].Mean, s.Metrics[name].Ceilings != nil, nil
+func reading(r *results.Results, name, strategy string, scope []string) (value results.Number, atLeast bool) {
+	if s := r.Strategy(strategy); s != nil && len(scope) == 0 {
+		return s.Metrics.Get(name).Mean, s.Metrics.Get(name).Ceilings != nil
 	}
-	for _, j := range f.Expect {
-		for _, r := range j.Figures {
-			if j.Scope == strings.Join(scope, " ") && r.Metric == name && r.Strategy == strategy {
-				return r.Value, r.Ceiling != nil, nil
+	for _, j := range r.Expect {
+		for _, figure := range j.Figures {
+			if j.Scope == strings.Join(scope, " ") && figure.Metric == name && figure.Strategy == strategy {
+				return figure.Value, figure.Ceiling != nil
 			}
 		}
 	}
-	return 0, false, fmt.Errorf("%s has no %s[%q] %s", f.Name, name, strategy, scope)
+	return results.Null, false
+}
+
+// overSeeds takes a figure from each seed, and writes their mean as one of the named metric.
+func (f finding) overSeeds(name string, figure func(*results.Results) results.Number) (string, error) {
+	var runs []results.Number
+	for _, r := range f.bySeed() {
+		runs = append(runs, figure(r))
+	}
+	m, _ := metric.Lookup(name)
+	e := results.NewEstimate(m, runs, nil)
+	if e.Margin().IsNull() {
+		return "", fmt.Errorf("%s has this %s in fewer than two seeds", f.Name, name)
+	}
+	return quoted(e, m.Unit), nil
+}
+
+// quoted writes a mean, and its interval too if that reaches over a quarter of the mean from it.
+func quoted(e results.Estimate, unit metric.Unit) string {
+	text := func(n results.Number) string { return report.Quantity(float64(n), unit) }
+	switch {
+	case e.Mean == 0 && unit == metric.Ratio:
+		return "none"
+	case e.Margin() > e.Mean/4:
+		return text(e.Mean) + " " + report.Range(e, unit)
+	}
+	return text(e.Mean)
 }
 
 // Of writes a figure with its unit.
 func (f finding) Of(name, strategy string, scope ...string) (string, error) {
-	value, atLeast, err := f.reading(name, strategy, scope)
-	m, _ := metric.Lookup(name)
-	if value == 0 && m.Unit == metric.Ratio {
-		return "none", err
-	}
-	return map[bool]string{true: "at least "}[atLeast] + report.Quantity(float64(value), m.Unit), err
+	_, atLeast := reading(f.Results, name, strategy, scope)
+	text, err := f.overSeeds(name, func(r *results.Results) results.Number {
+		value, _ := reading(r, name, strategy, scope)
+		return value
+	})
+	return map[bool]string{true: "at least "}[atLeast] + text, err
 }
 
 // Share writes one count as a share of another.
 func (f finding) Share(part, whole, strategy string, scope ...string) (string, error) {
-	some, _, err := f.reading(part, strategy, scope)
-	if err != nil {
-		return "", err
-	}
-	all, _, err := f.reading(whole, strategy, scope)
-	return report.Quantity(float64(some/all), metric.Ratio), err
+	return f.overSeeds("hit_ratio", func(r *results.Results) results.Number {
+		some, _ := reading(r, part, strategy, scope)
+		all, _ := reading(r, whole, strategy, scope)
+		return some / all
+	})
 }
 
 // Times writes a multiple of a figure of the whole run.
-func (f finding) Times(factor float64, name, strategy string) (string, error) {
-	value, _, err := f.reading(name, strategy, nil)
-	m, _ := metric.Lookup(name)
-	return report.Quantity(factor*float64(value), m.Unit), err
+func (f finding) Times(factor results.Number, name, strategy string) (string, error) {
+	return f.overSeeds(name, func(r *results.Results) results.Number {
+		value, _ := reading(r, name, strategy, nil)
+		return factor * value
+	})
 }
 
 // Command writes how to run the scenario.
 func (f finding) Command() string { return "`cachedrill run " + f.Name + "`" }
+
+// With three seeds the margin is 4.303/√3, or 2.484, times their standard deviation.
+func TestANoisyFigureIsQuotedWithItsInterval(t *testing.T) {
+	m, _ := metric.Lookup("stale_ratio")
+	for want, runs := range map[string][]results.Number{
+		"none": {0, 0, 0}, "10%": {0.09, 0.1, 0.11}, "10% (7.3–13%)": {0.089, 0.1, 0.111}, "2% (0–4.5%)": {0.01, 0.02, 0.03},
+	} {
+		if got := quoted(results.NewEstimate(m, runs, nil), m.Unit); got != want {
+			t.Errorf("%v: got %s, want %s", runs, got, want)
+		}
+	}
+}
 
 func TestFindingsAreCurrent(t *testing.T) {
 	if runtime.GOARCH != "amd64" {

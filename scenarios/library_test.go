@@ -7,6 +7,7 @@ import (
 	"sync"
 	"testing"
 
+	"github.com/cachedrill/cachedrill/internal/measure"
 	"github.com/cachedrill/cachedrill/internal/results"
 	"github.com/cachedrill/cachedrill/internal/scenario"
 	"github.com/cachedrill/cachedrill/internal/study"
@@ -16,7 +17,13 @@ import (
 
 var seeds = flag.Int("seeds", 2, "how many seeds each scenario is tried on, from its own upwards")
 
-func simulate(t *testing.T, name string, source []byte) *results.Results {
+// simulated is a scenario's results, and those of each of its seeds alone.
+type simulated struct {
+	*results.Results
+	bySeed func() []*results.Results
+}
+
+func simulate(t *testing.T, name string, source []byte) simulated {
 	t.Helper()
 	s, err := scenario.Parse(name+".yaml", source)
 	if err != nil {
@@ -26,15 +33,26 @@ func simulate(t *testing.T, name string, source []byte) *results.Results {
 	if err != nil {
 		t.Fatal(err)
 	}
-	return study.Summarise(s, runs)
+	return simulated{study.Summarise(s, runs), sync.OnceValue(func() (each []*results.Results) {
+		alone := *s
+		alone.Runs = 1
+		for seed := range s.Runs {
+			var own []*measure.Result
+			for strategy := range s.Strategies {
+				own = append(own, runs[strategy*s.Runs+seed])
+			}
+			each = append(each, study.Summarise(&alone, own))
+		}
+		return each
+	})}
 }
 
 var asShipped sync.Map // results by name, which the findings use again
 
-func shipped(t *testing.T, name string) *results.Results {
+func shipped(t *testing.T, name string) simulated {
 	t.Helper()
 	if r, done := asShipped.Load(name); done {
-		return r.(*results.Results)
+		return r.(simulated)
 	}
 	source, ok := scenarios.Source(name)
 	if !ok {
