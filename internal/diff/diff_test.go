@@ -76,7 +76,7 @@ func TestAnImprovementIsNoRegression(t *testing.T) {
 // Small counts often tie in two seeds.
 func TestTwoSeedsRarelyRaiseAnAlarm(t *testing.T) {
 	alarms, before := 0, run(t, 1, "runs: 2")
-	for seed := 2; seed <= 101; seed++ {
+	for seed := 2; seed <= 501; seed++ {
 		after := run(t, seed, "runs: 2")
 		if moves := compare(t, before, after).Moves; len(moves) > 0 {
 			t.Logf("seed %d: %+v", seed, moves)
@@ -84,8 +84,8 @@ func TestTwoSeedsRarelyRaiseAnAlarm(t *testing.T) {
 		}
 		before = after
 	}
-	if alarms > 5 {
-		t.Errorf("%d false alarms in 100", alarms)
+	if alarms > 25 {
+		t.Errorf("%d false alarms in 500, which is over 5%%", alarms)
 	}
 }
 

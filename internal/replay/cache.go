@@ -31,11 +31,7 @@ type cache struct {
 func newCache(policy string, capacity int64, byBytes bool, nextReads []int64) *cache {
 	c := &cache{capacity: capacity, byBytes: byBytes, keys: flat.NewRoster(), weights: make([]uint32, 1)}
 	if kind, ok := evict.Lookup(policy); ok {
-		entries := capacity
-		if byBytes {
-			entries = capacity/1024 + 1
-		}
-		c.policy = kind.New(evict.Config{Capacity: capacity, Entries: entries, Seed: 1, Now: &c.now})
+		c.policy = kind.New(evict.Config{Capacity: capacity, Seed: 1, Now: &c.now})
 	} else {
 		c.policy = &belady{nextReads: nextReads, position: &c.position}
 	}

@@ -28,7 +28,7 @@ func newCache(tb testing.TB, policy string, capacity int64) *cache {
 		tb.Fatalf("no policy %q", policy)
 	}
 	c := &cache{capacity: capacity, entries: make([]Entry, 1)}
-	c.policy = kind.New(Config{Capacity: capacity, Entries: capacity, Seed: 1, Now: &c.now})
+	c.policy = kind.New(Config{Capacity: capacity, Seed: 1, Now: &c.now})
 	return c
 }
 

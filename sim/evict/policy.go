@@ -16,7 +16,6 @@ type Entry struct {
 // Config is what a policy is built from.
 type Config struct {
 	Capacity int64          // in the unit of Entry.Weight
-	Entries  int64          // about how many entries that is, to size tables
 	Seed     uint64         // for policies that draw
 	Now      *time.Duration // the cache's clock, which may be negative
 }
