@@ -50,6 +50,11 @@ func (w *world) runUntil(limit time.Duration) {
 			if t := w.awaiting(event); t != nil {
 				w.cache.serve(t)
 			}
+		case answerArrives:
+			if t := w.awaiting(event); t != nil {
+				t.now = at
+				t.run()
+			}
 		default:
 			w.handle(event)
 		}
@@ -67,11 +72,11 @@ func (w *world) awaiting(event events.Event) *task {
 
 func stampOf(event events.Event) uint32 { return uint32(event) >> 8 }
 
-// handle takes the kinds of event that a plain read does not have, which keeps runUntil small
+// handle takes the rarer kinds of event, which keeps runUntil small
 // enough for the calendar's loop to be inlined.
 func (w *world) handle(event events.Event) {
 	switch kind, id := eventKind(event), uint32(event>>32); kind {
-	case callIsDue, answerArrives, waitIsOver, taskStarts:
+	case callIsDue, waitIsOver, taskStarts:
 		if t := w.awaiting(event); t != nil {
 			t.proceed(kind)
 		}

@@ -69,6 +69,8 @@ type taskPool struct {
 	all    []*task
 	free   []*task
 	tokens uint32
+
+	requestsEnded, jobsEnded uint64
 }
 
 func (p *taskPool) live() int { return len(p.all) - len(p.free) }
@@ -173,16 +175,26 @@ func (t *task) proceed(event eventKind) {
 		t.interrupt(tape.ErrWaited)
 	case event == waitIsOver:
 		t.interrupt(0)
-	case event == answerArrives || t.performNow():
+	case t.performNow():
 		t.run()
 	}
 }
 
-// Handlers are audited at first, and then now and again.
+// Requests and jobs are each audited at first, and then now and again.
 const (
-	auditFirst = 2000
-	auditEvery = 1 << 10
+	auditFirstRequests = 2000
+	auditFirstJobs     = 200
+	auditEvery         = 1 << 10
 )
+
+func (t *task) auditIsDue() bool {
+	ended, first := &t.w.tasks.requestsEnded, uint64(auditFirstRequests)
+	if t.isJob {
+		ended, first = &t.w.tasks.jobsEnded, auditFirstJobs
+	}
+	*ended++
+	return *ended <= first || *ended%auditEvery == 0
+}
 
 // run runs the handler from its start until it parks or returns, unless its last run has foreseen the end.
 func (t *task) run() {
@@ -201,7 +213,7 @@ func (t *task) run() {
 		}
 		t.CheckFinished()
 	}
-	if token := t.Caller.Token; token < auditFirst || token%auditEvery == 0 {
+	if t.auditIsDue() {
 		t.audit()
 	}
 	t.finish()

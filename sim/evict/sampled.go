@@ -167,7 +167,7 @@ const mostForeseen = 16
 // the samples to come, which also loads them.
 func (p *sampled) Oldest(evictions int, slots []Slot) []Slot {
 	count := min(evictions-p.foreseen, mostForeseen)
-	if count <= 0 || p.pool.size <= 2 || len(p.eligible) <= samples {
+	if count <= 0 || p.pool.size <= 4 || len(p.eligible) <= samples {
 		return nil
 	}
 	if p.foreseen == 0 {
@@ -183,7 +183,7 @@ func (p *sampled) Oldest(evictions int, slots []Slot) []Slot {
 	for i, slot := range drawn {
 		records[i] = p.records[slot]
 	}
-	found, now, bar := 0, p.clock(), p.pool.at(p.pool.size-2).score
+	found, now, bar := 0, p.clock(), p.pool.at(p.pool.size-4).score
 	for i := 0; i < len(drawn) && found < len(slots); i++ {
 		if slots[found] = drawn[i]; p.score(records[i], now) > bar {
 			found++
