@@ -71,7 +71,10 @@ func (s *store) sweep() {
 	for left := parts; s.volatile > 0 && left > 0; {
 		seen, expired := 0, 0
 		for passed := 0; passed < sweepParts && left > 0 && seen < sweepRound; passed++ {
-			left, s.cursor = left-1, (s.cursor+1)%parts
+			left--
+			if s.cursor++; s.cursor >= parts {
+				s.cursor = 0
+			}
 			for _, slot := range s.index.AppendPart(buffer[:0], s.cursor) {
 				expires := s.entries.At(slot).expires
 				if expires < never {

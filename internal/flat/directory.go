@@ -98,19 +98,26 @@ func (d *Directory) Parts() int { return max(len(d.rest.buckets), d.parts) }
 
 // AppendPart appends the values of one part.
 func (d *Directory) AppendPart(values []uint32, part int) []uint32 {
+	if !d.Direct() {
+		return appendUsed(values, d.rest.buckets[part].values[:])
+	}
 	parts := d.Parts()
 	share := func(whole int) (from, to int) { return part * whole / parts, (part + 1) * whole / parts }
-	appendUsed := func(cells []uint32) {
-		for _, value := range cells {
-			if value != 0 {
-				values = append(values, value)
-			}
+	from, to := share(len(d.direct))
+	values = appendUsed(values, d.direct[from:to])
+	if d.rest.Len() > 0 {
+		if from, to = share(len(d.rest.buckets)); from < to {
+			values = appendUsed(values, d.rest.buckets[from].values[:])
 		}
 	}
-	from, to := share(len(d.direct))
-	appendUsed(d.direct[from:to])
-	if from, to = share(len(d.rest.buckets)); from < to {
-		appendUsed(d.rest.buckets[from].values[:])
+	return values
+}
+
+func appendUsed(values, cells []uint32) []uint32 {
+	for _, value := range cells {
+		if value != 0 {
+			values = append(values, value)
+		}
 	}
 	return values
 }
