@@ -31,10 +31,14 @@ type (
 	Assumption = results.Assumption
 )
 
+// ballast keeps a small heap from being collected all the time. Nothing touches it, so it takes no memory.
+var ballast []byte //nolint:unused // the collector counts it
+
 // Main runs the command line, and exits.
 func Main() {
 	if os.Getenv("GOGC") == "" {
 		debug.SetGCPercent(25) // the large tables hold no pointers, so collecting often costs little
+		ballast = make([]byte, 32<<20)
 	}
 	os.Exit(cli.Main(os.Args[1:], os.Stdout, os.Stderr))
 }

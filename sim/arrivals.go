@@ -52,6 +52,7 @@ func (w *world) playArrivals(arrivals []workload.Arrival) {
 		}
 		arrivals = arrivals[taken:]
 	}
+	win.arrivals = nil // or it would keep a warm start's whole history in memory
 }
 
 // lookupKinds returns a bit for each kind of data whose reads may go as lookups in the next window.
