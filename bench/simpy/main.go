@@ -57,19 +57,27 @@ func simpy() (float64, error) {
 	return figures.Rate, err
 }
 
+// runsPerTurn makes a turn last seconds, as SimPy's does. One run would catch only a moment of a shared machine.
+const runsPerTurn = 10
+
 // simulate counts the whole process.
 func simulate(cachedrill, scenario, strategy string) (float64, error) {
-	usage, err := process.Run("", cachedrill, "run", scenario, "--only", strategy, "--jobs", "1", "--json", "--no-report")
-	if err != nil {
-		return 0, err
-	}
-	var saved struct {
-		Strategies []struct {
-			Metrics map[string]struct{ Mean float64 }
+	var requests, seconds float64
+	for range runsPerTurn {
+		usage, err := process.Run("", cachedrill, "run", scenario, "--only", strategy, "--jobs", "1", "--json", "--no-report")
+		if err != nil {
+			return 0, err
 		}
+		var saved struct {
+			Strategies []struct {
+				Metrics map[string]struct{ Mean float64 }
+			}
+		}
+		if err := json.Unmarshal(usage.Output, &saved); err != nil {
+			return 0, err
+		}
+		requests += saved.Strategies[0].Metrics["requests"].Mean
+		seconds += usage.CPU.Seconds()
 	}
-	if err := json.Unmarshal(usage.Output, &saved); err != nil {
-		return 0, err
-	}
-	return saved.Strategies[0].Metrics["requests"].Mean / usage.CPU.Seconds(), nil
+	return requests / seconds, nil
 }
