@@ -4,6 +4,7 @@ import (
 	"math/bits"
 	"slices"
 
+	"github.com/cachedrill/cachedrill/internal/flat"
 	"github.com/cachedrill/cachedrill/internal/random"
 )
 
@@ -11,14 +12,14 @@ import (
 // numbers, and a library's filter spends ten times as long hashing their bytes.
 type bloomFilter struct {
 	words  []uint64
-	added  []uint64 // a bit for each low key, which answers for most that are there with one load
-	size   uint64   // in bits
+	added  flat.Bits // a bit for each low key, which answers for most that are there with one load
+	size   uint64    // in bits
 	hashes uint
 	shared bool // another filter has the same words, so they are copied before a change
 }
 
 func newBloomFilter(size, hashes uint) *bloomFilter {
-	return &bloomFilter{words: make([]uint64, (size+63)/64), added: make([]uint64, size/64/4), size: uint64(size), hashes: hashes}
+	return &bloomFilter{words: make([]uint64, (size+63)/64), added: make(flat.Bits, size/64/4), size: uint64(size), hashes: hashes}
 }
 
 // share makes the filter equal to another.
@@ -33,9 +34,7 @@ func (f *bloomFilter) add(key uint64) {
 	if f.shared {
 		f.words, f.added, f.shared = slices.Clone(f.words), slices.Clone(f.added), false
 	}
-	if key/64 < uint64(len(f.added)) {
-		f.added[key/64] |= 1 << (key % 64)
-	}
+	f.added.Add(key)
 	hash, step := walk(key)
 	for range f.hashes {
 		position, _ := bits.Mul64(hash, f.size)
@@ -46,7 +45,7 @@ func (f *bloomFilter) add(key uint64) {
 
 // has reads all of the key's bits without a branch, so that their loads overlap.
 func (f *bloomFilter) has(key uint64) bool {
-	if key/64 < uint64(len(f.added)) && f.added[key/64]>>(key%64)&1 != 0 {
+	if f.added.Has(key) {
 		return true
 	}
 	hash, step := walk(key)
@@ -57,14 +56,4 @@ func (f *bloomFilter) has(key uint64) bool {
 		hash += step
 	}
 	return all == 1
-}
-
-// prefetch loads the memory that has needs for keys which are there.
-func (f *bloomFilter) prefetch(keys []uint64) (loaded uint32) {
-	for _, key := range keys {
-		if key/64 < uint64(len(f.added)) {
-			loaded += uint32(f.added[key/64])
-		}
-	}
-	return loaded
 }

@@ -30,7 +30,7 @@ func (w *world) prefetch(win *window) {
 	}
 	p.loaded += w.truth.Prefetch(keys)
 	if p.filter != nil && p.filter.bloom.shared {
-		p.loaded += p.filter.bloom.prefetch(keys)
+		p.loaded += p.filter.bloom.added.Touch(keys)
 	}
 	w.prefetchWrites(win)
 	if len(w.lazyTables) > 0 {

@@ -248,9 +248,6 @@ func (tb *table) await(t *task) {
 
 func (tb *table) wake(t *task) (woken int64) {
 	call := &t.Call
-	if len(tb.waiters) == 0 {
-		return 0
-	}
 	waiting := tb.waiters[call.Key]
 	if len(waiting) == 0 {
 		return 0

@@ -65,8 +65,8 @@ func (d *Directory) Delete(key uint64) {
 
 // Own returns the value in the key's own cell, or 0 if it has none. It is small enough to be inlined.
 func (d *Directory) Own(key uint64) uint32 {
-	if at := d.order.Place(key) - d.first; at < uint64(len(d.direct)) {
-		return d.direct[at]
+	if cell := d.cell(key); cell != nil {
+		return *cell
 	}
 	return 0
 }

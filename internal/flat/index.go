@@ -36,12 +36,6 @@ func (b *bucket) holding(key uint64) uint32 {
 	return b.state & uint32(bit(k[0] == key)+2*(bit(k[1] == key)+2*(bit(k[2] == key)+2*(bit(k[3] == key)+2*bit(k[4] == key)))))
 }
 
-// likely returns the key's value if the bucket holds it, and otherwise 0.
-func (b *bucket) likely(key uint64) uint32 {
-	k, v := &b.keys, &b.values
-	return -uint32(bit(k[0] == key))&v[0] | -uint32(bit(k[1] == key))&v[1] | -uint32(bit(k[2] == key))&v[2] | -uint32(bit(k[3] == key))&v[3] | -uint32(bit(k[4] == key))&v[4]
-}
-
 // bit is an if statement that is small enough for holding to be inlined.
 func bit(set bool) uint8 { return *(*uint8)(unsafe.Pointer(&set)) }
 
@@ -74,7 +68,8 @@ func (x *Index) Touch(key uint64) uint32 {
 // Peek is a Touch that also guesses the value, without waiting for it. The guess is 0 or some key's value.
 func (x *Index) Peek(key uint64) uint32 {
 	if at := home(key, len(x.buckets)); at < uint(len(x.buckets)) {
-		return x.buckets[at].likely(key)
+		b := &x.buckets[at]
+		return b.values[bits.TrailingZeros32(b.holding(key)|1<<(cells-1))]
 	}
 	return 0
 }

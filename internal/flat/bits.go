@@ -1,0 +1,34 @@
+package flat
+
+// Bits is a set of the keys below a bound. It takes no notice of higher ones.
+type Bits []uint64
+
+// Covers reports whether the key is below the bound.
+func (b Bits) Covers(key uint64) bool { return key/64 < uint64(len(b)) }
+
+// Has reports whether the key is in the set.
+func (b Bits) Has(key uint64) bool { return b.Covers(key) && b[key/64]>>(key%64)&1 != 0 }
+
+// Add puts the key in the set.
+func (b Bits) Add(key uint64) {
+	if b.Covers(key) {
+		b[key/64] |= 1 << (key % 64)
+	}
+}
+
+// Delete takes the key out of the set.
+func (b Bits) Delete(key uint64) {
+	if b.Covers(key) {
+		b[key/64] &^= 1 << (key % 64)
+	}
+}
+
+// Touch loads the keys' bits. Keep the result somewhere, or the compiler drops the loads.
+func (b Bits) Touch(keys []uint64) (loaded uint32) {
+	for _, key := range keys {
+		if b.Covers(key) {
+			loaded += uint32(b[key/64])
+		}
+	}
+	return loaded
+}
