@@ -15,3 +15,6 @@ type broadcastLoss struct {
 func (f *broadcastLoss) Inject(target Target, o *Occurrence) {
 	target.Conditions().BroadcastLoss.set(o, float64(f.Chance))
 }
+
+// addTo adds nothing: what a lost broadcast leaves behind is in an instance's memory, and a summary is of the stores.
+func (*broadcastLoss) addTo(*Summary) {}

@@ -16,3 +16,5 @@ func (f *cacheSlow) Inject(target Target, o *Occurrence) {
 		node.Conditions().Slow.set(o, f.Factor)
 	}
 }
+
+func (f *cacheSlow) addTo(sum *Summary) { sum.CacheSlow *= max(f.Factor, 1) }

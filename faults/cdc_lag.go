@@ -13,3 +13,5 @@ type cdcLag struct {
 }
 
 func (f *cdcLag) Inject(target Target, o *Occurrence) { target.Conditions().ChangeLag.set(o, f.Extra) }
+
+func (f *cdcLag) addTo(sum *Summary) { sum.ChangeLag += f.Extra }

@@ -25,3 +25,11 @@ func (f *dbErrors) Inject(target Target, o *Occurrence) {
 		target.Conditions().WriteErrors.set(o, float64(f.Chance))
 	}
 }
+
+func (f *dbErrors) addTo(sum *Summary) {
+	for op, chance := range map[string]*float64{"read": &sum.ReadErrors, "write": &sum.WriteErrors} {
+		if slices.Contains(f.Ops, op) {
+			*chance = either(*chance, float64(f.Chance))
+		}
+	}
+}

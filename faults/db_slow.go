@@ -19,3 +19,5 @@ func (f *dbSlow) Inject(target Target, o *Occurrence) {
 		target.Conditions().ReplicasSlow.set(o, f.Factor)
 	}
 }
+
+func (f *dbSlow) addTo(sum *Summary) { sum.DBSlow *= max(f.Factor, 1) }

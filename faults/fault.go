@@ -13,8 +13,8 @@ import (
 // Fault is one entry of a scenario's `faults`.
 type Fault struct {
 	Kind  string         `yaml:"kind" required:"true" doc:"what goes wrong"`
-	At    time.Duration  `yaml:"at" default:"0s" doc:"when it starts"`
-	For   *time.Duration `yaml:"for" above:"0s" doc:"how long it lasts; to the end unless given"`
+	At    *time.Duration `yaml:"at" min:"0s" doc:"when it starts. Without it, a loss rate, a lag, a slowness or a fault that repeats has been there all along, and any other starts at 0s"`
+	For   *time.Duration `yaml:"for" above:"0s" doc:"how long it lasts, counted from at or from 0s; to the end unless given"`
 	Every *time.Duration `yaml:"every" min:"10ms" doc:"it starts again this often"`
 	// Options points to the kind's own options, whose fields stand beside these in the file.
 	Options Options `yaml:"-"`
@@ -45,6 +45,14 @@ var kinds = []Kind{
 // Kinds returns every kind of fault, in the order of the manual.
 func Kinds() []Kind { return slices.Clone(kinds) }
 
+// From returns when the fault first acts in the measured time.
+func (f Fault) From() time.Duration {
+	if f.At == nil {
+		return 0
+	}
+	return *f.At
+}
+
 // Instant reports whether the fault acts at one instant.
 func (f Fault) Instant() bool {
 	return slices.ContainsFunc(kinds, func(k Kind) bool { return k.Name == f.Kind && k.Instant })
@@ -66,7 +74,7 @@ const maxOccurrences = 100_000
 // CheckAgainst reports, as joined units.FieldError values, what does not fit the system or the run.
 func (f Fault) CheckAgainst(shape Shape, duration time.Duration) error {
 	var problems []error
-	if f.At >= duration {
+	if f.From() >= duration {
 		problems = append(problems, units.Blame("at", "the fault would start after the run's end at %v", duration))
 	}
 	switch {
@@ -75,7 +83,7 @@ func (f Fault) CheckAgainst(shape Shape, duration time.Duration) error {
 	case f.Every == nil:
 	case !f.Instant() && (f.For == nil || *f.For > *f.Every):
 		problems = append(problems, units.Blame("every", "a fault that repeats needs a `for` no longer than `every`"))
-	case (duration-f.At) / *f.Every > maxOccurrences:
+	case (duration-f.From()) / *f.Every > maxOccurrences:
 		problems = append(problems, units.Blame("every", "the fault would repeat over %d times", maxOccurrences))
 	}
 	if options, ok := f.Options.(interface{ fit(Shape) error }); ok {
@@ -99,7 +107,7 @@ func (f Fault) Spans(duration time.Duration, instances int) []Span {
 		length = 0
 	}
 	var spans []Span
-	for at := f.At; at < duration; at += *f.Every {
+	for at := f.From(); at < duration; at += *f.Every {
 		spans = append(spans, Span{at, min(at+length, duration)})
 		if f.Every == nil {
 			break

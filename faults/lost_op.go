@@ -31,3 +31,12 @@ func (f *lostOp) Inject(target Target, o *Occurrence) {
 		lose("delete", &c.LostDeletes)
 	}
 }
+
+func (f *lostOp) addTo(sum *Summary) {
+	sum.SomeNodes = sum.SomeNodes || f.Nodes != nil || f.Racks != nil || f.Role != nil
+	for op, chance := range map[string]*float64{"get": &sum.LostGets, "set": &sum.LostSets, "delete": &sum.LostDeletes} {
+		if slices.Contains(f.Ops, op) {
+			*chance = either(*chance, float64(f.Chance))
+		}
+	}
+}

@@ -26,3 +26,5 @@ func (f *replicaLag) fit(shape Shape) error {
 func (f *replicaLag) Inject(target Target, o *Occurrence) {
 	target.Conditions().ReplicaLag.set(o, f.Extra)
 }
+
+func (f *replicaLag) addTo(sum *Summary) { sum.ReplicaLag += f.Extra }

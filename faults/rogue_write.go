@@ -31,12 +31,19 @@ func (f *rogueWrite) Inject(target Target, o *Occurrence) {
 	if o.ended {
 		return
 	}
-	data := ""
-	if f.Data != nil {
-		data = *f.Data
-	}
-	target.Tamper(data, f.Keys == "popular", f.Op == "delete")
+	flow := f.flow()
+	target.Tamper(flow.Data, flow.Popular, flow.Deletes)
 	o.affected(1)
 	gap := min(float64(time.Second)/float64(f.Rate), float64(units.Never))
 	target.After(time.Duration(gap), func() { f.Inject(target, o) })
 }
+
+func (f *rogueWrite) flow() RogueWrites {
+	flow := RogueWrites{Rate: float64(f.Rate), Popular: f.Keys == "popular", Deletes: f.Op == "delete"}
+	if f.Data != nil {
+		flow.Data = *f.Data
+	}
+	return flow
+}
+
+func (f *rogueWrite) addTo(sum *Summary) { sum.RogueWrites = append(sum.RogueWrites, f.flow()) }

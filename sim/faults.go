@@ -21,7 +21,7 @@ type target struct {
 func (w *world) scheduleFaults() {
 	for i, fault := range w.Faults {
 		// Each fault draws for itself, so that adding another changes nothing in it.
-		tg := &target{w: w, rand: w.source("fault %s at %d", fault.Kind, fault.At), bands: map[int][]workload.Band{}}
+		tg := &target{w: w, rand: w.source("fault %s at %d", fault.Kind, fault.From()), bands: map[int][]workload.Band{}}
 		var start func()
 		start = func() {
 			occurrence := fault.Start(tg, &w.effects[i])
@@ -36,7 +36,7 @@ func (w *world) scheduleFaults() {
 				tg.After(*fault.Every, start)
 			}
 		}
-		w.at(fault.At, start)
+		w.at(fault.From(), start)
 	}
 }
 
@@ -51,7 +51,7 @@ func orZero(span *time.Duration) time.Duration {
 func (w *world) calmUntil() time.Duration {
 	first := w.Duration
 	for _, fault := range w.Faults {
-		first = min(first, fault.At)
+		first = min(first, fault.From())
 	}
 	for _, s := range w.streams {
 		if s.Attack != "" {

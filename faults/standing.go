@@ -1,0 +1,49 @@
+package faults
+
+import "time"
+
+// Standing reports whether the fault is part of the service all along, and so acts before 0s too.
+// That is a loss rate, a lag or a slowness, or any fault that repeats, unless it has an `at`.
+func (f Fault) Standing() bool {
+	_, continuous := f.Options.(continuous)
+	return f.At == nil && (continuous || f.Every != nil)
+}
+
+// continuous is implemented by the faults that a service can live with: loss rates, lags and slownesses.
+type continuous interface{ addTo(*Summary) }
+
+// Summary is what the standing faults do together, at the place where they do the most.
+type Summary struct {
+	LostGets, LostSets, LostDeletes float64 // the chance for each cache command
+	SomeNodes                       bool    // a loss is limited to some of the cache nodes
+	ReadErrors, WriteErrors         float64 // the chance for each query
+	CacheSlow, DBSlow               float64 // factors
+	ReplicaLag, ChangeLag           time.Duration
+	RogueWrites                     []RogueWrites
+	Periods                         []time.Duration // of the faults that repeat, which the other fields leave out
+}
+
+// RogueWrites is a flow of writes that pass the service by.
+type RogueWrites struct {
+	Data             string  // empty for the first kind
+	Rate             float64 // per second
+	Popular, Deletes bool
+}
+
+// Summarise adds up the standing faults among all.
+func Summarise(all []Fault) Summary {
+	sum := Summary{CacheSlow: 1, DBSlow: 1}
+	for _, f := range all {
+		switch {
+		case !f.Standing():
+		case f.Every != nil:
+			sum.Periods = append(sum.Periods, *f.Every)
+		default:
+			f.Options.(continuous).addTo(&sum)
+		}
+	}
+	return sum
+}
+
+// either returns the chance that at least one of two independent things happens.
+func either(a, b float64) float64 { return 1 - (1-a)*(1-b) }
