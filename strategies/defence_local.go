@@ -11,7 +11,7 @@ import (
 
 var localPart = Part{
 	Name: "local", Role: Defence,
-	Summary:   "A cache in each instance, asked before the shared one. A list gives several tiers, the nearest first.",
+	Summary:   "A cache in each instance, asked before the shared one. A list gives several tiers, the nearest first. With the pattern no-cache it is the only cache.",
 	Guarantee: "A hot key costs its node one read per instance and ttl, and outlives an outage for as long.",
 	Failure:   "Other instances serve the old row until their ttl or a broadcast; a broadcast can be lost, or overtaken by a read already under way.",
 	New:       func() Options { return &local{} },
@@ -72,6 +72,7 @@ func (d *local) Build(b *Builder) {
 type tier struct {
 	tierOptions
 	id        StoreID
+	notice    Job           // drops the copy of an instance that hears of a write
 	absentTTL time.Duration // 0 if absence is not kept
 }
 
@@ -88,27 +89,56 @@ func (b *Builder) newTier(name string, options tierOptions, depth Layer) *tier {
 	t := &tier{tierOptions: options, id: b.Store(spec)}
 	b.Finally(func() {
 		t.absentTTL = min(t.TTL, b.absentTTL)
-		if t.Invalidation != "none" && !b.Has(Follows) {
-			b.Needs(Invalidates)
+		if b.Has(Invalidates) {
+			return
 		}
+		if t.Invalidation != "none" && b.Has(Caches) && !b.Has(Follows) {
+			b.Needs(Invalidates) // the other instances would only fetch the old value from the shared cache again
+		}
+		t.dropAfterWrites(b, depth)
 	})
-	drop := b.Job("drop "+name, func(env Env, m Message) error { return t.drop(env, m.Key) })
+	t.notice = b.Job("drop "+name, func(env Env, m Message) error { return t.drop(env, m.Key) })
 	b.WrapChange(LayerLocalDrop+depth, func(next FillStep) FillStep {
 		return func(env Env, change Fill) (bool, error) {
 			done, err := next(env, change)
-			dropErr := t.drop(env, change.Key)
-			switch t.Invalidation {
-			case "broadcast":
-				_ = env.Broadcast(drop, about(change.Key)) // nobody knows who got it anyway
-			case "ordered":
-				if is(env.Relay(drop, about(change.Key)), ErrQueue) {
-					dropErr = ErrCache // a failed invalidation like any other
-				}
-			}
-			return done, cmp.Or(err, dropErr)
+			return done, cmp.Or(err, t.dropEverywhere(env, change.Key))
 		}
 	})
 	return t
+}
+
+// dropAfterWrites is for a pattern whose writers leave the shared cache alone, or that has none.
+func (t *tier) dropAfterWrites(b *Builder, depth Layer) {
+	drop := t.dropEverywhere
+	if b.Has(Follows) {
+		drop = t.drop // the change log's consumer tells the others, once the shared cache has changed
+	}
+	fails := b.Options().OnInvalidateError == "fail"
+	b.WrapWrite(LayerLocalDrop+depth, func(next WriteStep) WriteStep {
+		return func(env Env, w Write) error {
+			if err := next(env, w); err != nil {
+				return err
+			}
+			if err := drop(env, w.Key); fails || !is(err, ErrCache) {
+				return err
+			}
+			return nil
+		}
+	})
+}
+
+// dropEverywhere drops this instance's copy, and tells the other instances if the tier does that.
+func (t *tier) dropEverywhere(env Env, key Key) error {
+	err := t.drop(env, key)
+	switch t.Invalidation {
+	case "broadcast":
+		_ = env.Broadcast(t.notice, about(key)) // nobody knows who got it anyway
+	case "ordered":
+		if is(env.Relay(t.notice, about(key)), ErrQueue) {
+			return ErrCache // a failed invalidation like any other
+		}
+	}
+	return err
 }
 
 func (t *tier) drop(env Env, key Key) error {

@@ -46,7 +46,7 @@ const (
 	LayerCompress
 )
 
-// Around Change. Steps.Deliver enters inside LayerRetry.
+// Around Change. Steps.Deliver enters inside LayerRetry. LayerLocalDrop is also around Write.
 const (
 	LayerErrorPolicy Layer = 400 + 10*iota
 	LayerRetry

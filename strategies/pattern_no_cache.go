@@ -2,7 +2,7 @@ package strategies
 
 var noCachePart = Part{
 	Name: "no-cache", Role: Pattern,
-	Summary:   "Reads and writes go to the database: the baseline.",
+	Summary:   "Reads and writes go to the database: the baseline. With local, a cache in each instance and no shared one.",
 	Guarantee: "Never stale, unless a replica lags.",
 	Failure:   "The database takes every read.",
 	New:       func() Options { return &noCache{} },
