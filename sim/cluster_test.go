@@ -169,3 +169,41 @@ strategies: [{pattern: cache-aside, per_data: {guarded: {shed: {low_above: 1, al
 		near(t, "refused reads", only(t, format, limit).Stream("few", "error_ratio"), share, 0)
 	}
 }
+
+func TestANodeThatKeepsTimingOutIsPassedByAndProbed(t *testing.T) {
+	const format = `
+runs: 1
+duration: 12s
+data: {keys: 5k}
+workload: {rate: 2k/s, popularity: uniform, mix: {read: 100%%}}
+cache: {nodes: 4, threads: 8, sharding: ring, timeout: 250ms, when_down: %s}
+faults: [{kind: cache-slow, factor: %d, at: 2s, for: 5s, nodes: [0]}]
+strategies: [{pattern: cache-aside, ttl: never, on_cache_error: fail}]`
+	near(t, "errors with nowhere to go", only(t, format, "miss", 10000).Series("error_ratio")[5], 0.25, 0.05)
+	for _, whenDown := range []string{"gutter", "rehash"} {
+		got := only(t, format, whenDown, 10000)
+		errors, hits := got.Series("error_ratio"), got.Series("hit_ratio")
+		// A quarter of the reads fail for one timeout, and for up to a quarter of one more.
+		between(t, "errors until it is passed by", errors[2], 0.25*0.2, 0.25*0.4)
+		near(t, "errors after that", sum(errors[3:]), 0, 0)
+		between(t, "hits meanwhile", hits[6], 0.75, 0.99)
+		near(t, "hits once it is back", mean(hits[9:]), 1, 0)
+		// At ten times its latency it still answers in time.
+		near(t, "misses with a node that is only slow", only(t, format, whenDown, 10).Get("db_reads"), 0, 0)
+	}
+}
+
+func TestANodeThatWasPassedByMissedTheDeletes(t *testing.T) {
+	for cache, want := range map[string]float64{"when_down: gutter": 0.09, "when_down: gutter, flush_on_rejoin: true": 0} {
+		got := only(t, `
+runs: 4
+duration: 18s
+data: {keys: 2k}
+workload: {rate: 4k/s, popularity: uniform, mix: {read: 98%%, update: 2%%}}
+cache: {nodes: 2, latency: 1us, op_time: 0s, bandwidth: unlimited, %s}
+`+instantDB+`
+faults: [{kind: cache-slow, factor: 1000000, at: 9s, for: 5s, nodes: [0]}]
+strategies: [{pattern: cache-aside, ttl: never}]`, cache)
+		near(t, cache, got.Series("stale_ratio")[15], want, 0.25*want)
+	}
+}

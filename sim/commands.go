@@ -15,7 +15,11 @@ func (c *cluster) send(t *task) {
 		c.beginTrip()
 		t.node, t.trip = nil, 0
 		for _, item := range t.Call.Items {
-			trip, _ := c.shareTrip(c.nodeFor(t, item.Key), t.now)
+			n := c.nodeFor(t, item.Key)
+			trip, again := c.shareTrip(n, t.now)
+			if !again && trip > c.timeout {
+				n.noteOutcome(true, t.now+c.timeout)
+			}
 			t.trip = max(t.trip, trip)
 		}
 	case c.sharing:
@@ -33,6 +37,7 @@ func (c *cluster) dispatch(t *task) {
 		t.wait(commanding, t.now+t.trip/2, commandArrives)
 		return
 	}
+	t.noteOutcome(true)
 	t.leaveCommandBehind(t.now + t.trip/2)
 	t.Record().Err = tape.ErrCache
 	t.wait(running, t.now+c.timeout, answerArrives)
@@ -121,12 +126,18 @@ func (c *cluster) serveMany(t *task) {
 	})
 	done := w.now
 	for _, n := range nodes {
+		own := w.now
 		switch n.shared.fate {
 		case served:
-			done = max(done, n.work(1, n.shared.bytes))
+			own = n.work(1, n.shared.bytes)
 		case ignored:
-			done = never
+			own = never
 		}
+		// A longer trip may be another node's, and send has noted whose.
+		if latest := t.sentAt + c.timeout; !t.dead && t.trip <= c.timeout {
+			n.noteOutcome(own+t.trip-t.trip/2 > latest, latest)
+		}
+		done = max(done, own)
 	}
 	c.involved = nodes
 	answer := t.RecordItems(items)
@@ -134,12 +145,21 @@ func (c *cluster) serveMany(t *task) {
 	c.reply(t, answer, done+t.trip-t.trip/2)
 }
 
+// noteOutcome records whether a command to one node times out. Those that share a round trip count once.
+func (t *task) noteOutcome(late bool) {
+	if t.node != nil && !t.riding {
+		t.node.noteOutcome(late, t.sentAt+t.w.cache.timeout)
+	}
+}
+
 func (c *cluster) reply(t *task, answer *tape.Answer, back time.Duration) {
 	if t.dead {
 		t.release()
 		return
 	}
-	if latest := t.sentAt + c.timeout; back > latest {
+	latest := t.sentAt + c.timeout
+	t.noteOutcome(back > latest)
+	if back > latest {
 		answer.Value, answer.Found, answer.Done, answer.Err, back = rows.Value{}, false, false, tape.ErrCache, latest
 	}
 	t.resume(back)

@@ -10,7 +10,8 @@ import (
 type liveCache struct {
 	ownCacheTime bool
 	tiers        map[*store]Tier
-	vanished     int // entries that the server lost
+	vanished     int           // entries that the server lost
+	lastTrip     time.Duration // to the real server
 
 	// A fault's commands, all at once, would stall the server. So each waits until its key is next
 	// used, or its turn comes: no command can tell that from an instant flush.
@@ -87,6 +88,7 @@ func (l *live) watchTimeout(t *task) {
 	}
 	w.at(latest, func() {
 		if t := w.deref(sender); t != nil {
+			t.noteOutcome(true)
 			t.interrupt(tape.ErrCache)
 		}
 	})
@@ -112,6 +114,10 @@ func (l *live) send(x *exchange, n *node, command tape.Command, costs bool, answ
 		bytes = n.entries.At(slot).value.Size()
 	}
 	x.done, command.TTL = max(x.done, n.work(commands, bytes)), min(command.TTL, n.longest)
+	if n.refused != 0 && n.refuses(&command) {
+		x.answer.Err = tape.ErrCache
+		return
+	}
 	x.left++
 	l.command(place{n, command.Key}, command, func(answer tape.Answer) {
 		answer.Value = answer.Value.From(rows.FromCache)
@@ -119,7 +125,8 @@ func (l *live) send(x *exchange, n *node, command tape.Command, costs bool, answ
 		x.answer.Err = max(x.answer.Err, answer.Err)
 		answered(answer)
 		if l.ownCacheTime {
-			x.done = max(x.done, x.began+n.conditions.Slow.Stretch(l.w.now-x.began))
+			l.lastTrip = l.w.now - x.began
+			x.done = max(x.done, x.began+n.conditions.Slow.Stretch(l.lastTrip))
 		} else {
 			l.expect(x.done + x.leg)
 		}

@@ -29,7 +29,7 @@ func (l *live) command(at place, command tape.Command, done func(tape.Answer)) {
 			l.vanished++
 		}
 		if reply.Err != 0 {
-			n.refuse(at.key)
+			l.takeBack(at)
 		}
 		l.pay(at) // of a fault that struck meanwhile
 		done(reply.Answer)
@@ -51,10 +51,15 @@ func (s *store) follow(key rows.Key, reply *Reply) (vanished bool) {
 	return vanished
 }
 
-// refuse takes back an entry that the server stored and cache.capacity has no room for.
-func (s *store) refuse(key rows.Key) {
-	s.follow(key, &Reply{})
-	s.struck(key)
+// takeBack undoes a command that the server carried out and cache.capacity has no room for.
+func (l *live) takeBack(at place) {
+	n := at.node
+	if old := n.cell(n.find(at.key)); old.Filled {
+		l.owe(n, tape.Command{Verb: tape.Set, Key: at.key, Value: old.Value, TTL: old.Expires - l.w.now})
+		return
+	}
+	n.follow(at.key, &Reply{})
+	n.struck(at.key)
 }
 
 // struck repeats on the real store what a fault or an eviction has just done to an entry of its shadow.

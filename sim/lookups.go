@@ -60,7 +60,7 @@ func (w *world) serveLookup(id uint32) {
 	c := &w.cache
 	l := c.lookups.At(id)
 	n, leg := l.node, l.trip-l.trip>>1
-	if n.troubled || n.overwhelmed() || w.Observe != nil && w.follows(l.arrived) {
+	if n.troubled || n.health.timeouts > 0 || n.overwhelmed() || w.Observe != nil && w.follows(l.arrived) {
 		c.serve(w.promote(id))
 		return
 	}

@@ -15,6 +15,7 @@ type node struct {
 	store
 	latency  *random.Stream
 	troubled bool // some fault is on it
+	health   health
 
 	threads           []time.Duration // when each is free
 	linkFree          time.Duration
@@ -134,6 +135,10 @@ func (n *node) queue(commands, bytes int64) time.Duration {
 
 // command carries out one command for a task.
 func (n *node) command(t *task, command *tape.Command, answer *tape.Answer) int64 {
+	if n.refused != 0 && n.refuses(command) {
+		answer.Err = tape.ErrCache
+		return command.Value.Size()
+	}
 	if command.TTL > n.longest {
 		capped := *command
 		capped.TTL, command = n.longest, &capped

@@ -43,6 +43,7 @@ func (w *world) start() error {
 func (w *world) startTicking(steady bool) {
 	w.sampled = w.now
 	w.at(w.now-w.now%sweepEvery, w.tick)
+	w.cache.checkHealth()
 	w.startTimers(steady)
 	w.db.expectForeign()
 }

@@ -62,6 +62,7 @@ type store struct {
 	policy  evict.Policy
 
 	capacity, used int64 // in entries, or in bytes
+	refused        int64 // the room that an entry lacked when nothing could be evicted, or 0
 	byBytes        bool
 	redis          bool
 	overhead       int64
@@ -207,6 +208,7 @@ func (s *store) makeRoom(slot uint32, about evict.Entry) (uint32, bool) {
 	for s.used+needed > s.capacity {
 		victim := s.policy.Evict()
 		if victim == 0 {
+			s.refused = needed
 			return 0, false
 		}
 		s.evict(victim)

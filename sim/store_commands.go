@@ -185,7 +185,7 @@ func (s *store) fillBlock(call *tape.Call, answer *tape.Answer) (bytes int64) {
 		fields[index] = field{value: item.Value, found: true}
 		bytes += item.Value.Size()
 	}
-	answer.Done = s.putBlock(key, rows.Value{}.WithSize(bytes), s.w.now+call.TTL, fields) != 0
+	answer.Done = !s.outOfMemory() && s.putBlock(key, rows.Value{}.WithSize(bytes), s.w.now+call.TTL, fields) != 0
 	s.finishPut(key, answer)
 	return bytes
 }

@@ -58,16 +58,25 @@ func (n *node) leaveCluster() {
 func (n *node) rejoin() {
 	c, g := &n.w.cache, n.group
 	n.readyAt = n.w.now + c.ConnectTime
-	if c.FlushOnRejoin {
-		n.clear("flushed on rejoining")
-		n.save()
-	}
+	n.health = health{}
+	n.flushOnRejoin()
 	switch {
 	case n == g.primary:
 		// As in Redis, replicas follow a primary that is back, even one that is back empty.
 		g.resyncReplicas()
 	case !g.primary.down:
 		n.resync()
+	}
+}
+
+func (n *node) flushOnRejoin() {
+	if !n.w.cache.FlushOnRejoin {
+		return
+	}
+	n.clear("flushed on rejoining")
+	n.save()
+	if n == n.group.primary {
+		n.group.resyncReplicas()
 	}
 }
 
@@ -79,7 +88,7 @@ func (c *cluster) reviewGroup(g *group) {
 	}
 	// A refusal is noticed at once, and silence after a timeout.
 	p := g.primary
-	bypassed := c.WhenDown != "miss" && p.down && (p.crashed || now-p.downSince >= c.timeout)
+	bypassed := c.WhenDown != "miss" && (p.health.ejected || p.down && (p.crashed || now-p.downSince >= c.timeout))
 	changed := bypassed != g.bypassed
 	g.bypassed = bypassed
 	for _, n := range g.members {
@@ -112,7 +121,7 @@ func (g *group) promote() {
 			old := g.primary
 			old.chargeTo(&usage{})
 			n.chargeTo(&n.w.cache.primaries)
-			g.primary = n
+			g.primary, n.health = n, health{}
 			g.resyncReplicas()
 			return
 		}

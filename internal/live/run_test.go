@@ -223,6 +223,18 @@ func TestTheRealCacheKeepsToItsCapacity(t *testing.T) {
 	})
 }
 
+func TestAFullRealCacheKeepsItsOldValues(t *testing.T) {
+	t.Parallel()
+	onEveryStore(t, func(t *testing.T, s Stores) {
+		// Versions leave no race, so only a refused set makes a read stale. A fifth of the rows are cached.
+		live, _ := both(t, s, "duration: 1s\ndata: {keys: 25}\nworkload: {rate: 400/s, popularity: uniform, mix: {read: 70%, update: 30%}}\n"+
+			"app: {timeout: 1m}\ndb: {connections: 8}\nstrategies: [{pattern: versioned, ttl: never}]\ncache: {timeout: 1m, capacity: 5, eviction: noeviction}")
+		if stale := get(live, "stale_ratio"); stale < 0.05 || stale > 0.35 {
+			t.Errorf("%v of the reads were stale, want about 0.2", stale)
+		}
+	})
+}
+
 func TestRefusals(t *testing.T) {
 	var real Stores
 	must(t, real.UseRedis("redis://localhost"))

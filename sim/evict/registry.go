@@ -25,7 +25,7 @@ func Kinds() []Kind {
 		{"volatile-lfu", "Redis: the least often used of a sample of entries with a TTL", newSampled(volatileKeys, byFrequency)},
 		{"volatile-random", "Redis: any entry with a TTL", newRandom(volatileKeys)},
 		{"volatile-ttl", "Redis: the soonest to expire of a sample", newSampled(volatileKeys, byExpiry)},
-		{"noeviction", "Redis: nothing; a full cache refuses new entries", newNoEviction},
+		{"noeviction", "Redis: nothing; a full cache refuses every write, also over an entry that it holds", newNoEviction},
 	}
 }
 

@@ -1,0 +1,34 @@
+package sim
+
+// This file is a cache server that is out of memory and may evict nothing. Redis then refuses every
+// command that could take memory, whether or not this one would.
+
+import "github.com/cachedrill/cachedrill/internal/tape"
+
+// outOfMemory evicts what it may, and reports whether there is still no room for the entry that was
+// last refused. Redis would have taken that entry, and been over its limit since.
+func (s *store) outOfMemory() bool {
+	for s.refused != 0 && s.used+s.refused > s.capacity {
+		victim := s.policy.Evict()
+		if victim == 0 {
+			return true
+		}
+		s.evict(victim)
+	}
+	s.refused = 0
+	return false
+}
+
+// refuses reports whether a command fails for lack of memory.
+func (s *store) refuses(command *tape.Command) bool {
+	switch command.Verb {
+	case tape.Get, tape.Exists, tape.Delete, tape.Unlock, tape.ReleaseLease:
+		return false
+	case tape.Set, tape.SetIfAbsent, tape.SetIfPresent, tape.Add:
+		// Redis has these built in, and refuses them before it looks at the key.
+		return s.outOfMemory()
+	}
+	// The others are scripts, which fail only if they come to store something.
+	cell := s.cell(s.find(command.Key))
+	return cell.Apply(command, s.w.now).Done && !cell.Empty() && s.outOfMemory()
+}
