@@ -11,26 +11,21 @@ const (
 	badDBBusy     = 0.9
 )
 
-// censored holds lengths that the end of the run may have cut short.
-type censored struct{ seen, most histogram }
-
-func (c *censored) add(seen, most time.Duration, count int64) {
-	c.seen.add(seen, count)
-	c.most.add(most, count)
-}
-
 // account accumulates one Scope.
 type account struct {
 	Scope
 	covers []bool // by lane
 	rated  []bool // by lane: counts towards ratios and latencies
 
+	readsData []bool // by lane: its writes go to data that the scope covers
+
 	all, users Tally
+	incidents  timeIncidents
 	length     time.Duration
 
 	windows, visible censored
 	visibleWithin    []int64 // by the first limit that they meet
-	leftOver, lost   int64
+	ages             openAges
 
 	errorRatioPeak                 float64
 	unavailable                    time.Duration
@@ -46,6 +41,7 @@ func newAccount(scope Scope, lanes []Lane) *account {
 	for i, lane := range lanes {
 		covers := (scope.Stream == Every || scope.Stream == i) && (scope.Data == Every || scope.Data == lane.Data)
 		a.covers = append(a.covers, covers)
+		a.readsData = append(a.readsData, (scope.Stream == Every || lanes[scope.Stream].Data == lane.Data) && (scope.Data == Every || scope.Data == lane.Data))
 		a.rated = append(a.rated, covers && (scope.Stream == i || !lane.Hostile))
 	}
 	if scope.Series {
@@ -68,6 +64,12 @@ type moment struct {
 
 func (m *moment) errorRatio() float64 { return ratio(m.users.errors, m.userAnswers) }
 
+// bad reports whether the service has yet to recover. A default or a false "not found" is no more
+// an answer than an error is.
+func (m *moment) bad() bool {
+	return orZero(m.errorRatio())+orZero(ratio(m.users.unreal, m.users.reads())) > badErrorRatio || m.dbBusy > badDBBusy
+}
+
 func (a *account) addSecond(s *second, span Span) {
 	m := moment{Span: span}
 	for lane := range s.tallies {
@@ -83,7 +85,7 @@ func (a *account) addSecond(s *second, span Span) {
 	if len(s.sample.DBBusy) > 0 {
 		m.dbBusy = slices.Max(s.sample.DBBusy)
 	}
-	if r := a.Recovery; r != nil && span.From < r.To && (m.errorRatio() > badErrorRatio || m.dbBusy > badDBBusy) {
+	if r := a.Recovery; r != nil && span.From < r.To && m.bad() {
 		a.lastBad = span.To
 	}
 	if span.From < a.From || span.From >= a.To {
@@ -105,6 +107,7 @@ func (a *account) addSecond(s *second, span Span) {
 
 func (a *account) addMoment(m *moment) {
 	a.length += m.To - m.From
+	a.incidents.addSecond(m)
 	if errors := m.errorRatio(); errors > 0 {
 		a.errorRatioPeak = max(a.errorRatioPeak, errors)
 		if errors > badErrorRatio {

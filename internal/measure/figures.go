@@ -7,7 +7,7 @@ import (
 )
 
 func (a *account) figures(nodeNames []string) Figures {
-	f := Figures{Values: map[string]float64{}, Ceilings: map[string]float64{}, Series: a.series.finish()}
+	f := Figures{Values: map[string]float64{}, Ceilings: map[string]float64{}, Clumps: a.clumps(), Series: a.series.finish()}
 	a.requestFigures(f.Values)
 	a.loadFigures(f.Values)
 	a.freshnessFigures(&f)
@@ -89,17 +89,23 @@ func (a *account) freshnessFigures(f *Figures) {
 	v["stale_ratio"] = ratio(a.users.stale, a.users.reads())
 	v["own_stale_reads"] = float64(a.all.ownStale)
 	v["stale_windows"] = float64(a.windows.seen.total)
-	v["stale_copies_at_end"] = float64(a.leftOver)
-	v["lost_writes"] = float64(a.lost)
+	v["stale_copies_at_end"] = float64(a.incidents.leftOver.total)
+	v["lost_writes"] = float64(a.incidents.lost.total)
 	v["dirty_reads"] = float64(a.all.dirty)
 	v["false_absent"] = float64(a.all.falseAbsent)
 	v["oversold"] = float64(a.all.oversold)
 	for suffix, q := range map[string]float64{"_p50": 0.5, "_p99": 0.99, "_max": 1} {
-		v["stale_age"+suffix] = orZero(a.all.staleAge.quantile(q))
+		f.setAtLeast("stale_age"+suffix, orZero(a.all.staleAge.quantile(q)), a.ages.ceiling(q, a.all.staleAge.most.Seconds()))
 		f.setCensored("stale_window"+suffix, &a.windows, q)
 		if q > 0.5 {
 			f.setCensored("visible_after"+suffix, &a.visible, q)
 		}
+	}
+	if a.all.stale > 0 {
+		f.Ages = a.ageLengths()
+	}
+	if a.windows.seen.total > 0 {
+		f.Windows = a.windows.lengths()
 	}
 	if writes := a.visible.seen.total; writes > 0 {
 		var within int64
@@ -107,14 +113,6 @@ func (a *account) freshnessFigures(f *Figures) {
 			within += count
 			f.VisibleWithin = append(f.VisibleWithin, ratio(within, writes))
 		}
-	}
-}
-
-func (f *Figures) setCensored(name string, lengths *censored, q float64) {
-	seen, most := orZero(lengths.seen.quantile(q)), orZero(lengths.most.quantile(q))
-	f.Values[name] = seen
-	if most > seen {
-		f.Ceilings[name] = most
 	}
 }
 

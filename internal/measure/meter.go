@@ -119,12 +119,19 @@ func (m *Meter) Figures(nodeNames []string) ([]Figures, bool) {
 func (m *Meter) window(lane int, open Span, leftOver bool) {
 	seen := min(open.To, m.duration) - open.From
 	for _, a := range m.scopes {
-		if !a.covers[lane] || open.To <= a.From || open.From >= a.To && a.To < m.duration {
+		if open.To <= a.From || open.From >= a.To && a.To < m.duration {
+			continue
+		}
+		if a.readsData[lane] && a.To >= m.duration {
+			a.ages.addWindow(open, m.duration)
+		}
+		if !a.covers[lane] {
 			continue
 		}
 		a.windows.add(max(seen, 0), open.To-open.From, 1)
+		a.incidents.windows.add(uint64(open.From), 1) // the copies that one write outdated are one incident
 		if leftOver && open.To > m.duration {
-			a.leftOver++
+			a.incidents.leftOver.add(uint64(open.From), 1)
 		}
 	}
 }
@@ -147,7 +154,7 @@ func (m *Meter) visible(lane int, arrived time.Duration, older Span, count int64
 func (m *Meter) lost(lane int, arrived time.Duration, count int64) {
 	for _, a := range m.scopes {
 		if a.holds(lane, arrived) {
-			a.lost += count
+			a.incidents.lost.add(ofSecond(arrived), count)
 		}
 	}
 }

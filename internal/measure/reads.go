@@ -21,8 +21,8 @@ type Verdict struct {
 	ownStale, falseAbsent bool
 	outcome               Outcome
 	watch                 rows.Version
-	key                   rows.Key // of a stale one, as is began
-	began                 time.Duration
+	key                   rows.Key
+	began                 time.Duration // of a stale one
 }
 
 // Flawed reports whether the answer keeps its request out of good_ratio.
@@ -47,6 +47,7 @@ func (t *Truth) AnswerHit(tally *Tally, id Copy, began, latency time.Duration) {
 
 func (t *Truth) countStale(tally *Tally, key rows.Key, began, age time.Duration) {
 	tally.stale++
+	tally.incidents.stale.add(ofRow(key, began-age), 1) // the write that it missed names the incident
 	tally.staleAge.addOne(age)
 	t.noteRead(key, began, age)
 }
@@ -68,7 +69,7 @@ func (t *Truth) CountRead(tally *Tally, key rows.Key, value rows.Value, began ti
 // Judge compares an answer with the truth.
 func (t *Truth) Judge(read Read) Verdict {
 	source := read.Value.Source()
-	v := Verdict{outcome: Outcome(source), Unreal: source == rows.FromNowhere}
+	v := Verdict{outcome: Outcome(source), Unreal: source == rows.FromNowhere, key: read.Key}
 	var r *row
 	if id := t.index.get(read.Key); id != 0 {
 		r = t.rows.At(id)
@@ -86,7 +87,7 @@ func (t *Truth) Judge(read Read) Verdict {
 			v.watch = read.Value.Version
 		}
 	} else if w := t.outdater(r, place); w != nil && w.doneAt <= read.Began {
-		v.Stale, v.Age, v.key, v.began = true, read.Began-w.doneAt, read.Key, read.Began
+		v.Stale, v.Age, v.began = true, read.Began-w.doneAt, read.Began
 		v.ownStale = read.Own != 0 && place < t.place(r, read.Own)
 	}
 	return v
@@ -101,9 +102,14 @@ func (t *Truth) Count(tally *Tally, v Verdict, good bool) {
 	}
 	if v.ownStale {
 		tally.ownStale++
+		tally.incidents.ownStale.add(ofRow(v.key, v.began-v.Age), 1)
 	}
 	if v.falseAbsent {
 		tally.falseAbsent++
+		tally.incidents.falseAbsent.add(ofRow(v.key, 0), 1)
+	}
+	if v.Unreal {
+		tally.unreal++
 	}
 	if w := t.find(v.watch); w != nil && w.order == 0 {
 		if v.Dirty = w.holds == 0; !v.Dirty {
@@ -115,15 +121,20 @@ func (t *Truth) Count(tally *Tally, v Verdict, good bool) {
 		}
 	}
 	if v.Dirty {
-		tally.dirty++
+		tally.countDirty(v.key)
 	}
+}
+
+func (t *Tally) countDirty(key rows.Key) {
+	t.dirty++
+	t.incidents.dirty.add(ofRow(key, 0), 1)
 }
 
 func (t *Truth) settleWatchers(slot uint32, failed bool) {
 	for _, w := range t.watchers[slot] {
 		w.tally.Drop()
 		if failed {
-			w.tally.dirty++
+			w.tally.countDirty(t.rows.At(t.writes.At(slot).row).key)
 			if w.good {
 				w.tally.flawed++
 			}

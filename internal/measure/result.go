@@ -14,7 +14,7 @@ type Scope struct {
 	Series       bool          // also give the figures over time
 
 	// Recovery is the span in which recovery_time looks for bad seconds: from the end of a
-	// disturbance on. Without one the metric is 0.
+	// disturbance on, or from the start of one that lasts. Without one the metric is 0.
 	Recovery *Span
 }
 
@@ -43,6 +43,10 @@ type Figures struct {
 	// Ceilings holds the metrics whose value is only "at least", because a stale window was still
 	// open at the end, with the most that each could reach. That is +Inf for an entry without a TTL.
 	Ceilings map[string]float64
+	// Clumps holds the metrics that count things going wrong, and how each divides into incidents.
+	Clumps map[string]Clumps
+	// Ages are those of the stale reads, and Windows the stale windows.
+	Ages, Windows Lengths
 	// VisibleWithin holds, for each of VisibilityLimits, the share of writes after which nothing
 	// older could be served for longer than that. It is nil without writes.
 	VisibleWithin []float64

@@ -26,6 +26,7 @@ type counts struct {
 	outcomes                            [Failed + 1]int64
 	errors, flawed                      int64 // flawed requests were answered, but not well
 	stale, ownStale, dirty, falseAbsent int64
+	unreal                              int64 // reads answered with a default or a false "not found"
 	dbReads, dbWrites                   int64
 	sentToPrimary, sentToReplicas       int64
 	oversold                            int64
@@ -36,6 +37,7 @@ type counts struct {
 type Tally struct {
 	open int64 // requests, and verdicts, still to come
 	counts
+	incidents                           rowIncidents
 	readLatency, writeLatency, staleAge histogram
 }
 
@@ -88,6 +90,9 @@ func (t *Tally) requests() int64 { return t.readLatency.total + t.writeLatency.t
 
 func (t *Tally) merge(other *Tally) {
 	t.add(&other.counts)
+	for i, from := range other.incidents.all() {
+		t.incidents.all()[i].merge(from)
+	}
 	t.readLatency.merge(&other.readLatency)
 	t.writeLatency.merge(&other.writeLatency)
 	t.staleAge.merge(&other.staleAge)
@@ -95,6 +100,9 @@ func (t *Tally) merge(other *Tally) {
 
 func (t *Tally) reset() {
 	t.counts = counts{}
+	for _, kind := range t.incidents.all() {
+		kind.reset()
+	}
 	t.readLatency.reset()
 	t.writeLatency.reset()
 	t.staleAge.reset()
@@ -117,6 +125,7 @@ func (c *counts) add(other *counts) {
 	c.ownStale += other.ownStale
 	c.dirty += other.dirty
 	c.falseAbsent += other.falseAbsent
+	c.unreal += other.unreal
 	c.dbReads += other.dbReads
 	c.dbWrites += other.dbWrites
 	c.sentToPrimary += other.sentToPrimary

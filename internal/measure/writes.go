@@ -142,6 +142,7 @@ func (t *Truth) Answer(tally *Tally, version rows.Version, at time.Duration, ack
 	case acked && w.op == rows.Take:
 		if r.unsold--; r.unsold < 0 {
 			tally.oversold++
+			tally.incidents.oversold.add(ofRow(r.key, 0), 1)
 		}
 	}
 }

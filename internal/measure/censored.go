@@ -1,0 +1,77 @@
+package measure
+
+// This file deals with ages and windows that the end of the run cut short.
+
+import (
+	"slices"
+	"time"
+)
+
+// censored holds lengths that the end of the run may have cut short.
+type censored struct{ seen, most histogram }
+
+func (c *censored) add(seen, most time.Duration, count int64) {
+	c.seen.add(seen, count)
+	c.most.add(most, count)
+}
+
+func (c *censored) lengths() Lengths {
+	return Lengths{Count: c.seen.total, Seen: c.seen.quantiles(), Most: c.most.quantiles()}
+}
+
+// openAges tells from the stale windows whether a longer run would have seen older reads.
+type openAges struct {
+	oldest, reach time.Duration // of the windows open at the end: the longest so far, and at their full length
+	all, growing  float64       // seconds of all windows, and of those that opened in the run and outlast it
+}
+
+func (o *openAges) addWindow(open Span, end time.Duration) {
+	seen := min(open.To, end) - open.From
+	if seen <= 0 {
+		return
+	}
+	o.all += seen.Seconds()
+	if open.To <= end {
+		return
+	}
+	o.oldest, o.reach = max(o.oldest, seen), max(o.reach, open.To-open.From)
+	if open.From >= 0 {
+		o.growing += seen.Seconds()
+	}
+}
+
+// ceiling returns the most that a quantile of the ages could reach, or 0 if the end did not cut it short.
+//
+// Where writes keep mending outdated copies, a few young windows are open at any instant, and say
+// nothing about the greatest age. So that is cut short only by a window at least half as old. The
+// percentiles are cut short only if staleness was still building up: most of it began in the run
+// and had not ended.
+func (o *openAges) ceiling(q, greatestAge float64) float64 {
+	if o.growing > o.all/2 || q == 1 && o.oldest.Seconds() >= greatestAge/2 {
+		return seconds(o.reach)
+	}
+	return 0
+}
+
+func (a *account) ageLengths() Lengths {
+	l := Lengths{Count: a.all.staleAge.total, Seen: a.all.staleAge.quantiles()}
+	l.Most = l.Seen
+	if ceiling := a.ages.ceiling(0, 0); ceiling > 0 {
+		l.Most = slices.Clone(l.Seen)
+		for i := range l.Most {
+			l.Most[i] = max(l.Most[i], ceiling)
+		}
+	}
+	return l
+}
+
+func (f *Figures) setCensored(name string, lengths *censored, q float64) {
+	f.setAtLeast(name, orZero(lengths.seen.quantile(q)), orZero(lengths.most.quantile(q)))
+}
+
+func (f *Figures) setAtLeast(name string, seen, most float64) {
+	f.Values[name] = seen
+	if most > seen {
+		f.Ceilings[name] = most
+	}
+}
