@@ -1,6 +1,7 @@
 package report
 
 import (
+	"cmp"
 	"fmt"
 	"slices"
 	"strings"
@@ -60,7 +61,7 @@ func comparisonTable(r *results.Results) Table {
 	}
 	t := metricTable(r, func(s results.Strategy) results.Metrics { return s.Metrics }, columns...)
 	for column, name := range columns {
-		ranked := rank(r.Strategies, name)
+		ranked := rank(r, r.Strategies, name)
 		if !ranked.fewLead() {
 			continue
 		}
@@ -78,14 +79,14 @@ func comparisonTable(r *results.Results) Table {
 			row.Cells[0].Note = parts
 		}
 		if len(row.Cells) < len(t.Header) {
-			row.Cells = slices.Insert(row.Cells, 1, map[bool]Cell{true: {Text: "met", Tone: Good}, false: {Text: "missed", Tone: Bad}}[meets(s)])
+			row.Cells = slices.Insert(row.Cells, 1, standingCell(s.Standing()))
 		}
 	}
 	return t
 }
 
 func intervalNote(r *results.Results) string {
-	note := fmt.Sprintf("Means over %d seeds, with their 95%% intervals as ± or as a range.", len(r.Seeds))
+	note := fmt.Sprintf("Means over %d seeds, with their 95%% intervals as ± or as a range. The longest window is that of the worst seed.", len(r.Seeds))
 	if len(r.Seeds) == 1 {
 		note = "One seed, so no intervals."
 	}
@@ -105,7 +106,7 @@ func needsLogAxis(values []float64, factor float64) bool {
 }
 
 func comparison(r *results.Results) Section {
-	note := intervalNote(r) + " Bold figures beat the rest of their column beyond the noise, compared seed by seed."
+	note := intervalNote(r) + " Bold figures beat the rest of their column beyond the noise, compared seed by seed. A strategy that refuses more work than another is never bold."
 	if len(r.Strategies) > mostCharted {
 		note += fmt.Sprintf(" Charts show the first %d strategies.", mostCharted)
 	}
@@ -142,10 +143,10 @@ func logNote(log bool) string {
 func conditionTable(r *results.Results) Table {
 	t := Table{Header: []string{"Condition", "For", "Figures", "Result"}, Prose: true}
 	add := func(j results.Judgement, subject string, withStrategies bool) {
-		result := Cell{Text: "fails", Note: fmt.Sprintf("held in %d of %d", j.SeedsHeld, len(r.Seeds)), Tone: Bad}
-		if j.Holds {
-			result.Text, result.Tone = "holds", Good
-		} else if j.Skipped {
+		result := standingCell(j.Standing())
+		result.Text = cmp.Or(map[results.Standing]string{results.Met: "holds", results.Missed: "fails"}[j.Standing()], result.Text)
+		result.Note = fmt.Sprintf("held in %d of %d", j.SeedsHeld, len(r.Seeds))
+		if j.Skipped {
 			result = Cell{Text: "skipped"}
 		}
 		row := TextRow(j.Words(), subject, readings(j, withStrategies))

@@ -36,18 +36,31 @@ func csvNumber(numbers []results.Number, i int) string {
 	return strconv.FormatFloat(float64(numbers[i]), 'f', -1, 64)
 }
 
+func csvBool(value *bool) string {
+	if value == nil {
+		return ""
+	}
+	return strconv.FormatBool(*value)
+}
+
+// csvMeets writes true only for an slo that is clearly met, so that a filter on this column alone is safe.
+func csvMeets(standing results.Standing) string {
+	return map[results.Standing]string{results.Met: "true", results.Missed: "false", results.TooClose: string(results.TooClose)}[standing]
+}
+
 func metricsCSV(r *results.Results) []byte {
 	rows := [][]string{{"strategy", "seed"}}
 	for _, m := range metric.All {
 		rows[0] = append(rows[0], m.Name)
 	}
+	rows[0] = append(rows[0], "meets_slo", "decided")
 	for _, s := range r.Strategies {
 		for run, seed := range r.Seeds {
 			row := []string{csvText(s.Name), strconv.FormatUint(seed, 10)}
 			for _, m := range metric.All {
 				row = append(row, csvNumber(s.Metrics.Get(m.Name).Runs, run))
 			}
-			rows = append(rows, row)
+			rows = append(rows, append(row, csvMeets(s.Standing()), csvBool(s.Decided)))
 		}
 	}
 	return csvFile(rows)
@@ -81,6 +94,7 @@ func sweepCSV(s *results.Sweep) []byte {
 	for _, m := range metric.All {
 		rows[0] = append(rows[0], m.Name)
 	}
+	rows[0] = append(rows[0], "decided")
 	for _, point := range s.Points {
 		for _, b := range point.Strategies {
 			for run := range b.Metrics.Get("requests").Runs {
@@ -88,13 +102,11 @@ func sweepCSV(s *results.Sweep) []byte {
 				for _, value := range point.Values {
 					row = append(row, csvText(value))
 				}
-				if row = append(row, csvText(b.Name), strconv.Itoa(run+1), ""); b.MeetsSLO != nil {
-					row[len(row)-1] = strconv.FormatBool(b.Meets())
-				}
+				row = append(row, csvText(b.Name), strconv.Itoa(run+1), csvMeets(b.Standing()))
 				for _, m := range metric.All {
 					row = append(row, csvNumber(b.Metrics.Get(m.Name).Runs, run))
 				}
-				rows = append(rows, row)
+				rows = append(rows, append(row, csvBool(b.Decided)))
 			}
 		}
 	}

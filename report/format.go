@@ -107,20 +107,32 @@ func metricText(name string, figure results.Number, atLeast bool) string {
 	return Quantity(float64(figure), unitOf(name))
 }
 
-func meanText(metrics results.Metrics, name string) string {
-	e := metrics.Get(name)
-	return metricText(name, e.Mean, e.Ceilings != nil)
+// overSeeds returns the figure that stands for all seeds: their mean, or the longest of their longest times.
+func overSeeds(metrics results.Metrics, name string) results.Number {
+	if m, _ := metric.Lookup(name); m.Longest() {
+		return results.Max(metrics.Get(name).Runs)
+	}
+	return metrics.Get(name).Mean
 }
 
-// estimateCell shows a metric's mean with its interval. Nothing seen is "0 in" so many chances.
+func meanText(metrics results.Metrics, name string) string {
+	e, figure := metrics.Get(name), overSeeds(metrics, name)
+	return metricText(name, figure, e.Ceilings != nil && results.Max(e.Ceilings) > figure)
+}
+
+// estimateCell shows a metric's mean with its interval. Nothing seen is "0 in" so many chances, with its upper bound.
 func estimateCell(metrics results.Metrics, name string) Cell {
 	e, cell := metrics.Get(name), Cell{Text: meanText(metrics, name)}
 	among := map[string]string{"stale_ratio": "user_reads", "error_ratio": "user_requests"}[name]
-	switch {
+	switch m, _ := metric.Lookup(name); {
+	case m.Longest(): // the interval is that of the mean, which is not shown
 	case name == "recovery_time" && e.Mean.IsNull():
 		cell.Tone = Bad
 	case e.Mean == 0 && among != "" && metrics.Get(among).Total() > 0:
 		cell.Text, cell.Note = "0", "in "+Quantity(metrics.Get(among).Total(), metric.Count)
+		if e.High > 0 {
+			cell.Note += " (<" + quantity(float64(e.High), m.Unit, 2) + ")"
+		}
 	case e.Margin() > e.Mean/1e4: // a smaller one lies beyond the digits shown
 		cell.Note = intervalText(e, unitOf(name))
 	}

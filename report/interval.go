@@ -10,13 +10,14 @@ import (
 )
 
 // intervalText writes an estimate's interval as a margin, or as a range where a reader who applied
-// the margin would get less than 0 or more than 100%.
+// the margin would get less than 0 or more than 100%, or would be far off on the shorter side.
 func intervalText(e results.Estimate, unit metric.Unit) string {
 	margin := quantity(float64(e.Margin()), unit, 2)
 	mean, reach := asRead(float64(e.Mean), unit, 3), asRead(float64(e.Margin()), unit, 2)
 	below := e.Margin() > e.Mean || reach > mean
 	above := unit == metric.Ratio && e.Mean <= 1 && (e.Mean+e.Margin() > 1 || mean+reach > 1+1e-12)
-	if !below && !above {
+	lopsided := min(e.High-e.Mean, e.Mean-e.Low) < 0.7*e.Margin()
+	if !below && !above && !lopsided {
 		return "±" + strings.TrimSuffix(margin, "/s")
 	}
 	return Range(e, unit)

@@ -36,6 +36,12 @@ func junit(r *results.Results) ([]byte, error) {
 		case j.Skipped:
 			c.Skipped = &junitMessage{"it names a strategy that was not run"}
 			suite.Skipped++
+		case j.Standing() == results.TooClose && j.Holds: // no pass, but it does not fail the command either
+			c.Skipped = &junitMessage{"too close to call: " + judgementInWords(r, j, true)}
+			suite.Skipped++
+		case j.Standing() == results.TooClose:
+			c.Failure = &junitMessage{"too close to call: " + judgementInWords(r, j, true)}
+			suite.Failures++
 		case j.Holds:
 			c.Output = judgementInWords(r, j, true)
 		default:

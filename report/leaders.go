@@ -17,17 +17,26 @@ type ranking struct {
 	leaders int
 }
 
-func rank(strategies []results.Strategy, name string) ranking {
+// rank orders some of the strategies of r.
+func rank(r *results.Results, strategies []results.Strategy, name string) ranking {
 	m, _ := metric.Lookup(name)
 	order := slices.DeleteFunc(slices.Clone(strategies), func(s results.Strategy) bool { return s.Metrics.Get(name).Mean.IsNull() })
 	slices.SortStableFunc(order, func(a, b results.Strategy) int {
-		return -int(m.Better) * cmp.Compare(a.Metrics[name].Mean, b.Metrics[name].Mean)
+		return -int(m.Better) * cmp.Compare(overSeeds(a.Metrics, name), overSeeds(b.Metrics, name))
 	})
 	beats := func(a, b results.Strategy) bool {
 		if m.Better == metric.Higher {
 			a, b = b, a
 		}
 		return a.Metrics[name].Below(b.Metrics[name]) && meanText(a.Metrics, name) != meanText(b.Metrics, name)
+	}
+	// One that refuses work stays in the order only to be beaten, by all of those that do not.
+	answering := slices.DeleteFunc(slices.Clone(order), func(s results.Strategy) bool { return refuses(s, r.Strategies) })
+	order = slices.DeleteFunc(order, func(s results.Strategy) bool {
+		return refuses(s, r.Strategies) && (len(answering) == 0 || slices.ContainsFunc(answering, func(a results.Strategy) bool { return !beats(a, s) }))
+	})
+	if len(order) == 0 {
+		return ranking{}
 	}
 	leaders := 1
 	for i := 0; i < leaders; i++ {
@@ -41,6 +50,12 @@ func rank(strategies []results.Strategy, name string) ranking {
 		}
 	}
 	return ranking{order, leaders}
+}
+
+// refuses reports whether a strategy leaves clearly more work unanswered than one of the others.
+// Whatever that saves in load, latency or staleness is no lead.
+func refuses(s results.Strategy, all []results.Strategy) bool {
+	return slices.ContainsFunc(all, func(other results.Strategy) bool { return s.Metrics.RefusesMore(other.Metrics) })
 }
 
 // tradeOffs says who leads on what.
@@ -57,15 +72,24 @@ func tradeOffs(r *results.Results, contenders []results.Strategy) List {
 		{"db_qps_mean", "mean database load"}, {"db_qps_peak", "peak database load"}, {"stale_ratio", "stale reads"},
 		{"error_ratio", "errors"}, {"latency_p99", "p99 latency"}, {"cache_bytes_peak", "cache memory"},
 	} {
-		name, ranked := aspect[0], rank(contenders, aspect[0])
+		name, ranked := aspect[0], rank(r, contenders, aspect[0])
 		if ranked.leaders > 0 {
 			s.Details = append(s.Details, aspect[1]+": "+ranked.describe(name))
 		} else if len(ranked.order) > 0 {
 			level = append(level, aspect[1])
 		}
 	}
+	var refusals []string
+	for _, c := range contenders {
+		if refuses(c, r.Strategies) {
+			refusals = append(refusals, fmt.Sprintf("%s (%s)", inSentence(c.Name), Quantity(c.Metrics.Refused(), metric.Ratio)))
+		}
+	}
 	if level != nil {
-		s.Details = append(s.Details, "no leader beyond the noise in "+listInWords(level))
+		s.Details = append(s.Details, map[bool]string{true: "no leader beyond the noise in ", false: "no leader in "}[refusals == nil]+listInWords(level))
+	}
+	if refusals != nil {
+		s.Details = append(s.Details, `left out for refusing work with errors, defaults or a false "not found": `+listInWords(refusals))
 	}
 	return List{s}
 }

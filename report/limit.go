@@ -1,6 +1,7 @@
 package report
 
 import (
+	"cmp"
 	"fmt"
 	"slices"
 
@@ -10,7 +11,7 @@ import (
 
 func limitsPage(l *results.Limits) Page {
 	at := func(n results.Number) string { return quantity(float64(n), metric.Unit(l.Unit), 4) }
-	p := Page{Title: l.Name, Subtitle: fmt.Sprintf("%s from %s to %s, %s at each value", l.Path, at(l.From), at(l.To), Count(l.Seeds, "seed", "seeds"))}
+	p := Page{Title: l.Name, Subtitle: fmt.Sprintf("%s from %s to %s, %s at each value", l.Path, at(l.From), at(l.To), seedRange(l))}
 	var list List
 	tried := Table{Header: []string{"Strategy", l.Path, "SLO", "Figures"}, Prose: true}
 	for _, limit := range l.Results {
@@ -20,22 +21,46 @@ func limitsPage(l *results.Limits) Page {
 			for _, j := range point.SLO {
 				figures = append(figures, j.Words()+": "+readings(j, false))
 			}
-			row := TextRow(limit.Strategy, at(point.Value), map[bool]string{true: "met", false: "missed"}[point.Meets])
+			row := TextRow(limit.Strategy, at(point.Value), string(point.Standing()))
 			tried.Rows = append(tried.Rows, Row{Cells: append(row.Cells, Cell{Items: figures})})
 		}
 	}
-	note := "An interval runs from where the SLO holds across its figures' 95% intervals to where it fails across them."
+	note := "A limit is the last value that clearly meets the SLO. Beyond the range beside it, the SLO is clearly missed. Inside that range, more seeds are needed."
 	if l.Seeds == 1 {
 		note = "One seed gives no noise to allow for, so an interval is only the search's last step."
 	}
+	list = append(list, cautions(l.Warnings)...)
 	p.Sections = []Section{{"Limits", []Block{list, Text(note), limitCharts(l), Details{"Every value tried", []Block{tried}}, Details{"To reproduce", []Block{Code(l.Command)}}}}}
 	return p
 }
 
+func seedRange(l *results.Limits) string {
+	most := l.Seeds
+	for _, limit := range l.Results {
+		for _, point := range limit.Tried {
+			most = max(most, point.Seeds)
+		}
+	}
+	if most > l.Seeds {
+		return fmt.Sprintf("%d to %d seeds", l.Seeds, most)
+	}
+	return Count(l.Seeds, "seed", "seeds")
+}
+
+// valuesWhere lists the values that were tried and have a standing.
+func valuesWhere(l results.Limit, standing results.Standing, at func(results.Number) string) (values []string) {
+	for _, point := range l.Tried {
+		if point.Standing() == standing {
+			values = append(values, at(point.Value))
+		}
+	}
+	return values
+}
+
 func limitStatement(l results.Limit, at func(results.Number) string) Statement {
-	missed := []string{"it misses " + l.BrokenBy}
+	missed, unsure := []string{"it misses " + l.BrokenBy}, valuesWhere(l, results.TooClose, at)
 	if l.Unaffected {
-		verdict := map[bool]string{true: "meets", false: "misses"}[l.Outcome == results.AlwaysHolds]
+		verdict := cmp.Or(map[string]string{results.AlwaysHolds: "meets", results.NeverDecided: "is too close to call on"}[l.Outcome], "misses")
 		return Statement{Tone: Caution, Text: fmt.Sprintf("%s has its own value for this setting, or no use for it. As written it %s the SLO.", l.Strategy, verdict)}
 	}
 	switch l.Outcome {
@@ -43,19 +68,28 @@ func limitStatement(l results.Limit, at func(results.Number) string) Statement {
 		return Statement{Tone: Good, Text: l.Strategy + " meets the SLO over the whole range."}
 	case results.NeverHolds:
 		return Statement{Bad, l.Strategy + " misses the SLO over the whole range.", missed}
+	case results.NeverDecided:
+		text := fmt.Sprintf("%s is not known to meet the SLO anywhere in the range. It is too close to call at %s, so raise runs or duration.", l.Strategy, listInWords(unsure))
+		return Statement{Unsure, text, []string{"it does not clearly meet " + l.BrokenBy}}
 	case results.NotMonotonic:
-		var met []string
-		for _, point := range l.Tried {
-			if point.Meets {
-				met = append(met, at(point.Value))
-			}
+		text := fmt.Sprintf("%s has no one limit: the answer is not monotonic. Of %d values it meets the SLO at %s. Search a narrower range, or with more runs.",
+			l.Strategy, len(l.Tried), listInWords(valuesWhere(l, results.Met, at)))
+		if unsure != nil {
+			missed = []string{"it does not clearly meet " + l.BrokenBy, "it is too close to call at " + listInWords(unsure)}
 		}
-		text := fmt.Sprintf("%s has no one limit: the answer is not monotonic. Of %d values it meets the SLO at %s. Search a narrower range, or with more runs.", l.Strategy, len(l.Tried), listInWords(met))
 		return Statement{Caution, text, missed}
 	}
 	way := map[string]string{results.HoldsBelow: "up", results.HoldsAbove: "down"}[l.Outcome]
-	text := fmt.Sprintf("%s meets the SLO %s to %s (%s to %s).", l.Strategy, way, at(l.Limit), at(l.Low), at(l.High))
-	return Statement{Text: text, Details: []string{"beyond that it misses " + l.BrokenBy}}
+	s := Statement{Text: fmt.Sprintf("%s meets the SLO %s to %s (%s to %s).", l.Strategy, way, at(l.Limit), at(l.Low), at(l.High))}
+	if valuesWhere(l, results.Missed, at) != nil {
+		s.Details = []string{"beyond that range it misses " + l.BrokenBy}
+	} else {
+		s.Details = []string{"from there to the end of the range, it is too close to call on " + l.BrokenBy}
+	}
+	if unsure != nil {
+		s.Details = append(s.Details, "it is too close to call at "+listInWords(unsure))
+	}
+	return s
 }
 
 // limitCharts draws each condition's figure at the values that were tried for every strategy.
@@ -76,13 +110,13 @@ func limitCharts(l *results.Limits) (figures figureRow) {
 			var cells []heatCell
 			for _, value := range at {
 				own := pointAt(limit, results.Number(value)).SLO[k]
-				cells = append(cells, heatCell{float64(own.Figures[0].Value), !own.Holds})
+				cells = append(cells, heatCell{float64(own.Figures[0].Value), own.Standing() != results.Met})
 			}
 			h.Cells = append(h.Cells, cells)
 		}
 		chart := h.asLines(at, metric.Unit(l.Unit))
 		chart.Rules = []chartRule{{"the condition's bound", float64(*j.Limit)}}
-		figures = append(figures, chartFigure{fmt.Sprint("condition-", k+1), j.Words(), "A cross marks where it is missed." + logNote(chart.Y.Log), chart})
+		figures = append(figures, chartFigure{fmt.Sprint("condition-", k+1), j.Words(), "A cross marks where it is missed or too close to call." + logNote(chart.Y.Log), chart})
 	}
 	return figures
 }

@@ -33,6 +33,7 @@ const (
 	Bad     Tone = "bad"
 	Caution Tone = "caution"
 	Best    Tone = "best"
+	Unsure  Tone = "unsure"
 )
 
 // Text is a paragraph.
@@ -111,7 +112,7 @@ func TextRow(texts ...string) Row {
 
 // sign is how a tone shows without colour.
 func (t Tone) sign() string {
-	if sign, ok := map[Tone]string{Good: "✓", Bad: "✗", Caution: "!"}[t]; ok {
+	if sign, ok := map[Tone]string{Good: "✓", Bad: "✗", Caution: "!", Unsure: "?"}[t]; ok {
 		return sign
 	}
 	return "•"

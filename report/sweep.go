@@ -10,10 +10,12 @@ import (
 	"github.com/cachedrill/cachedrill/internal/results"
 )
 
-// mostMapped bounds the strategies that get heat maps, and mostListed the rows of a sweep's table.
+// mostMapped bounds the strategies that get heat maps, mostListed the rows of a sweep's table, and
+// mostNamed the points in a sentence.
 const (
 	mostMapped = 6
 	mostListed = 400
+	mostNamed  = 10
 )
 
 func sweep(r *results.Results) Section {
@@ -27,7 +29,7 @@ func sweep(r *results.Results) Section {
 	}
 	blocks := []Block{Text("This part varies " + listInWords(paths) + "; the rest is about the scenario as written. sweep.csv has every figure of every point.")}
 	if r.Strategies[0].MeetsSLO != nil {
-		blocks = append(blocks, sweepVerdict(r), Text("A cross marks where the SLO is missed."))
+		blocks = append(blocks, sweepVerdict(r), Text("A cross marks where the SLO is missed. Where it is too close to call, a chart has a cross too and the table a question mark."))
 	}
 	switch len(s.Axes) {
 	case 1:
@@ -45,11 +47,13 @@ func pointName(p results.SweepPoint) string { return strings.Join(p.Values, ", "
 func sweepVerdict(r *results.Results) (list List) {
 	points := r.Sweep.Points
 	for i, s := range r.Strategies {
-		var met, turns []string
+		var met, unsure, turns []string
 		for k, point := range points {
 			here := point.Strategies[i]
 			if here.Meets() {
 				met = append(met, pointName(point))
+			} else if here.Standing() == results.TooClose {
+				unsure = append(unsure, pointName(point))
 			}
 			if k == 0 || len(r.Sweep.Axes) > 1 || here.Meets() == points[k-1].Strategies[i].Meets() {
 				continue
@@ -58,19 +62,26 @@ func sweepVerdict(r *results.Results) (list List) {
 			if here.Meets() {
 				inside, outside = outside, inside
 			}
-			for _, j := range outside.Strategies[i].Missed() {
+			for _, j := range results.Those(outside.Strategies[i].SLO, results.Missed) {
 				turns = append(turns, fmt.Sprintf("from %s to %s it loses %s: got %s", pointName(inside), pointName(outside), j.Words(), readings(j, false)))
 			}
 		}
 		switch {
 		case len(met) == len(points):
 			list = append(list, Statement{Tone: Good, Text: s.Name + " meets the SLO at every point."})
+		case met == nil && unsure != nil:
+			list = append(list, Statement{Tone: Unsure, Text: s.Name + " is not known to meet the SLO at any point."})
 		case met == nil:
 			list = append(list, Statement{Tone: Bad, Text: s.Name + " misses the SLO at every point."})
 		case len(r.Sweep.Axes) == 1:
 			list = append(list, Statement{Caution, s.Name + " meets the SLO only at " + listInWords(met) + ".", turns})
 		default:
 			list = append(list, Statement{Tone: Caution, Text: fmt.Sprintf("%s meets the SLO at %d of %d points.", s.Name, len(met), len(points))})
+		}
+		if last := &list[len(list)-1]; len(unsure) > mostNamed {
+			last.Details = append(last.Details, fmt.Sprintf("it is too close to call at %d points", len(unsure)))
+		} else if unsure != nil {
+			last.Details = append(last.Details, "it is too close to call at "+strings.Join(unsure, "; "))
 		}
 	}
 	return list
@@ -98,9 +109,7 @@ func briefTable(label string) Table {
 
 func briefRow(label string, b results.Brief) Row {
 	row := TextRow(label)
-	if b.MeetsSLO != nil && !b.Meets() {
-		row.Cells[0].Text = "× " + label
-	}
+	row.Cells[0].Text = map[results.Standing]string{results.Missed: "× ", results.TooClose: "? "}[b.Standing()] + label
 	for _, name := range metric.Main {
 		row.Cells = append(row.Cells, estimateCell(b.Metrics, name))
 	}

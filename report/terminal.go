@@ -34,7 +34,7 @@ func (p Page) Terminal(color bool) string {
 }
 
 func (t *terminal) paint(text string, tone Tone) string {
-	if code := map[Tone]string{Good: "32", Bad: "31", Caution: "33", Best: "1"}[tone]; t.color && code != "" {
+	if code := map[Tone]string{Good: "32", Bad: "31", Caution: "33", Unsure: "33", Best: "1"}[tone]; t.color && code != "" {
 		return "\x1b[" + code + "m" + text + ansi.ResetStyle
 	}
 	return text

@@ -2,6 +2,7 @@ package report
 
 import (
 	"fmt"
+	"slices"
 
 	"github.com/cachedrill/cachedrill/internal/results"
 )
@@ -12,11 +13,16 @@ func tuningPage(t *results.Tuning) Page {
 	if len(shown) == 0 {
 		shown, title = t.Nearest, "No design that was tried meets the SLO; these come nearest:"
 	}
+	if len(t.Winners) == 0 && slices.ContainsFunc(shown, func(d results.Design) bool { return d.Standing() == results.TooClose }) {
+		title = "No design that was tried is known to meet the SLO; these come nearest:"
+	}
 	var list List
 	table, paste := briefTable("Strategy"), []Block{Text("Under strategies, in a file without defaults:")}
 	for _, d := range shown {
 		s := Statement{Tone: Good, Text: d.Name}
-		if s.Details = shortcomings(d.Missed(), d.Harms); s.Details != nil {
+		if s.Details = shortcomings(d.Unmet(), d.Harms); len(d.Harms) == 0 && d.Standing() == results.TooClose {
+			s.Tone = Unsure
+		} else if s.Details != nil || len(t.Winners) == 0 {
 			s.Tone = Bad
 		}
 		for _, less := range d.Without {
@@ -32,7 +38,8 @@ func tuningPage(t *results.Tuning) Page {
 		table.Rows = append(table.Rows, briefRow(d.Name, d.Brief))
 		paste = append(paste, Code("- "+d.YAML))
 	}
-	note := fmt.Sprintf("Winners were confirmed on %d seeds that the search did not use, and the figures are from those.", len(t.FreshSeeds))
+	list = append(list, cautions(t.Warnings)...)
+	note := fmt.Sprintf("Winners were confirmed on at least %d seeds that the search did not use, and the figures are from those.", len(t.FreshSeeds))
 	if !t.Exhaustive {
 		note += " The budget left designs untried, so a larger --budget may find a simpler or better one."
 	}
@@ -42,7 +49,8 @@ func tuningPage(t *results.Tuning) Page {
 
 func shortcomings(missed []results.Judgement, harms []string) (all []string) {
 	for _, j := range missed {
-		all = append(all, "it misses "+j.Words()+": got "+readings(j, false))
+		verb := map[bool]string{true: "it is too close to call on ", false: "it misses "}[j.Standing() == results.TooClose]
+		all = append(all, verb+j.Words()+": got "+readings(j, false))
 	}
 	if len(harms) > 0 {
 		all = append(all, "it has "+listInWords(harms)+" above 0, which the SLO does not allow for")

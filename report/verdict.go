@@ -5,7 +5,6 @@ import (
 	"slices"
 	"strings"
 
-	"github.com/cachedrill/cachedrill/internal/condition"
 	"github.com/cachedrill/cachedrill/internal/metric"
 	"github.com/cachedrill/cachedrill/internal/results"
 )
@@ -15,21 +14,11 @@ func verdict(r *results.Results) Section {
 	statements = slices.Concat(liveStatements(r), disagreements(r), statements, tradeOffs(r, contenders))
 	if stuck := namesWhere(r.Strategies, func(s results.Strategy) bool { return s.Metrics.Get("recovery_time").Mean.IsNull() }); stuck != nil {
 		statements = append(statements, Statement{Tone: Bad, Text: listInWords(stuck) + " did not recover by the end of the run, in at least one seed."})
-		if reachesEnd(r) {
-			statements[len(statements)-1].Details = []string{"A fault or attack lasts to the end, which leaves no time to recover."}
-		}
 	}
 	statements = append(append(statements, harms(r)), expectations(r)...)
-	for _, warning := range r.Warnings {
-		if warning != results.FellBehind { // it stands at the top
-			statements = append(statements, Statement{Tone: Caution, Text: warning})
-		}
-	}
+	others := slices.DeleteFunc(slices.Clone(r.Warnings), func(w string) bool { return w == results.FellBehind }) // which stands at the top
+	statements = append(statements, cautions(others)...)
 	return Section{"Verdict", []Block{statements}}
-}
-
-func reachesEnd(r *results.Results) bool {
-	return slices.ContainsFunc(r.Events, func(e results.Event) bool { return len(e.Spans) > 0 && e.Spans[len(e.Spans)-1][1] >= r.Duration })
 }
 
 func namesWhere(strategies []results.Strategy, chosen func(results.Strategy) bool) (all []string) {
@@ -39,82 +28,6 @@ func namesWhere(strategies []results.Strategy, chosen func(results.Strategy) boo
 		}
 	}
 	return all
-}
-
-func meets(s results.Strategy) bool { return s.MeetsSLO != nil && *s.MeetsSLO }
-
-// sloStatements says who meets the slo and what the others miss. It returns those still in the running.
-func sloStatements(r *results.Results) (List, []results.Strategy) {
-	if r.Strategies[0].MeetsSLO == nil {
-		return nil, r.Strategies
-	}
-	contenders, list := r.Strategies, List{{Tone: Bad, Text: "No strategy meets the SLO."}}
-	if met := namesWhere(r.Strategies, meets); met != nil {
-		contenders = slices.DeleteFunc(slices.Clone(r.Strategies), func(s results.Strategy) bool { return !meets(s) })
-		list[0] = Statement{Tone: Good, Text: listInWords(met) + plural(len(met), " meets", " meet") + " the SLO."}
-	}
-	for _, s := range r.Strategies {
-		var misses []string
-		for _, j := range s.SLO {
-			if !j.Holds {
-				misses = append(misses, judgementInWords(r, j, false))
-			} else if meets(s) && j.SeedsHeld < len(r.Seeds) {
-				list[0].Details = append(list[0].Details, inSentence(s.Name)+" only narrowly meets "+judgementInWords(r, j, false))
-			}
-		}
-		if misses != nil {
-			text := fmt.Sprintf("%s misses %d of %s:", inSentence(s.Name), len(misses), Count(len(s.SLO), "condition", "conditions"))
-			list = append(list, Statement{Bad, text, misses})
-		}
-	}
-	return list, contenders
-}
-
-func judgementInWords(r *results.Results, j results.Judgement, withStrategies bool) string {
-	return fmt.Sprintf("%s: got %s; held in %d of %s", j.Words(), readings(j, withStrategies), j.SeedsHeld, Count(len(r.Seeds), "seed", "seeds"))
-}
-
-// readings gives the figures that a condition was judged on, and how far a miss is from its limit.
-func readings(j results.Judgement, withStrategies bool) string {
-	var all []string
-	for _, f := range j.Figures {
-		text := reading(f, j)
-		if withStrategies {
-			text = f.Strategy + " " + text
-		}
-		if slices.ContainsFunc(j.Figures, func(other results.Reading) bool { return other.Metric != f.Metric }) {
-			text = f.Metric + " " + text
-		}
-		all = append(all, text)
-	}
-	return strings.Join(all, ", ")
-}
-
-func reading(f results.Reading, j results.Judgement) string {
-	unit, text := unitOf(f.Metric), metricText(f.Metric, f.Value, f.Ceiling != nil)
-	switch {
-	case f.Metric == condition.MeetsSLO || f.Metric == condition.Recovered:
-		return fmt.Sprint(f.Value == 1)
-	case text == noData:
-		return "no data"
-	case f.WorstSeed:
-		text += " in the worst seed"
-	}
-	if f.Ceiling != nil {
-		return text + " (could reach " + strings.Replace(Quantity(float64(*f.Ceiling), unit), "unbounded", "any length", 1) + ")"
-	}
-	if j.Limit == nil || j.Holds || len(j.Figures) > 1 || *j.Limit <= 0 {
-		return text
-	}
-	switch limit := *j.Limit; {
-	case f.Value >= 1.1*limit:
-		text += ", " + digits(float64(f.Value/limit), 2) + "× the limit"
-	case f.Value > limit:
-		text += ", over by " + Quantity(float64(f.Value-limit), unit)
-	case f.Value < limit:
-		text += ", short by " + Quantity(float64(limit-f.Value), unit)
-	}
-	return text
 }
 
 var harmWords = map[string]string{
@@ -152,22 +65,25 @@ func harms(r *results.Results) Statement {
 }
 
 func expectations(r *results.Results) (list List) {
-	var failures []string
-	skipped := 0
-	for _, j := range r.Expect {
-		if j.Skipped {
-			skipped++
-		} else if !j.Holds {
-			failures = append(failures, judgementInWords(r, j, true))
+	inWords := func(standing results.Standing) (all []string) {
+		for _, j := range results.Those(r.Expect, standing) {
+			all = append(all, judgementInWords(r, j, true))
 		}
+		return all
 	}
-	switch judged := len(r.Expect) - skipped; {
-	case failures != nil:
+	failures, unsure := inWords(results.Missed), inWords(results.TooClose)
+	judged := len(failures) + len(unsure) + len(results.Those(r.Expect, results.Met))
+	if failures != nil {
 		list = List{{Bad, fmt.Sprintf("%d of %s failed:", len(failures), Count(judged, "expectation", "expectations")), failures}}
-	case judged > 0:
+	}
+	if unsure != nil {
+		text := fmt.Sprintf("%d of %s %s too close to call:", len(unsure), Count(judged, "expectation", "expectations"), plural(len(unsure), "is", "are"))
+		list = append(list, Statement{Unsure, text, unsure})
+	}
+	if list == nil && judged > 0 {
 		list = List{{Text: Count(judged, "expectation holds.", "expectations hold.")}}
 	}
-	if skipped > 0 {
+	if skipped := len(r.Expect) - judged; skipped > 0 {
 		list = append(list, Statement{Tone: Caution, Text: Count(skipped, "expectation was skipped: it names", "expectations were skipped: they name") + " a strategy that was not run."})
 	}
 	return list

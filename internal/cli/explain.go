@@ -91,8 +91,8 @@ func (f explainFlags) run(cmd *cobra.Command, name string) error {
 	}
 	var runs []*measure.Result
 	told := explained{Strategy: s.Strategies[0].Name}
-	if err := f.work.do(cmd, report.Count(s.Runs, "run", "runs"), func(options study.Options) (err error) {
-		if runs, err = study.Perform(cmd.Context(), study.Tasks(s), sim.Run, options); err != nil {
+	if err := f.work.do(cmd, runsToCome(s, s.Runs), func(options study.Options) (err error) {
+		if s, runs, err = study.Sample(cmd.Context(), s, sim.Run, options); err != nil {
 			return err
 		}
 		var seed uint64

@@ -9,6 +9,7 @@ import (
 	"github.com/spf13/cobra"
 
 	"github.com/cachedrill/cachedrill/internal/results"
+	"github.com/cachedrill/cachedrill/internal/scenario"
 	"github.com/cachedrill/cachedrill/internal/study"
 	"github.com/cachedrill/cachedrill/report"
 	"github.com/cachedrill/cachedrill/sim"
@@ -76,7 +77,7 @@ func (f studyFlags) run(cmd *cobra.Command, name string) error {
 	if err != nil {
 		return err
 	}
-	if err := f.work.do(cmd, report.Count(plan.Count(study.Shard{}), "run", "runs"), func(options study.Options) (err error) {
+	if err := f.work.do(cmd, runsToCome(plan.Scenario, plan.Count(study.Shard{})), func(options study.Options) (err error) {
 		options.FiguresOnly = f.output.noReport
 		r, err = plan.Run(cmd.Context(), journal, sim.Run, options)
 		return resumable(err, journal)
@@ -88,6 +89,14 @@ func (f studyFlags) run(cmd *cobra.Command, name string) error {
 		return err
 	}
 	return errors.Join(journal.Discard(), failedExpectations(r))
+}
+
+// runsToCome labels the progress bar of a scenario that starts with so many runs.
+func runsToCome(s *scenario.Scenario, runs int) string {
+	if s.AddsSeeds {
+		return "at least " + report.Count(runs, "run", "runs")
+	}
+	return report.Count(runs, "run", "runs")
 }
 
 // errResumable marks an interruption after which the same command goes on where it stopped.
@@ -102,7 +111,11 @@ func resumable(err error, journal study.Journal) error {
 
 func failedExpectations(r *results.Results) error {
 	if failed := r.Failed(); len(failed) > 0 {
-		return exitError{fmt.Errorf("%s failed, first %#q", report.Count(len(failed), "expectation", "expectations"), failed[0].That), exitFinding}
+		err := fmt.Errorf("%s failed, first %#q", report.Count(len(failed), "expectation", "expectations"), failed[0].That)
+		if failed[0].Standing() == results.TooClose {
+			err = fmt.Errorf("%w, which is too close to call", err)
+		}
+		return exitError{err, exitFinding}
 	}
 	return nil
 }

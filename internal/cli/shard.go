@@ -7,6 +7,7 @@ import (
 	"fmt"
 	"os"
 	"path/filepath"
+	"slices"
 	"strconv"
 	"strings"
 
@@ -49,6 +50,15 @@ func (f studyFlags) runShard(cmd *cobra.Command, o order, plan *study.Plan) erro
 	}
 	if f.output.json || f.output.noReport {
 		return badInput(errors.New("a shard only saves its runs, so it takes neither --json nor --no-report; give those to `cachedrill report`"))
+	}
+	// No shard sees enough to tell whether more seeds are needed. The setting goes into the saved
+	// command, so that it gives the same results on one machine.
+	if s := plan.Scenario; s.AddsSeeds {
+		fmt.Fprintf(cmd.ErrOrStderr(), "Shards take a fixed number of seeds, here %d. Give runs for more.\n", s.Runs)
+		o.Sets = append(slices.Clone(o.Sets), fmt.Sprint("runs=", s.Runs))
+		if plan, err = o.plan(); err != nil {
+			return err
+		}
 	}
 	usual := filepath.Join(string(results.DefaultFolder(plan.Scenario.Name)), fmt.Sprintf("shard-%d-of-%d", shard.Index, shard.Of))
 	folder, err := f.output.folder(results.Folder(usual), shardLabelFile, shardRunsFile)

@@ -35,7 +35,8 @@ func Compare(before, after *results.Results) (*results.Diff, error) {
 	if common == 0 {
 		return nil, errors.New("the two results have no strategy's name in common")
 	}
-	c := comparison{paired: slices.Equal(before.Seeds, after.Seeds), stretch: after.Duration / before.Duration}
+	shared := min(len(before.Seeds), len(after.Seeds)) // a side that added seeds began with the same ones
+	c := comparison{paired: slices.Equal(before.Seeds[:shared], after.Seeds[:shared]), stretch: after.Duration / before.Duration}
 	for _, s := range after.Strategies {
 		old := before.Strategy(s.Name)
 		if old == nil {
@@ -55,7 +56,8 @@ func Compare(before, after *results.Results) (*results.Diff, error) {
 			from, to = atCeilings(from, to)
 			if way := c.direction(m, from.Runs, to.Runs, falseAlarms/2/float64(peers*common)); way != 0 {
 				move := results.Move{Strategy: s.Name, Metric: m.Name, From: from.Mean, To: to.Mean}
-				d.Moves = append(d.Moves, results.Shift{Move: move, Worse: way*m.Better < 0, Better: way*m.Better > 0})
+				better := way*m.Better > 0 && !s.Metrics.RefusesMore(old.Metrics) // a figure that falls because work is refused has only moved
+				d.Moves = append(d.Moves, results.Shift{Move: move, Worse: way*m.Better < 0, Better: better})
 			}
 		}
 	}

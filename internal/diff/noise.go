@@ -13,7 +13,7 @@ import (
 )
 
 type comparison struct {
-	paired  bool    // both sides had the same seeds
+	paired  bool    // both sides began with the same seeds
 	stretch float64 // the new duration over the old
 
 	oneRequest float64 // the step by which a ratio moves
@@ -75,9 +75,14 @@ func (c comparison) chance(a, b []float64, leastVariance float64, complete bool)
 	if !c.paired || !complete {
 		return p
 	}
-	differences := make([]float64, len(a))
-	for i := range a {
+	differences := make([]float64, min(len(a), len(b)))
+	for i := range differences {
 		differences[i] = b[i] - a[i]
 	}
-	return 2 * min(p, tail(move/math.Sqrt(max(leastVariance, stat.Variance(differences, nil))/n), n-1))
+	pairs := float64(len(differences))
+	shift, variance := stat.MeanVariance(differences, nil)
+	if shift*move <= 0 {
+		return 2 * p
+	}
+	return 2 * min(p, tail(shift/math.Sqrt(max(leastVariance, variance)/pairs), pairs-1))
 }

@@ -35,8 +35,24 @@ type Metric struct {
 
 // FromWorstSeed reports whether an slo judges the metric by its worst seed instead of its mean.
 func (m Metric) FromWorstSeed() bool {
-	return strings.HasSuffix(m.Name, "_max") || strings.HasSuffix(m.Name, "_peak") ||
+	return m.Longest() || strings.HasSuffix(m.Name, "_peak") ||
 		m.Name == "lost_writes" || m.Name == "dirty_reads" || m.Name == "oversold"
+}
+
+// Longest reports whether the metric is the longest of some times. A report shows its worst seed.
+func (m Metric) Longest() bool { return strings.HasSuffix(m.Name, "_max") }
+
+// Property names the property of `verify` that rules out what the metric counts or times, if one does.
+func (m Metric) Property() string {
+	switch {
+	case m.Name == "lost_writes":
+		return "durable"
+	case m.Name == "stale_copies_at_end", strings.HasPrefix(m.Name, "stale_window"), strings.HasPrefix(m.Name, "stale_age"), strings.HasPrefix(m.Name, "visible_after"):
+		return "converges"
+	case strings.Contains(m.Name, "stale"):
+		return "fresh_reads"
+	}
+	return ""
 }
 
 // Lookup finds a metric by its name.
@@ -112,7 +128,7 @@ var All = []Metric{
 	{"write_latency_p50", Seconds, Lower, "its median"},
 	{"write_latency_p99", Seconds, Lower, "its 99th percentile"},
 	{"write_latency_p999", Seconds, Lower, "its 99.9th percentile"},
-	{"recovery_time", Seconds, Lower, "from the end of the last fault or attack to the last second with over 5% errors or a database over 90% busy"},
+	{"recovery_time", Seconds, Lower, "from the end of the last fault or attack, or its start if it lasts, to the last second with over 5% errors, defaults and false \"not found\", or a database over 90% busy"},
 	{"cache_entries_peak", Count, Lower, "the most entries on the cache's primaries"},
 	{"cache_bytes_peak", Bytes, Lower, "the most memory they took"},
 	{"cache_ops_peak", PerSecond, Lower, "cache commands in the busiest second"},

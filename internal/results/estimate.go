@@ -75,20 +75,24 @@ func interval(runs []Number) (mean, margin Number) {
 	if len(values) < 2 {
 		return Mean(runs), Null
 	}
-	n := float64(len(values))
-	t, known := studentQuantiles.Load(len(values))
-	if !known {
-		t = distuv.StudentsT{Sigma: 1, Nu: n - 1}.Quantile(0.975)
-		studentQuantiles.Store(len(values), t)
-	}
-	return Mean(runs), Number(t.(float64) * stat.StdErr(stat.StdDev(values, nil), n))
+	return Mean(runs), Number(Student(len(values)) * stat.StdErr(stat.StdDev(values, nil), float64(len(values))))
 }
 
-// Margin returns half the width of the interval, before it was cut off at 0 or 1.
+// Student returns how many standard errors a 95% interval reaches from the mean of so many samples.
+func Student(samples int) float64 {
+	t, known := studentQuantiles.Load(samples)
+	if !known {
+		t = distuv.StudentsT{Sigma: 1, Nu: float64(samples - 1)}.Quantile(0.975)
+		studentQuantiles.Store(samples, t)
+	}
+	return t.(float64)
+}
+
+// Margin returns how far the interval reaches from the mean on its longer side, before it was cut off at 0 or 1.
 func (e Estimate) Margin() Number {
 	if e.Low == 0 && e.High == 1 { // neither end is left to tell
 		_, margin := interval(e.Runs)
-		return margin
+		return max(margin, e.Mean, 1-e.Mean)
 	}
 	return max(e.High-e.Mean, e.Mean-e.Low)
 }

@@ -70,6 +70,7 @@ type Strategy struct {
 	Pattern       string             `json:"pattern"`
 	Defences      []string           `json:"defences"`
 	MeetsSLO      *bool              `json:"meets_slo"` // nil without an slo
+	Decided       *bool              `json:"decided"`   // false if that is too close to call; nil if nothing tells, as with one seed
 	SLO           []Judgement        `json:"slo"`
 	DBCapacity    Number             `json:"db_capacity"` // reads per second
 	Metrics       Metrics            `json:"metrics"`
@@ -111,6 +112,7 @@ type Judgement struct {
 	That      string    `json:"that"`
 	Scope     string    `json:"scope,omitempty"` // its stream, data and span, in words
 	Holds     bool      `json:"holds"`
+	Decided   *bool     `json:"decided"`           // as for a Strategy
 	Skipped   bool      `json:"skipped,omitempty"` // it names a strategy that was not run
 	SeedsHeld int       `json:"seeds_held"`
 	Figures   []Reading `json:"figures"`
@@ -130,6 +132,10 @@ type Reading struct {
 	Value     Number  `json:"value"`
 	Ceiling   *Number `json:"ceiling,omitempty"` // if Value is only "at least"
 	WorstSeed bool    `json:"worst_seed,omitempty"`
+	// Interval is the range in which the figure may lie, if chance leaves it one.
+	Interval *[2]Number `json:"interval,omitempty"`
+	// Extreme says that the figure is only the worst that these seeds had, which more traffic could pass.
+	Extreme bool `json:"extreme,omitempty"`
 }
 
 // Strategy returns the strategy of that name, or nil.

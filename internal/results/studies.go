@@ -6,26 +6,17 @@ package results
 type Brief struct {
 	Name     string      `json:"name"`
 	MeetsSLO *bool       `json:"meets_slo"` // nil without an slo
+	Decided  *bool       `json:"decided"`   // as for a Strategy
 	SLO      []Judgement `json:"slo"`
 	Metrics  Metrics     `json:"metrics"`
-	// Surely says that the slo holds wherever in their intervals the figures lie, and Possibly
-	// that each condition holds somewhere in them.
-	Surely   bool `json:"-"`
-	Possibly bool `json:"-"`
+	Warnings []string    `json:"-"` // a search gathers them in its own results
 }
 
-// Meets reports whether there is an slo and it is met.
-func (b Brief) Meets() bool { return b.MeetsSLO != nil && *b.MeetsSLO }
+// Meets reports whether there is an slo and it is met, by enough to call it.
+func (b Brief) Meets() bool { return b.Standing() == Met }
 
-// Missed returns the conditions of the slo that do not hold.
-func (b Brief) Missed() (missed []Judgement) {
-	for _, j := range b.SLO {
-		if !j.Holds {
-			missed = append(missed, j)
-		}
-	}
-	return missed
-}
+// Unmet returns the conditions of the slo that are missed or too close to call.
+func (b Brief) Unmet() []Judgement { return Those(b.SLO, Missed, TooClose) }
 
 // Sweep is a scenario at every combination of some settings' values.
 type Sweep struct {
@@ -82,8 +73,10 @@ type Limits struct {
 	Unit    string  `json:"unit"`
 	From    Number  `json:"from"`
 	To      Number  `json:"to"`
-	Seeds   int     `json:"seeds"`
+	Seeds   int     `json:"seeds"` // the fewest at any value
 	Results []Limit `json:"results"`
+
+	Warnings []string `json:"warnings"`
 }
 
 // The outcomes of a search for a limit.
@@ -93,6 +86,7 @@ const (
 	AlwaysHolds  = "always holds"
 	NeverHolds   = "never holds"
 	NotMonotonic = "not monotonic"
+	NeverDecided = string(TooClose) // it clearly holds nowhere, and somewhere it is not clearly missed
 )
 
 // Limit is where one strategy stops meeting the slo. Its figures are null unless it has one such place.
@@ -110,9 +104,11 @@ type Limit struct {
 
 // LimitPoint is one value that the search tried.
 type LimitPoint struct {
-	Value Number      `json:"value"`
-	Meets bool        `json:"meets_slo"`
-	SLO   []Judgement `json:"slo"`
+	Value   Number      `json:"value"`
+	Seeds   int         `json:"seeds"`
+	Meets   bool        `json:"meets_slo"`
+	Decided *bool       `json:"decided"`
+	SLO     []Judgement `json:"slo"`
 }
 
 // Tuning is what `tune` found.
@@ -124,7 +120,8 @@ type Tuning struct {
 	Exhaustive bool     `json:"exhaustive"` // no design with as few parts as the winners' was left out
 	FreshSeeds []uint64 `json:"fresh_seeds"`
 	Winners    []Design `json:"winners"`
-	Nearest    []Design `json:"nearest"` // if there is no winner
+	Nearest    []Design `json:"nearest"`  // if there is no winner
+	Warnings   []string `json:"warnings"` // of the runs of those designs
 }
 
 // Design is a strategy that `tune` made, with its figures on fresh seeds.
@@ -138,7 +135,7 @@ type Design struct {
 // Ablation is a design less one defence.
 type Ablation struct {
 	Defence string      `json:"defence"`
-	Missed  []Judgement `json:"missed"`
+	Missed  []Judgement `json:"missed"` // or too close to call
 	Harms   []string    `json:"harms"`
 }
 

@@ -59,6 +59,9 @@ func appendJSON(out []byte, node *yaml.Node) []byte {
 
 func (s *Scenario) tree() *yaml.Node {
 	root := encodeStruct(reflect.ValueOf(*s))
+	if s.AddsSeeds {
+		drop(root, "runs") // written out, it would fix the number
+	}
 	for _, d := range dependencies {
 		if s.idle(d, "") || d.setting == "db.connections" && s.DB.Capacity != nil {
 			drop(root, d.setting)

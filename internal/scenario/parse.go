@@ -51,7 +51,7 @@ func (r *reader) read() *Scenario {
 	var f file
 	r.decode(root, reflect.ValueOf(&f).Elem(), field{}, "")
 	s := &f.Scenario
-	s.given = r.given
+	s.given, s.AddsSeeds = r.given, r.given["runs"] == nil
 	r.checkName("name", s.Name)
 	s.Name = cmp.Or(s.Name, printable(strings.TrimSuffix(filepath.Base(r.name), filepath.Ext(r.name))), "scenario")
 	r.checkWorkload(s)

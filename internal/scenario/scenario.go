@@ -2,6 +2,7 @@
 package scenario
 
 import (
+	"cmp"
 	"errors"
 	"reflect"
 	"slices"
@@ -21,7 +22,7 @@ type Scenario struct {
 	Name        string            `yaml:"name" doc:"the file's name unless given"`
 	Description string            `yaml:"description" default:"''" doc:"shown in the report"`
 	Seed        uint64            `yaml:"seed" default:"1" doc:"the same file and seed give the same results"`
-	Runs        int               `yaml:"runs" default:"5" min:"1" max:"10000" doc:"seeds for each strategy"`
+	Runs        int               `yaml:"runs" default:"5" min:"1" max:"10000" doc:"seeds for each strategy; unless it is given, more are added until the answer is clear"`
 	Duration    time.Duration     `yaml:"duration" default:"2m" min:"1s" doc:"the measured time; at counts from its start"`
 	Warmup      time.Duration     `yaml:"warmup" default:"0s" doc:"simulated first, not measured"`
 	Data        []workload.Data   `yaml:"data" default:"{}" doc:"one kind of row, or a list of named ones"`
@@ -34,6 +35,8 @@ type Scenario struct {
 	Observed   []Observed     `yaml:"observed" doc:"what production shows today, to set beside the simulation"`
 	Vary       []Axis         `yaml:"-"`
 
+	// AddsSeeds says that the file leaves runs out, so that Runs is only the number to start with.
+	AddsSeeds bool `yaml:"-"`
 	// Skipped holds the expectations that Only left without their strategies.
 	Skipped []Condition `yaml:"-"`
 
@@ -56,13 +59,22 @@ func (s Strategy) Caches() bool { return slices.Contains(s.caches, true) }
 
 // TTL returns the longest ttl that runs out among the strategy's patterns, or 0.
 func (s Strategy) TTL() (longest time.Duration) {
-	for i, spec := range s.Specs {
-		common, _ := reflect.ValueOf(spec.Pattern.Options).Elem().FieldByName("Common").Interface().(strategies.Common)
-		if s.caches[i] && common.TTL < units.Never {
-			longest = max(longest, common.TTL)
+	for data := range s.Specs {
+		if ttl := s.TTLOf(data); ttl < units.Never {
+			longest = max(longest, ttl)
 		}
 	}
 	return longest
+}
+
+// TTLOf returns the ttl of a kind of data. It is 0 if that is not cached, and units.Never if its
+// pattern has no ttl of the usual kind.
+func (s Strategy) TTLOf(data int) time.Duration {
+	if !s.caches[data] {
+		return 0
+	}
+	common, _ := reflect.ValueOf(s.Specs[data].Pattern.Options).Elem().FieldByName("Common").Interface().(strategies.Common)
+	return cmp.Or(common.TTL, units.Never)
 }
 
 // Setting returns what a strategy is told about the service, but for Popular and Rank.

@@ -87,6 +87,7 @@ func Limits(ctx context.Context, r *Range, perform study.Runtime, options study.
 	found := &results.Limits{
 		Name: r.Scenario.Name, Path: r.path, Unit: r.scale.Name, From: results.Number(r.low), To: results.Number(r.high), Seeds: r.Scenario.Runs,
 	}
+	var warnings study.Warnings
 	for i := range r.Scenario.Strategies {
 		h := &hunt{Range: r, ctx: ctx, perform: perform, jobs: options.Jobs, strategy: i, tried: map[float64]results.Brief{}}
 		if count := float64(len(r.Scenario.Strategies)); options.Progress != nil {
@@ -98,7 +99,9 @@ func Limits(ctx context.Context, r *Range, perform study.Runtime, options study.
 		}
 		limit.Unaffected = study.RunsAlike(r.ends[0], r.ends[1], i)
 		found.Results = append(found.Results, limit)
+		warnings.Add(limit.Strategy, h.warnings(limit))
 	}
+	found.Warnings = warnings.Sentences()
 	return found, nil
 }
 
@@ -125,7 +128,7 @@ func (h *hunt) try(values ...float64) {
 		s.Strategies, s.Expect = s.Strategies[h.strategy:h.strategy+1], nil
 		scenarios = append(scenarios, s)
 	}
-	briefs, err := study.Briefs(h.ctx, scenarios, h.perform, study.Options{Jobs: h.jobs})
+	briefs, err := study.Briefs(h.ctx, scenarios, valueBudget, h.perform, study.Options{Jobs: h.jobs})
 	for i, brief := range briefs {
 		h.tried[values[i]] = brief[0]
 	}
@@ -145,42 +148,46 @@ func (h *hunt) limit() results.Limit {
 	grid = slices.Compact(grid)
 	h.try(grid...)
 	found := results.Limit{Strategy: h.Scenario.Strategies[h.strategy].Name, Limit: results.Null, Low: results.Null, High: results.Null}
-	turns, last := 0, grid[0]
-	for _, value := range grid {
-		if h.tried[value].Meets() != h.tried[last].Meets() {
-			turns++
-		}
-		last = value
-	}
-	switch holdsAtLow := h.tried[h.low].Meets(); {
+	// A value that is too close to call says nothing about which way the answer goes.
+	decided := slices.DeleteFunc(slices.Clone(grid), func(v float64) bool { return h.tried[v].Standing() == results.TooClose })
+	turns := len(slices.CompactFunc(slices.Clone(decided), func(a, b float64) bool { return h.meets(a) == h.meets(b) })) - 1
+	switch anyMeets, allDecided := slices.ContainsFunc(grid, h.meets), len(decided) == len(grid); {
 	case h.err != nil:
-	case turns > 1:
-		found.Outcome = results.NotMonotonic
-	case turns == 0 && holdsAtLow:
-		found.Outcome = results.AlwaysHolds
-	case turns == 0:
+	case !anyMeets && allDecided:
 		found.Outcome = results.NeverHolds
+	case !anyMeets:
+		found.Outcome = results.NeverDecided
+	case turns == 1:
+		h.locate(&found, h.meets(decided[0]))
+	case turns == 0 && allDecided:
+		found.Outcome = results.AlwaysHolds
+	case turns == 0 && h.meets(h.low) != h.meets(h.high):
+		h.locate(&found, h.meets(h.low))
 	default:
-		h.locate(&found, holdsAtLow)
+		found.Outcome = results.NotMonotonic
 	}
 	h.record(&found)
 	return found
 }
 
-// locate finds the limit. Its interval runs from where the slo holds beyond the noise to where it fails beyond it.
+func (h *hunt) meets(value float64) bool { return h.tried[value].Meets() }
+
+// locate finds the last value that clearly meets the slo, and the first that clearly misses it.
 func (h *hunt) locate(found *results.Limit, holdsBelow bool) {
 	found.Outcome = results.HoldsAbove
 	if holdsBelow {
 		found.Outcome = results.HoldsBelow
 	}
-	limit, broken := h.edge(holdsBelow, results.Brief.Meets)
-	sure, _ := h.edge(holdsBelow, func(b results.Brief) bool { return b.Surely })
-	_, hopeless := h.edge(holdsBelow, func(b results.Brief) bool { return b.Possibly })
-	found.Limit, found.BrokenBy = results.Number(limit), conditions(h.tried[broken].Missed())
-	found.Low, found.High = results.Number(min(sure, hopeless, limit)), results.Number(max(sure, hopeless, limit))
+	_, missed := h.edge(holdsBelow, func(b results.Brief) bool { return b.Standing() != results.Missed })
+	limit, next := h.edge(holdsBelow, results.Brief.Meets)
+	found.Limit, found.BrokenBy = results.Number(limit), conditions(results.Those(h.tried[missed].SLO, results.Missed))
+	if found.BrokenBy == "" {
+		found.BrokenBy = conditions(h.tried[next].Unmet())
+	}
+	found.Low, found.High = results.Number(min(limit, missed)), results.Number(max(limit, missed))
 }
 
-// edge bisects for the first place, coming from the end where the slo holds, at which a test stops
+// edge bisects for the first place, coming from the first value that meets the slo, at which a test stops
 // being true. It returns the values on either side; at an end of the range they are the same.
 func (h *hunt) edge(fromBelow bool, test func(results.Brief) bool) (inside, outside float64) {
 	for {
@@ -188,11 +195,12 @@ func (h *hunt) edge(fromBelow bool, test func(results.Brief) bool) (inside, outs
 		if !fromBelow {
 			slices.Reverse(values)
 		}
+		values = values[slices.IndexFunc(values, h.meets):]
 		first := slices.IndexFunc(values, func(v float64) bool { return !test(h.tried[v]) })
 		if first < 0 {
 			return values[len(values)-1], values[len(values)-1]
 		}
-		inside, outside = values[max(first-1, 0)], values[first]
+		inside, outside = values[first-1], values[first]
 		middle := h.between(inside, outside, 0.5)
 		_, known := h.tried[middle]
 		if known || h.err != nil || math.Abs(outside-inside) <= precision*max(min(inside, outside), precision*(h.high-h.low)*precision) {
@@ -206,12 +214,30 @@ func (h *hunt) record(found *results.Limit) {
 	var missed []results.Judgement
 	for _, value := range h.values() {
 		brief := h.tried[value]
-		found.Tried = append(found.Tried, results.LimitPoint{Value: results.Number(value), Meets: brief.Meets(), SLO: brief.SLO})
-		missed = append(missed, brief.Missed()...)
+		found.Tried = append(found.Tried, results.LimitPoint{
+			Value: results.Number(value), Seeds: len(brief.Metrics.Get("requests").Runs), Meets: *brief.MeetsSLO, Decided: brief.Decided, SLO: brief.SLO,
+		})
+		missed = append(missed, brief.Unmet()...)
 	}
 	if found.BrokenBy == "" {
 		found.BrokenBy = conditions(missed)
 	}
+}
+
+// warnings returns those of the runs that the answer rests on: at the limit, or else at all the values
+// that meet the slo, or else at all. Far beyond a limit, an overload is what the search was looking for.
+func (h *hunt) warnings(found results.Limit) (all []string) {
+	values := slices.DeleteFunc(h.values(), func(v float64) bool { return !h.meets(v) })
+	if !found.Limit.IsNull() {
+		values = []float64{float64(found.Limit)}
+	} else if len(values) == 0 {
+		values = h.values()
+	}
+	for _, value := range values {
+		b := h.tried[value]
+		all = slices.Concat(all, b.Warnings, study.HarmWarnings(h.Scenario.SLO, b.Standing(), b.Metrics))
+	}
+	return all
 }
 
 func conditions(judgements []results.Judgement) string {

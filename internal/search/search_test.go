@@ -178,7 +178,7 @@ func TestTuneLetsNoDesignWinByNotAnswering(t *testing.T) {
 
 func TestTuneKeepsToItsBudgetAndSaysWhatTheNearestMisses(t *testing.T) {
 	_, found := tuned(t, "latency_p50 < 1ns", Rules{Exclude: []string{"local", "hot_keys"}}, 40)
-	if found.Designs > 40+batchSize || found.Exhaustive || len(found.Nearest) != mostShown || len(found.Nearest[0].Missed()) != 1 {
+	if found.Designs > 40+batchSize || found.Exhaustive || len(found.Nearest) != mostShown || len(found.Nearest[0].Unmet()) != 1 {
 		t.Errorf("it tried %d designs, exhaustive %v, with %d nearest", found.Designs, found.Exhaustive, len(found.Nearest))
 	}
 }

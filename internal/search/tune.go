@@ -34,7 +34,7 @@ const (
 	untriedGain = 1000 // more than any defence has gained, so that a new one is tried early
 )
 
-// score is how a design did in the search. A shortfall of 0 meets the slo.
+// score is how a design did in the search. A shortfall of 0 meets the slo on these seeds, if perhaps too narrowly to call it.
 type score struct {
 	results.Brief
 	shortfall float64
@@ -43,22 +43,25 @@ type score struct {
 // tuner searches designs level by level, each level with one moving part more than the last.
 type tuner struct {
 	*Space
-	ctx     context.Context
-	perform study.Runtime
-	options study.Options
-	budget  Budget
-	began   time.Time
-	runs    int
-	scores  map[design]score
-	gains   map[string]float64 // the most that each defence has taken off a shortfall
-	skipped bool               // the budget left some design untried
+	ctx      context.Context
+	perform  study.Runtime
+	options  study.Options
+	budget   Budget
+	began    time.Time
+	runs     int
+	scores   map[design]score
+	rejected map[design]bool    // by the seeds that should have confirmed them
+	gains    map[string]float64 // the most that each defence has taken off a shortfall
+	tooClose int                // designs whose confirmation used up its budget
+	warnings study.Warnings
+	skipped  bool // the budget left some design untried
 }
 
 // Tune finds the designs with the fewest moving parts that meet the slo.
 func Tune(ctx context.Context, space *Space, budget Budget, perform study.Runtime, options study.Options) (*results.Tuning, error) {
 	t := &tuner{
 		Space: space, ctx: ctx, perform: perform, options: options, budget: budget, began: time.Now(),
-		scores: map[design]score{}, gains: map[string]float64{},
+		scores: map[design]score{}, rejected: map[design]bool{}, gains: map[string]float64{},
 	}
 	found := &results.Tuning{Name: space.Scenario.Name, Winners: []results.Design{}, Nearest: []results.Design{}}
 	bases, err := t.search(space.bases())
@@ -79,6 +82,7 @@ func Tune(ctx context.Context, space *Space, budget Budget, perform study.Runtim
 		found.Nearest, err = t.nearest()
 	}
 	found.Designs, found.Runs, found.Exhaustive, found.FreshSeeds = len(t.scores), t.runs, !t.skipped, t.freshSeeds()
+	found.Warnings = t.warnings.Sentences()
 	return found, err
 }
 
@@ -169,11 +173,11 @@ func (t *tuner) nextBatch(level []design) (batch, rest []design) {
 
 // screen gives each design one seed, and those that pass or nearly do all of the scenario's.
 func (t *tuner) screen(batch []design) error {
-	scores, err := t.score(batch, 0, 1)
+	scores, err := t.score(batch, 0, 1, study.Budget{})
 	maps.Copy(t.scores, scores)
 	promising := slices.DeleteFunc(slices.Clone(batch), func(d design) bool { return scores[d].Metrics == nil || scores[d].shortfall > nearMiss })
 	if err == nil && t.Scenario.Runs > 1 {
-		scores, err = t.score(promising, 0, t.Scenario.Runs)
+		scores, err = t.score(promising, 0, t.Scenario.Runs, study.Budget{})
 		maps.Copy(t.scores, scores)
 	}
 	for _, d := range batch {
@@ -187,8 +191,8 @@ func (t *tuner) screen(batch []design) error {
 	return err
 }
 
-// score runs designs. One that is too large to simulate gets no score.
-func (t *tuner) score(designs []design, seedOffset uint64, runs int) (map[design]score, error) {
+// score runs designs, with more seeds within a budget if the scenario leaves their number open. One that is too large to simulate gets no score.
+func (t *tuner) score(designs []design, seedOffset uint64, runs int, budget study.Budget) (map[design]score, error) {
 	var scenarios []*scenario.Scenario
 	designs = slices.DeleteFunc(slices.Clone(designs), func(d design) bool {
 		s := t.scenario(d, seedOffset, runs)
@@ -197,10 +201,10 @@ func (t *tuner) score(designs []design, seedOffset uint64, runs int) (map[design
 		}
 		return s == nil
 	})
-	t.runs += len(designs) * runs
-	briefs, err := study.Briefs(t.ctx, scenarios, t.performOrSkip, study.Options{Jobs: t.options.Jobs})
+	briefs, err := study.Briefs(t.ctx, scenarios, budget, t.performOrSkip, study.Options{Jobs: t.options.Jobs})
 	scores := map[design]score{}
 	for i, brief := range briefs {
+		t.runs += len(brief[0].Metrics.Get("requests").Runs)
 		if !brief[0].Metrics.Get("requests").Mean.IsNull() {
 			scores[designs[i]] = score{brief[0], t.shortfall(brief[0])}
 		}
@@ -211,7 +215,7 @@ func (t *tuner) score(designs []design, seedOffset uint64, runs int) (map[design
 func (t *tuner) performOrSkip(ctx context.Context, config sim.Config) (*measure.Result, error) {
 	result, err := t.perform(ctx, config)
 	if errors.Is(err, sim.ErrTooLarge) {
-		return &measure.Result{Scopes: make([]measure.Figures, len(config.Scopes))}, nil
+		return &measure.Result{Scopes: make([]measure.Figures, len(config.Scopes)), FaultEffects: make([]int64, len(config.Faults))}, nil
 	}
 	return result, err
 }

@@ -8,10 +8,7 @@ import (
 	"math"
 	"slices"
 
-	"github.com/cachedrill/cachedrill/internal/condition"
-	"github.com/cachedrill/cachedrill/internal/metric"
 	"github.com/cachedrill/cachedrill/internal/results"
-	"github.com/cachedrill/cachedrill/internal/scenario"
 	"github.com/cachedrill/cachedrill/internal/study"
 )
 
@@ -23,27 +20,27 @@ const (
 	freshOffset = 500_000_000
 )
 
-// harms lists the ways in which a design wins by not answering, where the slo does not say how much of that it allows.
-func (t *tuner) harms(b results.Brief) []string {
-	found := []string{}
-	for _, name := range metric.Harms {
-		named := slices.ContainsFunc(t.Scenario.SLO, func(c scenario.Condition) bool {
-			return slices.ContainsFunc(c.Expr.Refs, func(ref condition.Ref) bool {
-				return ref.Metric == name || ref.Metric == "good_ratio" && name != "lost_writes" && name != "oversold"
-			})
-		})
-		if !named && b.Metrics.Get(name).Mean > 0 {
-			found = append(found, name)
-		}
-	}
-	return found
-}
+// The budgets of a search are for verdicts alone: that of a winner, and of each of the many other
+// designs or values that it tries.
+var (
+	verdictBudget = study.Budget{Verdicts: study.FullBudget.Verdicts}
+	valueBudget   = verdictBudget.Over(8)
+)
+
+// harms lists the ways in which a design would win by not answering.
+func (t *tuner) harms(b results.Brief) []string { return study.Harms(t.Scenario.SLO, b.Metrics) }
 
 // shortfall is 1 for each condition missed and more the further off it is.
 func (t *tuner) shortfall(b results.Brief) float64 {
 	const unknown, furthest = 3, 8
 	total := unknown * float64(len(t.harms(b)))
-	for _, j := range b.Missed() {
+	if total > 0 {
+		total += b.Metrics.Refused() // of two designs that are ruled out, the one that answers more is nearer
+	}
+	for _, j := range b.SLO {
+		if j.Holds {
+			continue
+		}
 		off := math.NaN()
 		if j.Limit != nil {
 			figure := j.Figures[0].Value
@@ -84,7 +81,7 @@ func (t *tuner) byTradeOff(designs []design) (ordered []design) {
 	return ordered
 }
 
-// confirm returns the best of a level's designs that also pass on seeds which the search did not use.
+// confirm returns the best of a level's designs that also pass, clearly, on seeds which the search did not use.
 func (t *tuner) confirm(level []design) ([]results.Design, error) {
 	passed := t.byTradeOff(slices.DeleteFunc(slices.Clone(level), func(d design) bool { return t.scores[d].shortfall > 0 }))
 	winners := []results.Design{}
@@ -92,15 +89,22 @@ func (t *tuner) confirm(level []design) ([]results.Design, error) {
 		if len(winners) == mostShown || i >= mostConfirmed && len(winners) > 0 {
 			break
 		}
-		fresh, err := t.score([]design{d}, freshOffset, t.freshRuns())
+		// A tie takes all of its budget, so each one leaves less for the next.
+		fresh, err := t.score([]design{d}, freshOffset, t.freshRuns(), verdictBudget.Over(float64(1+t.tooClose)))
 		if err != nil {
 			return nil, err
 		}
-		if fresh[d].shortfall > 0 {
-			t.scores[d] = fresh[d]
+		confirmed, ran := fresh[d]
+		if confirmed.Standing() == results.TooClose {
+			t.tooClose++
+		}
+		if confirmed.shortfall > 0 || !confirmed.Meets() {
+			if ran {
+				t.scores[d], t.rejected[d] = confirmed, true
+			}
 			continue
 		}
-		winner := t.describe(d, fresh[d])
+		winner := t.describe(d, confirmed)
 		if winner.Without, err = t.ablate(d); err != nil {
 			return nil, err
 		}
@@ -110,6 +114,7 @@ func (t *tuner) confirm(level []design) ([]results.Design, error) {
 }
 
 func (t *tuner) describe(d design, s score) results.Design {
+	t.warnings.Add(s.Name, s.Warnings)
 	return results.Design{Brief: s.Brief, YAML: d.yaml(), Harms: t.harms(s.Brief), Without: []results.Ablation{}}
 }
 
@@ -118,11 +123,11 @@ func (t *tuner) ablate(d design) ([]results.Ablation, error) {
 	for _, defence := range d.list() {
 		lesser = append(lesser, d.without(defence))
 	}
-	scores, err := t.score(lesser, freshOffset, t.freshRuns())
+	scores, err := t.score(lesser, freshOffset, t.freshRuns(), valueBudget)
 	all := []results.Ablation{}
 	for i, defence := range d.list() {
 		if s, ran := scores[lesser[i]]; ran {
-			all = append(all, results.Ablation{Defence: defence, Missed: s.Missed(), Harms: t.harms(s.Brief)})
+			all = append(all, results.Ablation{Defence: defence, Missed: s.Unmet(), Harms: t.harms(s.Brief)})
 		}
 	}
 	return all, err
@@ -135,10 +140,10 @@ func (t *tuner) nearest() ([]results.Design, error) {
 		return cmp.Or(cmp.Compare(cost(a), cost(b)), cmp.Compare(a.name(), b.name()))
 	})
 	designs = designs[:min(len(designs), mostShown)]
-	fresh, err := t.score(designs, freshOffset, t.freshRuns())
+	fresh, err := t.score(slices.DeleteFunc(slices.Clone(designs), func(d design) bool { return t.rejected[d] }), freshOffset, t.freshRuns(), study.Budget{})
 	all := []results.Design{}
 	for _, d := range designs {
-		// One that passes here failed on the search's own seeds, which then say what it misses.
+		// One that passes here, or was not run again, failed on other seeds, which then say what it misses.
 		if fresh[d].shortfall == 0 {
 			fresh[d] = t.scores[d]
 		}

@@ -2,10 +2,7 @@ package study
 
 import (
 	"context"
-	"math"
-	"slices"
 
-	"github.com/cachedrill/cachedrill/internal/condition"
 	"github.com/cachedrill/cachedrill/internal/measure"
 	"github.com/cachedrill/cachedrill/internal/results"
 	"github.com/cachedrill/cachedrill/internal/scenario"
@@ -16,20 +13,25 @@ import (
 type Source func(...scenario.Override) (*scenario.Scenario, error)
 
 // Briefs performs the runs of several scenarios together, and returns how each one's strategies fared.
-func Briefs(ctx context.Context, scenarios []*scenario.Scenario, perform Runtime, options Options) ([][]results.Brief, error) {
-	var tasks []Task
+// Each scenario that leaves its number of seeds open has the budget to itself.
+func Briefs(ctx context.Context, scenarios []*scenario.Scenario, budget Budget, perform Runtime, options Options) ([][]results.Brief, error) {
+	p := newPlan(nil)
+	p.traces = nil // these runs are not saved, so their ids need not tell one version of a file from another
 	for _, s := range scenarios {
-		tasks = append(tasks, Tasks(s)...)
+		v, err := p.add(s, false)
+		if err != nil {
+			return nil, err
+		}
+		v.budget = budget
+		p.points = append(p.points, v)
 	}
-	runs, err := Perform(ctx, tasks, briefly(perform), options)
+	p, runs, err := p.complete(ctx, Journal{}, perform, options)
 	if err != nil {
 		return nil, err
 	}
 	all := make([][]results.Brief, len(scenarios))
-	for i, s := range scenarios {
-		count := len(s.Strategies) * s.Runs
-		all[i], _ = brief(s, runs[:count])
-		runs = runs[count:]
+	for i, v := range p.points {
+		all[i], _ = brief(v.Scenario, p.resultsOf(v, runs))
 	}
 	return all, nil
 }
@@ -55,46 +57,14 @@ func briefly(perform Runtime) Runtime {
 func brief(s *scenario.Scenario, runs []*measure.Result) ([]results.Brief, []results.Judgement) {
 	samples := samplesOf(s, runs)
 	r := results.Results{Strategies: make([]results.Strategy, len(samples))}
-	judge(s, samples, &r)
+	judge(s, samples, &r, 1)
 	briefs := make([]results.Brief, len(samples))
 	for i, m := range samples {
 		judged := r.Strategies[i]
-		briefs[i] = results.Brief{Name: m.Name, MeetsSLO: judged.MeetsSLO, SLO: judged.SLO, Metrics: m.metrics(0), Surely: true, Possibly: true}
-		for k, c := range s.SLO {
-			surely, possibly := m.doubt(c, m.slo[k])
-			briefs[i].Surely = briefs[i].Surely && surely && judged.SLO[k].Holds
-			briefs[i].Possibly = briefs[i].Possibly && (possibly || judged.SLO[k].Holds)
+		briefs[i] = results.Brief{
+			Name: m.Name, MeetsSLO: judged.MeetsSLO, Decided: judged.Decided, SLO: judged.SLO, Metrics: m.metrics(0),
+			Warnings: warnings(s, samples[i:i+1]),
 		}
 	}
 	return briefs, r.Expect
-}
-
-// mostCorners bounds the figures of one condition that are moved independently.
-const mostCorners = 8
-
-// doubt reports whether a condition holds at every corner of its figures' intervals, and at any.
-func (m sample) doubt(c scenario.Condition, scope int) (surely, possibly bool) {
-	refs := c.Expr.Refs
-	centres, margins := make([]condition.Value, len(refs)), make([]float64, len(refs))
-	for i, ref := range refs {
-		f := m.figure(ref.Metric, scope, true)
-		centres[i] = f.overall()
-		if margin := float64(m.estimate(scope, ref.Metric).Margin()); !ref.Fact() && !math.IsNaN(margin) {
-			margins[i] = margin
-		}
-	}
-	surely = true
-	for corner := range 1 << min(len(refs), mostCorners) {
-		values := slices.Clone(centres)
-		for i := range values {
-			shift := margins[i]
-			if corner&(1<<(i%mostCorners)) == 0 {
-				shift = -shift
-			}
-			values[i] = condition.Value{Least: max(0, values[i].Least+shift), Most: max(0, values[i].Most+shift)}
-		}
-		holds := c.Expr.Holds(values)
-		surely, possibly = surely && holds, possibly || holds
-	}
-	return surely, possibly
 }

@@ -6,95 +6,72 @@ import (
 	"strings"
 
 	"github.com/cachedrill/cachedrill/internal/condition"
-	"github.com/cachedrill/cachedrill/internal/metric"
 	"github.com/cachedrill/cachedrill/internal/results"
 	"github.com/cachedrill/cachedrill/internal/scenario"
 	"github.com/cachedrill/cachedrill/units"
 )
 
-// figure is what a condition's Ref stands for: over all seeds, and in each.
-type figure struct {
-	reading results.Reading
-	seeds   []condition.Value
-}
-
-func (f figure) overall() condition.Value {
-	value := condition.Value{Least: float64(f.reading.Value), Most: float64(f.reading.Value)}
-	if f.reading.Ceiling != nil {
-		value.Most = float64(*f.reading.Ceiling)
-	}
-	return value
-}
-
 // outcome says whether something is true over all seeds, and in each.
 type outcome struct {
 	overall bool
+	decided bool // chance could not have turned overall round
 	seeds   []bool
 }
 
-func alwaysTrue(seeds int) outcome { return outcome{true, slices.Repeat([]bool{true}, seeds)} }
+func alwaysTrue(seeds int) outcome { return outcome{true, true, slices.Repeat([]bool{true}, seeds)} }
 
 func (o *outcome) and(other outcome) {
+	// One clear failure decides it, whatever the rest may be.
+	o.decided = o.decided && other.decided || o.decided && !o.overall || other.decided && !other.overall
 	o.overall = o.overall && other.overall
 	for i := range o.seeds {
 		o.seeds[i] = o.seeds[i] && other.seeds[i]
 	}
 }
 
+// saved returns decided as results hold it. One seed has no intervals to tell by.
+func (o outcome) saved() *bool {
+	if len(o.seeds) < 2 {
+		return nil
+	}
+	return &o.decided
+}
+
 func (o outcome) figure(name, strategy string) figure {
 	number := map[bool]float64{true: 1}
 	f := figure{reading: results.Reading{Metric: name, Strategy: strategy, Value: results.Number(number[o.overall])}}
+	if !o.decided {
+		f.below, f.above, f.reading.Interval = number[o.overall], number[!o.overall], &[2]results.Number{0, 1}
+	}
 	for _, holds := range o.seeds {
-		f.seeds = append(f.seeds, condition.Value{Least: number[holds], Most: number[holds]})
+		f.seeds = append(f.seeds, exactly(number[holds]))
 	}
 	return f
 }
 
-// figure looks up a metric. An slo takes some from the worst seed.
-func (m sample) figure(name string, scope int, forSLO bool) figure {
-	if name == condition.Recovered {
-		e := m.estimate(scope, "recovery_time")
-		recovered := outcome{overall: !e.Mean.IsNull()}
-		for _, run := range e.Runs {
-			recovered.seeds = append(recovered.seeds, !run.IsNull())
-		}
-		return recovered.figure(name, m.Name)
-	}
-	e, combine := m.estimate(scope, name), results.Mean
-	f := figure{reading: results.Reading{Metric: name, Strategy: m.Name, Value: e.Mean}}
-	if described, _ := metric.Lookup(name); forSLO && described.FromWorstSeed() {
-		combine, f.reading.Value, f.reading.WorstSeed = results.Max, results.Max(e.Runs), true
-	}
-	if ceiling := combine(e.Most()); ceiling > f.reading.Value {
-		f.reading.Ceiling = &ceiling
-	}
-	for i, run := range e.Runs {
-		f.seeds = append(f.seeds, condition.Value{Least: float64(run), Most: float64(e.Most()[i])})
-	}
-	return f
-}
-
-// evaluate judges a condition, and adds the figures that it names to j.
-func evaluate(c scenario.Condition, j *results.Judgement, find func(condition.Ref) figure) outcome {
+// evaluate judges a condition, and adds the figures that it names to j. It is decided if it
+// stays the same across the figures' intervals, widened by a factor.
+func evaluate(c scenario.Condition, j *results.Judgement, widen float64, find func(condition.Ref) figure) outcome {
 	figures := make([]figure, len(c.Expr.Refs))
 	for i, ref := range c.Expr.Refs {
-		figures[i] = find(ref)
-		if !slices.ContainsFunc(j.Figures, func(r results.Reading) bool {
-			return r.Metric == ref.Metric && r.Strategy == figures[i].reading.Strategy
-		}) {
-			j.Figures = append(j.Figures, figures[i].reading)
+		if figures[i] = find(ref); ref.Fact() { // true and false cannot be widened
+			figures[i].below, figures[i].above = figures[i].below/widen, figures[i].above/widen
 		}
 	}
-	holds := func(value func(figure) condition.Value) bool {
-		values := make([]condition.Value, len(figures))
-		for i, f := range figures {
-			values[i] = value(f)
+	takeNoneAtItsWord(c.Expr, figures)
+	for _, f := range figures {
+		if !slices.ContainsFunc(j.Figures, func(r results.Reading) bool { return r.Metric == f.reading.Metric && r.Strategy == f.reading.Strategy }) {
+			j.Figures = append(j.Figures, f.reading)
 		}
-		return c.Expr.Holds(values)
 	}
-	o := outcome{overall: holds(figure.overall)}
+	o := outcome{overall: holds(c.Expr, figures, overall), decided: true}
 	for seed := range figures[0].seeds {
-		o.seeds = append(o.seeds, holds(func(f figure) condition.Value { return f.seeds[seed] }))
+		o.seeds = append(o.seeds, holds(c.Expr, figures, func(_ int, f figure) condition.Value { return f.seeds[seed] }))
+	}
+	if len(o.seeds) > 1 {
+		// A condition that fails only at a ceiling might hold after all, unless every seed says the same.
+		ceilings := !o.overall && slices.Contains(o.seeds, true)
+		o.decided = sameAcrossIntervals(c.Expr, figures, o.overall, widen, ceilings) || sameWhenPaired(c.Expr, figures, o.overall, widen)
 	}
 	return o
 }
@@ -118,7 +95,7 @@ func newJudgement(c scenario.Condition) results.Judgement {
 }
 
 func (o outcome) settle(j results.Judgement) results.Judgement {
-	j.Holds = o.overall
+	j.Holds, j.Decided = o.overall, o.saved()
 	for _, holds := range o.seeds {
 		if holds {
 			j.SeedsHeld++
@@ -127,24 +104,26 @@ func (o outcome) settle(j results.Judgement) results.Judgement {
 	return j
 }
 
-// judge fills in each strategy's slo, and then the expectations, which may depend on it.
-func judge(s *scenario.Scenario, samples []sample, r *results.Results) {
+// judge fills in each strategy's slo, and then the expectations, which may depend on it. What it
+// saves is decided at 95% if widen is 1.
+func judge(s *scenario.Scenario, samples []sample, r *results.Results, widen float64) {
 	meets := make([]outcome, len(samples))
 	for i, m := range samples {
 		meets[i] = alwaysTrue(s.Runs)
 		r.Strategies[i].SLO = []results.Judgement{}
 		for k, c := range s.SLO {
 			j := newJudgement(c)
-			o := evaluate(c, &j, func(ref condition.Ref) figure { return m.figure(ref.Metric, m.slo[k], true) })
+			o := evaluate(c, &j, widen, func(ref condition.Ref) figure { return m.figure(ref.Metric, m.slo[k], true) })
 			meets[i].and(o)
 			r.Strategies[i].SLO = append(r.Strategies[i].SLO, o.settle(j))
 			r.Strategies[i].MeetsSLO = &meets[i].overall
 		}
+		r.Strategies[i].Decided = meets[i].saved()
 	}
-	r.Expect = judgeExpectations(s, samples, meets)
+	r.Expect = judgeExpectations(s, samples, meets, widen)
 }
 
-func judgeExpectations(s *scenario.Scenario, samples []sample, meets []outcome) []results.Judgement {
+func judgeExpectations(s *scenario.Scenario, samples []sample, meets []outcome, widen float64) []results.Judgement {
 	names := s.StrategyNames()
 	judged := []results.Judgement{}
 	for k, c := range s.Expect {
@@ -154,7 +133,7 @@ func judgeExpectations(s *scenario.Scenario, samples []sample, meets []outcome) 
 			subjects = len(samples) // a bare metric must hold for every strategy
 		}
 		for subject := range subjects {
-			all.and(evaluate(c, &j, func(ref condition.Ref) figure {
+			all.and(evaluate(c, &j, widen, func(ref condition.Ref) figure {
 				i := subject
 				if ref.Strategy != "" {
 					i = slices.Index(names, ref.Strategy)

@@ -10,16 +10,17 @@ import (
 
 // event is a fault or an attack.
 type event struct {
-	name   string
-	attack bool
-	spans  []measure.Span
+	name     string
+	attack   bool
+	spans    []measure.Span
+	standing bool // it has been there all along
 }
 
 // events lists the faults, and then the attacks, as a service of so many instances meets them.
 func events(s *scenario.Scenario, instances int) []event {
 	var all []event
 	for _, fault := range s.Faults {
-		e := event{name: fault.Kind}
+		e := event{name: fault.Kind, standing: fault.Standing()}
 		for _, span := range fault.Spans(s.Duration, instances) {
 			e.spans = append(e.spans, measure.Span(span))
 		}
@@ -28,7 +29,7 @@ func events(s *scenario.Scenario, instances int) []event {
 	for _, stream := range s.Workload {
 		if stream.Attack != "" {
 			from, to := stream.Span(s.Duration)
-			all = append(all, event{stream.Name, true, []measure.Span{{From: from, To: to}}})
+			all = append(all, event{stream.Name, true, []measure.Span{{From: from, To: to}}, stream.At == nil && to == s.Duration})
 		}
 	}
 	return all
@@ -97,15 +98,31 @@ func (l *layout) find(scope measure.Scope) int {
 	return i
 }
 
-// recovery returns the span from the end of the last disturbance that begins before `until`.
+// recovery returns the span in which a service has to recover from the last disturbance that begins
+// before `until`: from its end or, if it is not over by then, from its start.
 func recovery(all []event, until time.Duration) *measure.Span {
 	var span *measure.Span
+	disturbed := false
 	for _, e := range all {
 		for _, occurrence := range e.spans {
-			if end := min(occurrence.To, until); occurrence.From < until && (span == nil || end > span.From) {
-				span = &measure.Span{From: end, To: until}
+			if occurrence.From >= until {
+				break
+			}
+			disturbed = true
+			from := occurrence.To
+			if from >= until {
+				if e.standing && occurrence.From <= 0 {
+					continue // it has no start
+				}
+				from = occurrence.From
+			}
+			if span == nil || from > span.From {
+				span = &measure.Span{From: from, To: until}
 			}
 		}
+	}
+	if span == nil && disturbed {
+		return &measure.Span{From: until, To: until} // all that can be asked is whether it ends up answering
 	}
 	return span
 }
@@ -122,7 +139,7 @@ func eventScope(e event, all []event, duration time.Duration) measure.Scope {
 	}
 	return measure.Scope{
 		Stream: measure.Every, Data: measure.Every, From: e.start().Truncate(time.Second), To: until,
-		Recovery: &measure.Span{From: e.end(), To: until},
+		Recovery: recovery([]event{e}, until),
 	}
 }
 

@@ -16,7 +16,7 @@ import (
 // MaxRuns is the most runs that a sweep or a test of sensitivity may add up to.
 const MaxRuns = 100_000
 
-// Plan is every run of a study: the scenario as written, the points of its sweep, and the probes
+// Plan is every run that a study starts with: the scenario as written, the points of its sweep, and the probes
 // of its sensitivity. A run that several of them share is in it once.
 type Plan struct {
 	Scenario *scenario.Scenario
@@ -44,8 +44,11 @@ type plannedRun struct {
 // variant is a scenario with the place of each of its Tasks in the plan.
 type variant struct {
 	*scenario.Scenario
-	values []string
-	runs   []int
+	values  []string
+	runs    []int
+	digests []uint64 // of each strategy with all that its runs depend on
+	whole   bool
+	budget  Budget
 }
 
 // NewPlan reads the scenario under every setting of the study, so that a mistake comes before any work.
@@ -65,18 +68,23 @@ func NewPlan(source Source, axes []scenario.Axis, sensitivity bool) (*Plan, erro
 	if p.probed = sensitivity; sensitivity {
 		err = p.planProbes(source)
 	}
+	p.shareBudget()
 	return p, err
 }
 
+func newPlan(s *scenario.Scenario) *Plan {
+	return &Plan{Scenario: s, byID: map[RunID]int{}, traces: map[string]uint64{}}
+}
+
 func planAsWritten(s *scenario.Scenario) (p *Plan, err error) {
-	p = &Plan{Scenario: s, byID: map[RunID]int{}, traces: map[string]uint64{}}
+	p = newPlan(s)
 	p.written, err = p.add(s, true)
 	return p, err
 }
 
 func (p *Plan) add(s *scenario.Scenario, whole bool) (variant, error) {
-	v := variant{Scenario: s}
-	for i, strategy := range s.Strategies {
+	v := variant{Scenario: s, whole: whole, budget: FullBudget}
+	for _, strategy := range s.Strategies {
 		alone := *s
 		alone.Strategies, alone.Observed = []scenario.Strategy{strategy}, nil
 		digest := xxhash.New()
@@ -84,24 +92,35 @@ func (p *Plan) add(s *scenario.Scenario, whole bool) (variant, error) {
 		if err := p.digestTraces(s, digest); err != nil {
 			return v, err
 		}
-		for run := range s.Runs {
-			id := RunID(xxhash.Sum64(fmt.Append(nil, digest.Sum64(), run)))
-			if _, known := p.byID[id]; !known {
-				p.byID[id] = len(p.runs)
-				p.runs = append(p.runs, plannedRun{Task{s, i, run}, id, whole})
-			}
-			v.runs = append(v.runs, p.byID[id])
-		}
+		v.digests = append(v.digests, digest.Sum64())
 	}
+	p.enlist(&v)
 	if !whole && len(p.runs) > MaxRuns {
 		return v, fmt.Errorf("the study is over the limit of %d runs", MaxRuns)
 	}
 	return v, nil
 }
 
+// enlist adds those of a variant's runs that the plan lacks.
+func (p *Plan) enlist(v *variant) {
+	v.runs = nil
+	for _, task := range Tasks(v.Scenario) {
+		id := RunID(xxhash.Sum64(fmt.Append(nil, v.digests[task.Strategy], task.Run)))
+		// A whole run serves every purpose. It has an id of its own, since a brief one cannot stand in for it.
+		if _, known := p.byID[^id]; known || v.whole {
+			id = ^id
+		}
+		if _, known := p.byID[id]; !known {
+			p.byID[id] = len(p.runs)
+			p.runs = append(p.runs, plannedRun{task, id, v.whole})
+		}
+		v.runs = append(v.runs, p.byID[id])
+	}
+}
+
 func (p *Plan) digestTraces(s *scenario.Scenario, into io.Writer) (err error) {
 	for _, stream := range s.Workload {
-		if stream.Trace == nil {
+		if stream.Trace == nil || p.traces == nil {
 			continue
 		}
 		path := stream.Trace.Path()
@@ -156,10 +175,19 @@ type Runs map[RunID]*measure.Result
 
 // Perform returns a shard's runs. It takes those that the journal has, and adds the others to it as they finish.
 func (p *Plan) Perform(ctx context.Context, shard Shard, journal Journal, perform Runtime, options Options) (Runs, error) {
+	runs := Runs{}
+	if err := p.perform(ctx, shard, runs, journal, perform, options); err != nil {
+		return nil, err
+	}
+	return runs, nil
+}
+
+// perform adds to runs those of a shard that it lacks.
+func (p *Plan) perform(ctx context.Context, shard Shard, runs Runs, journal Journal, perform Runtime, options Options) error {
 	finished := make([]*measure.Result, len(p.runs))
 	var work []job
 	for i, run := range p.runs {
-		if !shard.has(i) {
+		if !shard.has(i) || runs[run.id] != nil {
 			continue
 		}
 		if finished[i] = journal.load(run); finished[i] != nil {
@@ -177,24 +205,23 @@ func (p *Plan) Perform(ctx context.Context, shard Shard, journal Journal, perfor
 		})
 	}
 	if err := spread(ctx, work, options); err != nil {
-		return nil, err
+		return err
 	}
-	runs := Runs{}
 	for i, result := range finished {
 		if result != nil {
 			runs[p.runs[i].id] = result
 		}
 	}
-	return runs, nil
+	return nil
 }
 
-// Run performs the whole plan and concludes it.
+// Run performs the whole plan, adds seeds where a scenario leaves their number open, and concludes it.
 func (p *Plan) Run(ctx context.Context, journal Journal, perform Runtime, options Options) (*results.Results, error) {
 	share := float64(len(p.runs)) / float64(len(p.runs)+len(p.Scenario.Strategies)) // a replay takes about as long as a run
 	if options.FiguresOnly {
 		share = 1
 	}
-	runs, err := p.Perform(ctx, Shard{}, journal, perform, options.stage(0, share))
+	p, runs, err := p.complete(ctx, journal, perform, options.stage(0, share))
 	if err != nil {
 		return nil, err
 	}

@@ -82,8 +82,9 @@ func (p *Plan) sensitivity(runs Runs) []results.Probe {
 		after, expected := brief(probe.Scenario, p.resultsOf(probe.variant, runs))
 		probe.Changes, probe.Largest = verdictChanges(before, after), largestMove(before, after)
 		for i, j := range expected {
-			if j.Holds != expectedBefore[i].Holds {
-				probe.Changes = append(probe.Changes, fmt.Sprintf("the expectation %s %s", j.Words(), map[bool]string{true: "holds", false: "fails"}[j.Holds]))
+			if j.Standing() != expectedBefore[i].Standing() {
+				words := map[results.Standing]string{results.Met: "holds", results.Missed: "fails", results.TooClose: "is too close to call"}
+				probe.Changes = append(probe.Changes, fmt.Sprintf("the expectation %s %s", j.Words(), words[j.Standing()]))
 			}
 		}
 		all = append(all, probe.Probe)
@@ -96,14 +97,20 @@ func (p *Plan) sensitivity(runs Runs) []results.Probe {
 func verdictChanges(before, after []results.Brief) []string {
 	changes := []string{}
 	for i, b := range after {
-		switch {
-		case b.Meets() && !before[i].Meets():
+		switch b.Standing() {
+		case before[i].Standing():
+		case results.Met:
 			changes = append(changes, b.Name+" meets the SLO")
-		case !b.Meets() && before[i].Meets():
-			changes = append(changes, b.Name+" misses "+b.Missed()[0].Words())
+		case results.Missed:
+			changes = append(changes, b.Name+" misses "+results.Those(b.SLO, results.Missed)[0].Words())
+		case results.TooClose:
+			changes = append(changes, b.Name+" is too close to call on "+b.Unmet()[0].Words())
 		}
 		for k := 0; k < len(after) && b.MeetsSLO == nil; k++ {
 			for _, name := range metric.Main {
+				if b.Metrics.RefusesMore(after[k].Metrics) && name != "hit_ratio" {
+					continue // refusing work earns no lead
+				}
 				if before[k].Metrics[name].Below(before[i].Metrics[name]) && b.Metrics[name].Below(after[k].Metrics[name]) {
 					changes = append(changes, fmt.Sprintf("%s falls below %s in %s", b.Name, after[k].Name, name))
 				}

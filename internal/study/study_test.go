@@ -134,7 +134,7 @@ strategies: [no-cache, cache-aside, {pattern: ttl-only, ttl: 10s}]`), scripted(f
 		f.Values["writes"] = 100
 		f.Values[map[string]string{"no-cache": "db_utilization", "ttl-only": "stale_reads"}[pattern]] = 1
 	}))
-	want := []string{"overload (no-cache).", "nothing to affect (cache-aside, ttl-only).", "stale copy lasts (cache-aside).", "rare race (cache-aside)."}
+	want := []string{"overload (no-cache).", "nothing to affect (cache-aside, ttl-only)."}
 	if !slices.EqualFunc(r.Warnings, want, strings.HasSuffix) {
 		t.Errorf("got %q", r.Warnings)
 	}

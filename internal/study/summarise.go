@@ -7,22 +7,29 @@ import (
 	"strconv"
 
 	"github.com/cachedrill/cachedrill/internal/measure"
-	"github.com/cachedrill/cachedrill/internal/metric"
 	"github.com/cachedrill/cachedrill/internal/results"
 	"github.com/cachedrill/cachedrill/internal/scenario"
+	"github.com/cachedrill/cachedrill/workload"
 )
 
 // sample is the runs of one strategy, one for each seed.
 type sample struct {
 	scenario.Strategy
 	layout
-	runs []*measure.Result
+	runs      []*measure.Result
+	exposures []exposure // for each kind of data
+	faulty    bool       // the scenario has faults
 }
 
 func samplesOf(s *scenario.Scenario, runs []*measure.Result) []sample {
 	samples := make([]sample, len(s.Strategies))
+	population := workload.NewPopulation(s.Data, s.Workload, s.Seed)
+	bands := make([][]workload.Band, len(s.Data))
+	for data := range bands {
+		bands[data] = population.Bands(data)
+	}
 	for i, strategy := range s.Strategies {
-		samples[i] = sample{strategy, layOut(s, i), runs[i*s.Runs : (i+1)*s.Runs]}
+		samples[i] = sample{strategy, layOut(s, i), runs[i*s.Runs : (i+1)*s.Runs], exposures(s, strategy, bands), len(s.Faults) > 0}
 	}
 	return samples
 }
@@ -53,8 +60,13 @@ func Summarise(s *scenario.Scenario, runs []*measure.Result) *results.Results {
 	for _, m := range samples {
 		r.Strategies = append(r.Strategies, m.summarise(s, r.Events))
 	}
-	judge(s, samples, r)
+	judge(s, samples, r, 1)
 	r.Warnings, r.Observed = warnings(s, samples), observations(s, samples)
+	var harmed Warnings
+	for _, strategy := range r.Strategies {
+		harmed.Add(strategy.Name, HarmWarnings(s.SLO, strategy.Standing(), strategy.Metrics))
+	}
+	r.Warnings = append(r.Warnings, harmed.Sentences()...)
 	return r
 }
 
@@ -95,29 +107,6 @@ func (m sample) each(scope int, figure func(measure.Figures) float64) []results.
 		values[i] = results.Number(figure(run.Scopes[scope]))
 	}
 	return values
-}
-
-func (m sample) metrics(scope int) results.Metrics {
-	all := results.Metrics{}
-	for _, described := range metric.All {
-		all[described.Name] = m.estimate(scope, described.Name)
-	}
-	return all
-}
-
-func (m sample) estimate(scope int, name string) results.Estimate {
-	runs := m.each(scope, func(f measure.Figures) float64 {
-		if value, ok := f.Values[name]; ok {
-			return value
-		}
-		return math.NaN()
-	})
-	var ceilings []results.Number
-	if slices.ContainsFunc(m.runs, func(run *measure.Result) bool { return run.Scopes[scope].Ceilings[name] > 0 }) {
-		ceilings = m.each(scope, func(f measure.Figures) float64 { return max(f.Values[name], f.Ceilings[name]) })
-	}
-	described, _ := metric.Lookup(name)
-	return results.NewEstimate(described, runs, ceilings)
 }
 
 // at returns a list's item, or no data beyond its end.

@@ -113,5 +113,5 @@ func (p *Plan) passedBy() (warnings []string) {
 
 // RunsAlike reports whether a strategy has the very same runs in two versions of a scenario.
 func RunsAlike(a, b *scenario.Scenario, strategy int) bool {
-	return a.Runs == b.Runs && reflect.DeepEqual(Config(a, strategy, 0), Config(b, strategy, 0))
+	return a.AddsSeeds == b.AddsSeeds && (a.AddsSeeds || a.Runs == b.Runs) && reflect.DeepEqual(Config(a, strategy, 0), Config(b, strategy, 0))
 }

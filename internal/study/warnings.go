@@ -10,31 +10,52 @@ import (
 	"github.com/cachedrill/cachedrill/units"
 )
 
-const (
-	saturated = 0.9
-	// With fewer writes than this, a race that hits one write in 3,000 goes unseen in over 3% of studies.
-	enoughWrites = 10_000
-)
+const saturated = 0.9
+
+// Warnings gathers the warnings of several strategies.
+type Warnings struct {
+	sentences, names []string
+	of               map[string][]string
+}
+
+// Add notes what is true of a strategy.
+func (w *Warnings) Add(name string, sentences []string) {
+	if w.of == nil {
+		w.of = map[string][]string{}
+	}
+	w.names = appendNew(w.names, name)
+	for _, sentence := range sentences {
+		w.sentences, w.of[sentence] = appendNew(w.sentences, sentence), appendNew(w.of[sentence], name)
+	}
+}
+
+func appendNew(list []string, item string) []string {
+	if slices.Contains(list, item) {
+		return list
+	}
+	return append(list, item)
+}
+
+// Sentences gives each warning once, with the strategies of which it is true unless that is all of them.
+func (w *Warnings) Sentences() []string {
+	all := []string{}
+	for _, sentence := range w.sentences {
+		if names := w.of[sentence]; len(names) < len(w.names) {
+			sentence = fmt.Sprintf("%s (%s).", strings.TrimSuffix(sentence, "."), strings.Join(names, ", "))
+		}
+		all = append(all, sentence)
+	}
+	return all
+}
 
 // warnings says what would mislead a reader, and of which strategies it is true.
 func warnings(s *scenario.Scenario, samples []sample) []string {
-	sentences, of := []string{}, map[string][]string{}
+	var gathered Warnings
 	anyCaches := slices.ContainsFunc(s.Strategies, scenario.Strategy.Caches)
 	for _, m := range samples {
-		for _, sentence := range m.warnings(s, anyCaches) {
-			if of[sentence] == nil {
-				sentences = append(sentences, sentence)
-			}
-			if !slices.Contains(of[sentence], m.Name) {
-				of[sentence] = append(of[sentence], m.Name)
-			}
-		}
+		gathered.Add(m.Name, m.warnings(s, anyCaches))
 	}
-	for i, sentence := range sentences {
-		if names := of[sentence]; len(names) < len(samples) {
-			sentences[i] = fmt.Sprintf("%s (%s).", strings.TrimSuffix(sentence, "."), strings.Join(names, ", "))
-		}
-	}
+	sentences := gathered.Sentences()
 	for _, stream := range s.Workload {
 		sentences = append(sentences, stream.Warnings()...)
 	}
@@ -59,18 +80,11 @@ func (m sample) warnings(s *scenario.Scenario, anyCaches bool) []string {
 	if m.Caches() && m.System.Cache.Start == "cold" && s.Warmup == 0 && s.StartsWithTrace() {
 		warn("The cache is empty when the trace begins, so every key's first read misses. A warmup leaves that part unmeasured.")
 	}
-	switch ttl := m.TTL(); {
-	case m.System.Cache.Start != "warm" && s.Warmup+s.Duration < ttl:
+	if ttl := m.TTL(); m.System.Cache.Start != "warm" && s.Warmup+s.Duration < ttl {
 		warn("The run ends before the ttl of %s, so no entry has expired yet and the figures are not those of a steady state.", units.FormatDuration(ttl))
-	case s.Duration < ttl && m.estimate(0, "writes").Total() > 0:
-		warn("The run is shorter than the ttl of %s, so it cannot show how long a stale copy lasts.", units.FormatDuration(ttl))
 	}
-	switch writes := m.estimate(0, "writes").Total(); {
-	case !m.Caches() || m.estimate(0, "stale_reads").Total() > 0:
-	case writes == 0:
+	if m.Caches() && m.mean(0, "writes") == 0 && m.mean(0, "stale_reads") == 0 {
 		warn("There were no writes, so the run says nothing about staleness.")
-	case writes < enoughWrites:
-		warn("No stale read was seen, but under %v writes in all are too few to show a rare race.", units.Count(enoughWrites))
 	}
 	for _, run := range m.runs {
 		all = append(all, run.Warnings...)
