@@ -29,6 +29,14 @@ type (
 	Node       = results.Node
 	Visibility = results.Visibility
 	Assumption = results.Assumption
+	Standing   = results.Standing
+)
+
+// What the Standing method of a Strategy or a Judgement returns.
+const (
+	Met      = results.Met
+	Missed   = results.Missed
+	TooClose = results.TooClose
 )
 
 // ballast keeps a small heap from being collected all the time. Nothing touches it, so it takes no memory.

@@ -25,6 +25,9 @@ func intervalText(e results.Estimate, unit metric.Unit) string {
 
 // Range writes the ends of an estimate's interval, to follow its mean.
 func Range(e results.Estimate, unit metric.Unit) string {
+	if e.Low < e.High/1000 {
+		e.Low = 0 // its digits would say nothing
+	}
 	count := 2
 	if unit == metric.Ratio && e.Low > 0.9 && e.Low < 1 { // two digits of its distance from 100%
 		count = 3 - int(math.Floor(math.Log10(float64(100-100*e.Low))))

@@ -59,7 +59,7 @@ func remedy(slo []results.Judgement) string {
 		return slices.ContainsFunc(j.Figures, func(f results.Reading) bool { return f.Ceiling != nil })
 	})
 	if cutShort {
-		return "The run ended while a copy was still stale, so raise duration"
+		return "A run ended while a copy was still stale, so raise duration to decide it"
 	}
 	return "Raise runs or duration to decide it"
 }
@@ -148,12 +148,13 @@ func reading(f results.Reading, j results.Judgement) string {
 	case f.WorstSeed:
 		text += " in the worst seed"
 	}
-	switch {
-	case f.Ceiling != nil:
-		return text + " (could reach " + strings.Replace(Quantity(float64(*f.Ceiling), unit), "unbounded", "any length", 1) + ")"
-	case j.Standing() == results.TooClose && f.Interval != nil:
-		return fmt.Sprintf("%s, which could be %s to %s", text, Quantity(float64(f.Interval[0]), unit), Quantity(float64(f.Interval[1]), unit))
-	case j.Limit == nil || j.Holds || len(j.Figures) > 1 || *j.Limit <= 0:
+	if f.Ceiling != nil {
+		text += " (could reach " + strings.Replace(Quantity(float64(*f.Ceiling), unit), "unbounded", "any length", 1) + ")"
+	}
+	if j.Standing() == results.TooClose && f.Interval != nil {
+		return text + ", with a 95% interval of " + strings.Trim(Range(results.Estimate{Low: f.Interval[0], High: f.Interval[1]}, unit), "()")
+	}
+	if f.Ceiling != nil || j.Limit == nil || j.Holds || len(j.Figures) > 1 || *j.Limit <= 0 {
 		return text
 	}
 	switch limit := *j.Limit; {

@@ -15,9 +15,10 @@ import (
 )
 
 // Each help's examples are followed in order, in a folder with the starter as shop.yaml.
-// It and the tour have a hundredth of their traffic.
+// It and the tour have a hundredth of their traffic, and no added seeds to make up for that.
 func TestEveryExampleWorksOnTheStarter(t *testing.T) {
 	tour, _ := scenarios.Source("tour")
+	starter := append([]byte("runs: 3\n"), starter...)
 	thousands := regexp.MustCompile(`(rate: \d+)k/s`)
 	for _, cmd := range append(commands(), rootCommand()) {
 		t.Run(cmd.Name(), func(t *testing.T) {

@@ -1,7 +1,7 @@
 # Only workload and strategies are required. `cachedrill list` shows all that can be set, and
 # docs/inputs.md says where to find each number in production.
 description: Which pattern keeps our database up and our data fresh?
-runs: 5                         # seeds for each strategy; more give narrower intervals
+# runs: 5                       # seeds for each strategy; without it, as many as the answer needs
 duration: 2m                    # simulated time
 
 data:

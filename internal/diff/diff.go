@@ -53,6 +53,9 @@ func Compare(before, after *results.Results) (*results.Diff, error) {
 			}
 			d.Comparisons++
 			from, to := old.Metrics.Get(m.Name), s.Metrics.Get(m.Name)
+			if withinTheFewer(from, to) {
+				continue
+			}
 			from, to = atCeilings(from, to)
 			if way := c.direction(m, from.Runs, to.Runs, falseAlarms/2/float64(peers*common)); way != 0 {
 				move := results.Move{Strategy: s.Name, Metric: m.Name, From: from.Mean, To: to.Mean}
@@ -63,6 +66,15 @@ func Compare(before, after *results.Results) (*results.Diff, error) {
 	}
 	d.Regression = slices.ContainsFunc(d.Moves, func(s results.Shift) bool { return s.Worse })
 	return d, nil
+}
+
+// withinTheFewer reports whether a figure is rare, and its mean over many seeds lies in its interval over fewer.
+// A test that pools their variances would take one rare incident among the few seeds for a move.
+func withinTheFewer(few, many results.Estimate) bool {
+	if len(few.Runs) > len(many.Runs) {
+		few, many = many, few
+	}
+	return len(few.Runs) < len(many.Runs) && slices.Contains(many.Runs, 0) && few.Low <= many.Mean && many.Mean <= few.High
 }
 
 // atCeilings takes a window that was open at the end of every run at the length it would reach, since

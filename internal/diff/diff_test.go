@@ -5,6 +5,7 @@ import (
 	"slices"
 	"testing"
 
+	"github.com/cachedrill/cachedrill/internal/metric"
 	"github.com/cachedrill/cachedrill/internal/results"
 	"github.com/cachedrill/cachedrill/internal/scenario"
 	"github.com/cachedrill/cachedrill/internal/simtest"
@@ -102,5 +103,23 @@ func TestOpenWindowsAreComparedAtTheirFullLength(t *testing.T) {
 	}
 	if worse(withTTL("1m", "3s"), withTTL("1m", "6s")) {
 		t.Error("watching the same windows for longer is a regression")
+	}
+}
+
+// A race that one seed in 160 has can fall into the first five seeds by chance.
+func TestOneIncidentAmongFewSeedsIsNoMove(t *testing.T) {
+	m, _ := metric.Lookup("stale_reads")
+	side := func(seeds, first int) *results.Results {
+		r, runs := &results.Results{Duration: 1}, make([]results.Number, seeds)
+		for i := range runs {
+			r.Seeds = append(r.Seeds, uint64(first+i))
+		}
+		runs[0] = 100
+		e := results.NewRareEstimate(m, runs, results.Incidents{Squares: 1e4, Largest: 100, Unseen: 100})
+		r.Strategies = []results.Strategy{{Name: "a", Metrics: results.Metrics{m.Name: e}}}
+		return r
+	}
+	if d, err := Compare(side(160, 1), side(5, 1000)); err != nil || len(d.Moves) > 0 {
+		t.Errorf("got %+v, %v", d, err)
 	}
 }

@@ -4,6 +4,7 @@ package measure
 // far such a count can be trusted depends on how many incidents it is made of, and on their sizes.
 
 import (
+	"slices"
 	"time"
 
 	"github.com/cachedrill/cachedrill/internal/random"
@@ -14,6 +15,7 @@ import (
 type Clumps struct {
 	Step    float64 // what one event, such as one stale read, adds to the figure
 	Squares float64 // the sum of the squares of what each incident adds
+	Largest float64 // the most that one incident adds
 }
 
 // slots is how many incidents a run can tell apart. Two that share a slot count as one, which can
@@ -100,6 +102,9 @@ func (a *account) clumps() map[string]Clumps {
 		c := Clumps{Step: 1 / float64(whole)}
 		for _, part := range parts {
 			c.Squares += part.squares() * c.Step * c.Step
+			if part.total > 0 {
+				c.Largest = max(c.Largest, float64(slices.Max(part.bySlot[:]))*c.Step)
+			}
 		}
 		return c
 	}

@@ -12,6 +12,7 @@ import (
 // Incidents says what a figure that counts things going wrong is made of, in the figure's own unit.
 type Incidents struct {
 	Squares float64 // the sum over all seeds of the square of what each incident added to its seed's figure
+	Largest float64 // the most that one incident added
 	Unseen  float64 // what one incident of a kind that no seed happened to have might add
 }
 
@@ -60,7 +61,8 @@ func gammaInterval(values []float64, incidents Incidents) (low, high float64) {
 	poisson = min(poisson, between*(n-1)/distuv.ChiSquared{K: n - 1}.Quantile(0.01))
 
 	spread := max(poisson, between*math.Pow(Student(len(values))/distuv.UnitNormal.Quantile(0.975), 2))
-	one := incidents.Unseen
+	// What the seeds have proved to be regular is no incident that could come once more.
+	one := max(incidents.Unseen, min(incidents.Largest, math.Sqrt(poisson)))
 	if total > 0 {
 		one = max(one, max(poisson, between)/total) // the size of the incident that a typical event belongs to
 	}

@@ -203,11 +203,21 @@ func (h *hunt) edge(fromBelow bool, test func(results.Brief) bool) (inside, outs
 		inside, outside = values[first-1], values[first]
 		middle := h.between(inside, outside, 0.5)
 		_, known := h.tried[middle]
-		if known || h.err != nil || math.Abs(outside-inside) <= precision*max(min(inside, outside), precision*(h.high-h.low)*precision) {
+		if known || h.err != nil || math.Abs(outside-inside) <= max(h.blur(inside, outside), precision*max(min(inside, outside), precision*(h.high-h.low)*precision)) {
 			return inside, outside
 		}
 		h.try(middle)
 	}
+}
+
+// blur returns a step too small to be worth a budget of seeds: a quarter of the stretch that is
+// known to be too close to call, up to a tenth of the value.
+func (h *hunt) blur(inside, outside float64) float64 {
+	unsure := slices.DeleteFunc(h.values(), func(v float64) bool { return h.tried[v].Standing() != results.TooClose })
+	if !h.Scenario.AddsSeeds || h.whole || len(unsure) == 0 {
+		return 0
+	}
+	return min((unsure[len(unsure)-1]-unsure[0])/4, min(inside, outside)/10)
 }
 
 func (h *hunt) record(found *results.Limit) {

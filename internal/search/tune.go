@@ -49,6 +49,7 @@ type tuner struct {
 	budget   Budget
 	began    time.Time
 	runs     int
+	added    int // runs of seeds that were added to confirm a design, which leave the budget alone
 	scores   map[design]score
 	rejected map[design]bool    // by the seeds that should have confirmed them
 	gains    map[string]float64 // the most that each defence has taken off a shortfall
@@ -81,7 +82,7 @@ func Tune(ctx context.Context, space *Space, budget Budget, perform study.Runtim
 	if len(found.Winners) == 0 {
 		found.Nearest, err = t.nearest()
 	}
-	found.Designs, found.Runs, found.Exhaustive, found.FreshSeeds = len(t.scores), t.runs, !t.skipped, t.freshSeeds()
+	found.Designs, found.Runs, found.Exhaustive, found.FreshSeeds = len(t.scores), t.runs+t.added, !t.skipped, t.freshSeeds()
 	found.Warnings = t.warnings.Sentences()
 	return found, err
 }
@@ -204,7 +205,7 @@ func (t *tuner) score(designs []design, seedOffset uint64, runs int, budget stud
 	briefs, err := study.Briefs(t.ctx, scenarios, budget, t.performOrSkip, study.Options{Jobs: t.options.Jobs})
 	scores := map[design]score{}
 	for i, brief := range briefs {
-		t.runs += len(brief[0].Metrics.Get("requests").Runs)
+		t.runs, t.added = t.runs+runs, t.added+len(brief[0].Metrics.Get("requests").Runs)-runs
 		if !brief[0].Metrics.Get("requests").Mean.IsNull() {
 			scores[designs[i]] = score{brief[0], t.shortfall(brief[0])}
 		}

@@ -23,7 +23,7 @@ const (
 // The budgets of a search are for verdicts alone: that of a winner, and of each of the many other
 // designs or values that it tries.
 var (
-	verdictBudget = study.Budget{Verdicts: study.FullBudget.Verdicts}
+	verdictBudget = study.Budget{Verdicts: study.FullBudget.Verdicts, UntilMissed: true}
 	valueBudget   = verdictBudget.Over(8)
 )
 

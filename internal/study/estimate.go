@@ -66,6 +66,7 @@ func (m sample) incidents(scope int, name string) (all results.Incidents) {
 	for _, run := range m.runs {
 		clumps := run.Scopes[scope].Clumps[name]
 		all.Squares, step = all.Squares+clumps.Squares, step+clumps.Step/float64(len(m.runs))
+		all.Largest = max(all.Largest, clumps.Largest)
 	}
 	all.Unseen = step * m.unseenIncident(scope, name)
 	return all

@@ -18,13 +18,17 @@ import (
 type Budget struct {
 	Verdicts float64 // to decide its conditions
 	Figures  float64 // to know its rare headline figures
+	// UntilMissed leaves the other conditions open once a strategy clearly misses one.
+	UntilMissed bool
 }
 
 // FullBudget is that of a scenario which is run by itself.
 var FullBudget = Budget{Verdicts: 80e6, Figures: 20e6}
 
 // Over returns the budget of one of so many scenarios that share it.
-func (b Budget) Over(parts float64) Budget { return Budget{b.Verdicts / parts, b.Figures / parts} }
+func (b Budget) Over(parts float64) Budget {
+	return Budget{b.Verdicts / parts, b.Figures / parts, b.UntilMissed}
+}
 
 const (
 	mostSeeds = 500
@@ -57,7 +61,7 @@ func seedsWanted(s *scenario.Scenario, runs []*measure.Result, budget Budget) in
 		return s.Runs
 	}
 	switch samples := samplesOf(s, runs); {
-	case verdictIsOpen(s, samples):
+	case verdictIsOpen(s, samples, budget.UntilMissed):
 		return within(budget.Verdicts)
 	case slices.ContainsFunc(samples, sample.figureIsVague):
 		return within(budget.Figures)
@@ -66,12 +70,14 @@ func seedsWanted(s *scenario.Scenario, runs []*measure.Result, budget Budget) in
 }
 
 // verdictIsOpen reports whether more seeds could well change a condition's result.
-func verdictIsOpen(s *scenario.Scenario, samples []sample) bool {
+func verdictIsOpen(s *scenario.Scenario, samples []sample, untilMissed bool) bool {
 	r := results.Results{Strategies: make([]results.Strategy, len(samples))}
 	judge(s, samples, &r, stopWiden)
 	all := r.Expect
 	for _, strategy := range r.Strategies {
-		all = append(all, strategy.SLO...)
+		if !untilMissed || strategy.Standing() != results.Missed {
+			all = append(all, strategy.SLO...)
+		}
 	}
 	// A bound on the worst case that has held so far may only be waiting for a rare race.
 	untested := func(f results.Reading) bool {

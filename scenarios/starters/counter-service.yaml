@@ -3,7 +3,6 @@ description: |
 
   Writing each increment to the database jams it. Merging them in memory is cheap, and loses the last second
   of an instance that crashes. Merging them behind a durable queue loses nothing, and each write waits for it.
-runs: 3                           # seeds for each strategy; more give narrower intervals
 duration: 30s
 
 data: {keys: 10k, value_size: 16B}

@@ -3,7 +3,6 @@ description: |
 
   Buyers queue for one row's lock and hold every connection, so the shoppers fail too. Taking the stock in
   the cache keeps them apart, if checking and subtracting are one command.
-runs: 3                           # seeds for each strategy; more give narrower intervals
 duration: 30s
 
 data:

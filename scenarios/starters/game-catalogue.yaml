@@ -4,7 +4,6 @@ description: |
   Three designs: update the cache after each edit; reload everything every three minutes behind a local
   cache; or update after each edit behind a local cache. All keep the database idle. They differ in how long
   an edit takes to show everywhere, and in how much they ask of the shared cache.
-runs: 4                           # seeds for each strategy; more give narrower intervals
 duration: 6m                      # two reloads
 
 data: {keys: 2k, value_size: 4KiB}

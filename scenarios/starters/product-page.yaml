@@ -3,7 +3,6 @@ description: |
 
   The plain design is fine on a quiet day. Compare what the flush and the scraper do to it, and put in your
   own numbers.
-runs: 3                           # seeds for each strategy; more give narrower intervals
 duration: 45s
 
 data:

@@ -3,7 +3,6 @@ description: |
 
   Nobody may see their own change undone, and no write may be lost. Fills come from a replica that lags, and
   one instance crashes. Deleting the entry sends the read-back to that replica; buffering loses writes.
-runs: 3                           # seeds for each strategy; more give narrower intervals
 duration: 40s
 
 data: {keys: 20k, value_size: 500B}
