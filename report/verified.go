@@ -3,6 +3,7 @@ package report
 import (
 	"fmt"
 	"slices"
+	"strings"
 
 	"github.com/cachedrill/cachedrill/internal/results"
 )
@@ -31,35 +32,75 @@ func Verdicts(all []results.Verification) Page {
 	return PageOf(append([]Block{t}, verdictNotes(all)...)...)
 }
 
-// verdictNotes states each of the bounds and each reason for "unknown" once, with whom it is about.
-func verdictNotes(all []results.Verification) (notes []Block) {
-	var texts, everyone []string
-	about := map[string][]string{}
-	add := func(list []string, item string) []string {
-		if slices.Contains(list, item) {
-			return list
-		}
-		return append(list, item)
+// note is a bound or a reason for "unknown", with the strategies and the faults that it is about.
+type note struct {
+	text               string
+	strategies, faults []string
+}
+
+func (n *note) add(v results.Verification) {
+	if name := inSentence(Verified(v)); !slices.Contains(n.strategies, name) {
+		n.strategies = append(n.strategies, name)
 	}
+	if !slices.Contains(n.faults, v.Fault) {
+		n.faults = append(n.faults, v.Fault)
+	}
+}
+
+// scope says whom and what the note is about, unless it is about everything.
+func (n *note) scope(everything *note) string {
+	var parts []string
+	if len(n.strategies) < len(everything.strategies) {
+		parts = append(parts, "for "+listInWords(n.strategies))
+	}
+	if len(n.faults) < len(everything.faults) {
+		parts = append(parts, "under "+listInWords(n.faults))
+	}
+	if parts == nil {
+		return ""
+	}
+	return " (" + strings.Join(parts, ", ") + ")"
+}
+
+func addNote(notes []*note, text string, v results.Verification) []*note {
+	i := slices.IndexFunc(notes, func(n *note) bool { return n.text == text })
+	if i < 0 {
+		i, notes = len(notes), append(notes, &note{text: text})
+	}
+	notes[i].add(v)
+	return notes
+}
+
+// verdictNotes states each bound and each reason for "unknown" once.
+func verdictNotes(all []results.Verification) (blocks []Block) {
+	var everything note
+	var bounds, doubts []*note
 	for _, v := range all {
-		own := []string{"“holds” means within these bounds: " + v.Bounds + "."}
+		everything.add(v)
+		for bound := range strings.SplitSeq(v.Bounds, results.BoundSeparator) {
+			bounds = addNote(bounds, bound, v)
+		}
 		for _, finding := range v.Properties.All() {
 			if finding.Verdict == results.Unknown {
-				own = append(own, "“unknown” means that no violation was found, but "+finding.Reason+".")
+				doubts = addNote(doubts, finding.Reason, v)
 			}
 		}
-		for _, text := range own {
-			texts, about[text] = add(texts, text), add(about[text], inSentence(Verified(v)))
-		}
-		everyone = add(everyone, Verified(v))
 	}
-	for _, text := range texts {
-		if len(about[text]) < len(everyone) {
-			text = "For " + listInWords(about[text]) + ", " + text
+	var others List
+	for i, n := range bounds {
+		if text := n.text + n.scope(&everything); i == 0 {
+			blocks = append(blocks, Text("“holds” means within these bounds: "+text+"."))
+		} else {
+			others = append(others, Statement{Text: strings.ToUpper(text[:1]) + text[1:] + "."})
 		}
-		notes = append(notes, Text(text))
 	}
-	return notes
+	if others != nil {
+		blocks = append(blocks, others)
+	}
+	for _, n := range doubts {
+		blocks = append(blocks, Text("“unknown” means that no violation was found, but "+n.text+n.scope(&everything)+"."))
+	}
+	return blocks
 }
 
 // verdictTable sets each strategy's verdicts beside its measured rates.
@@ -88,8 +129,8 @@ func verdictTable(r *results.Results) []Block {
 	}
 	return append([]Block{
 		Heading("Can it go wrong at all?"),
-		Text("The rates were measured. The verdicts come from trying every interleaving on one row, with one kind of fault at a time, whether or not this scenario has it. " +
-			"“Can stay stale”: an old copy outlasts all work in flight. “Stale reads”: a read can be old, but the copies end up right. cachedrill verify prints the shortest sequence of each."),
+		Text("The rates were measured. The verdicts come from trying every interleaving on one row, with one kind of fault at a time, whether or not this scenario has it. cachedrill verify --fault all tries more kinds. " +
+			"“Can stay stale”: an old copy outlasts all work in flight. “Stale reads”: a read can be old, but the copies end up right. cachedrill verify also prints the shortest sequence of each."),
 		t,
 	}, verdictNotes(all)...)
 }

@@ -15,7 +15,7 @@ func (t *task) Perform() bool {
 		t.commandTable()
 		return true
 	}
-	if t.stopped && t.stops(call) {
+	if t.stopped && !call.TidiesUp(t.callsServer()) {
 		if call.Kind == tape.KindRetry {
 			t.wait(retrying, t.now, waitIsOver)
 			return false
@@ -75,19 +75,6 @@ func (t *task) performNow() bool {
 }
 
 func (t *task) callsServer() bool { return t.kind.isServer[t.Call.Target] }
-
-// stops reports whether a handler whose client has left is refused the call. It may still tidy up.
-func (t *task) stops(call *tape.Call) bool {
-	switch call.Kind {
-	case tape.KindCommand, tape.KindCommands, tape.KindFillRows:
-		return t.callsServer() && !call.Verb.Releases()
-	case tape.KindList, tape.KindClear, tape.KindCount, tape.KindWake, tape.KindRollback,
-		tape.KindSpawn, tape.KindNow, tape.KindChance, tape.KindLoad:
-		return false
-	default:
-		return true
-	}
-}
 
 func (t *task) chance() int64 {
 	if t.w.replaying && !t.isJob {

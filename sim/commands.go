@@ -38,6 +38,7 @@ func (c *cluster) dispatch(t *task) {
 		return
 	}
 	t.noteOutcome(true)
+	c.w.observeLateCommand(t)
 	t.leaveCommandBehind(t.now + t.trip/2)
 	t.Record().Err = tape.ErrCache
 	t.wait(running, t.now+c.timeout, answerArrives)

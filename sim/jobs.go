@@ -4,6 +4,7 @@ import (
 	"errors"
 	"time"
 
+	"github.com/cachedrill/cachedrill/internal/history"
 	"github.com/cachedrill/cachedrill/internal/random"
 	"github.com/cachedrill/cachedrill/internal/tape"
 	"github.com/cachedrill/cachedrill/rows"
@@ -86,7 +87,9 @@ func (m *mail) post(t *task) bool {
 		m.send(t, via, t.instance, w.now+max(call.TTL, 0))
 	case tape.KindBroadcast, tape.KindRelay:
 		if call.Kind == tape.KindBroadcast && w.conditions.QueueDown.Bites() {
-			t.Record().Err = tape.ErrQueue
+			answer := t.Record()
+			answer.Err = tape.ErrQueue
+			w.observeCall(t, "", answer)
 			return true
 		}
 		m.tellOthers(t)
@@ -115,7 +118,9 @@ func (m *mail) tellOthers(t *task) {
 		case t.Call.Kind == tape.KindRelay:
 			in.relayedUntil = max(in.relayedUntil, w.now+m.delay())
 			m.send(t, relay, in, in.relayedUntil)
-		case !w.conditions.BroadcastLoss.Strikes(w.faultRand.Float):
+		case w.conditions.BroadcastLoss.Strikes(w.faultRand.Float):
+			w.observeLostBroadcast(t, in)
+		default:
 			m.send(t, broadcast, in, w.now+m.delay())
 		}
 	}
@@ -165,6 +170,7 @@ func (t *task) startJob() {
 		return
 	}
 	if t.jobIsHeld() {
+		w.observeJob(t, history.Delayed, "")
 		w.mail.hold(t)
 		return
 	}

@@ -170,7 +170,10 @@ func (n *node) Drop(share float64) int {
 }
 
 // Expire implements faults.Node.
-func (n *node) Expire(share float64) int { return n.strike(share, n.expireNow) }
+func (n *node) Expire(share float64) int {
+	// Locks were not stored together with the rows, and do not expire with them.
+	return n.strike(share, func(slot uint32) bool { return n.entries.At(slot).key.Space() != rows.LockSpace && n.expireNow(slot) })
+}
 
 // strike picks entries by their key and the instant, so that replicas and strategies lose the same rows.
 func (n *node) strike(share float64, hit func(slot uint32) bool) (count int) {

@@ -83,6 +83,28 @@ func (w *world) tellAnswer(t *task, value rows.Value, err error, final bool) {
 	}
 }
 
+// observeJob tells that a fault has delayed or dropped a job.
+func (w *world) observeJob(t *task, what history.Happening, why string) {
+	if w.watches(t.message.Key) {
+		step := t.step(what)
+		step.At, step.Why = w.now, why
+		w.tell(t, step)
+	}
+}
+
+func (w *world) observeLostBroadcast(sender *task, to *instance) {
+	if w.watches(sender.Call.Key) {
+		w.tell(sender, history.Step{At: w.now, What: history.Dropped, Actor: sender.actor(), Key: sender.Call.Key, Kind: tape.KindBroadcast, To: to.index})
+	}
+}
+
+// observeLateCommand tells that a command which changes an entry will arrive after its timeout.
+func (w *world) observeLateCommand(t *task) {
+	if call := &t.Call; t.node != nil && !call.Verb.Reads() && w.watches(call.Key) {
+		w.tell(t, history.Step{At: t.now, What: history.Delayed, Actor: t.actor(), Key: call.Key, Value: call.Value, Verb: call.Verb, Place: t.node.name})
+	}
+}
+
 func (w *world) observeRelease(t *task) { w.Observe(t.step(history.Ended)) }
 
 func (w *world) observeCommit(by *task, write rows.Write, before rows.Version, row rows.Value) {
@@ -150,7 +172,7 @@ func (w *world) observeCommand(t *task, place string, command *tape.Command, ans
 	step.Kind, step.Verb, step.Key, step.Value = kind, command.Verb, key, command.Value
 	switch {
 	case step.Kind >= tape.KindSpawn && step.Kind <= tape.KindPublish:
-		step.Why = t.kind.Jobs[t.Call.Target].Name
+		step.Why, step.Expires = t.kind.Jobs[t.Call.Target].Name, w.now+command.TTL
 	case step.Kind <= tape.KindWake:
 		step.Local = t.Call.Target != tape.SharedCache
 		step.Shared = !step.Local && (t.node == nil || t.node.isPrimary())

@@ -113,7 +113,7 @@ func (r *recount) observe(step history.Step) {
 	case history.Over:
 		r.over, r.orderedAtEnd = true, r.ordered
 	default:
-		if !r.over {
+		if !r.over && step.Key.Space() != rows.LockSpace {
 			r.followCopy(step)
 		}
 	}

@@ -23,9 +23,14 @@ func (s *store) reaches(key rows.Key) bool {
 	return s.servable && (s.node == nil || !s.w.cache.mobile || s.node.group == nil || s.w.cache.groupOf(key) == s.node.group)
 }
 
+// skipped reports whether the strategy's reads pass a value over.
+func (s *store) skipped(key rows.Key, value rows.Value) bool {
+	return value.Has(rows.Outdated) && s.w.kinds[key.Data()].SkipsOutdated
+}
+
 // addCopy tells the truth of a row's value in an entry.
 func (s *store) addCopy(key rows.Key, value rows.Value, e *entry) measure.Copy {
-	servable := s.reaches(e.key)
+	servable := s.reaches(e.key) && !s.skipped(key, value)
 	if s.w.Observe != nil {
 		why := history.OutOfReach
 		if servable {
@@ -61,7 +66,7 @@ func (w *world) reportCopies(key rows.Key) {
 func (s *store) reportCopy(key rows.Key) {
 	if slot := s.index.Get(uint64(key)); slot != 0 {
 		if e := s.entries.At(slot); e.state&filled != 0 && holdsRow(key, e.value) {
-			e.copy = s.w.truth.AddCopy(key, e.value, s.servable)
+			e.copy = s.w.truth.AddCopy(key, e.value, s.servable && !s.skipped(key, e.value))
 		}
 	}
 }
@@ -97,6 +102,9 @@ func (s *store) removeCopies(slot uint32, why string) {
 	if e.state&block != 0 {
 		delete(s.blocks, slot)
 	}
+	if s.w.Observe != nil && e.key.Space() == rows.LockSpace && why != history.Deleted && s.node.isPrimary() {
+		s.observeCopy(history.Removed, e.key, e.value, e, why)
+	}
 }
 
 func (s *store) removeCopy(key rows.Key, value rows.Value, copy measure.Copy, e *entry, why string) {
@@ -114,7 +122,7 @@ func (s *store) review() {
 		if e.expires <= s.w.now || e.copy == 0 && e.state&block == 0 && s.w.Observe == nil {
 			return
 		}
-		servable, what := s.reaches(e.key), history.Hidden
+		servable, what := s.reaches(e.key) && !s.skipped(e.key, e.value), history.Hidden
 		if servable {
 			what = history.Shown
 		}

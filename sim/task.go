@@ -3,6 +3,7 @@ package sim
 import (
 	"time"
 
+	"github.com/cachedrill/cachedrill/internal/history"
 	"github.com/cachedrill/cachedrill/internal/tape"
 	"github.com/cachedrill/cachedrill/rows"
 	"github.com/cachedrill/cachedrill/strategies"
@@ -267,6 +268,9 @@ func (t *task) kill() {
 	}
 	t.now = w.now
 	if t.isJob {
+		if t.job.channel < queued {
+			w.observeJob(t, history.Dropped, history.Crashed)
+		}
 		t.endJob(tape.ErrRefused)
 	} else {
 		t.endRequest(rows.Value{}, tape.ErrRefused)

@@ -12,7 +12,8 @@ type Setting struct {
 	Keys       int64 // its rows at the start
 	Instances  int
 	CacheNodes int
-	Takes      bool // some stream takes from stock
+	Takes      bool    // some stream takes from stock
+	Search     *Search // nil for a run
 
 	// Popular and Rank give the ranking that operators would know from their dashboards, from 0.
 	// Only handlers may call them.

@@ -34,7 +34,11 @@ func (d *breaker) Check() error {
 }
 
 func (d *breaker) Build(b *Builder) {
-	if slices.Contains(d.On, "db") {
+	switch {
+	case !slices.Contains(d.On, "db"):
+	case b.Search != nil && b.Search.SlowCalls:
+		b.admit(LayerBreaker, true, othersFillLimit, func(Env) {})
+	default:
 		c := &circuit{d, b.Table("database breaker"), ErrDB, ErrRefused}
 		b.WrapQuery(LayerBreaker, func(next ReadStep) ReadStep { return through(c, next) })
 		b.WrapCommit(LayerBreaker, func(next CommitStep) CommitStep { return through(c, next) })

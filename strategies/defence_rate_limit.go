@@ -45,6 +45,9 @@ func (d *rateLimit) Build(b *Builder) {
 
 // admit makes each query, and each commit if writes is set, ask to enter, and leave afterwards.
 func (b *Builder) admit(layer Layer, writes bool, enter func(Env) error, leave func(Env)) {
+	if b.Search != nil {
+		enter, leave = othersFillLimit, func(Env) {}
+	}
 	b.WrapQuery(layer, func(next ReadStep) ReadStep { return admitted(enter, next, leave) })
 	if writes {
 		b.WrapCommit(layer, func(next CommitStep) CommitStep { return admitted(enter, next, leave) })

@@ -41,6 +41,7 @@ func (d *retryInvalidation) Build(b *Builder) {
 func (b *Builder) retryChanges(delays []time.Duration, queue bool) {
 	s := b.Steps
 	b.providesAlone(retries)
+	delays = delays[:b.retryCount(len(delays), queue)]
 	deliver := func(env Env, m Message) error {
 		change := Fill{Verb: Delete, Key: m.Key}
 		if m.Value.Version != 0 {

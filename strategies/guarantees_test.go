@@ -159,6 +159,7 @@ func TestGuardsHoldUntilTheirFault(t *testing.T) {
 		{racy, "lease, lease_ttl: 10ms", "stale_reads", 0, 0},
 		{racy.with("defaults: {ttl: 100ms}"), "lease, stale_while_revalidate: true, early_refresh: true", "stale_reads", 0, 0},
 		{racy, "rockscache", "stale_copies_at_end", 0, 20},
+		{calm, "rockscache, strong: true", "stale_window_max", 0, 0}, // no read takes a tagged value
 		{racy, "serial-queue", "stale_reads", 0, 0},
 	}
 	for _, guard := range []string{"lease", "locked", "versioned"} {

@@ -36,6 +36,10 @@ type Plan struct {
 	Caches    bool
 	Fills     bool
 	Guards    bool
+	// SkipsOutdated says that no read is answered with a value that is flagged rows.Outdated.
+	SkipsOutdated bool
+	// RetriesCutTo is the length to which a Search has cut a series of retries, or 0.
+	RetriesCutTo int
 }
 
 // JobSpec is a registered job.

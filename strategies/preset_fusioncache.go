@@ -86,10 +86,11 @@ func (f *fusion) wrapRemovals(b *Builder) {
 		return nil
 	})
 	var publish Job
+	tries := int64(b.retryCount(recoveryTries, false))
 	publish = b.Job("publish", func(env Env, m Message) error {
 		err := env.Broadcast(notice, about(m.Key))
 		m.Count++
-		if err != nil && m.Count <= recoveryTries {
+		if err != nil && m.Count <= tries {
 			env.Spawn(publish, m, recoveryDelay)
 		}
 		return err

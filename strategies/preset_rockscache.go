@@ -42,7 +42,7 @@ func (p *rocksCache) Build(b *Builder) {
 		}
 	})
 	locks := leaser{steps: s, ttl: p.LockTTL, poll: p.Poll}
-	if !p.Strong {
+	if b.plan.SkipsOutdated = p.Strong; !p.Strong {
 		// The job fills under the lock that its reader took.
 		reload := b.Job("reload", func(env Env, m Message) error {
 			_, err := locks.use(env, Load{Key: m.Key}, uint32(m.Count))

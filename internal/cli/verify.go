@@ -10,6 +10,7 @@ import (
 
 	"github.com/spf13/cobra"
 
+	"github.com/cachedrill/cachedrill/faults"
 	"github.com/cachedrill/cachedrill/internal/explain"
 	"github.com/cachedrill/cachedrill/internal/results"
 	"github.com/cachedrill/cachedrill/internal/scenario"
@@ -46,6 +47,7 @@ A PATTERN takes its options and defences from --set, or is written as a strategy
 The exit code is 3 if a property is broken.`,
 		Example: `  cachedrill verify cache-aside
   cachedrill verify lease --set single_flight=true --fault all
+  cachedrill verify versioned --fault replica-lag+expiry
   cachedrill verify '{pattern: cdc-update, fill_on_miss: true}'
   cachedrill verify shop.yaml --only guarded --readers 3`,
 		Args: needs("a pattern or a scenario, such as cache-aside", 1),
@@ -54,7 +56,7 @@ The exit code is 3 if a property is broken.`,
 	flags.input.register(cmd)
 	flags.work.register(cmd)
 	flags.format.register(cmd)
-	cmd.Flags().StringSliceVar(&flags.faults, "fault", []string{"none"}, "allow a `FAULT`: "+strings.Join(faultNames(), ", "))
+	cmd.Flags().StringSliceVar(&flags.faults, "fault", []string{"none"}, "allow a `FAULT`, or several at once as in eviction+timeout: "+strings.Join(faultNames(), ", "))
 	cmd.Flags().IntVar(&flags.bounds.Readers, "readers", 2, "`N` clients that each read once")
 	cmd.Flags().IntVar(&flags.bounds.Writers, "writers", 2, "`N` clients that each write once")
 	flags.bounds.Budget = 2_000_000
@@ -106,16 +108,39 @@ func (f verifyFlags) check() (faults []verify.Fault, err error) {
 		return nil, errors.New("--fault needs one of " + strings.Join(faultNames(), ", "))
 	}
 	for _, name := range f.faults {
-		switch i := spell.Index(faultNames(), name); {
-		case i < 0:
-			return nil, errors.New("--fault: " + spell.Unknown("fault", name, faultNames()))
-		case i == len(verify.Faults):
-			faults = verify.Faults
-		case !slices.Contains(faults, verify.Faults[i]):
-			faults = append(faults, verify.Faults[i])
+		named, err := namedFaults(name)
+		if err != nil {
+			return nil, err
+		}
+		for _, fault := range named {
+			if !slices.Contains(faults, fault) {
+				faults = append(faults, fault)
+			}
 		}
 	}
 	return faults, f.format.check()
+}
+
+// namedFaults reads one item of --fault: "all", or faults joined by "+". A scenario's kind of fault stands for those that cover it.
+func namedFaults(item string) ([]verify.Fault, error) {
+	if spell.Same(item, "all") {
+		return verify.Faults, nil
+	}
+	kinds := spell.Names(faults.Kinds(), func(k faults.Kind) string { return k.Name })
+	names := slices.Concat(faultNames()[:len(verify.Faults)], kinds)
+	var joined []verify.Fault
+	for name := range strings.SplitSeq(item, "+") {
+		switch i := spell.Index(names, name); {
+		case i < 0:
+			return nil, errors.New("--fault: " + spell.Unknown("fault", name, names))
+		case i < len(verify.Faults):
+			joined = append(joined, verify.Faults[i])
+		default:
+			covering, _ := verify.For(names[i])
+			joined = append(joined, covering)
+		}
+	}
+	return []verify.Fault{verify.Join(joined...)}, nil
 }
 
 // load reads a scenario, or makes one around a pattern's name or a strategy's map.

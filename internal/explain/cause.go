@@ -4,6 +4,7 @@ import (
 	"slices"
 
 	"github.com/cachedrill/cachedrill/internal/history"
+	"github.com/cachedrill/cachedrill/internal/tape"
 	"github.com/cachedrill/cachedrill/rows"
 )
 
@@ -14,6 +15,12 @@ type Cause string
 const (
 	LateFill         Cause = "late fill"
 	FillBeforeCommit Cause = "fill between delete and commit"
+	FillAfterSet     Cause = "fill before the commit"
+	EvictedLock      Cause = "evicted lock"
+	ExpiredLock      Cause = "expired lock"
+	LostLock         Cause = "lost lock"
+	LostVersion      Cause = "newer entry lost"
+	LostBroadcast    Cause = "lost broadcast"
 	OutOfOrder       Cause = "writers out of order"
 	LostInvalidation Cause = "lost invalidation"
 	SlowInvalidation Cause = "invalidation under way"
@@ -38,6 +45,10 @@ type diagnosis struct {
 	copy   *rowCopy // that is to blame, if any
 	fetch  *fetch   // that brought the old value, if any
 	change *event   // the write's command that failed or came too soon, if any
+	later  *write   // whose change that was, if not the missed write's
+	lock   *event   // at which a lock failed to keep two handlers apart
+	seen   *event   // at which the copy was found to be old
+	open   bool     // the writer is still at work, and what it does next may show another cause
 }
 
 // blameFetch says why a call gave a value older than a write.
@@ -66,84 +77,47 @@ func blameFetch(f *fetch, w *write) diagnosis {
 
 // blameCopy says why a copy was older than a write when it was seen. Primary says whether its node was one then.
 func blameCopy(c *rowCopy, w *write, primary bool, seen *event) diagnosis {
-	d := diagnosis{missed: w, copy: c, fetch: c.source}
+	d := diagnosis{missed: w, copy: c, fetch: c.source, seen: seen}
+	spared, wasSpared := blameMishap(d)
 	switch copied := c.by == nil && c.Why != history.AtStart; {
-	case c.tagged:
+	case c.tag != nil && w.first(func(e *event) bool { return isChange(e) && e.Verb == tape.Outdate && e.Answer.Done && e.seq > c.seq }) != nil:
 		d.cause = Tagged
+	case c.local && wasSpared:
+		return spared
 	case c.local && c.source != nil && c.source.At >= w.done:
 		return blameFetch(c.source, w)
 	case c.local:
-		d.cause = LocalCopy
+		d.cause, d.change = LocalCopy, w.droppedBefore(c)
 	case copied && c.from != nil && (c.from.gone == nil || c.from.gone.At == c.At && !byCommand(c.from.gone)):
 		return blameCopy(c.from, w, c.from.Shared, seen) // it only mirrors that one
-	case copied && c.from != nil && !byCommand(c.from.gone) && c.from.gone.At >= w.done && w.changed(c.from.gone) == nil:
+	case copied && c.from != nil && !byCommand(c.from.gone) && c.from.gone.At >= w.done && !w.changed(c.from.gone):
 		return blameCopy(c.from, w, c.from.Shared, seen) // that one was as old while it lasted
 	case copied && !primary && c.shown == nil:
 		d.cause = LaggingReplica
-	case copied, c.shown != nil && c.shown.seq > w.ordered.seq && c.hidden.At <= w.done:
+	case copied, c.missed(w):
 		d.cause = Resurrected
+	case wasSpared:
+		return spared
 	case c.source != nil && c.source.seq > w.ordered.seq:
 		d = blameFetch(c.source, w) // its source was old already
 		if d.copy == nil {
 			d.copy = c
 		}
 	default:
-		d.cause, d.change = blameOrder(c, w, seen)
+		return blameOrder(d)
 	}
 	return d
 }
 
-// changed returns the last of a write's changes that reached the cache before an event, or nil.
-func (w *write) changed(before *event) (last *event) {
-	for _, change := range w.changes() {
-		if change.seq < before.seq && change.Answer.Err == 0 {
-			last = change
-		}
-	}
-	return last
+// missed reports whether a copy was out of reach when a write was done or changed the cache, and has come back.
+func (c *rowCopy) missed(w *write) bool {
+	meanwhile := func(e *event) bool { return e.seq > c.hidden.seq && e.seq < c.shown.seq }
+	return c.shown != nil && c.shown.seq > w.ordered.seq && (c.hidden.At <= w.done || slices.ContainsFunc(w.changes(), meanwhile))
 }
 
-// blameOrder judges a copy of a value that was current when it was read or written.
-func blameOrder(c *rowCopy, w *write, seen *event) (Cause, *event) {
-	if change := w.changed(c.event); change != nil {
-		between := func(e *event) bool { return e.seq > change.seq && e.seq < w.ordered.seq }
-		switch {
-		case c.source == nil:
-			return OutOfOrder, change
-		case between(c.event) || between(c.source.event):
-			return FillBeforeCommit, change
-		default:
-			return LateFill, change
-		}
-	}
-	all := w.changes()
-	switch changes := slices.DeleteFunc(slices.Clone(all), func(e *event) bool { return e.seq > seen.seq }); {
-	case len(changes) > 0:
-		failed := slices.IndexFunc(changes, func(e *event) bool { return e.Answer.Err != 0 })
-		return LostInvalidation, changes[max(failed, 0)]
-	case w.committed != nil && w.committed.Why == history.Logged:
-		return LaggingLog, nil
-	case w.asked() || len(all) > 0:
-		return SlowInvalidation, nil
-	case w.acknowledged() || !w.habit.changesCache && (w.habit.seen || !w.cutShort()):
-		return Expiry, nil
-	case w.trails[0].ended:
-		return LostInvalidation, nil
-	default:
-		return SlowInvalidation, nil
-	}
-}
-
-// cutShort reports whether the writer died, or left its query behind.
-func (w *write) cutShort() bool {
-	return w.answered.Why == history.Crashed || w.committed != nil && w.committed.Actor.ID == 0
-}
-
-// asked reports whether the write left work to a job.
-func (w *write) asked() bool {
-	return slices.ContainsFunc(w.trails, func(t *trail) bool {
-		return slices.ContainsFunc(t.events, func(e *event) bool { return startsJob(e) && e.Answer.Err == 0 })
-	})
+// changed reports whether one of a write's changes reached the cache before an event.
+func (w *write) changed(before *event) bool {
+	return slices.ContainsFunc(w.changes(), func(e *event) bool { return e.seq < before.seq && e.Answer.Err == 0 })
 }
 
 // blameLoss says why an acknowledged write is not in the database.

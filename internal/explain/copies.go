@@ -12,14 +12,16 @@ import (
 
 // rowCopy is a copy of the row in some store.
 type rowCopy struct {
-	*event                       // that stored it
-	call                  *event // nil if the system put it there
-	by                    *trail
-	source                *fetch   // nil for a written value
-	from                  *rowCopy // that the system copied
-	displaced             *event   // the eviction or crash that had made room for it
-	hidden, shown, gone   *event
-	local, buffer, tagged bool
+	*event                     // that stored it
+	call                *event // nil if the system put it there
+	by                  *trail
+	source              *fetch   // nil for a written value
+	from                *rowCopy // that the system copied
+	displaced           *event   // the eviction or crash that had made room for it
+	hidden, shown, gone *event
+	spared              []mishap // the first few invalidations that failed to remove it
+	tag                 *event   // that marked it as outdated
+	local, buffer       bool
 }
 
 // claim credits a command with the copy that it has just stored.
@@ -32,7 +34,10 @@ func (l *ledger) claim(e *event, t *trail) {
 		// The command changed the copy in place, so its origin stays.
 		c.event, c.call, c.by = old.event, old.call, old.by
 		c.source, c.from = old.source, old.from
-		c.tagged = e.Verb == tape.Outdate || old.tagged
+		c.spared, c.tag = old.spared, old.tag
+		if c.tag == nil && e.Verb == tape.Outdate {
+			c.tag = e
+		}
 		return
 	}
 	c.call, c.by, c.local = e, t, e.Local
@@ -55,7 +60,7 @@ func (l *ledger) store(e *event) {
 		}
 		if other.Place == e.Place {
 			c.displaced = nil
-			if !byCommand(other.gone) && other.gone.Why != "expired" {
+			if !byCommand(other.gone) {
 				c.displaced = other.gone
 			}
 		}

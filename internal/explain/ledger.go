@@ -56,7 +56,8 @@ type ledger struct {
 	db      int // the place of what the database holds
 	zero    int // the place that version 0 stands for
 	copies  []*rowCopy
-	removed []*rowCopy // the last few
+	removed []*rowCopy          // the last few
+	holders map[rows.Key]*trail // of the locks
 	errands []errand
 	notices []errand // the last few that went to every instance
 
@@ -87,7 +88,22 @@ func (l *ledger) add(e *event, actors *cast) *trail {
 	case history.Stored:
 		l.store(e)
 	case history.Removed:
-		l.remove(e)
+		if e.Key.Space() == rows.LockSpace {
+			l.loseLock(e)
+		} else {
+			l.remove(e)
+		}
+	case history.Delayed, history.Dropped:
+		if e.Kind == tape.KindBroadcast {
+			l.spare(e, t)
+			break
+		}
+		if t.serves == nil && e.Actor.Role != history.Reader && e.Actor.Role != history.Writer {
+			l.begin(e, t) // the job may never begin
+		}
+		if t.last(func(other *event) bool { return other.What == e.What && other.Place == e.Place }) == nil {
+			t.note(e)
+		}
 	case history.Hidden:
 		if c := l.copyAt(e); c != nil && !c.isHidden() {
 			c.hidden = e
@@ -102,10 +118,22 @@ func (l *ledger) add(e *event, actors *cast) *trail {
 
 // note adds an event to a trail. A long poll keeps its first and its latest tries.
 func (t *trail) note(e *event) {
-	if len(t.events) == longTrail {
-		t.events = slices.Delete(t.events, longTrail/2, longTrail/2+2)
+	if len(t.events) >= longTrail {
+		if i := slices.IndexFunc(t.events[longTrail/2:], func(e *event) bool { return e.What == history.Called }); i >= 0 {
+			t.events = slices.Delete(t.events, longTrail/2+i, longTrail/2+i+1)
+		}
 	}
 	t.events = append(t.events, e)
+}
+
+// last returns the trail's latest event of some kind, or nil.
+func (t *trail) last(wanted func(*event) bool) *event {
+	for _, e := range slices.Backward(t.events) {
+		if wanted(e) {
+			return e
+		}
+	}
+	return nil
 }
 
 // begin works out which write an actor serves.
@@ -113,7 +141,9 @@ func (l *ledger) begin(e *event, t *trail) {
 	asked := func(r errand) bool { return r.by == e.Leader && r.job == e.Actor.Role }
 	if i := slices.IndexFunc(l.notices, asked); i >= 0 {
 		w := l.notices[i].serves
-		w.told = appendAtMost(w.told, t, mostNotices)
+		if !slices.Contains(w.told, t) {
+			w.told = appendAtMost(w.told, t, mostNotices)
+		}
 		return
 	}
 	switch i := slices.IndexFunc(l.errands, asked); {
@@ -134,6 +164,12 @@ func (l *ledger) call(e *event, t *trail, actors *cast) {
 	t.note(e)
 	switch {
 	case e.Answer.Err != 0:
+		l.spare(e, t)
+	case isLockTry(e) && e.Answer.Done:
+		if l.holders == nil {
+			l.holders = map[rows.Key]*trail{}
+		}
+		l.holders[e.Key] = t
 	case startsJob(e) && t.serves == nil:
 	case e.Kind == tape.KindBroadcast || e.Kind == tape.KindRelay:
 		l.notices = appendAtMost(l.notices, errand{e.Actor.ID, e.Why, t.serves}, mostNotices)
@@ -153,6 +189,9 @@ func (l *ledger) call(e *event, t *trail, actors *cast) {
 		}
 	case e.Answer.Done:
 		l.claim(e, t)
+	}
+	if t.serves != nil && isChange(e) && !e.Local {
+		l.habit.changesCache = true
 	}
 }
 

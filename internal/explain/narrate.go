@@ -29,7 +29,7 @@ func newNarrator(l *ledger, events []*event, timed bool) *narrator {
 		return e == nil || e.What == history.Called && e.Local && e.Verb == tape.Get && e.Kind == tape.KindCommand && e.Actor.Role == history.Writer // its bookkeeping
 	})
 	slices.SortFunc(events, func(a, b *event) int { return cmp.Or(cmp.Compare(a.At, b.At), a.seq-b.seq) })
-	n := &narrator{ledger: l, events: slices.Compact(events), timed: timed, oldest: unordered}
+	n := &narrator{ledger: l, events: withoutRepeats(slices.Compact(events)), timed: timed, oldest: unordered}
 	for _, e := range n.events {
 		if e.Actor.ID != 0 {
 			n.name(e.Actor)
@@ -44,10 +44,24 @@ func newNarrator(l *ledger, events []*event, timed bool) *narrator {
 	return n
 }
 
+// withoutRepeats keeps only the first and the last of the tries that an actor makes in vain while it polls.
+func withoutRepeats(events []*event) (kept []*event) {
+	for i, e := range events {
+		same := func(other *event) bool {
+			return other.What == history.Called && other.Actor == e.Actor && other.Kind == e.Kind && other.Verb == e.Verb && other.Key == e.Key &&
+				other.Place == e.Place && !other.Answer.Done && other.Answer.Err == 0 && (isLockTry(other) || other.Kind == tape.KindCommand && other.Verb.Reads() && !other.Answer.Found)
+		}
+		if !same(e) || !slices.ContainsFunc(events[:i], same) || !slices.ContainsFunc(events[i+1:], same) {
+			kept = append(kept, e)
+		}
+	}
+	return kept
+}
+
 // shows returns the value of the row that an event is about.
 func (e *event) shows() (rows.Value, bool) {
 	switch {
-	case e.Key.Space() >= rows.LockSpace:
+	case e.Key.Space() >= rows.LockSpace, e.What == history.Delayed, e.What == history.Dropped:
 		return rows.Value{}, false
 	case e.What == history.Answered && e.Op == rows.Read, e.What == history.Called && (isQuery(e) || e.Kind == tape.KindAwait):
 		return e.Answer.Value, e.Answer.Err == 0 && (e.Answer.Value.Size() > 0 || e.Answer.Value.Absent()) && e.Answer.Value.Source() < rows.FromFilter
@@ -152,12 +166,22 @@ func (n *narrator) describe(e *event) (action, result string) {
 		if e.Why == history.AtStart {
 			return "holds " + shown, ""
 		}
+		if e.Why == history.Failover {
+			return "goes back to " + shown, e.Why
+		}
 		return "receives " + shown, ""
 	case history.Removed:
+		if e.Key.Space() == rows.LockSpace && e.Value.Number != 0 {
+			return "drops the lock", e.Why
+		}
 		if e.Key.Space() >= rows.LockSpace || shown == "" {
 			return e.Why, ""
 		}
 		return "drops " + shown, e.Why
+	case history.Aged:
+		return "holds " + shown, "past its logical expiry"
+	case history.Delayed, history.Dropped:
+		return describeMishap(e)
 	case history.Hidden:
 		return "goes out of reach", "with " + shown
 	case history.Shown:
@@ -169,6 +193,18 @@ func (n *narrator) describe(e *event) (action, result string) {
 		return "still holds " + shown, ""
 	}
 	return "", ""
+}
+
+func describeMishap(e *event) (action, result string) {
+	switch {
+	case isLateCommand(e):
+		return "sends " + e.Verb.String(), "times out on its way"
+	case e.What == history.Delayed:
+		return "is held up", ""
+	case e.Kind == tape.KindBroadcast:
+		return "broadcast is lost", fmt.Sprint("to instance ", e.To)
+	}
+	return "is lost", e.Why
 }
 
 func describeAnswer(e *event, shown string) (action, result string) {

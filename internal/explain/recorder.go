@@ -18,14 +18,17 @@ type Recorder struct {
 	// Watch is what the replay must tell Observe.
 	Watch history.Watch
 
-	incidents measure.Incidents
-	done      func()
-	watched   map[rows.Key]*watchedRow
-	cast      cast
-	habits    [rows.MaxKinds]habit
-	causes    map[Cause]int
-	found     results.Explanation
-	seq       int
+	incidents    measure.Incidents
+	done         func()
+	watched      map[rows.Key]*watchedRow
+	cast         cast
+	habits       [rows.MaxKinds]habit
+	causes       map[Cause]int
+	found        results.Explanation
+	seq          int
+	pending      []pending
+	read, window *finding // once they have been found
+	ended        *finding // the window, while the command that ended it is still to be told
 }
 
 // watchedRow is a row with the incidents that are still to come on it.
@@ -33,6 +36,12 @@ type watchedRow struct {
 	ledger
 	reads  map[time.Duration]int // how many of the sample began at each instant
 	awaits int
+}
+
+// pending is a finding that waits for further steps: the command that ended a window, or the end of the writer.
+type pending struct {
+	*finding
+	report func()
 }
 
 // NewRecorder returns a recorder that calls done once it needs no further step.
@@ -80,6 +89,25 @@ func (r *Recorder) close(key rows.Key) {
 
 // Observe takes the next step of the replay.
 func (r *Recorder) Observe(step history.Step) {
+	r.observe(step)
+	if len(r.pending) > 0 {
+		r.reportPending(false)
+	}
+}
+
+// reportPending reports the findings that wait for nothing more, or all of them.
+func (r *Recorder) reportPending(all bool) {
+	r.pending = slices.DeleteFunc(r.pending, func(p pending) bool {
+		if !all && (p.open && !p.missed.writer().ended || p.finding == r.ended) {
+			return false
+		}
+		p.settle()
+		p.report()
+		return true
+	})
+}
+
+func (r *Recorder) observe(step history.Step) {
 	switch step.What {
 	case history.Ended:
 		r.cast.end(step.Actor)
@@ -96,6 +124,11 @@ func (r *Recorder) Observe(step history.Step) {
 	}
 	r.seq += 2 // leaves room for the start of a read
 	e := &event{step, r.seq}
+	if f := r.ended; f != nil && (e.At > f.wrong.At || isChange(e) && e.Place == f.wrong.Place && e.Key == f.wrong.Key) {
+		if r.ended = nil; e.At == f.wrong.At {
+			f.ending = e
+		}
+	}
 	if step.What == history.Removed {
 		r.lookForWindow(e)
 	}
@@ -113,21 +146,25 @@ func (r *Recorder) lookForRead(d *watchedRow, answer *event, t *trail) {
 		return
 	}
 	key := answer.Key.Row()
-	if worst := r.incidents.Read; worst != nil && r.found.Read == nil && worst.Key == key && worst.At == answer.Arrived {
-		title := fmt.Sprintf("A read of row %d was %s out of date", key.ID(), length(worst.Span))
-		r.found.Read = f.tell(newNarrator(&d.ledger, f.events, true), title)
-		r.close(key)
+	if worst := r.incidents.Read; worst != nil && r.read == nil && worst.Key == key && worst.At == answer.Arrived {
+		r.read = f
+		r.pending = append(r.pending, pending{f, func() {
+			r.found.Read = f.story(&d.ledger, fmt.Sprintf("A read of row %d was %s out of date", key.ID(), length(worst.Span)))
+			r.close(key)
+		}})
 	}
 	if d.reads[answer.Arrived] > 0 {
 		d.reads[answer.Arrived]--
-		r.causes[f.cause]++
-		r.close(key)
+		r.pending = append(r.pending, pending{f, func() {
+			r.causes[f.cause]++
+			r.close(key)
+		}})
 	}
 }
 
 func (r *Recorder) lookForWindow(end *event) {
 	window := r.incidents.Window
-	if window == nil || r.found.Window != nil || end.At != window.At {
+	if window == nil || r.window != nil || end.At != window.At {
 		return
 	}
 	d := r.watched[window.Key]
@@ -143,8 +180,13 @@ func (r *Recorder) lookForWindow(end *event) {
 				span = "at least " + span
 			}
 			title := fmt.Sprintf("An outdated copy of row %d could be served for %s", window.Key.ID(), span)
-			r.found.Window = f.tell(newNarrator(&d.ledger, f.events, true), title)
-			r.close(window.Key)
+			if r.window = f; byCommand(f.wrong) {
+				r.ended = f // a store tells what it removes before the command that did it is told
+			}
+			r.pending = append(r.pending, pending{f, func() {
+				r.found.Window = f.story(&d.ledger, title)
+				r.close(window.Key)
+			}})
 			return
 		}
 	}
@@ -160,7 +202,7 @@ func (r *Recorder) lookForLoss(over bool) {
 	for _, w := range d.writes {
 		if w.acknowledged() && (w.done == lost.Done || lost.Done == units.Never) && (w.fate != nil || over && w.committed == nil) {
 			f := lostWrite(w)
-			r.found.Lost = f.tell(newNarrator(&d.ledger, f.events, true), fmt.Sprintf("An acknowledged write to row %d was lost", lost.Key.ID()))
+			r.found.Lost = f.story(&d.ledger, fmt.Sprintf("An acknowledged write to row %d was lost", lost.Key.ID()))
 			r.close(lost.Key)
 			return
 		}
@@ -170,6 +212,7 @@ func (r *Recorder) lookForLoss(over bool) {
 // Explanation returns what was found, once the replay has ended. A sampled read that the steps do
 // not show to be stale counts as Unexplained.
 func (r *Recorder) Explanation() results.Explanation {
+	r.reportPending(true)
 	r.lookForLoss(true)
 	found := r.found
 	found.StaleReads, found.Sampled = r.incidents.StaleReads, len(r.incidents.Sample)

@@ -3,18 +3,24 @@ package explain
 // This file puts a diagnosis in words.
 
 import (
+	"cmp"
+	"fmt"
 	"slices"
+	"strconv"
 	"strings"
 	"unicode"
+
+	"github.com/cachedrill/cachedrill/internal/history"
 )
 
-// sentence fills in a diagnosis's template. Old names the value that should have been gone.
-func (n *narrator) sentence(d diagnosis, old string) string {
-	writer, filler, place := "a query that no handler waited for", "an earlier reader", "the cache"
-	if trails := d.missed.trails; len(trails) > 0 && trails[0].actor.ID != 0 {
-		writer = n.name(trails[0].actor)
+// summary fills in a finding's template.
+func (n *narrator) summary(f *finding) string {
+	d, w := f.diagnosis, cmp.Or(f.later, f.missed)
+	writer, filler, place := "another program", "an earlier reader", "the cache"
+	if len(w.trails) > 0 && w.trails[0].actor.ID != 0 {
+		writer = n.name(w.trails[0].actor)
 	}
-	words := []string{"{old}", old, "{new}", n.label(d.missed.name), "{writer}", withArticle(writer)}
+	words := []string{"{old}", n.label(f.old), "{new}", n.label(w.name), "{writer}", withArticle(writer)}
 	if d.fetch != nil {
 		words = append(words, "{source}", withArticle(d.fetch.Place), "{reader}", withArticle(n.name(d.fetch.Actor)))
 	}
@@ -25,43 +31,128 @@ func (n *narrator) sentence(d diagnosis, old string) string {
 		filler = n.name(d.copy.by.actor)
 	}
 	words = append(words, "{place}", withArticle(place), "{filler}", withArticle(filler))
-	if d.change != nil {
-		words = append(words, "{change}", d.change.Verb.String(), "{changer}", withArticle(n.name(d.change.Actor)), "{changed}", withArticle(d.change.Place))
+	if e := d.change; e != nil {
+		words = append(words, "{change}", e.Verb.String(), "{changer}", withArticle(n.name(e.Actor)), "{changed}", withArticle(e.Place),
+			"{job}", strconv.Quote(e.Actor.Role), "{asked}", strconv.Quote(e.Why), "{failures}", failures(d, w))
 	}
-	return capital(strings.NewReplacer(words...).Replace(d.template()))
+	if d.lock != nil {
+		holder := filler
+		if t := w.writer(); slices.Contains(t.events, d.lock) {
+			holder = writer
+		}
+		words = append(words, "{holder}", withArticle(holder), "{lost}", d.lock.Why)
+	}
+	if d.cause == LostVersion {
+		words = append(words, "{lost}", d.copy.displaced.Why)
+	}
+	if f.ending != nil {
+		words = append(words, "{ending}", "the "+f.ending.Verb.String()+" by "+withArticle(n.name(f.ending.Actor)))
+	}
+	text := capital(strings.NewReplacer(words...).Replace(f.template()))
+	if job := w.overdue(); job != "" && d.copy != nil && len(w.trails) < remembered {
+		text += fmt.Sprintf(" The write's %q job had not run.", job)
+	}
+	return text
+}
+
+// failures names those of a write's commands that failed to remove a copy.
+func failures(d diagnosis, w *write) string {
+	var names []string
+	for _, e := range append(w.changes(), d.change) {
+		name := "its " + e.Verb.String()
+		if e.Actor.Role != history.Writer {
+			name = fmt.Sprintf("the %s by the %q job", e.Verb, e.Actor.Role)
+		}
+		if e.Answer.Err != 0 && e.seq >= d.change.seq && (d.seen == nil || e.seq < d.seen.seq) && !slices.Contains(names, name) {
+			names = append(names, name)
+		}
+	}
+	return strings.Join(names, " and ")
 }
 
 // withArticle makes "the writer" of "writer", and leaves "writer 2" and "an earlier reader".
 func withArticle(name string) string {
 	first, _, _ := strings.Cut(name, " ")
-	if name == "" || !unicode.IsLetter(rune(name[len(name)-1])) || slices.Contains([]string{"a", "an", "the"}, first) {
+	if name == "" || !unicode.IsLetter(rune(name[len(name)-1])) || slices.Contains([]string{"a", "an", "another", "the"}, first) {
 		return name
 	}
 	return "the " + name
 }
 
-func (d diagnosis) template() string {
-	lost := d.change != nil && d.change == d.missed.fate
-	switch {
-	case lost && d.cause == OutOfOrder:
-		return "{changer} committed an older value over {new}, which {writer} had acknowledged."
-	case d.cause == OutOfOrder && d.change == nil:
-		return "An older write overwrote {new} in the database, which went back to {old}."
-	case d.cause == LostInvalidation && d.change == nil:
-		return "{writer} committed {new} and stopped before it changed the cache, so {old} stayed in {place}."
-	case d.cause == LostInvalidation && d.change.Answer.Err == 0:
-		return "The {change} for {new} went to {changed} and left this copy of {old} in {place} as it was."
-	case d.cause == LaggingReplica && d.fetch == nil:
-		return "{place} still held {old}, because the change for {new} had not been replicated to it."
+func (f *finding) template() string {
+	change := f.change
+	switch f.cause {
+	case OutOfOrder:
+		if change == nil {
+			return "An older write overwrote {new} in the database, which went back to {old}."
+		}
+		if change == f.missed.fate {
+			return "{changer} committed an older value over {new}, which {writer} had acknowledged."
+		}
+	case LostInvalidation:
+		return f.lostInvalidation()
+	case SlowInvalidation:
+		if change != nil && isLateCommand(change) {
+			return "{writer} wrote {new}, but the {change} timed out on its way, and {place} held {old} until it arrived."
+		}
+		if change != nil {
+			return "{writer} wrote {new}, but its {job} job had not run in time, because a fault held it up. So {old} stayed in {place}."
+		}
+		if !f.missed.acknowledged() {
+			return "The client had its error before any change for {new} had reached {place}, which still held {old} after the commit."
+		}
+	case LostLock:
+		if f.lock.What == history.Called && !f.lock.Answer.Done {
+			return "{holder} could not take the lock and went on without it, so {filler} stored {old} in {place} after the {change} for {new}."
+		}
+		if f.lock.What == history.Called {
+			return "The lock moved to another node, where {holder} got it a second time. So {filler} stored {old} in {place} after the {change} for {new}."
+		}
+	case LocalCopy:
+		if change != nil {
+			return "{writer} wrote {new}, but {filler} stored {old} in {place} after the {change} there by {changer}, which was meant to keep it out."
+		}
+	case LaggingReplica:
+		if f.fetch == nil {
+			return "{place} still held {old}, because the change for {new} had not been replicated to it."
+		}
+	case Expiry:
+		if f.ending != nil {
+			return "{writer} wrote {new} and left {place} as it was, so {old} stayed there until {ending}."
+		}
+		if byCommand(f.wrong) {
+			return "{writer} wrote {new} and left {place} as it was, so {old} stayed there until something else removed it."
+		}
 	}
-	return templates[d.cause]
+	return templates[f.cause]
+}
+
+func (d diagnosis) lostInvalidation() string {
+	switch change := d.change; {
+	case change == nil && d.missed.acknowledged():
+		return "{writer} wrote {new} and sent the cache no command, unlike other writers, so {old} stayed in {place}."
+	case change == nil:
+		return "{writer} wrote {new} and stopped before it changed the cache, so {old} stayed in {place}."
+	case change.What == history.Dropped:
+		return "{writer} wrote {new}, but its {job} job was lost with its instance, so {old} stayed in {place}."
+	case schedulesJob(change):
+		return "{writer} wrote {new}, but the queue refused its {asked} job, so {old} stayed in {place}."
+	case change.Answer.Err == 0:
+		return "The {change} for {new} went to {changed} and left this copy of {old} in {place} as it was."
+	}
+	return "{writer} wrote {new}, but {failures} failed, so {old} stayed in {place}."
 }
 
 var templates = map[Cause]string{
 	LateFill:         "{filler} loaded {old} before {new} was written, but stored it only after the {change} by {changer}, which was meant to keep it out.",
 	FillBeforeCommit: "The {change} by {changer} came before the commit of {new}. In between the database still held {old}, and {filler} brought it back into {place}.",
 	OutOfOrder:       "{new} comes after {old} in the order of writes, but {filler} stored {old} in {place} after the {change} by {changer}.",
-	LostInvalidation: "{writer} wrote {new}, but the {change} failed, so {old} stayed in {place}.",
+	FillAfterSet:     "The {change} by {changer} came before the commit of {new}. Until then the database still held {old}, and {filler} loaded it and stored it in {place}.",
+	EvictedLock:      "The lock that {holder} held was evicted, so {writer} and {filler} worked at once, and {old} reached {place} after the {change} for {new}.",
+	ExpiredLock:      "The lock that {holder} held ran out, so {writer} and {filler} worked at once, and {old} reached {place} after the {change} for {new}.",
+	LostLock:         "The lock that {holder} held was lost ({lost}), so {writer} and {filler} worked at once, and {old} reached {place} after the {change} for {new}.",
+	LostVersion:      "{changer} stored {new}, but {place} lost the entry ({lost}), so nothing was left to refuse {old} when {filler} stored it.",
+	LostBroadcast:    "{writer} wrote {new}, but the broadcast was lost, so {old} stayed in {place}.",
 	SlowInvalidation: "{writer} wrote {new} and answered its client before any change had reached {place}, which still held {old}.",
 	LaggingReplica:   "{new} was committed, but {source} had not applied it yet and answered {reader} with {old}.",
 	LaggingLog:       "{writer} committed {new}, and {place} kept {old} while the change log had yet to deliver it.",

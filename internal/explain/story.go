@@ -18,7 +18,7 @@ type finding struct {
 	old    rows.Version
 	wrong  *event
 	events []*event
-	also   string // a further sentence
+	ending *event // the command that ended a window
 }
 
 // staleRead judges an answered read. It returns nil if the read was fresh.
@@ -39,7 +39,6 @@ func (l *ledger) staleRead(answer *event, t *trail) *finding {
 	}
 	f.events = append(slices.Clone(t.events), began)
 	f.addFetch(t.fetched)
-	f.addWrite(w)
 	return f
 }
 
@@ -52,21 +51,35 @@ func (l *ledger) staleCopy(c *rowCopy, end *event) *finding {
 	last := &event{c.Step, end.seq}
 	last.What, last.At, last.Why = end.What, end.At, end.Why
 	if end.What == history.Removed && end.Expires < end.At {
-		last.At, last.Why = end.Expires, "expired"
+		last.At, last.Why = end.Expires, history.Expired
 	}
 	f := &finding{diagnosis: blameCopy(c, w, c.Shared, end), old: c.Value.Version, wrong: last, events: []*event{last}}
 	if c.isHidden() {
 		f.events, f.wrong = nil, c.hidden
 	}
 	f.addCopy(c)
-	f.addWrite(w)
 	return f
 }
 
 func lostWrite(w *write) *finding {
-	f := &finding{diagnosis: blameLoss(w), old: w.name, wrong: w.fate, events: []*event{w.fate}}
-	f.addWrite(w)
-	return f
+	return &finding{diagnosis: blameLoss(w), old: w.name, wrong: w.fate, events: []*event{w.fate}}
+}
+
+// settle judges again what was open, now that the writer has ended or nothing more will be seen.
+func (f *finding) settle() {
+	if f.open {
+		f.diagnosis = blameOrder(f.diagnosis)
+	}
+}
+
+// story tells the finding with the steps that led to it.
+func (f *finding) story(l *ledger, title string) *results.Story {
+	f.addWrite(f.missed)
+	if f.later != nil && f.later != f.missed {
+		f.addWrite(f.later)
+	}
+	f.events = append(f.events, f.change, f.lock, f.ending)
+	return f.tell(newNarrator(l, f.events, true), title)
 }
 
 func (f *finding) addWrite(w *write) {
@@ -77,9 +90,6 @@ func (f *finding) addWrite(w *write) {
 		if f.copy != nil && len(t.events) > 0 && t.events[0].Place == f.copy.Place {
 			f.events = append(f.events, t.events...)
 		}
-	}
-	if job := w.overdue(); job != "" && f.copy != nil && len(w.trails) < remembered {
-		f.also = fmt.Sprintf(" The write's %q job had not run.", job)
 	}
 }
 
@@ -104,7 +114,7 @@ func (f *finding) addCopy(c *rowCopy) {
 	if c.hidden != c.event {
 		f.events = append(f.events, c.hidden)
 	}
-	f.events = append(f.events, c.shown)
+	f.events = append(f.events, c.shown, c.tag)
 	if c.displaced != nil && c.displaced.seq > f.missed.ordered.seq {
 		f.events = append(f.events, c.displaced)
 	}
@@ -116,7 +126,7 @@ func (f *finding) addCopy(c *rowCopy) {
 
 func (f *finding) tell(n *narrator, title string) *results.Story {
 	steps := n.steps(f.wrong)
-	return &results.Story{Title: title, Cause: string(f.cause), Summary: n.sentence(f.diagnosis, n.label(f.old)) + f.also, Steps: steps}
+	return &results.Story{Title: title, Cause: string(f.cause), Summary: n.summary(f), Steps: steps}
 }
 
 // Instant writes a time of a story, to the microsecond.

@@ -53,6 +53,7 @@ func Tell(steps []history.Step, harms ...Harm) *results.Story {
 	for _, harm := range harms {
 		if f := found[harm]; f != nil {
 			titles := [...]string{"All is quiet, and a cache differs from the database", "A read is stale", "An acknowledged write is lost"}
+			f.settle()
 			return f.tell(newNarrator(&l, append(told, f.wrong), false), titles[harm])
 		}
 	}
@@ -64,7 +65,9 @@ func Tell(steps []history.Step, harms ...Harm) *results.Story {
 func matters(e *event, next []history.Step) bool {
 	switch e.What {
 	case history.Stored:
-		return e.Why == history.AtStart
+		return e.Why == history.AtStart || e.Why == history.Failover
+	case history.Hidden:
+		return false
 	case history.Began:
 		return len(next) == 0 || next[0].At != e.At
 	}
@@ -74,7 +77,7 @@ func matters(e *event, next []history.Step) bool {
 func (l *ledger) wrongCopy(end *event) *finding {
 	for _, c := range l.copies {
 		place := l.place(c.Value.Version)
-		if c.buffer || c.tagged || c.isHidden() || place == l.db {
+		if c.buffer || c.isHidden() || place == l.db {
 			continue
 		}
 		if place < l.db {

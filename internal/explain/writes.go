@@ -26,7 +26,7 @@ type write struct {
 	fate               *event   // how it came to be lost
 }
 
-// habit is what the acknowledged writes of a kind of data were seen to do. It tells what one that
+// habit is what the writes of a kind of data were seen to do. It tells what one that
 // was cut short left undone.
 type habit struct{ seen, changesCache bool }
 
@@ -118,7 +118,7 @@ func (l *ledger) answer(e *event, t *trail) {
 	if e.Answer.Err == 0 {
 		l.enter(w, e)
 		l.habit.seen = l.habit.seen || e.Actor.ID != 0
-		l.habit.changesCache = l.habit.changesCache || len(w.changes()) > 0 || w.asked()
+		l.habit.changesCache = l.habit.changesCache || w.asked()
 	}
 	if w.place != 0 {
 		w.done = e.At
@@ -179,7 +179,7 @@ func (w *write) overdue() string {
 	for _, t := range w.trails {
 		for _, e := range t.events {
 			ran := func(job *trail) bool { return job != t && job.actor.Role == e.Why }
-			if e.What == history.Called && (e.Kind == tape.KindSpawn || e.Kind == tape.KindPublish) && e.Answer.Err == 0 && !slices.ContainsFunc(w.trails, ran) {
+			if schedulesJob(e) && e.Answer.Err == 0 && !slices.ContainsFunc(w.trails, ran) {
 				return e.Why
 			}
 		}
@@ -189,11 +189,48 @@ func (w *write) overdue() string {
 
 func (w *write) acknowledged() bool { return w.answered != nil && w.answered.Answer.Err == 0 }
 
+// writer returns the trail of the write's request, or nil if it passed the service by.
+func (w *write) writer() *trail {
+	if len(w.trails) == 0 || w.trails[0].actor.Role != history.Writer {
+		return nil
+	}
+	return w.trails[0]
+}
+
+// first returns the first event of some kind by the writer or its jobs, or nil.
+func (w *write) first(wanted func(*event) bool) *event {
+	for _, t := range w.trails {
+		if i := slices.IndexFunc(t.events, wanted); i >= 0 {
+			return t.events[i]
+		}
+	}
+	return nil
+}
+
+// droppedBefore returns the write's delete at a local copy's place that came before the copy, or nil.
+func (w *write) droppedBefore(c *rowCopy) *event {
+	for _, t := range slices.Concat(w.trails, w.told) {
+		if e := t.last(func(e *event) bool { return isChange(e) && e.Verb.Removes() && e.Place == c.Place && e.seq < c.seq }); e != nil {
+			return e
+		}
+	}
+	return nil
+}
+
+// isChange reports whether an event is a command to store or remove a copy of the row.
+func isChange(e *event) bool {
+	return e.What == history.Called && e.Kind <= tape.KindCommands && !e.Verb.Reads() && !e.Verb.Releases() && e.Key.Space() < rows.LockSpace
+}
+
+func schedulesJob(e *event) bool {
+	return e.What == history.Called && (e.Kind == tape.KindSpawn || e.Kind == tape.KindPublish)
+}
+
 // changes returns the commands by which a write tried to bring the shared cache in line.
 func (w *write) changes() (all []*event) {
 	for _, t := range w.trails {
 		for _, e := range t.events {
-			if e.What == history.Called && e.Kind <= tape.KindCommands && !e.Local && !e.Verb.Reads() && !e.Verb.Releases() && e.Key.Space() < rows.LockSpace {
+			if isChange(e) && !e.Local {
 				all = append(all, e)
 			}
 		}

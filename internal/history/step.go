@@ -24,6 +24,9 @@ const (
 	Shown                      // they can again
 	Over                       // work in flight has ended, and the copies that are left are judged
 	Ended                      // the actor will do nothing more; told only under a Watch
+	Aged                       // the copy at Place has passed its logical expiry
+	Delayed                    // a fault holds a job up, or a command is sent that will arrive after its timeout
+	Dropped                    // a job dies with its instance, or a broadcast to instance To vanishes
 )
 
 // Actor is a handler: a reader, a writer, or a job by its name.
@@ -49,6 +52,9 @@ const (
 	Crashed  = "its instance crashed" // a request was Answered with an error
 	Deleted  = "deleted"              // a copy was Removed by a command
 	Replaced = "replaced"             // likewise
+	Failover = "in a failover"        // a copy was Stored or Removed as its node went back to an earlier state
+	Evicted  = "evicted"              // a copy or a lock was Removed to make room
+	Expired  = "expired"              // or because its ttl ran out
 )
 
 // Step is one thing that happened to one key.
@@ -72,7 +78,9 @@ type Step struct {
 	Stream  int
 	Own     rows.Version // the write that a read-back follows
 
-	Expires time.Duration
+	To int // the instance that a Dropped broadcast was for
+
+	Expires time.Duration // of a copy; or when a job that is asked for is due
 	Bytes   int64
 	Shared  bool // Place is a primary of the scenario's cache
 	Local   bool // the Place of a call is one of the strategy's own stores

@@ -47,6 +47,9 @@ type Verification struct {
 	Properties Properties `json:"properties"`
 }
 
+// BoundSeparator stands between the single bounds in Verification.Bounds.
+const BoundSeparator = "; "
+
 // Properties are what a Verification checks.
 type Properties struct {
 	Converges  Finding `json:"converges"`

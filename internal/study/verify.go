@@ -25,6 +25,21 @@ func Verify(ctx context.Context, s *scenario.Scenario, bounds verify.Options, fa
 	return slices.Concat(found...), err
 }
 
+// reportedFaults returns the faults of a run's verdicts: the commonest, and those that the scenario itself has.
+func reportedFaults(s *scenario.Scenario) []verify.Fault {
+	all := []verify.Fault{verify.Eviction, verify.LostOp, verify.LockExpiry, verify.Crash, verify.ReplicaLag}
+	for _, fault := range s.Faults {
+		covering, _ := verify.For(fault.Kind)
+		all = append(all, covering)
+	}
+	for _, strategy := range s.Strategies {
+		if cache := strategy.System.Cache; cache.Replicas > 0 || cache.WhenDown != "miss" || cache.Persistence != (scenario.Persistence{}) {
+			all = append(all, verify.Failover)
+		}
+	}
+	return append([]verify.Fault{verify.None}, verify.Join(all...).Parts()...)
+}
+
 // verifications returns room for a strategy's verdicts, and the searches that fill it.
 func verifications(s *scenario.Scenario, index int, bounds verify.Options, faults []verify.Fault) ([]results.Verification, []job) {
 	strategy := s.Strategies[index]
@@ -37,6 +52,7 @@ func verifications(s *scenario.Scenario, index int, bounds verify.Options, fault
 	for i := range found {
 		kind, bounds := i/len(faults), bounds
 		bounds.Fault, bounds.Instances = faults[i%len(faults)], strategy.System.App.Instances
+		bounds.CancelWrites, bounds.NoRowLocks = strategy.System.App.CancelWrites, !strategy.System.DB.RowLocks
 		searches[i] = func(ctx context.Context, _ func(float64)) (err error) {
 			if found[i], err = verify.Check(ctx, specs[kind], bounds); err != nil {
 				return fmt.Errorf("verifying strategy %q: %w", strategy.Name, err)

@@ -16,7 +16,7 @@ import (
 )
 
 // reportBounds are those of the verdicts in a run's results. The budget keeps a small run quick.
-var reportBounds = verify.Options{Readers: 2, Writers: 2, Budget: 20_000}
+var reportBounds = verify.Options{Readers: 2, Writers: 2, Budget: 30_000, Brief: true}
 
 // investigate adds to a scenario's results each strategy's verdicts, and the causes and stories
 // from one replay: of the seed with its worst stale read, or else a lost write, or else its longest window.
@@ -39,7 +39,7 @@ func investigate(ctx context.Context, s *scenario.Scenario, runs []*measure.Resu
 	}
 	for i := range s.Strategies {
 		var searches []job
-		r.Strategies[i].Verified, searches = verifications(s, i, reportBounds, verify.Faults)
+		r.Strategies[i].Verified, searches = verifications(s, i, reportBounds, reportedFaults(s))
 		work = append(work, searches...)
 	}
 	return spread(ctx, work, options)

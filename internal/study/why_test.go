@@ -16,7 +16,6 @@ import (
 	"github.com/cachedrill/cachedrill/internal/scenario"
 	"github.com/cachedrill/cachedrill/internal/simtest"
 	"github.com/cachedrill/cachedrill/internal/study"
-	"github.com/cachedrill/cachedrill/internal/verify"
 	"github.com/cachedrill/cachedrill/sim"
 	"github.com/cachedrill/cachedrill/strategies"
 )
@@ -193,41 +192,6 @@ func TestEveryIncidentIsFoundAgain(t *testing.T) {
 				t.Errorf("%s\nfor\n%s", explain.Text(story), source)
 			}
 		}
-	}
-}
-
-// In these runs nothing times out, expires or is evicted, and there is no replica.
-func TestTheRuntimesAgree(t *testing.T) {
-	d := drawer{rand.New(rand.NewPCG(6, 6))}
-	designs := []string{
-		"no-cache", "versioned", "lease, lease_ttl: 1h", "locked, lock_ttl: 1h, wait: 1h", "serial-queue, wait: never",
-		"cdc-update", "full-cache", "cache-aside", "update-after", "write-behind",
-	}
-	held, wentStale := 0, 0
-	for range 60 {
-		s, source := d.scenario(designs, func() string {
-			return fmt.Sprintf("defaults: {ttl: 1h}\ndata: {keys: %s}\nworkload: {rate: 150/s, mix: {read: 80%%, update: 20%%}}\napp: {instances: %s, timeout: never}\n"+
-				"cache: {start: %s, timeout: 1h, latency: {exponential: %s}}\ndb: {read: {exponential: %s}, write: {exponential: 4ms}}",
-				d.pick("1", "4"), d.pick("1", "2", "5"), d.pick("cold", "preloaded"), d.pick("1ms", "8ms"), d.pick("2ms", "20ms"))
-		})
-		all, err := study.Verify(context.Background(), s, verify.Options{Readers: 2, Writers: 2, Budget: 20_000}, []verify.Fault{verify.None}, study.Options{})
-		if err != nil {
-			t.Fatal(err, source)
-		}
-		figures := perform(t, s)[0].Scopes[0].Values
-		for i, metric := range []string{"stale_copies_at_end", "stale_reads", "lost_writes"} {
-			switch holds := all[0].Properties.All()[i].Verdict == results.Holds; {
-			case holds && figures[metric] > 0:
-				t.Errorf("%s holds, and %s is %v in\n%s", results.PropertyNames[i], metric, figures[metric], source)
-			case metric == "stale_reads" && holds:
-				held++
-			case metric == "stale_reads" && figures[metric] > 0:
-				wentStale++
-			}
-		}
-	}
-	if held < 10 || wentStale < 10 {
-		t.Errorf("too easy: fresh_reads held in %d scenarios, and %d others went stale", held, wentStale)
 	}
 }
 

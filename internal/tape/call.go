@@ -62,6 +62,19 @@ type Call struct {
 // Write returns the write that a KindApply or KindBegin carries.
 func (c *Call) Write() rows.Write { return rows.Write{Key: c.Key, Value: c.Value, Op: c.Op} }
 
+// TidiesUp reports whether a handler whose client has left may still make the call. ToServer says
+// whether its Target is a cache server.
+func (c *Call) TidiesUp(toServer bool) bool {
+	switch c.Kind {
+	case KindCommand, KindCommands, KindFillRows:
+		return !toServer || c.Verb.Releases()
+	case KindList, KindClear, KindCount, KindWake, KindRollback, KindSpawn, KindNow, KindChance, KindLoad:
+		return true
+	default:
+		return false
+	}
+}
+
 // Message returns what a call that starts a job carries.
 func (c *Call) Message() Message { return Message{Write: c.Write(), Count: c.Count} }
 

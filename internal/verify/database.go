@@ -1,10 +1,8 @@
 package verify
 
-// This file answers queries: the database has one row, and perhaps a replica that lags.
+// This file answers queries: the database has one row, and perhaps replicas that lag.
 
 import (
-	"slices"
-
 	"github.com/cachedrill/cachedrill/internal/explain"
 	"github.com/cachedrill/cachedrill/internal/history"
 	"github.com/cachedrill/cachedrill/internal/tape"
@@ -18,15 +16,26 @@ func (m *machine) rowAt(version rows.Version) rows.Value {
 	return value
 }
 
+// queryFails picks whether the database fails a call. A failed commit rolls back.
+func (m *machine) queryFails(index int, call *tape.Call) bool {
+	t := &m.tasks[index]
+	isJob := t.via > writing
+	if t.late || isJob && m.jobErrors == mostJobErrors || !m.happens(DBError) {
+		return false
+	}
+	m.jobErrors += bit(isJob)
+	t.locksRow = t.locksRow && call.Kind != tape.KindCommit
+	m.noteTask(index, history.Step{What: history.Called, Kind: call.Kind, Place: "db", Value: call.Value, Answer: tape.Answer{Err: tape.ErrDB}})
+	return true
+}
+
 // query reads the one row. No other exists.
 func (m *machine) query(index int, call *tape.Call) (answer tape.Answer, items []rows.Item) {
 	row, place := m.rowAt(rows.Version(m.db)), "db"
-	if m.Fault == ReplicaLag && call.Kind != tape.KindReadPrimary {
-		applied := len(m.lagging) - m.pick(len(m.lagging)+1)
-		m.lagging = slices.Delete(m.lagging, 0, applied)
+	if m.allows(ReplicaLag) && call.Kind != tape.KindReadPrimary {
 		place = "db replica"
-		if len(m.lagging) > 0 {
-			row.Version = m.lagging[0]
+		if behind := m.pick(len(m.lagging) + 1); behind > 0 {
+			row.Version = m.lagging[len(m.lagging)-behind]
 		}
 	}
 	m.noteTask(index, history.Step{What: history.Called, Kind: call.Kind, Place: place, Answer: tape.Answer{Value: row, Found: true}})
@@ -94,7 +103,7 @@ func (m *machine) commit(index int, write rows.Write) rows.Value {
 		}
 	}
 	m.db = place
-	if m.Fault == ReplicaLag {
+	if m.allows(ReplicaLag) {
 		m.lagging = append(m.lagging, rows.Version(before))
 	}
 	row := m.rowAt(rows.Version(place))

@@ -1,79 +1,76 @@
 package verify
 
 import (
-	"fmt"
-
-	"github.com/cachedrill/cachedrill/internal/history"
-	"github.com/cachedrill/cachedrill/internal/tape"
-	"github.com/cachedrill/cachedrill/rows"
-	"github.com/cachedrill/cachedrill/strategies"
+	"slices"
+	"strings"
 )
 
-// Fault is the one kind of mishap that a search allows.
+// Fault is the kind of mishap that a search allows, or several kinds joined by "+".
 type Fault string
 
-// The faults. A crash happens at most once, and the others any number of times.
+// The faults. Each may happen any number of times, unless its bound says otherwise.
 const (
-	None       Fault = "none"
-	Eviction   Fault = "eviction"    // an entry goes, with its lease; a lock never does
-	LostOp     Fault = "lost-op"     // a writer's cache command fails and does nothing
-	LockExpiry Fault = "lock-expiry" // a lock or lease runs out under its holder
-	Crash      Fault = "crash"       // an instance dies between two steps, and comes back empty
-	ReplicaLag Fault = "replica-lag" // queries go to a replica that may be any way behind
+	None        Fault = "none"
+	Eviction    Fault = "eviction"     // an entry, a lease or a lock goes
+	LostOp      Fault = "lost-op"      // anyone's cache command fails and does nothing
+	LockExpiry  Fault = "lock-expiry"  // a lock or lease runs out under its holder
+	Crash       Fault = "crash"        // an instance dies between two steps, and comes back empty
+	ReplicaLag  Fault = "replica-lag"  // queries go to replicas that may be any way behind
+	Expiry      Fault = "expiry"       // a ttl or a logical expiry runs out, however new the entry
+	Timeout     Fault = "timeout"      // a client gives up, a wait runs out, or a cache command fails and may yet arrive
+	DBError     Fault = "db-error"     // a query or a commit fails and does nothing
+	LostMessage Fault = "lost-message" // a broadcast vanishes, or the queue refuses a message
+	RogueWrite  Fault = "rogue-write"  // a write goes to the database behind the service's back
+	Failover    Fault = "failover"     // an entry of the shared cache goes back to an earlier value
 )
 
-// Faults lists every Fault.
-var Faults = []Fault{None, Eviction, LostOp, LockExpiry, Crash, ReplicaLag}
+// Faults lists every single Fault.
+var Faults = []Fault{None, Eviction, LostOp, LockExpiry, Crash, ReplicaLag, Expiry, Timeout, DBError, LostMessage, RogueWrite, Failover}
 
-// strike lets the fault happen, if it is one that needs no handler's call.
-func (m *machine) strike() bool {
-	switch {
-	case m.Fault == Crash && !m.crashed:
-		m.crash(m.pick(m.instances))
-		return true
-	case len(m.state.cells) == 0 || m.Fault != Eviction && m.Fault != LockExpiry:
-		return false
-	}
-	at := m.pick(len(m.state.cells))
-	a, cell := m.addresses[at], m.cell(at)
-	switch {
-	case a.store != tape.SharedCache || cell.Empty():
-		return false
-	case m.Fault == Eviction && a.key.Space() < rows.LockSpace:
-		if !m.holdsRow(a, &cell) {
-			m.note(history.Step{What: history.Removed, Key: a.key.Lock(), Place: "cache", Why: "a lease or piece is evicted"})
+// Join returns the Fault that allows all of these in one history.
+func Join(faults ...Fault) Fault {
+	var names []string
+	for _, f := range Faults[1:] {
+		if slices.ContainsFunc(faults, func(given Fault) bool { return slices.Contains(given.Parts(), f) }) {
+			names = append(names, string(f))
 		}
-		m.put(at, tape.Cell{}, "evicted")
-	case m.Fault == LockExpiry && a.key.Space() == rows.LockSpace:
-		m.note(history.Step{What: history.Removed, Key: a.key, Place: "cache", Why: "the lock expires"})
-		m.put(at, tape.Cell{}, "")
-	case m.Fault == LockExpiry && cell.Lease != 0:
-		m.note(history.Step{What: history.Removed, Key: a.key.Lock(), Place: "cache", Why: "the lease expires"})
-		cell.Lease = 0
-		m.put(at, cell, "")
-	default:
-		return false
 	}
-	return true
+	if names == nil {
+		return None
+	}
+	return Fault(strings.Join(names, "+"))
 }
 
-// crash ends an instance's handlers, wipes its memory and starts it again.
-func (m *machine) crash(instance int) {
-	m.crashed = true
-	m.note(history.Step{What: history.Removed, Key: rows.Key(0).Lock(), Place: fmt.Sprint("instance ", instance), Why: "crashes and restarts"})
-	for i := range m.tasks {
-		if t := m.tasks[i]; t.instance == instance {
-			m.end(i, rows.Value{}, tape.ErrRefused, history.Crashed)
-		}
+// Parts returns the single faults that f joins.
+func (f Fault) Parts() (parts []Fault) {
+	for name := range strings.SplitSeq(string(f), "+") {
+		parts = append(parts, Fault(name))
 	}
-	for at := range m.state.cells {
-		if a := m.addresses[at]; a.instance == instance && !m.plan.Stores[a.store].Durable {
-			m.put(at, tape.Cell{}, "its instance stopped")
-		}
+	return parts
+}
+
+// simulated says what each kind of a scenario's fault can do to one row. Any search allows a delay.
+var simulated = map[string][]Fault{
+	"app-crash": {Crash}, "app-restart": {Crash}, "app-pause": {LockExpiry, Timeout},
+	"cache-crash": {Eviction, LostOp}, "cache-partition": {LostOp}, "lost-op": {LostOp}, "cache-slow": {LockExpiry, Timeout},
+	"cache-flush": {Eviction}, "mass-expiry": {Expiry}, "cache-resize": {Eviction, Failover},
+	"db-slow": {LockExpiry, Timeout}, "db-outage": {DBError}, "db-errors": {DBError}, "replica-lag": {ReplicaLag}, "rogue-write": {RogueWrite},
+	"broadcast-loss": {LostMessage}, "queue-outage": {LostMessage}, "cdc-lag": {}, "cdc-stall": {}, "job-stall": {},
+}
+
+// For returns the Fault that covers a kind of fault in a scenario, and whether there is such a kind.
+func For(kind string) (Fault, bool) {
+	faults, known := simulated[kind]
+	return Join(faults...), known
+}
+
+func (m *machine) allows(fault Fault) bool { return slices.Contains(m.faults, fault) }
+
+// happens picks whether a fault that the search allows strikes the call at hand.
+func (m *machine) happens(fault Fault) bool {
+	if !m.allows(fault) || m.pick(2) == 0 {
+		return false
 	}
-	for i, trigger := range m.plan.Triggers {
-		if trigger.On == strategies.OnRestart {
-			m.addJob(trigger.Job, origin{kind: spawned, nth: i, place: -1}, instance, tape.Message{})
-		}
-	}
+	m.mover.fault = true
+	return true
 }

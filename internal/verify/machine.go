@@ -24,11 +24,14 @@ type machine struct {
 	stores
 	state
 	choices
-	row       rows.Value // as it is at the start
-	instances int        // that need telling apart
-	timers    []timer
-	harm      harms // that the last move did
-	mover     mover
+	faults     []Fault    // the parts of Options.Fault
+	ranks      bool       // the strategy asked how popular a row is
+	redelivers bool       // some job came by the queue or the change log
+	row        rows.Value // as it is at the start
+	instances  int        // that need telling apart
+	timers     []timer
+	harm       harms // that the last move did
+	mover      mover
 
 	tracing bool
 	trace   []history.Step
@@ -88,10 +91,14 @@ func (m *machine) addReader() int {
 }
 
 func (m *machine) addWriter() int {
-	write := rows.Write{Op: rows.Update, Value: rows.Value{Version: writeName(m.writers)}.WithSize(m.row.Size())}
-	m.writers++
+	write := m.nextWrite()
 	token := m.token(origin{kind: writing, nth: int(m.writers)})
 	return m.add(handler{via: writing, message: tape.Message{Write: write}, token: token, instance: home(m.plan.RouteWrites)})
+}
+
+func (m *machine) nextWrite() rows.Write {
+	m.writers++
+	return rows.Write{Op: rows.Update, Value: rows.Value{Version: writeName(m.writers - 1)}.WithSize(m.row.Size())}
 }
 
 func home(routed bool) int {
@@ -106,6 +113,7 @@ func (m *machine) add(h handler) int {
 		panic(tooManyTasks)
 	}
 	t := task{node: m.root(h)}
+	m.redelivers = m.redelivers || h.via >= queued
 	if h.via == relayed || h.via == changeLog {
 		t.turn = m.nextRank()
 	}
@@ -140,7 +148,12 @@ func (m *machine) quiet(s *state) bool {
 		return int(s.lastTicks) == len(m.timers)
 	}
 	for i := range s.tasks {
-		if !s.blocked(i) && !s.tasks[i].polls {
+		if !s.blocked(i) && (!s.tasks[i].polls || s.tasks[i].late) {
+			return false
+		}
+	}
+	for at := range s.cells {
+		if m.leavesLocks() && m.abandoned(s, at) {
 			return false
 		}
 	}
@@ -174,7 +187,7 @@ func (m *machine) spins(s *state, index int) bool {
 func (m *machine) judgeQuiet(s *state) (wrong harms) {
 	for at, id := range s.cells {
 		a, cell := m.addresses[at], &m.stores.cells[id]
-		if m.holdsRow(a, cell) && m.serves(a) && !cell.Value.Has(rows.Outdated) && s.place(cell.Value.Version) != s.db {
+		if m.holdsRow(a, cell) && m.serves(a, cell.Value) && s.place(cell.Value.Version) != s.db {
 			wrong |= 1 << explain.WrongCopy
 		}
 	}

@@ -20,6 +20,12 @@ func (m *machine) play(start *state) *playing {
 	for at, id := range start.cells {
 		if a, cell := m.addresses[at], &m.stores.cells[id]; m.holdsRow(a, cell) {
 			p.steps = append(p.steps, m.copyStep(history.Stored, a, cell.Value, history.AtStart))
+			if !m.serves(a, cell.Value) {
+				p.steps = append(p.steps, m.copyStep(history.Hidden, a, cell.Value, ""))
+			}
+			if cell.Value.Fresh < 0 {
+				p.steps = append(p.steps, m.copyStep(history.Aged, a, cell.Value, ""))
+			}
 		}
 	}
 	return p

@@ -66,8 +66,9 @@ func (s *stage) do(step history.Step) (possible bool) {
 	case history.Began:
 		s.before[step.Actor.ID] = maps.Clone(s.answered)
 	case history.Stored:
-		if step.Why == history.AtStart {
+		if step.Why == history.AtStart || step.Why == history.Failover {
 			s.values[at] = step.Value
+			delete(s.leases, at)
 		}
 	case history.Removed:
 		if row := (entry{step.Place, step.Key.Row()}); strings.Contains(step.Why, "lease") {
@@ -89,7 +90,7 @@ func (s *stage) do(step history.Step) (possible bool) {
 		s.answer(step)
 	case history.Called:
 		if step.Kind >= tape.KindRead && step.Kind <= tape.KindScan {
-			return step.Answer.Value.Version == s.db || step.Place != "db" && step.Answer.Value.Version < s.db
+			return step.Answer.Err != 0 || step.Answer.Value.Version == s.db || step.Place != "db" && step.Answer.Value.Version < s.db
 		}
 		isFilter := step.Local && step.Value.Size() == 0 && step.Answer.Value.Size() == 0 && step.Verb != tape.Delete
 		return step.Kind != tape.KindCommand || step.Answer.Err != 0 || isFilter || !step.Key.HoldsRow() && step.Key.Space() != rows.LockSpace || s.command(at, step)

@@ -16,12 +16,13 @@ const noParent = -1
 // search visits states breadth first, so the first way to a harm that it finds is a shortest.
 type search struct {
 	*machine
-	starts  []*state
-	seen    map[string]struct{}
-	links   []link
-	key     []byte
-	found   [3]*witness
-	settles bool // some state was quiet after every client had come
+	starts    []*state
+	seen      map[string]struct{}
+	links     []link
+	key       []byte
+	found     [3]*witness
+	oneReader bool // see Options.Brief
+	settles   bool // some state was quiet after every client had come
 }
 
 // witness is the last move of a way to a harm.
@@ -59,11 +60,11 @@ func (s *search) run(ctx context.Context) error {
 	for i, start := range s.starts {
 		reach(start, link{noParent, int32(i)})
 	}
-	for len(next) > 0 && slices.Contains(s.found[:], nil) {
+	for len(next) > 0 && s.undecided() {
 		frontier, next = next, frontier[:0]
 		for _, p := range frontier {
 			if s.quiet(p.state) {
-				s.settles = s.settles || int(p.readers) == s.Readers && int(p.writers) == s.Writers
+				s.settles = s.settles || (int(p.readers) == s.Readers || s.oneReader) && int(p.writers) == s.Writers
 				s.record(s.judgeQuiet(p.state), witness{s.links[p.index], true})
 			}
 		}
@@ -71,10 +72,16 @@ func (s *search) run(ctx context.Context) error {
 			if i%4096 == 0 && ctx.Err() != nil {
 				return ctx.Err()
 			}
+			s.oneReader = s.Brief && s.found[explain.WrongCopy] != nil && s.found[explain.StaleRead] != nil
+			if s.oneReader && p.readers > 1 {
+				continue
+			}
 			by := link{parent: p.index}
 			s.each(p.state, s.move, func() bool {
 				s.record(s.harm, witness{link: by})
-				reach(&s.state, by)
+				if !s.oneReader || s.readers <= 1 {
+					reach(&s.state, by)
+				}
 				by.ordinal++
 				return true
 			})
@@ -82,6 +89,15 @@ func (s *search) run(ctx context.Context) error {
 		}
 	}
 	return nil
+}
+
+func (s *search) undecided() bool {
+	for harm, w := range s.found {
+		if w == nil && !s.ignored.has(explain.Harm(harm)) {
+			return true
+		}
+	}
+	return false
 }
 
 func (s *search) record(done harms, w witness) {

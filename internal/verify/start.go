@@ -5,9 +5,26 @@ import (
 	"github.com/cachedrill/cachedrill/strategies"
 )
 
-// startStates returns the states before the first request: with the cache empty, with the row in
-// the shared cache alone, and with the row read on one instance after another.
+// startStates returns the states before the first request. Where copies have a logical expiry, they
+// start both before it and past it.
 func (m *machine) startStates() []*state {
+	starts := m.freshStarts()
+	for _, start := range starts {
+		m.copyFrom(start)
+		aged := false
+		for at := range m.state.cells {
+			aged = m.age(at) || aged
+		}
+		if aged {
+			starts = append(starts, m.clone())
+		}
+	}
+	return starts
+}
+
+// freshStarts has the cache empty, the row in the shared cache alone, and the row read on one
+// instance after another.
+func (m *machine) freshStarts() []*state {
 	m.copyFrom(&state{})
 	for i, trigger := range m.plan.Triggers {
 		for instance := range m.hosts(trigger) {
@@ -16,23 +33,11 @@ func (m *machine) startStates() []*state {
 			}
 		}
 	}
-	empty := m.clone()
-	starts := []*state{empty}
-	if !m.plan.Caches {
-		return starts
+	starts := []*state{m.clone()}
+	if m.plan.Caches {
+		m.runAlone(&strategies.JobSpec{Name: "preload", Run: m.preload}, origin{kind: queued}, 0)
+		starts = append(starts, m.clone())
 	}
-	m.runAlone(&strategies.JobSpec{Name: "preload", Run: func(env strategies.Env, message strategies.Message) error {
-		value, err := env.DB().Read(message.Key)
-		switch {
-		case err != nil:
-		case m.plan.Fills:
-			_, err = m.plan.Steps.Load(env, strategies.Load{Key: message.Key})
-		default:
-			_, err = m.plan.Steps.Offer(env, strategies.Set, message.Key, value)
-		}
-		return err
-	}}, origin{kind: queued}, 0)
-	starts = append(starts, m.clone())
 	read := &strategies.JobSpec{Name: "first read", Run: func(env strategies.Env, message strategies.Message) error {
 		_, err := m.plan.Steps.Read(env, message.Key)
 		return err
@@ -42,6 +47,18 @@ func (m *machine) startStates() []*state {
 		starts = append(starts, m.clone())
 	}
 	return starts
+}
+
+func (m *machine) preload(env strategies.Env, message strategies.Message) error {
+	value, err := env.DB().Read(message.Key)
+	switch {
+	case err != nil:
+	case m.plan.Fills:
+		_, err = m.plan.Steps.Load(env, strategies.Load{Key: message.Key})
+	default:
+		_, err = m.plan.Steps.Offer(env, strategies.Set, message.Key, value)
+	}
+	return err
 }
 
 func (m *machine) hosts(trigger strategies.Trigger) int {

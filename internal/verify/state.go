@@ -15,13 +15,15 @@ type task struct {
 	ticket   uint8 // among those that await, from 1
 	floor    uint8 // of a read: the latest write that was done when it began
 	locksRow bool
+	left     bool // its client has timed out
+	late     bool // it is only a call that is still on its way
 }
 
 // state is all that the future depends on. A finished handler leaves nothing behind in it.
 type state struct {
 	tasks   []task
 	cells   []uint32       // by address: an index into machine.cells
-	lagging []rows.Version // what a replica may still serve, the oldest first
+	lagging []rows.Version // what replicas may still serve, the oldest first
 
 	readers, writers uint8             // that have begun
 	order            [MaxClients]uint8 // each writer's place among the writes, from 1
@@ -32,6 +34,11 @@ type state struct {
 	ticked           uint32 // a bit for each timer
 	lastTicks        uint8  // how many timers have ticked once more, after all else
 	crashed          bool
+	jobErrors        uint8 // queries of jobs that have failed
+
+	savedCell  uint32 // what a failover would bring back
+	savedAt    uint8
+	failedOver bool
 }
 
 func (s *state) copyFrom(other *state) {
@@ -54,7 +61,7 @@ func (s *state) tidy() {
 		s.cells = s.cells[:len(s.cells)-1]
 	}
 	s.tasks = slices.DeleteFunc(s.tasks, func(t task) bool { return t.node == nil })
-	slices.SortFunc(s.tasks, func(a, b task) int { return int(a.id) - int(b.id) })
+	slices.SortFunc(s.tasks, func(a, b task) int { return 2*(int(a.id)-int(b.id)) + int(bit(a.late)) - int(bit(b.late)) })
 	s.closeRanks(func(t *task) *uint8 { return &t.turn })
 	s.closeRanks(func(t *task) *uint8 { return &t.ticket })
 }
@@ -83,11 +90,14 @@ func (s *state) nextRank() (next uint8) {
 
 // encode appends bytes that only this state has.
 func (s *state) encode(key []byte) []byte {
-	key = append(key, s.readers<<4|s.writers, s.answered, s.acked, s.db, s.commits, s.lastTicks<<1|bit(s.crashed))
+	key = append(key, s.readers<<4|s.writers, s.answered, s.acked, s.db, s.commits, s.lastTicks<<1|bit(s.crashed), s.jobErrors<<2|bit(s.savedCell != 0)<<1|bit(s.failedOver))
+	if s.savedCell != 0 {
+		key = binary.AppendUvarint(append(key, s.savedAt), uint64(s.savedCell))
+	}
 	key = binary.AppendUvarint(append(key, s.order[:s.writers]...), uint64(s.ticked))
 	key = append(key, uint8(len(s.tasks)), uint8(len(s.lagging)))
 	for _, t := range s.tasks {
-		key = append(binary.AppendUvarint(key, uint64(t.id)), t.turn, t.ticket, t.floor<<1|bit(t.locksRow))
+		key = append(binary.AppendUvarint(key, uint64(t.id)), t.turn, t.ticket, t.floor<<3|bit(t.late)<<2|bit(t.left)<<1|bit(t.locksRow))
 	}
 	for _, version := range s.lagging {
 		key = append(key, uint8(version))

@@ -25,9 +25,18 @@ func (s *state) blocked(index int) bool {
 	})
 }
 
+// waits is blocked, for a task that may have been stopped.
+func (m *machine) waits(index int) bool { return m.blocked(index) && !m.refuses(&m.tasks[index]) }
+
 func (m *machine) step(index int) bool {
-	if m.blocked(index) {
+	if m.waits(index) {
 		return false
+	}
+	if t := m.tasks[index]; t.late {
+		m.mover.node = t.node
+		m.perform(index, t.call())
+		m.tasks[index] = task{}
+		return true
 	}
 	if n := m.tasks[index].node; n.parent == nil {
 		instance := n.instance
@@ -58,6 +67,8 @@ func (m *machine) calls(index int) bool {
 		call := m.tasks[index].call()
 		remote := m.isRemote(call)
 		switch {
+		case m.refuses(&m.tasks[index]):
+			answer.Err, remote = tape.ErrTimeout, false
 		case local && (remote || call.Kind == tape.KindSleep):
 			return true
 		case remote && m.blocked(index):
@@ -93,20 +104,32 @@ func (m *machine) perform(index int, call *tape.Call) (answer tape.Answer, items
 	switch {
 	case call.Kind <= tape.KindWake:
 		return m.useStore(index, call)
+	case call.Kind < tape.KindRollback && m.queryFails(index, call):
+		return tape.Answer{Err: tape.ErrDB}, nil
 	case call.Kind <= tape.KindScan:
 		return m.query(index, call)
 	case call.Kind <= tape.KindRollback:
 		return m.change(index, call), nil
 	}
-	m.post(index, call)
-	return answer, nil
+	return m.post(index, call), nil
 }
 
-func (m *machine) post(index int, call *tape.Call) {
+func (m *machine) post(index int, call *tape.Call) tape.Answer {
 	n := m.tasks[index].node
 	job := strategies.Job(call.Target)
 	from := origin{parent: n.token, kind: spawned, nth: len(n.tape.Log()), delayed: call.TTL > 0}
 	step := history.Step{What: history.Called, Kind: call.Kind, Place: "queue"}
+	if call.Kind < tape.KindPublish {
+		step.Place = ""
+	}
+	if call.Kind != tape.KindJournal {
+		step.Why = m.plan.Jobs[job].Name
+	}
+	if call.Kind != tape.KindSpawn && call.Kind != tape.KindRelay && m.happens(LostMessage) {
+		step.Answer.Err = tape.ErrQueue
+		m.noteTask(index, step)
+		return step.Answer
+	}
 	switch call.Kind {
 	case tape.KindSpawn:
 		m.addJob(job, from, n.instance, call.Message())
@@ -118,51 +141,58 @@ func (m *machine) post(index int, call *tape.Call) {
 			from.kind = relayed
 		}
 		for from.place = range m.instances {
-			if from.place != n.instance {
+			switch {
+			case from.place == n.instance:
+			case call.Kind == tape.KindBroadcast && m.happens(LostMessage):
+				m.noteTask(index, history.Step{What: history.Dropped, Kind: call.Kind, To: from.place})
+			default:
 				m.addJob(job, from, from.place, call.Message())
 			}
 		}
 	}
-	if call.Kind < tape.KindPublish {
-		step.Place = ""
-	}
-	if call.Kind != tape.KindJournal {
-		step.Why = m.plan.Jobs[job].Name
-	}
 	m.noteTask(index, step)
+	return step.Answer
 }
 
 // end answers a task's client, or hands a job that failed back to its queue.
 func (m *machine) end(index int, value rows.Value, err tape.Error, why string) {
 	t := m.tasks[index]
-	if t.via <= writing {
-		m.noteTask(index, history.Step{
-			What: history.Answered, Op: t.message.Op, Value: t.message.Value, Answer: tape.Answer{Value: value, Err: err}, Why: why, Final: true,
-		})
+	if t.via <= writing && !t.left {
+		m.answerClient(index, value, err, why)
 	}
 	m.noteTask(index, history.Step{What: history.Ended})
 	m.tasks[index] = task{}
-	switch {
-	case t.via == reading:
-		madeUp := value.Source() >= rows.FromFilter || value.Size() == 0 && !value.Absent()
-		if err == 0 && !madeUp && m.place(value.Version) < t.floor {
-			m.harm |= 1 << explain.StaleRead
-		}
-	case t.via == writing:
-		name := t.message.Value.Version
-		m.answered |= 1 << writerOf(name)
-		if err == 0 {
-			m.acked |= 1 << writerOf(name)
-			m.putInOrder(name)
-		}
-	case t.via >= queued && err != 0 && err != tape.ErrSoldOut:
+	if t.via >= queued && err != 0 && err != tape.ErrSoldOut {
 		m.tasks[index] = task{node: t.root(), turn: t.turn}
 	}
 }
 
-func (m *machine) noteTask(index int, step history.Step) {
-	if m.tracing {
-		step.Actor = m.tasks[index].actor()
-		m.note(step)
+func (m *machine) answerClient(index int, value rows.Value, err tape.Error, why string) {
+	t := &m.tasks[index]
+	m.noteTask(index, history.Step{
+		What: history.Answered, Op: t.message.Op, Value: t.message.Value, Answer: tape.Answer{Value: value, Err: err}, Why: why, Final: true,
+	})
+	if t.via == reading {
+		madeUp := value.Source() >= rows.FromFilter || value.Size() == 0 && !value.Absent()
+		if err == 0 && !madeUp && m.place(value.Version) < t.floor {
+			m.harm |= 1 << explain.StaleRead
+		}
+		return
 	}
+	name := t.message.Value.Version
+	m.answered |= 1 << writerOf(name)
+	if err == 0 {
+		m.acked |= 1 << writerOf(name)
+		m.putInOrder(name)
+	}
+}
+
+// nobody is the index of the task for what no handler does.
+const nobody = -1
+
+func (m *machine) noteTask(index int, step history.Step) {
+	if m.tracing && index != nobody {
+		step.Actor = m.tasks[index].actor()
+	}
+	m.note(step)
 }

@@ -2,12 +2,14 @@ package verify
 
 import (
 	"fmt"
+	"slices"
 	"time"
 
 	"github.com/cachedrill/cachedrill/internal/history"
 	"github.com/cachedrill/cachedrill/internal/tape"
 	"github.com/cachedrill/cachedrill/rows"
 	"github.com/cachedrill/cachedrill/strategies"
+	"github.com/cachedrill/cachedrill/units"
 )
 
 // address is one key of one store.
@@ -51,12 +53,16 @@ func (m *machine) cell(at int) tape.Cell {
 	return m.stores.cells[m.state.cells[at]]
 }
 
-// put stores a cell. Since no time passes, all that matters of an expiry is whether it lies ahead.
+// put stores a cell. Since no time passes, all that matters of an expiry is whether it will come.
 func (m *machine) put(at int, cell tape.Cell, why string) {
 	if cell.Empty() || cell.Expires <= 0 {
 		cell = tape.Cell{}
 	}
-	cell.Expires = min(cell.Expires, 1)
+	if cell.Expires < units.Never {
+		cell.Expires = min(cell.Expires, 1)
+	} else {
+		cell.Expires = units.Never
+	}
 	cell.LeaseUntil = min(cell.LeaseUntil, 1, time.Duration(cell.Lease))
 	if m.tracing {
 		m.noteChange(m.addresses[at], m.cell(at), cell, why)
@@ -74,19 +80,22 @@ func (m *machine) put(at int, cell tape.Cell, why string) {
 }
 
 func (m *machine) noteChange(a address, old, cell tape.Cell, why string) {
-	if old.Filled == cell.Filled && old.Value == cell.Value {
+	if old.Filled == cell.Filled && (old.Value == cell.Value || why == "") {
 		return
 	}
 	if m.holdsRow(a, &old) {
 		m.note(m.copyStep(history.Removed, a, old.Value, why))
 	}
 	if m.holdsRow(a, &cell) {
-		m.note(m.copyStep(history.Stored, a, cell.Value, ""))
+		if why != history.Failover {
+			why = ""
+		}
+		m.note(m.copyStep(history.Stored, a, cell.Value, why))
 	}
 }
 
 func (m *machine) copyStep(what history.Happening, a address, value rows.Value, why string) history.Step {
-	if what == history.Stored && !m.serves(a) {
+	if what == history.Stored && why != history.AtStart && !m.serves(a, value) {
 		why = history.OutOfReach
 	}
 	shared := a.store == tape.SharedCache
@@ -106,10 +115,10 @@ func (m *machine) holdsRow(a address, cell *tape.Cell) bool {
 	return cell.Filled && kind != strategies.Scratch && kind != strategies.Filter && a.key.Row() == 0 && a.key.HoldsRow() && !cell.Value.Has(rows.Failed)
 }
 
-// serves reports whether an address is in a cache, as opposed to a buffer or an emergency store.
-func (m *machine) serves(a address) bool {
+// serves reports whether an ordinary read can be answered with a value. One in a buffer or an emergency store cannot.
+func (m *machine) serves(a address, value rows.Value) bool {
 	kind := m.plan.Stores[a.store].Kind
-	return kind == strategies.Server || kind == strategies.Tier
+	return (kind == strategies.Server || kind == strategies.Tier) && (!value.Has(rows.Outdated) || !m.plan.SkipsOutdated)
 }
 
 func (m *machine) useStore(index int, call *tape.Call) (answer tape.Answer, items []rows.Item) {
@@ -117,8 +126,13 @@ func (m *machine) useStore(index int, call *tape.Call) (answer tape.Answer, item
 	if call.Kind > tape.KindFillRows {
 		return m.useTable(n, call)
 	}
-	lost := m.Fault == LostOp && n.via == writing && m.isRemote(call) && m.pick(2) == 1
-	m.mover.fault = m.mover.fault || lost
+	canFail := m.isRemote(call) && !m.tasks[index].late
+	lost := canFail && (m.happens(LostOp) || !m.allows(LostOp) && m.happens(Timeout))
+	if lost && m.allows(Timeout) && m.changesCache(call) && !slices.ContainsFunc(m.tasks, func(t task) bool { return t.late }) && m.pick(2) == 1 {
+		m.noteTask(index, history.Step{What: history.Delayed, Verb: call.Verb, Key: call.Key, Value: call.Value, Place: m.plan.Stores[call.Target].Name})
+		m.leaveCallBehind(index)
+		return tape.Answer{Err: tape.ErrCache}, noneFound(call)
+	}
 	switch call.Kind {
 	case tape.KindCommand:
 		return m.command(index, &call.Command, lost), nil
@@ -139,6 +153,14 @@ func (m *machine) useStore(index int, call *tape.Call) (answer tape.Answer, item
 		items = append(items, rows.Item{Key: item.Key, Value: one.Value, Found: one.Found})
 	}
 	return answer, items
+}
+
+// noneFound is the answer to a bulk command that failed.
+func noneFound(call *tape.Call) (items []rows.Item) {
+	for _, item := range call.Items {
+		items = append(items, rows.Item{Key: item.Key})
+	}
+	return items
 }
 
 // sources is where an answer from each kind of store comes from.

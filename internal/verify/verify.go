@@ -22,11 +22,12 @@ import (
 
 // The limits of a search.
 const (
-	MaxClients   = 6 // readers, and writers
-	maxInstances = 2
-	maxTasks     = 24
-	maxTimers    = 32
-	maxAddresses = 128
+	MaxClients    = 6 // readers, and writers
+	maxInstances  = 2
+	maxTasks      = 24
+	maxTimers     = 32
+	maxAddresses  = 128
+	mostJobErrors = 2 // a job that starts itself again after each would never end
 )
 
 // Options are the bounds of a search.
@@ -35,6 +36,13 @@ type Options struct {
 	Instances        int // of the service; a search uses at most two
 	Fault            Fault
 	Budget           int // states
+	// Brief makes do with one reader once only `durable` is left to decide, which saves most states.
+	Brief        bool
+	NoRowLocks   bool // two writes of a row can pass each other in the database
+	CancelWrites bool // a write stops when its client times out
+
+	unpopular bool  // the row is not among the most popular, which some parts look after
+	ignored   harms // a search need not go on for these
 }
 
 // beyond is the panic that ends a search which cannot be finished, with the reason.
@@ -49,6 +57,7 @@ func outOfBudget(states int) beyond {
 // unexercised names the parts whose own work a few updates of one row never set off.
 var unexercised = map[string]string{
 	"hot_keys":       "so few readers never make the key hot, so hot_keys was not put to the test",
+	"hot_set":        "the one row never leaves the list, so hot_set was not put to the test",
 	"stock-in-cache": "only updates were tried, and not the takes that stock-in-cache is for",
 }
 
@@ -59,28 +68,38 @@ func Check(ctx context.Context, spec strategies.Spec, options Options) (results.
 }
 
 func check(ctx context.Context, spec strategies.Spec, options Options) (v results.Verification, histories [3][]history.Step, err error) {
-	fields := tape.Fingerprint(spec)
-	s, doubt, err := explore(ctx, spec, options, true)
-	if errors.As(err, new(tape.Misuse)) && s.merged {
-		s, doubt, err = explore(ctx, spec, options, false)
-	}
-	if err == nil && tape.Fingerprint(spec) != fields {
-		err = tape.Changed
-	}
-	if err != nil {
-		return v, histories, err
-	}
-	if doubt == "" && !s.settles {
-		doubt = "its work never comes to an end"
+	fields, doubt := tape.Fingerprint(spec), ""
+	for _, options.unpopular = range []bool{false, true} {
+		s, stopped, err := explore(ctx, spec, options, true)
+		if errors.As(err, new(tape.Misuse)) && s.merged {
+			s, stopped, err = explore(ctx, spec, options, false)
+		}
+		if err == nil && tape.Fingerprint(spec) != fields {
+			err = tape.Changed
+		}
+		if err != nil {
+			return v, histories, err
+		}
+		if doubt = cmp.Or(doubt, stopped); doubt == "" && !s.settles {
+			doubt = "its work never comes to an end"
+		}
+		v.Bounds, v.States = cmp.Or(v.Bounds, s.bounds()), v.States+len(s.links)
+		for harm, witness := range s.found {
+			if witness != nil && histories[harm] == nil {
+				histories[harm] = s.replay(witness)
+			}
+		}
+		if !s.ranks {
+			break // the strategy treats all rows alike
+		}
 	}
 	for _, use := range append([]strategies.Use{spec.Pattern}, spec.Defences...) {
 		doubt = cmp.Or(doubt, unexercised[use.Name])
 	}
-	v = results.Verification{Fault: string(options.Fault), Bounds: s.bounds(), States: len(s.links)}
+	v.Fault = string(options.Fault)
 	for harm, finding := range v.Properties.All() {
 		switch {
-		case s.found[harm] != nil:
-			histories[harm] = s.replay(s.found[harm])
+		case histories[harm] != nil:
 			*finding = results.Finding{Verdict: results.Broken, Story: explain.Tell(histories[harm], explain.Harm(harm))}
 		case doubt != "":
 			*finding = results.Finding{Verdict: results.Unknown, Reason: doubt}
@@ -122,21 +141,22 @@ func guard(work func() error) (doubt string, err error) {
 
 func (m *machine) build(spec strategies.Spec, options Options, merge bool) error {
 	options.Instances = min(options.Instances, maxInstances)
+	faults := options.Fault.Parts()
 	plan, err := strategies.Build(spec, strategies.Setting{
-		Keys: 1, Instances: options.Instances, CacheNodes: 1,
-		Popular: func(uint64) rows.Key { return 0 }, Rank: func(key rows.Key) uint64 { return key.ID() },
+		Keys: 1, Instances: options.Instances, CacheNodes: 1, Search: &strategies.Search{SlowCalls: slices.Contains(faults, Timeout)},
+		Popular: m.popular, Rank: m.rank,
 	})
 	if err != nil {
 		return err
 	}
 	*m = machine{
-		Options: options, row: rows.Value{}.WithSize(rowSize(spec)), instances: options.Instances,
+		Options: options, faults: faults, row: rows.Value{}.WithSize(rowSize(spec)), instances: options.Instances,
 		tree:   tree{plan: plan, roots: map[handler]*node{}, tokens: map[origin]uint32{}},
 		stores: stores{addressID: map[address]int{}, cells: []tape.Cell{{}}, cellID: map[tape.Cell]uint32{{}: 0}},
 	}
 	own := slices.ContainsFunc(plan.Stores, func(s strategies.StoreSpec) bool { return s.Kind != strategies.Server && !s.Shared }) ||
 		slices.ContainsFunc(plan.Triggers, func(t strategies.Trigger) bool { return t.Where == strategies.EachInstance })
-	if m.merged = merge && !own && options.Fault != Crash && m.instances > 1; m.merged {
+	if m.merged = merge && !own && !m.allows(Crash) && m.instances > 1; m.merged {
 		m.instances = 1
 	}
 	for _, trigger := range plan.Triggers {
@@ -150,6 +170,14 @@ func (m *machine) build(spec strategies.Spec, options Options, merge bool) error
 	return nil
 }
 
+// popular returns the row, or else one that does not exist.
+func (m *machine) popular(uint64) rows.Key {
+	m.ranks = true
+	return rows.Key(bit(m.unpopular))
+}
+
+func (m *machine) rank(key rows.Key) uint64 { return uint64(bit(key != m.popular(0))) }
+
 // rowSize is large enough for the defences that act above a threshold to act.
 func rowSize(spec strategies.Spec) int64 {
 	size := int64(1)
@@ -161,22 +189,4 @@ func rowSize(spec strategies.Spec) int64 {
 		}
 	}
 	return size
-}
-
-func (m *machine) bounds() string {
-	count := func(n int, thing string) string {
-		if n == 1 {
-			return "1 " + thing
-		}
-		return fmt.Sprintf("%d %ss", n, thing)
-	}
-	text := fmt.Sprintf("up to %s and %s updating one row on %s, from an empty and a filled cache; no ttl or timeout runs out",
-		count(m.Readers, "reader"), count(m.Writers, "writer"), count(m.Instances, "instance"))
-	if len(m.timers) > 0 {
-		text += "; each timer fires once at any moment and once at the end"
-	}
-	if m.chance {
-		text += "; a draw by chance is its lowest or its highest"
-	}
-	return text
 }

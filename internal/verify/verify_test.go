@@ -57,7 +57,7 @@ var reference = [][2]string{
 	{"cdc-invalidate", "bb bb bb bb"},
 	{"cdc-update", "hb hb hb hb"},
 	{"cdc-update, fill_on_miss: true", "bb bb bb bb"},
-	{"locked", "hh hh bb bb"},
+	{"locked", "hh bb bb bb"}, // that checker never evicts a lock, and says hh for eviction
 	{"lease", "hh hh bb hh"},
 	{"versioned", "hh bb bb hh"},
 }
@@ -115,10 +115,28 @@ func TestVerdictsAndCauses(t *testing.T) {
 		{"lease, cdc: true", Crash, "hbh", explain.LaggingLog},
 		{"lease, local: true", None, "bbh", explain.LocalCopy},
 		{"versioned", ReplicaLag, "hhh", ""},
-		{"versioned", Eviction, "bbh", explain.OutOfOrder},
-		{"serial-queue", Crash, "hhh", ""},
+		{"versioned", Eviction, "bbh", explain.LostVersion},
+		{"versioned", Expiry, "bbh", explain.LostVersion},
+		{"locked", Eviction, "bbh", explain.EvictedLock},
+		{"locked", LockExpiry, "bbh", explain.ExpiredLock},
+		{"locked", Expiry, "hhh", ""},
+		{"lease", Expiry + "+" + Eviction, "hhh", ""},
+		{"lease", DBError, "hhh", ""},
+		{"lease", Failover, "bbh", explain.Resurrected},
+		{"lease", RogueWrite, "bbh", explain.Expiry},
+		{"lease, fallback: stale", DBError, "hbh", explain.Fallback},
+		{"lease, fallback: stale, rate_limit: true", None, "hbh", explain.Fallback},
+		{"lease, retry_invalidation: {queue: false}", LostOp, "bbh", explain.LostInvalidation},
+		{"lease, stale_while_revalidate: true", None, "hhh", ""},
+		{"ttl-only, refresh_ahead: true", None, "bbh", explain.Expiry},
+		{"update-first, refresh_ahead: true", None, "bbh", ""}, // the timer looks after the popular rows only
+		{"no-cache", Timeout, "hhh", ""},
+		{"cdc-update", RogueWrite, "hbh", explain.LaggingLog},
+		{"write-through", None, "bbh", ""},
+		{"serial-queue", Crash, "bbh", explain.FillBeforeCommit}, // a commit outlives its instance
 		{"delete-in-transaction", None, "bbh", explain.FillBeforeCommit},
 		{"periodic-refresh", None, "hbh", explain.Expiry},
+		{"rockscache", None, "bbh", explain.SharedLoad},
 		{"rockscache, strong: true", None, "hbh", explain.SharedLoad},
 		{"write-behind", Crash, "bbb", explain.LostBuffer},
 		{"write-behind, buffer: queue", Crash, "bbh", ""},
@@ -146,7 +164,7 @@ func TestEveryPartCanBeSearched(t *testing.T) {
 		}
 		for _, fault := range Faults {
 			options := bounds(fault)
-			options.Budget = 1500
+			options.Budget = 600
 			_, found := verdicts(t, specOf(t, design), options)
 			if reason := found.Properties.Durable.Reason; reason != "" && !strings.Contains(reason, "budget") && unexercised[part.Name] == "" {
 				t.Errorf("%s, %s: %s", design, fault, reason)

@@ -1,0 +1,119 @@
+package explain
+
+// This file judges a copy of a value that was current when it was read or written: why did the
+// write neither remove it nor keep it out?
+
+import (
+	"slices"
+
+	"github.com/cachedrill/cachedrill/internal/history"
+	"github.com/cachedrill/cachedrill/internal/tape"
+	"github.com/cachedrill/cachedrill/rows"
+)
+
+// blameOrder completes a diagnosis that has its copy, its write, and the event at which the copy was seen.
+func blameOrder(d diagnosis) diagnosis {
+	c, w := d.copy, d.missed
+	all := w.changes()
+	// A fill without a guard lands whether or not the changes before it did.
+	unguarded := c.call != nil && c.call.Verb == tape.Set
+	for _, change := range slices.Backward(all) {
+		if change.seq < c.seq && (change.Answer.Err == 0 || unguarded) {
+			d.change = change
+			return blameRace(d)
+		}
+	}
+	tried := slices.DeleteFunc(slices.Clone(all), func(e *event) bool { return e.seq > d.seen.seq })
+	writer := w.writer()
+	switch d.open = writer != nil && !writer.ended; {
+	case len(tried) > 0:
+		failed := slices.IndexFunc(tried, func(e *event) bool { return e.Answer.Err != 0 })
+		d.cause, d.change = LostInvalidation, tried[max(failed, 0)]
+	case w.committed != nil && w.committed.Why == history.Logged:
+		d.cause = LaggingLog
+	case len(all) > 0 || w.asked() || w.first(isLateCommand) != nil:
+		d.cause, d.change = SlowInvalidation, w.first(isLateCommand)
+	case writer == nil || w.habit.seen && !w.habit.changesCache:
+		d.cause = Expiry
+	case d.open:
+		d.cause = SlowInvalidation
+	case w.habit.changesCache || w.cutShort():
+		d.cause = LostInvalidation
+	default:
+		d.cause = Expiry
+	}
+	return d
+}
+
+// blameRace judges a copy that was stored after the write's change.
+func blameRace(d diagnosis) diagnosis {
+	c, w := d.copy, d.missed
+	between := func(e *event) bool { return e.seq > d.change.seq && e.seq < w.ordered.seq }
+	conditional := c.call != nil && (c.call.Verb == tape.SetIfNewer || c.call.Verb == tape.SetIfNotOlder || c.call.Verb == tape.SetIfAbsent)
+	switch d.lock = failedLock(c.by, w.writer()); {
+	case d.lock != nil && d.lock.Why == history.Evicted:
+		d.cause = EvictedLock
+	case d.lock != nil && d.lock.Why == history.Expired:
+		d.cause = ExpiredLock
+	case d.lock != nil:
+		d.cause = LostLock
+	case conditional && d.change.Answer.Done && !d.change.Verb.Removes() && c.displaced != nil && c.displaced.seq > d.change.seq:
+		d.cause = LostVersion
+	case c.source == nil:
+		d.cause = OutOfOrder
+	case w.ordered != w.committed || !between(c.event) && !between(c.source.event):
+		d.cause = LateFill
+	case d.change.Verb == tape.Delete:
+		d.cause = FillBeforeCommit
+	default:
+		d.cause = FillAfterSet
+	}
+	return d
+}
+
+// failedLock returns the step that let two handlers work at once although both use one lock, or nil.
+func failedLock(filler, writer *trail) *event {
+	if filler == nil || writer == nil {
+		return nil
+	}
+	theirs := writer.last(isLockTry)
+	if theirs == nil {
+		return nil
+	}
+	own := filler.last(func(e *event) bool { return isLockTry(e) && e.Key == theirs.Key })
+	switch {
+	case own == nil:
+		return nil
+	case !theirs.Answer.Done:
+		return theirs
+	case !own.Answer.Done:
+		return own
+	}
+	holder, second := filler, theirs
+	if theirs.seq < own.seq {
+		holder, second = writer, own
+	}
+	if lost := holder.last(func(e *event) bool { return e.What == history.Removed && e.Key == own.Key }); lost != nil && lost.seq < second.seq {
+		return lost
+	}
+	if own.Place != theirs.Place {
+		return second
+	}
+	return nil
+}
+
+func isLockTry(e *event) bool {
+	return e.What == history.Called && e.Kind == tape.KindCommand && e.Key.Space() == rows.LockSpace && e.Verb == tape.SetIfAbsent
+}
+
+func isLateCommand(e *event) bool { return e.What == history.Delayed && e.Place != "" }
+
+// cutShort reports whether the writer died, or left its query behind.
+func (w *write) cutShort() bool {
+	return w.answered.Why == history.Crashed || w.committed != nil && w.committed.Actor.ID == 0
+}
+
+// asked reports whether the write left work to a job.
+func (w *write) asked() bool {
+	return w.first(func(e *event) bool { return schedulesJob(e) && e.Answer.Err == 0 }) != nil
+}

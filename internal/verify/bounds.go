@@ -1,0 +1,56 @@
+package verify
+
+import (
+	"fmt"
+	"slices"
+	"strings"
+
+	"github.com/cachedrill/cachedrill/internal/results"
+)
+
+// faultBounds says where a search gives a fault less room than a run does.
+var faultBounds = map[Fault]string{
+	Crash:    "one instance crashes, once",
+	Timeout:  "one cache command at a time arrives after its timeout",
+	DBError:  fmt.Sprintf("the queries of jobs fail at most %d times", mostJobErrors),
+	Failover: "one entry goes back, once",
+}
+
+// bounds lists all that a verdict of "holds" takes for granted.
+func (s *search) bounds() string {
+	m := s.machine
+	count := func(n int, thing string) string {
+		if n == 1 {
+			return "1 " + thing
+		}
+		return fmt.Sprintf("%d %ss", n, thing)
+	}
+	all := []string{
+		fmt.Sprintf("up to %s and %s updating one row on %s, from an empty and a filled cache",
+			count(m.Readers, "reader"), count(m.Writers, "writer"), count(m.Instances, "instance")),
+		"no write inserts, deletes, increments or takes",
+		"only the named fault happens, so a ttl runs out during these requests only under expiry, a lock under its holder only " +
+			"under lock-expiry, a timeout only under timeout, and the cache loses a change only under failover",
+	}
+	for _, fault := range m.faults {
+		if bound := faultBounds[fault]; bound != "" {
+			all = append(all, bound)
+		}
+	}
+	if m.redelivers {
+		all = append(all, "copies are judged once the queue and the change log have delivered, which a lasting fault can prevent")
+	}
+	if len(m.timers) > 0 {
+		all = append(all, "each timer fires once at any moment and once at the end")
+	}
+	if m.chance {
+		all = append(all, "a draw by chance is its lowest or its highest")
+	}
+	if m.plan != nil && m.plan.RetriesCutTo > 0 && slices.ContainsFunc(m.faults, func(f Fault) bool { return f == LostOp || f == Timeout || f == LostMessage }) {
+		all = append(all, fmt.Sprint("the retries from memory are cut to ", m.plan.RetriesCutTo))
+	}
+	if s.oneReader && m.Readers > 1 {
+		all = append(all, "where the other two properties are broken, durable is searched with one reader")
+	}
+	return strings.Join(all, results.BoundSeparator)
+}
