@@ -131,6 +131,12 @@ func TestACauseNeverContradictsItsStory(t *testing.T) {
 	causes := map[string]int{}
 	for range 120 * *more {
 		s, source, fault := d.Scenario()
+		// Without its times a fault acts before the measured time too, where a warm start replays only some steps.
+		if standing := regexp.MustCompile(`at: 1s, (for: \w+,? ?)?`).ReplaceAllString(source, ""); d.IntN(3) == 0 {
+			if parsed, err := scenario.Parse("standing.yaml", []byte(standing)); err == nil {
+				s, source = parsed, standing
+			}
+		}
 		stories := storiesOf(t, s, 1)
 		verdicts, err := study.Verify(context.Background(), s, verify.Options{Readers: 1, Writers: 1, Budget: 1000}, []verify.Fault{fault}, study.Options{})
 		if err != nil {
@@ -160,7 +166,7 @@ func TestTheCauseIsWhatMadeTheDifference(t *testing.T) {
 		want     explain.Cause
 		shows    string
 	}{
-		{"strategies: [double-delete]\nfaults: [{kind: lost-op, at: 0s, chance: 100%, ops: [delete]}]", explain.LostInvalidation, `second delete +cache +delete +the cache failed`},
+		{"strategies: [double-delete]\nfaults: [{kind: lost-op, chance: 100%, ops: [delete]}]", explain.LostInvalidation, `second delete +cache +delete +the cache failed`},
 		{"strategies: [{pattern: locked}]\ncache: {capacity: 20}\ndb: {read: {median: 10ms, p99: 200ms}}", explain.EvictedLock, `drops the lock +evicted`},
 		{"strategies: [{pattern: locked, lock_ttl: 20ms}]\ndb: {read: {median: 10ms, p99: 200ms}}", explain.ExpiredLock, `drops the lock +expired`},
 		{"strategies: [versioned]\ncache: {capacity: 20}\ndb: {read: {median: 10ms, p99: 200ms}}", explain.LostVersion, `drops v\d +evicted`},
