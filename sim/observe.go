@@ -164,7 +164,8 @@ func (w *world) observeCommand(t *task, place string, command *tape.Command, ans
 	if kind == tape.KindCommit || kind == tape.KindRollback || kind == tape.KindJournal {
 		key = t.message.Key
 	}
-	if !w.watches(key) || w.Watch != nil && w.routine(t, answer) {
+	unheard := t.dead && command.Verb.Reads() // its sender has long gone on without the answer
+	if unheard || !w.watches(key) || w.Watch != nil && w.routine(t, answer) {
 		return
 	}
 	step := t.step(history.Called)

@@ -98,7 +98,7 @@ func blameCopy(c *rowCopy, w *write, primary bool, seen *event) diagnosis {
 		d.cause = Resurrected
 	case wasSpared:
 		return spared
-	case c.source != nil && c.source.seq > w.ordered.seq:
+	case c.source != nil && c.source.seq > w.ordered.seq && !c.putBack(w):
 		d = blameFetch(c.source, w) // its source was old already
 		if d.copy == nil {
 			d.copy = c
@@ -113,6 +113,13 @@ func blameCopy(c *rowCopy, w *write, primary bool, seen *event) diagnosis {
 func (c *rowCopy) missed(w *write) bool {
 	meanwhile := func(e *event) bool { return e.seq > c.hidden.seq && e.seq < c.shown.seq }
 	return c.shown != nil && c.shown.seq > w.ordered.seq && (c.hidden.At <= w.done || slices.ContainsFunc(w.changes(), meanwhile))
+}
+
+// putBack reports whether a copy was read from a cache before a write's change, and stored after it.
+func (c *rowCopy) putBack(w *write) bool {
+	return c.source.copy != nil && slices.ContainsFunc(w.changes(), func(e *event) bool {
+		return e.Answer.Err == 0 && e.Place == c.Place && e.seq > c.source.seq && e.seq < c.seq
+	})
 }
 
 // changed reports whether one of a write's changes reached the cache before an event.

@@ -98,7 +98,7 @@ func (l *ledger) add(e *event, actors *cast) *trail {
 			l.spare(e, t)
 			break
 		}
-		if t.serves == nil && e.Actor.Role != history.Reader && e.Actor.Role != history.Writer {
+		if t.serves == nil && !isLateCommand(e) {
 			l.begin(e, t) // the job may never begin
 		}
 		if t.last(func(other *event) bool { return other.What == e.What && other.Place == e.Place }) == nil {

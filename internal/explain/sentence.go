@@ -89,6 +89,10 @@ func (f *finding) template() string {
 		if change == f.missed.fate {
 			return "{changer} committed an older value over {new}, which {writer} had acknowledged."
 		}
+	case LateFill:
+		if f.fetch.copy != nil {
+			return "{filler} read {old} from {source} before the {change} by {changer}, and put it back afterwards."
+		}
 	case LostInvalidation:
 		return f.lostInvalidation()
 	case SlowInvalidation:

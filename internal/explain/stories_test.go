@@ -40,7 +40,7 @@ const (
 
 var rules = map[explain.Cause]rule{
 	explain.LateFill:         {shows: change + later + fill},
-	explain.FillBeforeCommit: {shows: `\|delete\|` + later + commit, scenario: "delete|spring|serial-queue|granularity|hot_set"},
+	explain.FillBeforeCommit: {shows: `\|delete\|` + later + commit, scenario: "delete|spring|serial-queue|granularity|hot_set|retry_invalidation"},
 	explain.FillAfterSet:     {shows: `\|set[^|]*\|` + later + commit, scenario: "update-first|write-through|write-behind"},
 	explain.EvictedLock:      {shows: `lock\|granted` + later + `drops the lock\|evicted` + later + `lock\|granted`, scenario: "locked" + later + "(capacity|eviction)"},
 	explain.ExpiredLock:      {shows: `lock\|granted` + later + `drops the lock\|expired` + later + `lock\|granted`, scenario: "locked"},
