@@ -16,5 +16,6 @@ func (f *broadcastLoss) Inject(target Target, o *Occurrence) {
 	target.Conditions().BroadcastLoss.set(o, float64(f.Chance))
 }
 
-// addTo adds nothing: what a lost broadcast leaves behind is in an instance's memory, and a summary is of the stores.
-func (*broadcastLoss) addTo(*Summary) {}
+func (f *broadcastLoss) addTo(sum *Summary) {
+	sum.LostBroadcasts = either(sum.LostBroadcasts, float64(f.Chance))
+}

@@ -119,6 +119,14 @@ func (c *Chance) Strikes(draw func() float64) bool {
 	return false
 }
 
+// Total returns the chance that any of the faults strikes.
+func (c *Chance) Total() (chance float64) {
+	for _, s := range c.settings {
+		chance = either(chance, s.value)
+	}
+	return chance
+}
+
 // Latest is a number that the most recent fault decides.
 type Latest struct{ condition[int] }
 

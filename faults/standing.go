@@ -16,6 +16,7 @@ type continuous interface{ addTo(*Summary) }
 type Summary struct {
 	LostGets, LostSets, LostDeletes float64 // the chance for each cache command
 	SomeNodes                       bool    // a loss is limited to some of the cache nodes
+	LostBroadcasts                  float64 // the chance for each message and receiver
 	ReadErrors, WriteErrors         float64 // the chance for each query
 	CacheSlow, DBSlow               float64 // factors
 	ReplicaLag, ChangeLag           time.Duration
@@ -43,6 +44,15 @@ func Summarise(all []Fault) Summary {
 		}
 	}
 	return sum
+}
+
+// Lost returns the highest chance that a command which changes the cache is lost.
+func (s Summary) Lost() float64 { return max(s.LostSets, s.LostDeletes) }
+
+// Recurs reports whether the fault acts again and again, rather than setting a condition once.
+func (f Fault) Recurs() bool {
+	_, writes := f.Options.(*rogueWrite)
+	return writes || f.Every != nil
 }
 
 // either returns the chance that at least one of two independent things happens.

@@ -29,12 +29,18 @@ type window struct {
 	trips       [windowSize]int64 // by place in lookups
 }
 
-// play runs until the generator's last arrival is under way.
-func (w *world) play(generator *workload.Generator) {
+// play runs until the last arrival before an instant is under way.
+func (w *world) play(end time.Duration) {
 	buffer := make([]workload.Arrival, arrivalBatch)
-	for count := generator.Fill(buffer); count > 0; count = generator.Fill(buffer) {
+	for count := w.generator.FillBefore(buffer, end); count > 0; count = w.generator.FillBefore(buffer, end) {
 		w.playArrivals(buffer[:count])
 	}
+}
+
+// playUntil runs all that comes before an instant.
+func (w *world) playUntil(end time.Duration) {
+	w.play(end)
+	w.runUntil(max(w.now, end-1))
 }
 
 func (w *world) playArrivals(arrivals []workload.Arrival) {

@@ -93,7 +93,7 @@ func (c *cluster) serve(t *task) {
 		commands = 0
 	}
 	answer, done := t.Record(), c.w.now
-	switch fate := n.fate(t.Call.Verb); {
+	switch fate := n.fate(t, t.Call.Verb); {
 	case fate == ignored:
 		answer.Err, done = tape.ErrCache, never
 	case fate == refused:
@@ -115,7 +115,7 @@ func (c *cluster) serveMany(t *task) {
 	items := eachItem(&t.Call, func(command *tape.Command, answer *tape.Answer) {
 		n := c.nodeFor(t, command.Key)
 		if n.tripMark != c.tripMark {
-			n.tripMark, n.shared = c.tripMark, sharedTrip{fate: n.fate(command.Verb)}
+			n.tripMark, n.shared = c.tripMark, sharedTrip{fate: n.fate(t, command.Verb)}
 			nodes = append(nodes, n)
 		}
 		if answer.Err = tape.ErrCache; n.shared.fate == served {

@@ -27,9 +27,12 @@ type Config struct {
 	Progress func(share float64)
 	// Observe, if set, is told every step. It changes no figure.
 	Observe func(history.Step)
+	// Restart, if set, is called when a warm start begins again with a longer past. What Observe has been told is void.
+	Restart func()
 	// Watch, if set, narrows what Observe is told, so that the rest of the run keeps its speed.
 	Watch *history.Watch
 
-	outside  Outside // the real stores of a live run
-	remember bool    // the truth forgets nothing, so that tests can see that forgetting changes nothing
+	outside    Outside // the real stores of a live run
+	remember   bool    // the truth forgets nothing, so that tests can see that forgetting changes nothing
+	alwaysDraw bool    // see warm.Service
 }

@@ -30,6 +30,7 @@ type server struct {
 	waiting     flat.Queue[uint32]
 	waitingPeak int
 	busyTime    time.Duration // summed over its connections, up to `counted`
+	busyBefore  time.Duration // in the seconds that have been sampled
 	counted     time.Duration
 	down        *faults.Hold
 	slow        *faults.Factor
@@ -152,6 +153,15 @@ func (s *server) count(now time.Duration) {
 	s.counted = now
 }
 
+// busiest returns the most time that any server's connections have been busy for, in all.
+func (d *database) busiest() (most time.Duration) {
+	for _, s := range d.servers {
+		s.count(d.w.now)
+		most = max(most, s.busyBefore+s.busyTime)
+	}
+	return most
+}
+
 // connect starts a query that has got its connection.
 func (d *database) connect(id uint32) {
 	q := d.queries.At(id)
@@ -201,11 +211,12 @@ func (d *database) endAfter(id uint32, span time.Duration) {
 
 func (d *database) end(id uint32) {
 	w, q := d.w, d.queries.At(id)
+	// A drawn history has left out the queries that fail.
 	errors := &w.conditions.ReadErrors
 	if writes(q.kind) {
 		errors = &w.conditions.WriteErrors
 	}
-	if errors.On() && !q.foreign && !q.failed && q.kind != tape.KindBegin {
+	if errors.On() && !w.replaying && !q.foreign && !q.failed && q.kind != tape.KindBegin {
 		q.failed = errors.Strikes(w.faultRand.Float)
 	}
 	if w.live != nil && writes(q.kind) {

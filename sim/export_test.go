@@ -19,15 +19,22 @@ func Remembering(config Config) Config {
 	return config
 }
 
+// AlwaysDrawing returns the run with the warm start that a large service would get.
+func AlwaysDrawing(config Config) Config {
+	config.alwaysDraw = true
+	return config
+}
+
 // Remembered runs to the end of the measured time, and returns how many rows and writes the truth then holds.
 func Remembered(config Config) (int, error) {
-	w, err := newWorld(context.Background(), config)
-	if err == nil {
-		err = w.start()
-	}
+	plan, err := planStart(context.Background(), config)
 	if err != nil {
 		return 0, err
 	}
-	w.play(w.generator)
+	w, err := start(context.Background(), config, plan)
+	if err != nil {
+		return 0, err
+	}
+	w.play(never)
 	return w.truth.Tracked(), nil
 }

@@ -18,25 +18,64 @@ type target struct {
 	bands map[int][]workload.Band
 }
 
+// hasPast reports whether a fault acts before 0s.
+func (w *world) hasPast(fault faults.Fault) bool { return fault.Standing() && w.past > 0 }
+
+// scheduleFaults schedules what begins at 0s or later.
 func (w *world) scheduleFaults() {
 	for i, fault := range w.Faults {
-		// Each fault draws for itself, so that adding another changes nothing in it.
-		tg := &target{w: w, rand: w.source("fault %s at %d", fault.Kind, fault.From()), bands: map[int][]workload.Band{}}
-		var start func()
-		start = func() {
-			occurrence := fault.Start(tg, &w.effects[i])
-			w.standing = append(w.standing, occurrence)
-			if fault.For != nil || fault.Instant() {
-				w.at(w.now+orZero(fault.For), func() {
-					occurrence.End()
-					w.standing = slices.DeleteFunc(w.standing, func(o *faults.Occurrence) bool { return o == occurrence })
-				})
-			}
-			if fault.Every != nil {
-				tg.After(*fault.Every, start)
-			}
+		if !w.hasPast(fault) || fault.Every != nil {
+			w.scheduleFault(i, fault.From(), w.Duration)
 		}
-		w.at(fault.From(), start)
+	}
+}
+
+// startStandingFaults starts the chosen standing faults now. One that repeats keeps its beat, with an occurrence due at 0s.
+func (w *world) startStandingFaults(chosen func(faults.Fault) bool) {
+	for i, fault := range w.Faults {
+		switch {
+		case !w.hasPast(fault) || !chosen(fault):
+		case fault.Every != nil:
+			w.scheduleFault(i, nextMultiple(w.now+1-max(orZero(fault.For), 1), *fault.Every), 0)
+		default:
+			w.inject(i, w.newTarget(fault, w.now), 0)
+		}
+	}
+}
+
+// scheduleFault schedules a fault's occurrences from one instant until before another. The first may be under way already.
+func (w *world) scheduleFault(i int, from, until time.Duration) {
+	fault := w.Faults[i]
+	tg := w.newTarget(fault, from)
+	var schedule func(at time.Duration)
+	schedule = func(at time.Duration) {
+		if at >= until {
+			return
+		}
+		w.at(max(at, w.now), func() {
+			if w.inject(i, tg, at); fault.Every != nil {
+				schedule(at + *fault.Every)
+			}
+		})
+	}
+	schedule(from)
+}
+
+// newTarget gives each fault draws of its own, so that adding another changes nothing in it.
+func (w *world) newTarget(fault faults.Fault, from time.Duration) *target {
+	return &target{w: w, rand: w.source("fault %s at %d", fault.Kind, from), bands: map[int][]workload.Band{}}
+}
+
+// inject starts one occurrence of a fault, whose `for` counts from an instant.
+func (w *world) inject(i int, tg *target, from time.Duration) {
+	fault := w.Faults[i]
+	occurrence := fault.Start(tg, &w.effects[i])
+	w.active = append(w.active, occurrence)
+	if fault.For != nil || fault.Instant() {
+		w.at(from+orZero(fault.For), func() {
+			occurrence.End()
+			w.active = slices.DeleteFunc(w.active, func(o *faults.Occurrence) bool { return o == occurrence })
+		})
 	}
 }
 
@@ -118,7 +157,12 @@ func (tg *target) Tamper(name string, popular, vanish bool) {
 	if popular {
 		rank = tg.popularRank(tg.bandsOf(data), rank)
 	}
-	write := w.truth.Begin(w.population.Key(data, rank), op, w.kinds[data].lane, w.now)
+	w.writeAside(w.population.KeysAt(data, w.now)(rank), op)
+}
+
+// writeAside changes a row in the database behind the service's back.
+func (w *world) writeAside(key rows.Key, op rows.Op) {
+	write := w.truth.Begin(key, op, w.kinds[key.Data()].lane, w.now)
 	w.commitAside(write, func() {
 		w.observeRogue(write)
 		w.truth.Answer(&measure.Tally{}, write.Value.Version, w.now, true)

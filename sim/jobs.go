@@ -28,6 +28,7 @@ type job struct {
 	parent   uint32 // the token of whoever asked for it
 	channel  channel
 	attempts uint8
+	forRead  bool  // a read started it, or a job that a read started
 	first    bool  // it has its row's turn in the change log
 	depth    int32 // of jobs that started each other without time passing
 }
@@ -129,6 +130,7 @@ func (m *mail) tellOthers(t *task) {
 func (m *mail) send(from *task, via channel, to *instance, at time.Duration) {
 	t := m.w.newJob(from.kind, &from.kind.Jobs[from.Call.Target], from.Call.Message(), via, to, at)
 	t.lane, t.job.parent = from.lane, from.Caller.Token
+	t.job.forRead = from.isJob && from.job.forRead || !from.isJob && from.op == rows.Read
 	if t.message.Value != (rows.Value{}) {
 		t.since = from.since
 		m.w.truth.Hold(t.message.Value.Version)

@@ -99,7 +99,7 @@ func (l *live) send(x *exchange, n *node, command tape.Command, costs bool, answ
 	refuseBlocks(command.Key)
 	commands := int64(0)
 	if c := &l.w.cache; n.tripMark != c.tripMark {
-		if n.tripMark, n.shared = c.tripMark, (sharedTrip{fate: n.fate(command.Verb)}); costs {
+		if n.tripMark, n.shared = c.tripMark, (sharedTrip{fate: n.fate(x.carrier, command.Verb)}); costs {
 			commands = 1
 		}
 	}

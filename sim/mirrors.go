@@ -124,7 +124,7 @@ type saved struct {
 	copies []measure.Copy
 }
 
-// startSaving makes the nodes save themselves now and then once each period.
+// startSaving makes the nodes save themselves now, and then at each multiple of the period.
 func (c *cluster) startSaving() {
 	period := c.Persistence.Snapshot + c.Persistence.Log
 	if period == 0 || c.w.now >= c.w.Duration {
@@ -140,7 +140,8 @@ func (c *cluster) startSaving() {
 			}
 		}
 	}
-	c.w.at(c.w.now+max(period, time.Millisecond), c.startSaving)
+	period = max(period, time.Millisecond)
+	c.w.at(nextMultiple(c.w.now+1, period), c.startSaving)
 }
 
 func (n *node) save() {

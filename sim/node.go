@@ -62,8 +62,8 @@ const backlogLimit = time.Second
 
 func (n *node) overwhelmed() bool { return n.linkFree > n.w.now+n.w.cache.timeout+backlogLimit }
 
-func (n *node) fate(verb tape.Verb) fate {
-	w, c := n.w, &n.conditions
+func (n *node) fate(t *task, verb tape.Verb) fate {
+	c := &n.conditions
 	if n.overwhelmed() {
 		return ignored
 	}
@@ -79,7 +79,7 @@ func (n *node) fate(verb tape.Verb) fate {
 	switch {
 	case c.Partitioned.Bites():
 		return ignored
-	case c.Crashed.Bites() || lost.Strikes(w.faultRand.Float):
+	case c.Crashed.Bites() || t.loses(verb, lost):
 		return refused
 	default:
 		return served

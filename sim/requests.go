@@ -21,9 +21,10 @@ type request struct {
 	lane     uint16
 	op       rows.Op
 	attempt  uint8
-	readBack bool // the client then reads the row
-	looping  bool // the client then thinks, and asks again
-	part     bool // it is one key of the batch
+	unlucky  uint8 // in a drawn history, a bit for each of its coming commands that may be lost
+	readBack bool  // the client then reads the row
+	looping  bool  // the client then thinks, and asks again
+	part     bool  // it is one key of the batch
 }
 
 // arrive starts the request that the first of the arrivals begins.
@@ -33,8 +34,12 @@ func (w *world) arrive(arrivals []workload.Arrival, looping bool) {
 		w.expireRow(a.Key)
 		return
 	}
+	if a.Marks&workload.Rogue != 0 {
+		w.writeAside(a.Key, a.Op)
+		return
+	}
 	t := w.newRequest(a.Key, a.Op, a.Stream, routeOf(a), w.meter.Tally(int(a.Stream)), w.now)
-	t.readBack, t.looping = a.Marks&workload.ReadBack != 0, looping
+	t.readBack, t.looping, t.unlucky = a.Marks&workload.ReadBack != 0, looping, uint8(a.Marks/workload.FirstLost)
 	if a.More > 0 {
 		t.batch = newBatch(arrivals[:a.More+1])
 	}
@@ -141,7 +146,7 @@ func (t *task) answer(value rows.Value, err error) {
 		return
 	}
 	failed := err != nil && (t.op == rows.Read || !errors.Is(err, tape.ErrSoldOut))
-	retries := failed && !t.part && int(t.attempt) < w.System.App.Retries
+	retries := failed && !t.part && int(t.attempt) < t.mostRetries()
 	w.observeAnswer(t, value, err, !retries)
 	var verdict measure.Verdict
 	switch {
@@ -163,6 +168,15 @@ func (t *task) answer(value rows.Value, err error) {
 		t.tally.FailReads(1)
 	}
 	t.close(failed, verdict.Flawed(), err == nil)
+}
+
+// mostRetries is the scenario's, but for an insert before 0s. That is tried until it succeeds, or the
+// table would have lost rows for as long as writes have been failing.
+func (t *task) mostRetries() int {
+	if t.op == rows.Insert && t.now < 0 {
+		return max(t.w.System.App.Retries, maxDoublings)
+	}
+	return t.w.System.App.Retries
 }
 
 // close counts the request, and lets its client go on.

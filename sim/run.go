@@ -10,12 +10,13 @@ import (
 	"github.com/cachedrill/cachedrill/internal/measure"
 	"github.com/cachedrill/cachedrill/internal/tape"
 	"github.com/cachedrill/cachedrill/internal/watchdog"
+	"github.com/cachedrill/cachedrill/sim/warm"
 )
 
 // interrupted is the panic that unwinds a run whose context is done, or whose real stores have failed.
 type interrupted struct{ err error }
 
-// ErrTooLarge is the error of a run that would need too much memory.
+// ErrTooLarge is the error of a run that would need too much memory or time.
 var ErrTooLarge = errors.New("too large to simulate")
 
 // stuckAfter is how long on the wall clock a run may go without progress.
@@ -23,7 +24,15 @@ var stuckAfter = 20 * time.Second
 
 // Run simulates one strategy under one seed.
 func Run(ctx context.Context, config Config) (*measure.Result, error) {
-	return watchdog.Do(ctx, stuckAfter, func(ctx context.Context) (*measure.Result, error) { return run(ctx, config) })
+	return guard(ctx, func(ctx context.Context) (*measure.Result, error) { return run(ctx, config) })
+}
+
+// guard runs a strategy's code under the watchdog.
+func guard[T any](ctx context.Context, do func(context.Context) (T, error)) (T, error) {
+	return watchdog.Do(ctx, stuckAfter, func(ctx context.Context) (result T, err error) {
+		defer catch(&err)
+		return do(ctx)
+	})
 }
 
 // checkIn unwinds a run that was interrupted, and shows the watchdog that this one is alive.
@@ -33,37 +42,42 @@ func (w *world) checkIn() {
 	}
 }
 
+// catch turns the panic that ended a run into its error.
+func catch(err *error) {
+	switch cause := recover().(type) {
+	case nil:
+	case interrupted:
+		*err = cause.err
+	case tape.Misuse:
+		*err = cause
+	default:
+		*err = fmt.Errorf("it panicked: %v\n%s", cause, debug.Stack())
+	}
+}
+
 func run(ctx context.Context, config Config) (result *measure.Result, err error) {
-	defer func() {
-		switch cause := recover().(type) {
-		case nil:
-		case interrupted:
-			err = cause.err
-		case tape.Misuse:
-			err = cause
-		default:
-			err = fmt.Errorf("it panicked: %v\n%s", cause, debug.Stack())
-		}
-	}()
+	defer catch(&err)
 	if config.System.Cache.Start == "warm" {
 		if config.Streams, err = paceClients(ctx, config); err != nil {
 			return nil, err
 		}
 	}
-	return simulate(ctx, config)
-}
-
-func simulate(ctx context.Context, config Config) (*measure.Result, error) {
-	fields := tape.Fingerprint(config.Strategy)
-	w, err := newWorld(ctx, config)
+	plan, err := planStart(ctx, config)
 	if err != nil {
 		return nil, err
 	}
-	if err := w.start(); err != nil {
+	return simulate(ctx, config, plan)
+}
+
+// simulate performs a run. The plan is that of its warm start, if it has one.
+func simulate(ctx context.Context, config Config, plan *warm.Plan) (*measure.Result, error) {
+	fields := tape.Fingerprint(config.Strategy)
+	w, err := start(ctx, config, plan)
+	if err != nil {
 		return nil, err
 	}
 	if config.outside == nil {
-		w.play(w.generator)
+		w.play(never)
 	} else if err := w.playLive(); err != nil {
 		return nil, err
 	}
@@ -93,7 +107,7 @@ const (
 func (w *world) drain() error {
 	w.runWhile(func() bool { return w.clientsWait() && w.now < w.Duration+stuckDrain })
 	lifted := w.now + faultyDrain
-	w.runWhile(func() bool { return w.busy() && (len(w.standing) == 0 || w.now < lifted) })
+	w.runWhile(func() bool { return w.busy() && (len(w.active) == 0 || w.now < lifted) })
 	for _, n := range w.cache.nodes {
 		n.save()
 		n.saved = nil
@@ -101,7 +115,7 @@ func (w *world) drain() error {
 	w.eachStore((*store).leave)
 	w.truth.StopWatchingCopies()
 	w.observeEnd()
-	for _, occurrence := range w.standing {
+	for _, occurrence := range w.active {
 		occurrence.End()
 	}
 	w.runWhile(w.busy)

@@ -2,10 +2,12 @@ package sim
 
 import (
 	"cmp"
+	"context"
 	"runtime/debug"
 	"slices"
 	"time"
 
+	"github.com/cachedrill/cachedrill/faults"
 	"github.com/cachedrill/cachedrill/internal/flat"
 	"github.com/cachedrill/cachedrill/internal/tape"
 	"github.com/cachedrill/cachedrill/rows"
@@ -15,37 +17,83 @@ import (
 	"github.com/cachedrill/cachedrill/workload"
 )
 
-// start brings the world to the beginning of the warm-up, with all that is to come in the calendar.
-func (w *world) start() error {
-	w.calm = w.calmUntil()
-	w.generator = w.population.Generator(-w.Warmup, w.Duration)
-	if w.cache.Start == "warm" {
-		if err := w.startWarm(); err != nil {
-			return err
+// start returns a world that has been through its warm start, if it has one, with all that is to come in the calendar.
+func start(ctx context.Context, config Config, plan *warm.Plan) (*world, error) {
+	for {
+		past := config.Warmup
+		if plan != nil {
+			if err := checkSize(plan, config.Warmup); err != nil {
+				return nil, err
+			}
+			past = plan.Simulated
 		}
-	} else {
-		w.startClock(-w.Warmup)
-		w.reserve(w.expectedEntries())
-		for _, k := range w.kinds {
-			w.setUp(k)
+		w, err := newWorld(ctx, config, past)
+		if err != nil {
+			return nil, err
 		}
-		if w.cache.Start == "preloaded" {
-			w.preload()
+		if plan == nil {
+			w.startEmpty()
+			return w, nil
 		}
-		w.startTicking(false)
+		if w.startWarm(plan) {
+			return w, nil
+		}
+		if config.Restart != nil {
+			config.Restart()
+		}
 	}
+}
+
+// startEmpty begins a cold or a preloaded run.
+func (w *world) startEmpty() {
+	w.generator = w.population.Generator(-w.past, w.Duration)
+	w.progress = progress{report: w.Progress, past: w.past.Seconds(), measured: w.Duration.Seconds()}
+	w.startClock(-w.past)
+	w.reserve(w.expectedEntries())
+	for _, k := range w.kinds {
+		w.setUp(k)
+	}
+	if w.cache.Start == "preloaded" {
+		w.preload()
+	}
+	for _, k := range w.kinds {
+		w.startTimers(k, false)
+	}
+	w.startTraffic(func(faults.Fault) bool { return true })
+}
+
+// startWarm reports whether the run may go on. If not, its plan has been made longer.
+func (w *world) startWarm(plan *warm.Plan) bool {
+	w.generator = w.population.WarmGenerator(-w.past, w.Duration)
+	w.progress = progress{report: w.Progress, drawn: drawnWork * plan.History.Requests, past: plan.Requests(), measured: w.measuredRequests()}
+	w.replayHistory(plan)
+	w.startTraffic(faults.Fault.Recurs)
+	return w.simulatePast(plan)
+}
+
+// startTraffic schedules all that goes with full traffic, and starts the chosen ones of the standing faults.
+func (w *world) startTraffic(chosen func(faults.Fault) bool) {
+	w.calm, w.sampled = w.calmUntil(), w.now
+	w.at(nextMultiple(w.now, sweepEvery), w.tick)
+	w.cache.checkHealth()
+	firstSave := time.Duration(0)
+	if faults.Summarise(w.Faults).Periods != nil {
+		firstSave = w.now // a node may crash before 0s
+	}
+	w.at(firstSave, w.cache.startSaving)
+	w.db.expectForeign()
+	w.startStandingFaults(chosen)
 	// A fault at 0 comes after the first measured second has begun.
 	w.at(max(w.now, -1), w.scheduleFaults)
 	w.startClients()
-	return nil
 }
 
-func (w *world) startTicking(steady bool) {
-	w.sampled = w.now
-	w.at(w.now-w.now%sweepEvery, w.tick)
-	w.cache.checkHealth()
-	w.startTimers(steady)
-	w.db.expectForeign()
+// nextMultiple returns the first multiple of a period that is not before an instant.
+func nextMultiple(at, period time.Duration) time.Duration {
+	if at > 0 {
+		at += period - 1
+	}
+	return at - at%period
 }
 
 // expectedEntries guesses how many entries a cache that starts empty will come to hold.

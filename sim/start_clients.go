@@ -9,6 +9,7 @@ import (
 	"slices"
 	"time"
 
+	"github.com/cachedrill/cachedrill/faults"
 	"github.com/cachedrill/cachedrill/internal/measure"
 	"github.com/cachedrill/cachedrill/workload"
 )
@@ -18,8 +19,8 @@ import (
 func (w *world) startClients() {
 	for i, s := range w.streams {
 		from, pause := s.from, 0.0
-		if s.At == nil {
-			from = -w.Warmup
+		if w.generator.HasPast(i) {
+			from = -w.past
 		}
 		if s.Think != nil {
 			pause = math.Floor(s.Think.Mean())
@@ -46,11 +47,12 @@ const (
 func paceClients(ctx context.Context, config Config) ([]workload.Stream, error) {
 	streams, trial := slices.Clone(config.Streams), config
 	trial.Warmup, trial.Duration, trial.System.Cache.Start = 0, trialLength, "cold"
-	trial.Streams, trial.Faults, trial.Scopes = nil, nil, nil
-	trial.Progress, trial.Observe, trial.Watch, trial.outside = nil, nil, nil, nil
+	trial.Streams, trial.Scopes = nil, nil
+	trial.Faults = slices.DeleteFunc(slices.Clone(config.Faults), func(f faults.Fault) bool { return !f.Standing() || f.Recurs() })
+	trial.Progress, trial.Observe, trial.Restart, trial.Watch, trial.outside = nil, nil, nil, nil, nil
 	var loops []int // for each scope, its stream
 	for i, s := range streams {
-		if !s.Established() {
+		if !s.Warms() {
 			continue
 		}
 		if s.Clients > 0 {
@@ -61,7 +63,14 @@ func paceClients(ctx context.Context, config Config) ([]workload.Stream, error) 
 		trial.Streams = append(trial.Streams, s)
 	}
 	for round, settled := 0, len(loops) == 0; round < mostTrials && !settled; round++ {
-		result, err := simulate(ctx, trial)
+		plan, err := planStart(ctx, trial)
+		if err != nil {
+			return nil, err
+		}
+		if plan != nil {
+			plan = plan.Brief()
+		}
+		result, err := simulate(ctx, trial, plan)
 		if err != nil {
 			return nil, err
 		}

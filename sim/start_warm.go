@@ -1,186 +1,185 @@
 package sim
 
+// This file carries out the plan of a warm start.
+
 import (
-	"cmp"
 	"fmt"
 	"slices"
 	"time"
 
-	"github.com/cachedrill/cachedrill/internal/random"
+	"github.com/cachedrill/cachedrill/faults"
+	"github.com/cachedrill/cachedrill/internal/measure"
+	"github.com/cachedrill/cachedrill/internal/tape"
+	"github.com/cachedrill/cachedrill/rows"
 	"github.com/cachedrill/cachedrill/sim/warm"
 	"github.com/cachedrill/cachedrill/strategies"
+	"github.com/cachedrill/cachedrill/units"
 	"github.com/cachedrill/cachedrill/workload"
 )
 
-// A warm start's settling is simulated in full, so it has a budget, in requests beyond the run's own.
-const (
-	settleBudget  = 10e6
-	leastSettling = 2 * time.Second
-)
+const longestLead = 90 * 24 * time.Hour
 
-// startWarm replays a thinned history of each cached row through the strategy's own code, and
-// then lets queues, local tiers and timers settle under the full traffic.
-func (w *world) startWarm() error {
-	plan, err := w.planHistory()
-	if err != nil {
-		return err
+// replayHistory runs the drawn history through the strategy's own code, up to where the simulated past begins.
+func (w *world) replayHistory(plan *warm.Plan) {
+	end := -w.past
+	arrivals := plan.History.Arrivals(end, w.checkIn)
+	first, lead := end, time.Duration(0)
+	if len(arrivals) > 0 {
+		first = arrivals[0].At
 	}
-	if plan.Entries > strategies.MaxHeldRows {
-		return fmt.Errorf("%w: a warm cache would hold %.0f million entries, and the limit is 50 million; "+
-			"give cache.capacity, a shorter ttl or start: cold", ErrTooLarge, plan.Entries/1e6)
+	for _, d := range plan.Data() {
+		// Whatever a strategy loads when it starts must have expired by the time of the history.
+		_, lifetime := d.Longest()
+		lead = max(lead, min(2*min(lifetime, never/4), longestLead)+d.Timer)
 	}
-	w.warnOfWhatTheHistoryLacks()
-	settling := w.settling(plan)
-	settleFrom := -w.Warmup - settling
-	w.startClock(settleFrom - plan.Length)
-	w.reserve(plan.Entries)
-	for _, k := range w.kinds {
-		if k.Fills {
+	w.startClock(first - lead)
+	w.reserve(plan.History.Entries)
+	w.startStandingFaults(func(f faults.Fault) bool { return !f.Recurs() })
+	for i, k := range w.kinds {
+		if d := plan.Data()[i]; !d.Preloads {
 			w.setUp(k)
+			w.at(end-d.Timer, func() { w.startTimers(k, true) })
 		}
 	}
 	w.replaying = true
 	played := 0
-	for batch := range slices.Chunk(plan.Arrivals(settleFrom, w.checkIn), arrivalBatch) {
+	for batch := range slices.Chunk(arrivals, arrivalBatch) {
 		w.playArrivals(batch)
-		if played++; played%16 == 0 {
+		if played += len(batch); played%(16*arrivalBatch) == 0 {
 			w.forget()
+			w.progress.history(float64(played) / float64(len(arrivals)))
 		}
 	}
-	w.runUntil(settleFrom)
+	w.runUntil(end)
 	w.replaying = false
-	freeMemoryBefore(plan.Entries) // the history has been played
-	w.eachStore(func(s *store) {
-		if s.node == nil || w.cache.Expiry == "active" {
-			s.purge()
-		}
-	})
-	for _, k := range w.kinds {
-		if !k.Fills {
+	freeMemoryBefore(plan.History.Entries) // the history has been played
+	for _, tb := range w.tables {
+		tb.purge()
+	}
+	for i, k := range w.kinds {
+		if plan.Data()[i].Preloads {
 			w.setUp(k)
+			w.startTimers(k, true)
 		}
 	}
-	w.startTicking(true)
-	w.scatterTiers(settling)
-	w.scatterBlocks(settling)
-	w.readFavourites(settleFrom)
-	w.play(w.population.Steady(settleFrom, -w.Warmup))
-	return nil
 }
 
-func (w *world) warnOfWhatTheHistoryLacks() {
-	for _, s := range w.Streams {
-		if w.Warmup == 0 && s.Established() && s.Trace == nil && (s.Mix.Delete > 0 || s.Drift != nil) {
-			w.warn("A warm start knows nothing of deletes and drift, so the run may begin with more hits than it settles at. A warmup of a ttl or more lets them take effect.")
-		}
+// loses reports whether the faults that lose commands take one of the task's. For the requests of a drawn
+// history that is mostly decided already.
+func (t *task) loses(verb tape.Verb, lost *faults.Chance) bool {
+	w := t.w
+	if !w.replaying || t.isJob && !t.job.forRead {
+		return lost.Strikes(w.faultRand.Float)
 	}
+	if verb.Reads() {
+		return false
+	}
+	marked := t.unlucky&1 != 0
+	t.unlucky >>= 1
+	w.replayedCommands++
+	return marked && w.faultRand.Float()*w.drawnLoss < lost.Total()
+}
+
+// simulatePast plays full traffic up to the warm-up, and reports whether the run may go on from there.
+// If not, the plan has been made longer.
+func (w *world) simulatePast(plan *warm.Plan) bool {
+	w.scatterExpiries(plan)
+	w.readFavourites()
+	end := -w.Warmup
+	if w.outside == nil {
+		end = 0 // nothing sets the warm-up apart
+	}
+	var half [warm.Slices]warm.Slice
+	length := (w.past + end) / (2 * warm.Slices)
+	w.playUntil(end - warm.Slices*length)
+	for i := range half {
+		half[i] = w.playSlice(length)
+	}
+	settled, extended := plan.Review(half)
+	if !settled && !extended {
+		w.warn(fmt.Sprintf("The service was still changing after a simulated past of %s, or was overloaded throughout it, so it may have no steady state. "+
+			"A longer warmup shows where it is heading.", units.FormatDuration(w.past)))
+	}
+	if plan.Endless != "" {
+		w.warn("The cache never stops growing, since nothing removes " + plan.Endless + ". Its memory figures are those of a service that has just started.")
+	}
+	return !extended
+}
+
+func (w *world) playSlice(length time.Duration) warm.Slice {
+	before, busy := w.meter.Unmeasured(), w.db.busiest()
+	w.playUntil(w.now + 1 + length)
+	after := w.meter.Unmeasured()
+	grown := func(count func(measure.Totals) int64) float64 { return float64(count(after) - count(before)) }
+	slice := warm.Slice{
+		Reads:  grown(func(t measure.Totals) int64 { return t.Reads }),
+		Hits:   grown(func(t measure.Totals) int64 { return t.Hits }),
+		Failed: grown(func(t measure.Totals) int64 { return t.Failed }),
+		Stale:  grown(func(t measure.Totals) int64 { return t.Stale }),
+		DBBusy: float64(w.db.busiest()-busy) / float64(max(length, 1)) / float64(w.db.Connections),
+	}
+	w.eachStore(func(s *store) { slice.Entries += float64(s.entries.Len()) })
+	return slice
 }
 
 // mostFavourites bounds the reads of readFavourites, which come within one second.
 const mostFavourites = 1000
 
 // readFavourites reads once each row that an attack takes for popular, in case no other stream does.
-func (w *world) readFavourites(from time.Duration) {
+func (w *world) readFavourites() {
 	for i, s := range w.Streams {
 		data := w.dataIndex(s.Data)
 		count := min(s.Favourites(), uint64(w.Data[data].Keys), mostFavourites)
 		for rank := range count {
-			w.at(max(from, -w.Warmup-leastSettling)+time.Duration(rank)*time.Second/time.Duration(count), func() {
+			w.at(max(w.now, -w.Warmup-warm.LeastSimulated)+time.Duration(rank)*time.Second/time.Duration(count), func() {
 				w.arrive([]workload.Arrival{{At: w.now, Key: w.population.Key(data, rank), Stream: uint16(i)}}, false)
 			})
 		}
 	}
 }
 
-func (w *world) settling(plan *warm.Plan) time.Duration {
-	wanted := max(leastSettling, plan.Settling, plan.Turnover/10)
-	if w.cache.Eviction != "lru" || w.cache.Expiry == "lazy" {
-		// The history is drawn for LRU and has no dead entries, so the real policy needs time to reshape it.
-		wanted = max(wanted, 4*plan.Turnover)
-	}
-	rate, own := 0.0, 0.0
-	for _, s := range w.Streams {
-		own += s.Requests(w.Warmup, w.Duration)
-	}
-	for _, k := range w.kinds {
-		for _, band := range w.population.Bands(k.index) {
-			rate += float64(band.Ranks) * (band.Reads + band.Updates)
-		}
-		if k.Caches && w.population.Slides(k.index) {
-			wanted = max(wanted, min(k.TTL, cmp.Or(plan.Turnover, never)))
-		}
-		for _, trigger := range k.Triggers {
-			if trigger.On == strategies.OnTimer {
-				wanted = max(wanted, trigger.Span+leastSettling)
-			}
-		}
-		if w.cache.Eviction == "noeviction" && plan.Turnover > 0 && k.TTL < never {
-			wanted = max(wanted, 2*k.TTL) // only expiry makes room, so that is what reshapes the cache
-		}
-		for _, spec := range k.Stores {
-			wanted = max(wanted, 2*min(spec.TTL, never))
-		}
-	}
-	affordable := min((settleBudget+own)/rate, longestSettling.Seconds())
-	if wanted.Seconds() > 10*affordable {
-		// The whole budget would not come near, so spend only what fills the tiers.
-		affordable = min(affordable, (settleBudget/200+3*own)/rate)
-	}
-	if (wanted - w.Warmup).Seconds() > affordable {
-		w.warn("The warm start could not settle for as long as a tier's ttl, a timer, the eviction policy or a stream of the latest rows needs, so copies may be younger and hits fewer than in a steady state. A longer warmup makes up for it.")
-	}
-	return time.Duration(min(wanted.Seconds(), affordable) * float64(time.Second)).Round(time.Second)
-}
+// scatterRounds is how often expiries are spread. Once would leave a small wave, since a store that has
+// just filled holds more than it does in its steady state.
+const scatterRounds = 3
 
-const longestSettling = 48 * time.Hour
-
-// scatterTiers spreads the expiries of each tier over one ttl, half way through the settling or one
-// ttl before its end. Hot rows all entered it together, and would otherwise expire in waves.
-func (w *world) scatterTiers(settling time.Duration) {
-	phases := w.source("tiers")
-	for _, k := range w.kinds {
-		for id, spec := range k.Stores {
-			if spec.TTL <= 0 || spec.TTL >= never {
-				continue
-			}
-			scatter := func(s *store) { s.scatter(&phases, spec.TTL, func(*entry) bool { return true }) }
-			w.at(-w.Warmup-min(spec.TTL, settling/2), func() {
-				if n := k.servers[id]; n != nil {
-					scatter(&n.store)
-				}
-				for _, tb := range w.tables {
-					if tb.spec == &k.Stores[id] && spec.Kind == strategies.Tier {
-						scatter(&tb.store)
-					}
-				}
-			})
-		}
-	}
-}
-
-// scatterBlocks does the same for entries that hold several rows. Each was filled by the earliest of
-// its rows' histories, so all are of about one age.
-func (w *world) scatterBlocks(settling time.Duration) {
-	phases := w.source("blocks")
-	for _, k := range w.kinds {
-		if k.TTL >= never {
-			continue
-		}
-		w.at(-w.Warmup-min(k.TTL, settling/2), func() {
-			for _, n := range w.cache.nodes {
-				if len(n.blocks) > 0 {
-					n.scatter(&phases, k.TTL, func(e *entry) bool { return e.state&block != 0 && e.key.Data() == k.index })
-				}
+// scatterExpiries spreads the expiries of the entries that no history was drawn for, in the first half of
+// the simulated past. Hot keys all entered their store together, and would otherwise expire in waves.
+func (w *world) scatterExpiries(plan *warm.Plan) {
+	for round := range time.Duration(scatterRounds) {
+		w.at(-w.past+w.past/2*(round+1)/scatterRounds, func() {
+			for i, d := range plan.Data() {
+				w.scatterKind(w.kinds[i], d)
 			}
 		})
 	}
 }
 
-// scatter gives the chosen entries, if they are alive and expire at all, expiries spread over a ttl.
-func (s *store) scatter(phases *random.Source, ttl time.Duration, chosen func(*entry) bool) {
-	s.each(func(slot uint32, e *entry) {
-		if e.expires > s.w.now && e.expires < never && chosen(e) {
-			s.moveExpiry(slot, s.w.now+1+time.Duration(phases.Float()*float64(ttl)))
+func (w *world) scatterKind(k *kind, d warm.Data) {
+	real := func(e *entry) bool { return e.key.Data() == k.index && e.key.ID() < rows.FirstUnknownID }
+	if d.Scatter > 0 {
+		w.eachStoreOf(k, 0, func(s *store) { s.scatter(d.Scatter, real) })
+	}
+	for _, tier := range d.Tiers {
+		if kind := k.Stores[tier.ID].Kind; kind == strategies.Tier || kind == strategies.Server {
+			w.eachStoreOf(k, tier.ID, func(s *store) { s.scatter(tier.Lifetime, real) })
 		}
-	})
+	}
+	if a := d.Absent; a != nil && a.ID < len(k.Stores) {
+		unknown := func(e *entry) bool { return e.key.Data() == k.index && !real(e) }
+		w.eachStoreOf(k, a.ID, func(s *store) { s.scatter(a.Lifetime, unknown) })
+	}
+}
+
+// eachStoreOf visits one of a strategy's stores on every node or instance that has it.
+func (w *world) eachStoreOf(k *kind, id int, visit func(*store)) {
+	for _, n := range w.cache.nodes {
+		if id == 0 && n.group != nil || n == k.servers[id] {
+			visit(&n.store)
+		}
+	}
+	for _, tb := range w.tables {
+		if tb.spec == &k.Stores[id] {
+			visit(&tb.store)
+		}
+	}
 }

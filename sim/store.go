@@ -6,6 +6,7 @@ import (
 
 	"github.com/cachedrill/cachedrill/internal/flat"
 	"github.com/cachedrill/cachedrill/internal/measure"
+	"github.com/cachedrill/cachedrill/internal/random"
 	"github.com/cachedrill/cachedrill/rows"
 	"github.com/cachedrill/cachedrill/sim/evict"
 	"github.com/cachedrill/cachedrill/units"
@@ -98,7 +99,7 @@ func (s *store) limit(capacity units.Capacity, eviction string) {
 	s.capacity, s.byBytes = int64(capacity.Entries)+int64(capacity.Bytes), capacity.Bytes > 0
 	kind, _ := evict.Lookup(eviction)
 	seeds := s.w.source("eviction %s", s.name)
-	s.policy = kind.New(evict.Config{Capacity: s.capacity, Seed: seeds.Uint64(), Now: &s.w.now})
+	s.policy = kind.New(evict.Config{Capacity: s.capacity, Seed: seeds.Uint64(), Now: &s.w.now, Epoch: time.Duration(random.Mix(s.w.Seed) % uint64(time.Minute))})
 	s.lru, _ = s.policy.(*evict.LRU)
 }
 

@@ -3,6 +3,7 @@ package sim
 import (
 	"time"
 
+	"github.com/cachedrill/cachedrill/internal/random"
 	"github.com/cachedrill/cachedrill/sim/evict"
 )
 
@@ -57,20 +58,15 @@ func (s *store) expireNow(slot uint32) bool {
 	return true
 }
 
-// Active expiry follows Redis: it walks on through the hash table in rounds of 20 entries, for as
-// long as over a tenth of a round had expired.
-const (
-	sweepEvery = 100 * time.Millisecond
-	sweepRound = 20
-	sweepParts = 20 * sweepRound // of the table, that one round may pass, full or not
-)
+// sweepParts is how many parts of the table one round of active expiry may pass, full or not.
+const sweepParts = 20 * evict.SweepRound
 
 func (s *store) sweep() {
 	parts := s.index.Parts()
-	var buffer [2 * sweepRound]uint32
+	var buffer [2 * evict.SweepRound]uint32
 	for left := parts; s.volatile > 0 && left > 0; {
 		seen, expired := 0, 0
-		for passed := 0; passed < sweepParts && left > 0 && seen < sweepRound; passed++ {
+		for passed := 0; passed < sweepParts && left > 0 && seen < evict.SweepRound; passed++ {
 			left--
 			if s.cursor++; s.cursor >= parts {
 				s.cursor = 0
@@ -86,7 +82,7 @@ func (s *store) sweep() {
 				}
 			}
 		}
-		if seen > 0 && 10*expired <= seen {
+		if seen > 0 && evict.SweepStop*expired <= seen {
 			return
 		}
 	}
@@ -97,6 +93,34 @@ func (s *store) purge() {
 	s.each(func(slot uint32, e *entry) {
 		if e.expires <= s.w.now {
 			s.remove(slot, "expired")
+		}
+	})
+}
+
+// scatter makes the chosen entries come due at instants spread evenly over a lifetime from now. An entry
+// comes due at its logical expiry if it has one. A node and its replicas draw the same for a key.
+func (s *store) scatter(lifetime time.Duration, chosen func(*entry) bool) {
+	place := s.name
+	if s.node != nil && s.node.group != nil {
+		place = "cache"
+	}
+	salts := s.w.source("scatter %s at %d", place, s.w.now)
+	salt := salts.Uint64()
+	s.each(func(slot uint32, e *entry) {
+		due := e.expires
+		if e.value.Fresh != 0 {
+			due = min(due, e.value.Fresh)
+		}
+		if due <= s.w.now || max(lifetime, due) > never/2 || e.state&idling != 0 || !e.key.HoldsRow() || !chosen(e) {
+			return
+		}
+		share := float64(random.Mix(uint64(e.key)+salt)>>11) * 0x1p-53
+		shift := s.w.now + 1 + time.Duration(share*float64(lifetime)) - due
+		if e.value.Fresh != 0 {
+			e.value.Fresh = (e.value.Fresh + shift) | 1 // odd, so never 0
+		}
+		if e.expires < never {
+			s.moveExpiry(slot, e.expires+shift)
 		}
 	})
 }

@@ -6,7 +6,10 @@ import (
 	"time"
 
 	"github.com/cachedrill/cachedrill/internal/measure"
+	"github.com/cachedrill/cachedrill/sim/evict"
 )
+
+const sweepEvery = evict.SweepEvery
 
 // tick runs every sweepEvery, and at the end of the measured time.
 func (w *world) tick() {
@@ -29,7 +32,6 @@ func (w *world) endSecond() {
 	switch {
 	case w.now == 0:
 		w.meter.Start()
-		w.cache.startSaving()
 	case w.now > 0:
 		w.meter.EndSecond(sample)
 		if w.now <= w.calm {
@@ -37,9 +39,7 @@ func (w *world) endSecond() {
 		}
 	}
 	w.forget()
-	if w.Progress != nil && w.now >= -w.Warmup {
-		w.Progress(float64(w.now+w.Warmup) / float64(w.Duration+w.Warmup))
-	}
+	w.progress.clock(w.now, w.past, w.Duration)
 }
 
 // forget lets the truth drop what nothing in flight can refer to any more.
@@ -77,6 +77,7 @@ func (w *world) sample() measure.Sample {
 		server.count(w.now)
 		s.DBBusy = append(s.DBBusy, float64(server.busyTime)/float64(length)/float64(d.Connections))
 		s.DBWaiting = max(s.DBWaiting, int64(server.waitingPeak))
+		server.busyBefore += server.busyTime
 		server.busyTime, server.waitingPeak = 0, server.waiting.Len()
 	}
 	s.CacheEntries, s.CacheBytes = c.primaries.entriesPeak+c.others.entriesPeak, c.primaries.bytesPeak+c.others.bytesPeak

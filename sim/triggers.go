@@ -45,21 +45,19 @@ func (w *world) hosts(where strategies.Where) []*instance {
 	return w.instances
 }
 
-// startTimers starts every timer. In a steady state each is somewhere in its period.
-func (w *world) startTimers(steady bool) {
-	phases := w.source("timers")
-	for _, k := range w.kinds {
-		for _, trigger := range k.Triggers {
-			if trigger.On != strategies.OnTimer {
-				continue
+// startTimers starts a strategy's timers. In a steady state each is somewhere in its period.
+func (w *world) startTimers(k *kind, steady bool) {
+	phases := w.source("timers of %s", w.Data[k.index].Name)
+	for _, trigger := range k.Triggers {
+		if trigger.On != strategies.OnTimer {
+			continue
+		}
+		for _, in := range w.hosts(trigger.Where) {
+			first := trigger.Span
+			if steady {
+				first = time.Duration(phases.Float() * float64(first))
 			}
-			for _, in := range w.hosts(trigger.Where) {
-				first := trigger.Span
-				if steady {
-					first = time.Duration(phases.Float() * float64(first))
-				}
-				(&ticker{k: k, Trigger: trigger, home: in}).set(w.now + first)
-			}
+			(&ticker{k: k, Trigger: trigger, home: in}).set(w.now + first)
 		}
 	}
 }

@@ -12,6 +12,7 @@ import (
 	"github.com/cachedrill/cachedrill/internal/random"
 	"github.com/cachedrill/cachedrill/internal/scenario"
 	"github.com/cachedrill/cachedrill/sim/events"
+	"github.com/cachedrill/cachedrill/sim/warm"
 	"github.com/cachedrill/cachedrill/strategies"
 	"github.com/cachedrill/cachedrill/units"
 	"github.com/cachedrill/cachedrill/workload"
@@ -35,7 +36,9 @@ type world struct {
 	// clock through a return leg that nobody else can observe.
 	exactLegs bool
 	// replaying says that arrivals carry the chance that their handlers are to draw.
-	replaying bool
+	replaying        bool
+	drawnLoss        float64 // the chance with which the history marked commands as lost
+	replayedCommands int     // that change a troubled node, sent by requests while replaying
 
 	tasks      taskPool
 	inFlight   int64 // attempts at requests that have not ended
@@ -60,7 +63,7 @@ type world struct {
 	population    *workload.Population
 	generator     *workload.Generator
 	conditions    faults.Conditions
-	standing      []*faults.Occurrence // faults that have not ended
+	active        []*faults.Occurrence // faults that have not ended
 	effects       []int64
 	warnings      []string
 	callbacks     flat.Pool[func()]
@@ -68,6 +71,8 @@ type world struct {
 	promised      int // callbacks that the run must wait for
 	scratch       []workload.Arrival
 	sampled       time.Duration
+	past          time.Duration // how long before 0s the full traffic begins
+	progress      progress
 	calm          time.Duration // until the first fault or attack
 
 	chanceRand, routeRand, faultRand, backoffRand random.Source
@@ -92,9 +97,10 @@ type stream struct {
 	from, to time.Duration
 }
 
-func newWorld(ctx context.Context, config Config) (*world, error) {
+// newWorld returns the world of a run whose full traffic begins so long before 0s.
+func newWorld(ctx context.Context, config Config, past time.Duration) (*world, error) {
 	w := &world{
-		Config: config, ctx: ctx, wall: -never, effects: make([]int64, len(config.Faults)),
+		Config: config, ctx: ctx, past: past, drawnLoss: warm.DrawnLoss(faults.Summarise(config.Faults)), wall: -never, effects: make([]int64, len(config.Faults)),
 		population: workload.NewPopulation(config.Data, config.Streams, config.Seed),
 		exactLegs:  faults.TouchesInstances(config.Faults) || config.System.App.Workers < units.Unlimited || config.outside != nil,
 	}
@@ -132,6 +138,7 @@ func (w *world) setting(data int) strategies.Setting {
 	setting := scenario.Setting(w.Data[data], data, w.Streams, w.System)
 	setting.Popular = func(rank uint64) strategies.Key { return w.population.Key(data, rank) }
 	setting.Rank = w.population.Rank
+	setting.Inserted = int64(w.population.Traffic(data).Growth * w.past.Seconds())
 	return setting
 }
 

@@ -18,7 +18,9 @@ type Setting struct {
 	// Popular and Rank give the ranking that operators would know from their dashboards, from 0.
 	// Only handlers may call them.
 	Popular func(rank uint64) Key
-	Rank    func(Key) uint64
+	// Inserted is about how many rows are added before 0s, beyond Keys.
+	Inserted int64
+	Rank     func(Key) uint64
 }
 
 // Builder is what a pattern or defence assembles itself with, once for each run.

@@ -20,7 +20,7 @@ type bloom struct {
 }
 
 func (d *bloom) Build(b *Builder) {
-	spec := bloomFilter("bloom filter", units.Count(b.Keys), d.BitsPerKey)
+	spec := bloomFilter("bloom filter", units.Count(b.Keys+b.Inserted), d.BitsPerKey)
 	d.build(b, spec, int64(spec.Bits/8))
 }
 

@@ -73,7 +73,7 @@ type splitter struct {
 func (d *hotKeys) split(b *Builder, hot func(Env, Key) bool) {
 	b.splitEntries()
 	s := &splitter{copies: valueOr(d.Copies, min(max(b.CacheNodes, 2), 8)), ttl: d.TTL}
-	s.split = b.Store(StoreSpec{Name: "split keys", Shared: true})
+	s.split = b.Store(StoreSpec{Name: "split keys", Shared: true, TTL: d.TTL})
 	b.WrapCommand(LayerSplit, func(next CommandStep) CommandStep {
 		s.next = next
 		return func(env Env, c Command) (Reply, error) {

@@ -27,4 +27,12 @@ const (
 	ReadBack Marks = 1 << iota
 	// Expiry marks what is no request: the key's cached copies expire at this instant.
 	Expiry
+	// Rogue marks what is no request either: the row changes in the database behind the service's back.
+	Rogue
+	// FirstLost marks a write of a drawn history whose first cache command meets the faults that lose
+	// commands. The bits above it do the same for its later commands.
+	FirstLost
 )
+
+// MostLost is how many of a write's commands Marks has a bit for.
+const MostLost = 5

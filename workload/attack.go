@@ -36,6 +36,7 @@ type attack interface{ traits() traits }
 type traits struct {
 	mix     Mix  // unless the stream gives one
 	hostile bool // it is not real users' traffic, and only reads
+	oneOff  bool // it runs out, so it cannot have gone on all along
 
 	keys  units.Count // how many rows it stays on
 	cold  bool        // they are unpopular ones, not the most popular

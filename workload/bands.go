@@ -3,6 +3,8 @@ package workload
 import (
 	"cmp"
 	"slices"
+
+	"github.com/cachedrill/cachedrill/units"
 )
 
 // Band is a run of neighbouring ranks whose keys see about the same traffic.
@@ -24,33 +26,72 @@ type flow struct {
 	reads, updates, readBacks float64 // per second
 }
 
-func (p *Population) flows(data int) []flow {
-	var flows []flow
-	keys := uint64(p.kinds[data].Keys)
-	for _, s := range p.streams {
-		if s.Trace != nil && s.start() == 0 && p.dataOf(s) == data {
-			flows = append(flows, s.Trace.flows(keys)...)
-		}
-		s, ok := s.steady()
-		if !ok || p.dataOf(s) != data {
-			continue
-		}
-		if share := float64(s.Mix.Read); share > 0 {
-			flows = append(flows, flow{spread: law{*s.Popularity, keys}, reads: share * s.startingRate()})
-		}
-		if share := float64(s.Mix.Update); share > 0 {
-			rate := share * s.startingRate()
-			flows = append(flows, flow{spread: law{*cmp.Or(s.WritePopularity, s.Popularity), keys}, updates: rate, readBacks: rate * float64(s.ReadBack.Share)})
-		}
+// flowsOf returns the reads of a stream at its starting rate, and its writes that change a row in place.
+func (p *Population) flowsOf(s Stream) (flows []flow) {
+	if share := float64(s.Mix.Read); share > 0 {
+		flows = append(flows, flow{spread: p.spreadOf(s, s.Popularity), reads: share * float64(s.Batch) * s.startingRate()})
+	}
+	if share := s.Mix.changes(); share > 0 {
+		flows = append(flows, p.writeFlow(s, share, s.Popularity))
 	}
 	return flows
 }
 
-// Bands describes the traffic that a kind of data has at the start, for every rank in order, or is
-// empty if it has none. Attacks and streams that start later are left out; increments and takes count
-// as updates. A trace counts with its mean, although Steady cannot draw from it.
+// writeFlow returns a share of a stream's requests, which follow its write_popularity or else the usual one.
+func (p *Population) writeFlow(s Stream, share units.Ratio, usual *Popularity) flow {
+	rate := float64(share) * s.startingRate()
+	return flow{spread: p.spreadOf(s, cmp.Or(s.WritePopularity, usual)), updates: rate, readBacks: rate * float64(s.ReadBack.Share)}
+}
+
+// spreadOf returns a popularity's law or, for an attack, which has none, the rows that it goes for.
+func (p *Population) spreadOf(s Stream, popularity *Popularity) spread {
+	data := p.kinds[p.dataOf(s)].Data
+	keys := uint64(data.Keys)
+	if popularity != nil {
+		return law{*popularity, keys}
+	}
+	if c := s.claim(data); c.count > 0 {
+		return even{c.rankRange, keys}
+	}
+	return even{rankRange{0, keys}, keys}
+}
+
+// even is the same traffic for each of some neighbouring ranks, and none for the others.
+type even struct {
+	rankRange
+	keys uint64
+}
+
+func (e even) ranges() []rankRange {
+	all := []rankRange{{0, e.first}, e.rankRange, {e.end(), e.keys - e.end()}}
+	return slices.DeleteFunc(all, func(r rankRange) bool { return r.count == 0 })
+}
+
+func (e even) weight(r rankRange) float64 {
+	if e.overlaps(r) {
+		return float64(r.count)
+	}
+	return 0
+}
+
+// Bands describes the traffic that real users give a kind of data at the start, for every rank in
+// order, or is empty if there is none. Increments and takes count as updates, and a trace with its mean.
 func (p *Population) Bands(data int) []Band {
-	flows := p.flows(data)
+	var flows []flow
+	for _, s := range p.streams {
+		if s.Attack != "" || s.start() > 0 || p.dataOf(s) != data {
+			continue
+		}
+		if s.Trace != nil {
+			flows = append(flows, s.Trace.flows(uint64(p.kinds[data].Keys))...)
+		} else if s.startingRate() > 0 {
+			flows = append(flows, p.flowsOf(s)...)
+		}
+	}
+	return bandsOf(flows)
+}
+
+func bandsOf(flows []flow) []Band {
 	var ends []uint64
 	for _, f := range flows {
 		for _, r := range f.ranges() {

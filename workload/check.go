@@ -123,6 +123,7 @@ func (s Stream) CheckAgainst(data Data, duration time.Duration) error {
 	}
 	s.Popularity.checkAgainst(data, "popularity", &m)
 	s.WritePopularity.checkAgainst(data, "write_popularity", &m)
+	m.when(s.Drift != nil && s.Drift.At != nil && *s.Drift.At+s.Drift.Every >= to && *s.Drift.At > 0, "drift.at", "the first change would come after the stream's end at %v", to)
 	m.when(s.Drift != nil && data.Keys < minDriftKeys, "drift", "needs data of at least %d keys", minDriftKeys)
 	return errors.Join(m...)
 }

@@ -11,9 +11,12 @@ import (
 
 // Drift changes a stream's favourites.
 type Drift struct {
-	Share units.Ratio   `yaml:"share" required:"true" above:"0%" doc:"the share of ranks that pass to another key each time"`
-	Every time.Duration `yaml:"every" required:"true" above:"0s" doc:"the time between changes"`
+	Share units.Ratio    `yaml:"share" required:"true" above:"0%" doc:"the share of ranks that pass to another key each time"`
+	Every time.Duration  `yaml:"every" required:"true" above:"0s" doc:"the time between changes"`
+	At    *time.Duration `yaml:"at" min:"0s" doc:"when it starts: the first change comes one period later. Without it the favourites have changed all along"`
 }
+
+func (s Stream) driftsAllAlong() bool { return s.Drift != nil && s.Drift.At == nil && s.Standing() }
 
 const minDriftKeys = 100
 
@@ -31,15 +34,32 @@ func newDrifter(d Drift, keys, seed uint64) *drifter {
 	return &drifter{Drift: d, keys: keys, columnBits: bits.Len64(keys) / 2, seed: seed}
 }
 
-// move returns the starting rank of the key that holds the given rank now.
-func (d *drifter) move(rank uint64, now time.Duration) uint64 {
-	if now < d.Every {
-		return rank
+func (p *Population) drifterOf(s Stream) *drifter {
+	k, drift := &p.kinds[p.dataOf(s)], *s.Drift
+	if drift.At == nil && !s.Standing() {
+		drift.At = new(time.Duration)
 	}
+	return newDrifter(drift, uint64(k.Keys), k.driftSeed)
+}
+
+// changes returns how many changes there have been since 0s. It is negative before then.
+func (d *drifter) changes(now time.Duration) time.Duration {
+	switch {
+	case d.At != nil:
+		return max(now-*d.At, 0) / d.Every
+	case now < 0:
+		return (now+1)/d.Every - 1
+	default:
+		return now / d.Every
+	}
+}
+
+// move returns the rank at 0s of the key that holds the given rank now.
+func (d *drifter) move(rank uint64, now time.Duration) uint64 {
 	column := rank & (1<<d.columnBits - 1)
 	// Multiples of the golden ratio spread any run of columns evenly over the turns.
 	turn := float64((column*0x9e3779b97f4a7c15+d.seed)>>11) * 0x1p-53
-	rotations := uint64(math.Floor(float64(now/d.Every)*float64(d.Share) + turn))
+	rotations := uint64(int64(math.Floor(float64(d.changes(now))*float64(d.Share) + turn)))
 	if rotations == 0 {
 		return rank
 	}

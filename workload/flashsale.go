@@ -9,7 +9,9 @@ type FlashSale struct {
 	Admit units.Ratio `yaml:"admit" default:"100%" above:"0%" doc:"the share of the rate that is let through upstream; the rest never arrives"`
 }
 
-func (f *FlashSale) traits() traits { return traits{mix: Mix{Take: 1}, keys: f.Keys, stock: f.Stock} }
+func (f *FlashSale) traits() traits {
+	return traits{mix: Mix{Take: 1}, oneOff: true, keys: f.Keys, stock: f.Stock}
+}
 
 func (f *FlashSale) check(stream Stream, m *mistakes) {
 	m.when(stream.mix().Take == 0, "mix", "a flash sale needs a share of take")

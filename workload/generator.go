@@ -2,6 +2,7 @@ package workload
 
 import (
 	"cmp"
+	"math"
 	"slices"
 	"time"
 
@@ -10,28 +11,45 @@ import (
 
 // Generator makes the requests of one run.
 type Generator struct {
-	population *Population
-	censuses   []*census // by data
-	senders    []*sender // by stream
-	open       []*sender // the open loops
-	expiries   []Arrival // those still to come, in order
+	population  *Population
+	censuses    []*census // by data
+	senders     []*sender // by stream
+	pastSenders []*sender // likewise, for the time before 0s; nil for a stream without a past
+	open        []*sender // the open loops
+	expiries    []Arrival // those still to come, in order
 
 	// inStep keeps Fill from running ahead of closed loops that depend on which rows exist.
 	inStep bool
 }
 
-// Generator returns the requests of a run that warms up from `from`, at most 0, and is measured
-// from 0 until `until`.
+// Generator returns the requests of a run that is measured from 0 until `until`. Its standing streams
+// begin at `from`, which is at most 0.
 func (p *Population) Generator(from, until time.Duration) *Generator {
-	g := p.newGenerator()
+	return p.generator(from, until, Stream.Standing)
+}
+
+// WarmGenerator is Generator for a warm start: every stream that Warms begins at `from`.
+func (p *Population) WarmGenerator(from, until time.Duration) *Generator {
+	return p.generator(from, until, Stream.Warms)
+}
+
+func (p *Population) generator(from, until time.Duration, hasPast func(Stream) bool) *Generator {
+	g := &Generator{population: p, senders: make([]*sender, len(p.streams)), pastSenders: make([]*sender, len(p.streams))}
+	for _, k := range p.kinds {
+		g.censuses = append(g.censuses, newCensus(uint64(k.Keys)))
+	}
 	for i, s := range p.streams {
-		if s.Clients > 0 {
-			g.senders[i] = g.newSender(i, s, "run")
-			g.inStep = g.inStep || p.sharesChurn(s)
-		} else if s.Trace != nil {
+		if s.Trace != nil {
 			g.addPlayer(i, s, from, until)
 		} else {
-			g.add(i, s, "run", s.legs(from, until))
+			g.senders[i] = g.add(i, s, "run", s.legs(0, until))
+			g.inStep = g.inStep || s.Clients > 0 && p.sharesChurn(s)
+		}
+		// The past draws for itself, so that its length changes none of the measured requests.
+		if past, ok := p.past(s); ok && from < 0 && hasPast(s) {
+			rate := past.startingRate() / float64(time.Second)
+			g.pastSenders[i] = g.add(i, past, "past", []leg{{from: float64(from), a: rate, b: rate}})
+			g.pastSenders[i].attack = g.senders[i].attack
 		}
 		if a := s.attack(); a != nil && a.traits().expiry != nil {
 			at, data := a.traits().expiry(s.Span(until)), p.dataOf(s)
@@ -45,14 +63,6 @@ func (p *Population) Generator(from, until time.Duration) *Generator {
 	return g
 }
 
-func (p *Population) newGenerator() *Generator {
-	g := &Generator{population: p, senders: make([]*sender, len(p.streams))}
-	for _, k := range p.kinds {
-		g.censuses = append(g.censuses, newCensus(uint64(k.Keys)))
-	}
-	return g
-}
-
 // sharesChurn reports whether any stream adds or removes rows of s's data.
 func (p *Population) sharesChurn(s Stream) bool {
 	return slices.ContainsFunc(p.streams, func(o Stream) bool {
@@ -60,26 +70,32 @@ func (p *Population) sharesChurn(s Stream) bool {
 	})
 }
 
-// add starts an open loop.
-func (g *Generator) add(index int, s Stream, purpose string, legs []leg) {
+// add returns a new sender, which is running if the stream is an open loop.
+func (g *Generator) add(index int, s Stream, purpose string, legs []leg) *sender {
 	n := g.newSender(index, s, purpose)
-	n.clock = newClock(legs, random.New(g.population.seed, purpose+" times of "+s.Name))
-	g.senders[index], g.open = n, append(g.open, n)
+	if s.Clients == 0 {
+		n.clock = newClock(legs, random.New(g.population.seed, purpose+" times of "+s.Name))
+		g.open = append(g.open, n)
+	}
+	return n
 }
 
 // Fill writes the next arrivals of all open loops into buf, in order of time, and returns how many:
 // possibly fewer than fit, and 0 only at the end. The keys of one read are never split between two
 // calls, so buf must hold the largest batch.
-func (g *Generator) Fill(buf []Arrival) int {
+func (g *Generator) Fill(buf []Arrival) int { return g.FillBefore(buf, math.MaxInt64) }
+
+// FillBefore is Fill for the arrivals before an instant. A later call goes on from there.
+func (g *Generator) FillBefore(buf []Arrival, end time.Duration) int {
 	filled := 0
 	for filled < len(buf) && (filled == 0 || !g.inStep) {
-		n, limit := g.earliest()
+		n, limit := g.earliest(float64(end))
 		room := buf[filled:]
 		if g.inStep {
 			room = room[:1]
 		}
 		switch {
-		case n == nil && len(g.expiries) == 0:
+		case n == nil && (len(g.expiries) == 0 || g.expiries[0].At >= end):
 			return filled
 		case n == nil:
 			buf[filled], g.expiries = g.expiries[0], g.expiries[1:]
@@ -106,11 +122,11 @@ func (g *Generator) Fill(buf []Arrival) int {
 }
 
 // earliest returns the open loop whose request comes next, and when anything else is next due. It
-// returns nil if an expiry comes first, or nothing is left.
-func (g *Generator) earliest() (first *sender, limit float64) {
-	soonest := ended
+// returns nil if an expiry comes first, or nothing is left before the end.
+func (g *Generator) earliest(end float64) (first *sender, limit float64) {
+	soonest := end
 	if len(g.expiries) > 0 {
-		soonest = float64(g.expiries[0].At)
+		soonest = min(end, float64(g.expiries[0].At))
 	}
 	limit = soonest
 	for _, n := range g.open {
@@ -125,8 +141,14 @@ func (g *Generator) earliest() (first *sender, limit float64) {
 
 // Request appends the next request of one of a closed loop's clients.
 func (g *Generator) Request(stream int, now time.Duration, buf []Arrival) []Arrival {
+	if now < 0 {
+		return g.pastSenders[stream].request(now, buf)
+	}
 	return g.senders[stream].request(now, buf)
 }
+
+// HasPast reports whether a stream sends requests before 0s.
+func (g *Generator) HasPast(stream int) bool { return g.pastSenders[stream] != nil }
 
 // Think returns the pause before a client's next request. It may be 0.
 func (g *Generator) Think(stream int) time.Duration {

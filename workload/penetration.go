@@ -12,14 +12,15 @@ type Penetration struct {
 	Malformed units.Ratio  `yaml:"malformed" default:"0%" doc:"the share of its keys that a check of the id's form would turn away"`
 }
 
+const unknownIDs = rows.FirstMalformedID - rows.FirstUnknownID
+
 func (*Penetration) traits() traits { return traits{mix: Mix{Read: 1}, hostile: true} }
 
 func (p *Penetration) picker(_ uint64, source *random.Source) idPicker {
-	const space = rows.FirstMalformedID - rows.FirstUnknownID
-	ids := newShuffle(space, random.New(source.Uint64(), "unknown ids"))
+	ids := newShuffle(unknownIDs, random.New(source.Uint64(), "unknown ids"))
 	var sent uint64
 	return func(source *random.Source) (uint64, bool) {
-		nth := sent % space
+		nth := sent % unknownIDs
 		sent++
 		if p.Pool != nil {
 			nth = source.Below(uint64(*p.Pool))
@@ -30,4 +31,12 @@ func (p *Penetration) picker(_ uint64, source *random.Source) idPicker {
 		}
 		return rows.FirstUnknownID + ids.forward(nth), true
 	}
+}
+
+// keys returns how many keys it asks for.
+func (p *Penetration) keys() uint64 {
+	if p.Pool != nil {
+		return uint64(*p.Pool)
+	}
+	return unknownIDs
 }

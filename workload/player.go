@@ -36,8 +36,7 @@ func (s Stream) playing(from, until time.Duration) (start, end time.Duration) {
 
 func (g *Generator) addPlayer(index int, s Stream, from, until time.Duration) {
 	start, end := s.playing(from, until)
-	g.add(index, s, "run", s.legs(from, until))
-	n := g.senders[index]
+	n := g.add(index, s, "run", s.legs(from, until))
 	n.player = &player{Trace: s.Trace, timed: s.Rate == nil, from: float64(start), to: float64(end)}
 	n.cue()
 }

@@ -111,7 +111,8 @@ func TestBandsDescribeTheTraffic(t *testing.T) {
 		next += b.Ranks
 	}
 	real := where(drain(p.Generator(0, 10*time.Second)), func(a Arrival) bool { return a.Stream < 2 })
-	for name, all := range map[string][]Arrival{"the run": real, "steady": drain(p.Steady(-30*time.Second, -20*time.Second))} {
+	past := where(drain(p.Generator(-10*time.Second, 0)), func(a Arrival) bool { return a.Stream < 2 })
+	for name, all := range map[string][]Arrival{"the run": real, "the past": past} {
 		got, want := make([]float64, 2*len(bands)), make([]float64, 2*len(bands))
 		for _, a := range all {
 			i, _ := slices.BinarySearchFunc(bands, p.Rank(a.Key), func(b Band, rank uint64) int { return int(b.FirstRank+b.Ranks-1) - int(rank) })
@@ -142,8 +143,8 @@ func TestDriftMovesAShareAndKeepsEveryKey(t *testing.T) {
 		}
 	}
 	p := populate(t, keys, Stream{Rate: perSecond(100), Popularity: zipf(40), Drift: &Drift{Share: 1, Every: time.Second}})
-	if got := len(byKey(drain(p.Generator(-time.Second, 3*time.Second)))); got != 3 {
-		t.Errorf("%d favourites in three periods", got)
+	if got := len(byKey(drain(p.Generator(-time.Second, 3*time.Second)))); got != 4 {
+		t.Errorf("%d favourites in four periods, one of them before 0s", got)
 	}
 }
 

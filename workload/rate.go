@@ -110,7 +110,7 @@ func (s Stream) legs(from, until time.Duration) []leg {
 		}
 	}
 	rate, start, end := s.rate(), float64(s.start()), float64(s.end(until))
-	if s.At == nil {
+	if s.Standing() {
 		add(leg{from: float64(from), a: rate.first(), b: rate.first()})
 	}
 	if rate.Constant != nil {

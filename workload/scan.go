@@ -7,7 +7,7 @@ type Scan struct {
 	Repeat bool `yaml:"repeat" default:"false" doc:"starts again after the last key, instead of stopping"`
 }
 
-func (*Scan) traits() traits { return traits{mix: Mix{Read: 1}, hostile: true} }
+func (s *Scan) traits() traits { return traits{mix: Mix{Read: 1}, hostile: true, oneOff: !s.Repeat} }
 
 func (s *Scan) check(stream Stream, m *mistakes) {
 	m.when(stream.Clients > 0 && !s.Repeat, "clients", "clients never stop asking: give the scan a rate, or repeat: true")

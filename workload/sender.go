@@ -26,7 +26,6 @@ type sender struct {
 	ids           *shuffle
 	census        *census
 	player        *player // of a trace
-	past          past    // of steady traffic
 
 	readIDs   [256]uint64 // of a plain stream, drawn ahead
 	readsLeft uint16
@@ -58,7 +57,7 @@ func (g *Generator) newSender(index int, s Stream, purpose string) *sender {
 		n.writes, n.aimsDeletes = newRankSampler(law{*s.WritePopularity, keys}), true
 	}
 	if s.Drift != nil {
-		n.drift = newDrifter(*s.Drift, keys, k.driftSeed)
+		n.drift = p.drifterOf(s)
 	}
 	if r, ok := s.attack().(roamer); ok {
 		n.attack = r.picker(keys, &n.random)
@@ -156,7 +155,7 @@ func (n *sender) choose(ranks *rankSampler, now time.Duration) (id uint64, ok bo
 		if rank < added {
 			return n.ids.n + added - 1 - rank, true
 		}
-		rank = min(rank-added+n.past.unborn(now), n.ids.n-1)
+		rank -= added
 	}
 	return n.ids.forward(rank), true
 }

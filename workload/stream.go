@@ -16,7 +16,7 @@ type Stream struct {
 	Rate    *Rate                              `yaml:"rate" doc:"Poisson arrivals that do not wait for answers"`
 	Clients int                                `yaml:"clients" min:"0" max:"10000000" doc:"a closed loop: this many clients, each waiting for its answer"`
 	Think   *units.Distribution[time.Duration] `yaml:"think" doc:"a client's pause between an answer and its next request; none by default"`
-	At      *time.Duration                     `yaml:"at" min:"0s" doc:"when it starts; by default it runs through the warm-up too"`
+	At      *time.Duration                     `yaml:"at" min:"0s" doc:"when it starts; without it the stream has run all along, but for a flash-sale or a single scan"`
 	For     *time.Duration                     `yaml:"for" above:"0s" doc:"how long it lasts; to the end by default"`
 
 	Popularity      *Popularity `yaml:"popularity" doc:"which keys it asks for; Zipf 0.99 by default"`
@@ -106,8 +106,8 @@ func (s Stream) Hostile() bool {
 // Low reports whether the stream is shed first.
 func (s Stream) Low() bool { return s.Priority == "low" }
 
-// Span returns the part of the measured time in which the stream runs. One without At also runs
-// through the warm-up before it.
+// Span returns the part of the measured time in which the stream runs. A standing one also runs
+// before it.
 func (s Stream) Span(duration time.Duration) (from, to time.Duration) {
 	return min(s.start(), duration), min(s.end(duration), duration)
 }

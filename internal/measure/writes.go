@@ -50,14 +50,19 @@ func (t *Truth) Begin(key rows.Key, op rows.Op, lane int, arrived time.Duration)
 	id, slot := t.track(key), t.writes.Take()
 	r := t.rows.At(id)
 	r.pending++
-	r.counted = r.counted || op == rows.Take
+	// Rows have their whole stock at 0s. A take or an increment before then does all its work, but by nothing.
+	counts := op
+	if op.Relative() && arrived < 0 {
+		counts = rows.Update
+	}
+	r.counted = r.counted || counts == rows.Take
 	t.serial = max(t.serial+1, 1)
 	*t.writes.At(slot) = write{
-		serial: t.serial, row: id, lane: int32(lane), count: 1, holds: 1, op: op,
+		serial: t.serial, row: id, lane: int32(lane), count: 1, holds: 1, op: counts,
 		arrived: arrived, answeredAt: never, doneAt: never, visibleAt: longAgo, heldUntil: longAgo,
 	}
 	value := rows.Value{Version: rows.Uncommitted | rows.Version(t.serial)<<slotBits | rows.Version(slot)}
-	if op.Relative() {
+	if counts.Relative() {
 		value.Number = 1
 	}
 	if op == rows.Delete {

@@ -18,6 +18,7 @@ type Config struct {
 	Capacity int64          // in the unit of Entry.Weight
 	Seed     uint64         // for policies that draw
 	Now      *time.Duration // the cache's clock, which may be negative
+	Epoch    time.Duration  // how far into a minute of the wall clock that clock's 0 falls
 }
 
 // Policy chooses what leaves a full cache. The cache keeps the entries and the total weight.

@@ -32,6 +32,7 @@ type sampled struct {
 	lottery
 	ordering ordering
 	now      *time.Duration
+	epoch    time.Duration
 	records  []record // by slot
 	pool     victimPool
 	counting random.Source
@@ -69,21 +70,23 @@ func (r record) decayed(minute int64) int64 {
 
 func newSampled(s scope, o ordering) func(Config) Policy {
 	return func(c Config) Policy {
-		return &sampled{lottery: newLottery(c, s), ordering: o, now: c.Now, counting: random.New(c.Seed, "counts")}
+		return &sampled{lottery: newLottery(c, s), ordering: o, now: c.Now, epoch: c.Epoch, counting: random.New(c.Seed, "counts")}
 	}
 }
+
+func (p *sampled) time() time.Duration { return *p.now + p.epoch }
 
 func (p *sampled) Hit(slot Slot) {
 	r := &p.records[slot]
 	switch p.ordering {
 	case byIdleTime:
-		r.setMark(beats(*p.now, time.Second))
+		r.setMark(beats(p.time(), time.Second))
 	case byFrequency:
 		count := r.decayed(p.clock())
 		if count < highestCount && p.counting.Float()*float64(max(count-firstCount, 0)*logFactor+1) < 1 {
 			count++
 		}
-		r.setCount(*p.now, count)
+		r.setCount(p.time(), count)
 	}
 }
 
@@ -93,9 +96,9 @@ func (p *sampled) Insert(slot Slot, entry Entry) {
 	r.tenancy++
 	switch p.ordering {
 	case byIdleTime:
-		r.setMark(beats(*p.now, time.Second))
+		r.setMark(beats(p.time(), time.Second))
 	case byFrequency:
-		r.setCount(*p.now, firstCount)
+		r.setCount(p.time(), firstCount)
 	case byExpiry:
 		r.setMark(beats(entry.Expires, time.Millisecond))
 	}
@@ -147,9 +150,9 @@ func (p *sampled) sample() {
 func (p *sampled) clock() int64 {
 	switch p.ordering {
 	case byIdleTime:
-		return beats(*p.now, time.Second)
+		return beats(p.time(), time.Second)
 	case byFrequency:
-		return beats(*p.now, time.Minute)
+		return beats(p.time(), time.Minute)
 	}
 	return 0
 }

@@ -1,188 +1,306 @@
-// Package warm draws the history that leaves a cache in its steady state.
-//
-// Simulating several TTLs of traffic would cost more than the run itself, and most of it would be
-// hits that change nothing. So each cached row's past is drawn from theory, and only the requests
-// that shaped its present copy are kept: the read that filled it, the write that it raced with or
-// was outdated by, and its last read. The simulator replays those through the strategy's own code.
 package warm
 
 import (
-	"cmp"
 	"math"
 	"slices"
 	"time"
 
+	"github.com/cachedrill/cachedrill/faults"
 	"github.com/cachedrill/cachedrill/internal/random"
-	"github.com/cachedrill/cachedrill/units"
 	"github.com/cachedrill/cachedrill/workload"
 )
 
-// Effect is what a write does to its row's entry in the end.
-type Effect uint8
-
-// The effects of a write.
-const (
-	Keeps  Effect = iota
-	Drops         // deletes it
-	Renews        // replaces it, if there is one
-	Fills         // stores one either way
-)
-
-// Life is how long a strategy kept one row, when its handlers drew a given chance.
-type Life struct {
-	Size, Bytes  int64         // of the row, and of its entry
-	Fresh, Whole time.Duration // until a read reloads it, and until it is gone
-	Chance       uint16
-}
-
-// Kind is one kind of data: its traffic, and what its strategy was seen to do.
-type Kind struct {
-	Data      int
-	Bands     []workload.Band
-	Lives     []Life
-	ReadFills bool
-	OnWrite   Effect
-	Blocks    bool          // rows share entries, so their histories are only a first guess
-	Idle      time.Duration // an entry also expires when unread this long
-	Race      time.Duration // how long after a write begins a read can still matter to its outcome
-	ReadBack  time.Duration // how long after a write begins it is read back, if it is
-}
-
-// The service has been up for ten of its longest TTLs, within these bounds.
-const (
-	longestUptime = 90 * 24 * time.Hour
-	idlePeriods   = 64 // each costs a read in the history
-	longestRace   = time.Minute
-)
-
-// Plan is a history that is ready to be drawn.
+// Plan is how one run reaches its steady state.
 type Plan struct {
-	Length   time.Duration // how far back it reaches
-	Entries  float64       // about how many it leaves in the cache
-	Turnover time.Duration // how long an unread entry lasts in the full cache; 0 if that never fills
-	Settling time.Duration // of full traffic that must follow it
+	History   *History
+	Simulated time.Duration // of full traffic between the history and 0s, the warm-up included
+	Reason    string        // for that length, or empty if it is the least; it completes "because of"
+	Rate      float64       // of that traffic, in requests a second
+	Entries   float64       // about how many all stores hold at 0s
+	Endless   string        // what grows without a bound, if anything
 
-	kinds    []*sketch
-	arrivals float64
+	whole    time.Duration // the length that would need no history
+	learns   bool          // nothing says beforehand how long it takes to settle
+	step     time.Duration // the period of what repeats
+	service  Service
+	extended bool
 }
 
-// sampleSize is how many rows are drawn to find out which will fit.
-const sampleSize = 20_000
+// LeastSimulated lets queues and requests in flight build up.
+const LeastSimulated = 2 * time.Second
 
-// fullness leaves room for the error of that sample and for uneven nodes. Settling fills the rest.
-const fullness = 0.98
+// cheapRequests is how many requests are worth simulating to do without an approximation of the history.
+const cheapRequests = 1e6
 
-// NewPlan works out which rows a cache of the given capacity holds.
-func NewPlan(kinds []Kind, population *workload.Population, capacity units.Capacity, source random.Source) *Plan {
-	p := &Plan{}
-	for _, kind := range kinds {
-		s := newSketch(kind, population, &source, capacity.Bytes > 0)
-		p.kinds = append(p.kinds, s)
-		p.Length = max(p.Length, duration(s.uptime+2*s.race)+time.Second)
-		p.Settling = max(p.Settling, duration(s.race))
-		if kind.Blocks {
-			p.Settling = max(p.Settling, duration(2*s.longest))
+// NewPlan works out the history, and for how long the traffic must then be simulated.
+func NewPlan(service Service, source random.Source) *Plan {
+	p := &Plan{History: newHistory(service, source), Simulated: max(LeastSimulated, service.Warmup), service: service}
+	p.Entries = p.History.Entries
+	var undrawn []load
+	for _, d := range service.Data {
+		p.Rate += d.Requests
+		undrawn = append(undrawn, p.undrawnLoads(d)...)
+	}
+	gap, crowded := math.Inf(1), false // an entry that goes unread this long is evicted
+	if p.History.Turnover > 0 {
+		gap = p.History.Turnover.Seconds()
+	}
+	if joint := cheTime(roomOf(service.Capacity), append(p.History.loads(), undrawn...)); undrawn != nil && !math.IsInf(joint, 1) {
+		gap, crowded = joint, true
+	}
+	for i, d := range service.Data {
+		p.planRows(&service.Data[i], gap, crowded)
+		p.planOtherKeys(d, gap)
+		p.planTiers(d)
+		p.planTimers(d)
+	}
+	if policy := service.Policy; !math.IsInf(gap, 1) {
+		// Redis tells the time in whole seconds, so it evicts from a cache that turns over faster almost at random.
+		p.need(max(policy.Turnovers*gap, min(8*policy.Turnovers*gap, 8)), "the eviction policy "+policy.Name)
+		p.learns = p.learns || policy.Learns
+		if slices.ContainsFunc(service.Data, p.keepsForGood) {
+			// What such a cache holds is whatever came first, so it must really begin empty.
+			p.need(reach*gap, "the eviction policy "+policy.Name)
+			p.History, p.learns = &History{}, true
 		}
 	}
-	room := math.Inf(1)
-	if capacity.Limited() {
-		room = fullness * (float64(capacity.Entries) + float64(capacity.Bytes))
-	}
-	turnover := p.cheTime(room)
-	sample := p.sample(turnover)
-	slices.SortFunc(sample, func(a, b resident) int { return cmp.Compare(a.unread, b.unread) })
-	for _, r := range sample {
-		if room -= r.weight; room < 0 {
-			turnover = r.unread
-			break
+	for _, period := range service.Faults.Periods {
+		// An outage can outlast its cause, so one that repeats within the run has also happened before it.
+		if period <= service.Duration {
+			p.need(2*period.Seconds(), "a fault that repeats")
+			p.step = max(p.step, period)
 		}
-		p.Entries += r.rows
-		p.arrivals += r.arrivals
 	}
-	if room >= 0 {
-		turnover *= reach
+	if p.learns {
+		p.need(leastToLearn/p.Rate, "what the strategy or the eviction policy has to learn")
 	}
-	for _, s := range p.kinds {
-		s.gap, s.cutoff = min(turnover, s.idle), min(turnover, s.idle)
-	}
-	if p.Turnover = duration(turnover); room >= 0 {
-		p.Turnover = 0
-	}
+	p.setLength(p.Simulated)
 	return p
 }
 
-// Distinct returns how many rows are read or written in a time, in seconds.
-func Distinct(bands []workload.Band, span float64) (rows float64) {
-	for _, band := range bands {
-		if rate := band.Reads + band.Updates; rate > 0 {
-			rows -= float64(band.Ranks) * math.Expm1(-rate*span)
-		}
-	}
-	return rows
+// Brief returns the plan with the least that follows its history, for a trial that needs no precision.
+func (p *Plan) Brief() *Plan {
+	return &Plan{History: p.History, Simulated: LeastSimulated, Rate: p.Rate, service: p.service}
 }
 
-// cheTime returns how long it takes to touch rows that fill the room (Che, Tung and Wang, 2002).
-// Deletes and expiry make the real turnover longer.
-func (p *Plan) cheTime(room float64) float64 {
-	touched := func(span float64) (weight float64) {
-		for _, s := range p.kinds {
-			weight += s.meanWeight * Distinct(s.Bands, min(span, s.longest, s.idle))
+// Requests returns about how many requests are simulated before 0s, beyond the history.
+func (p *Plan) Requests() float64 { return p.Rate * p.Simulated.Seconds() }
+
+// Written returns about how many writes are still remembered at 0s, since an older copy of their row is.
+func (p *Plan) Written() float64 {
+	written := p.History.Written
+	for _, d := range p.service.Data {
+		var writes []workload.Band
+		for _, band := range d.Bands {
+			writes = append(writes, workload.Band{Ranks: band.Ranks, Updates: band.Updates})
 		}
-		return weight
+		if _, lifetime := d.Longest(); d.Caches {
+			written += min(p.Entries, Distinct(writes, min(p.Simulated, lifetime).Seconds()))
+		}
 	}
-	low, high := 1e-6, longestUptime.Seconds()
-	if touched(high) <= room {
+	return written
+}
+
+// Data returns what is known of each kind of data.
+func (p *Plan) Data() []Data { return p.service.Data }
+
+// need makes the simulated past at least so many seconds long.
+func (p *Plan) need(seconds float64, reason string) {
+	if length := duration(min(seconds, longestUptime.Seconds())); length > p.Simulated && p.Rate > 0 {
+		p.Simulated, p.Reason = length, reason
+	}
+}
+
+// planRows plans for a kind's rows in the shared cache.
+func (p *Plan) planRows(data *Data, gap float64, crowded bool) {
+	d := *data
+	if p.need(d.Race.Seconds(), "a lag or delay that writes race with"); !d.Caches || len(d.Bands) == 0 {
+		return
+	}
+	whole := p.rowMemory(d, gap).span()
+	if d.DriftCycle > 0 {
+		_, lifetime := d.Longest()
+		whole, p.step = max(whole, min(d.DriftCycle, 2*lifetime, duration(reach*gap)).Seconds()), max(p.step, d.DriftEvery)
+	}
+	p.whole = max(p.whole, duration(min(whole, longestUptime.Seconds())))
+	cheap := p.service.Requests / 4
+	if p.approximates(d) {
+		cheap = max(cheap, cheapRequests)
+	}
+	if reason := p.beyondHistory(d, gap, crowded); reason != "" {
+		p.need(whole, reason)
+		// Spreading the expiries makes entries older or younger than they are, until they are replaced.
+		if fresh, lifetime := d.Longest(); !d.Preloads && (whole >= 2*lifetime.Seconds() || !d.hasPhases()) {
+			data.Scatter = fresh
+		}
+	} else if whole*p.Rate <= cheap && !p.service.AlwaysDraw {
+		p.need(whole, "how little it costs")
+	}
+	if d.unprovenPart() != "" {
+		p.learns = true
+		p.need(2*d.Notes.Seconds(), "what the strategy notes down")
+	}
+}
+
+// rowMemory returns how the shared cache forgets a kind's rows.
+func (p *Plan) rowMemory(d Data, gap float64) memory {
+	_, lifetime := d.Longest()
+	if policy := p.service.Policy; policy.Learns || p.refuses(d) || !d.ReadFills {
+		gap = math.Inf(1) // an entry may stay however long it goes unread, or stay away however often it is read
+	} else if policy.Name != "lru" {
+		gap *= 3
+	}
+	m := memory{bands: d.Bands, lifetime: lifetime.Seconds(), gap: min(gap, d.Idle.Seconds())}
+	rogue, kept := d.rogueWrites(), 1-p.service.Faults.Lost()
+	m.renewal = func(band workload.Band) float64 {
+		changes := band.Updates + rogue(band)
+		switch {
+		case d.OnWrite != Keeps && !d.KeepsExpiry && band.Updates*kept > 0:
+			return band.Updates * kept
+		case changes == 0 && d.ReadFills && (d.hasPhases() || endless(lifetime)):
+			return band.Reads // nothing can be stale, so a read puts the row right
+		case changes == 0 && endless(lifetime):
+			return math.Inf(1) // nothing ever happens to it
+		case endless(lifetime) || d.Pinned > band.FirstRank:
+			return changes // it goes stale once, and stays so
+		default:
+			return 0
+		}
+	}
+	return m
+}
+
+// undrawnLoads returns the entries of a kind that the shared cache gets beyond its history.
+func (p *Plan) undrawnLoads(d Data) (loads []load) {
+	capacity := p.service.Capacity
+	if a := d.Absent; a != nil && a.ID == 0 && d.Unknown.Reads > 0 {
+		loads = append(loads, load{[]workload.Band{d.Unknown}, weightIn(capacity, float64(a.Bytes)), p.stay(a.Lifetime)})
+	}
+	if len(d.Lives) == 0 {
+		return loads
+	}
+	_, lifetime := d.Longest()
+	row := weightIn(capacity, d.meanBytes())
+	if d.cachesNewRows() {
+		loads = append(loads, load{[]workload.Band{newRows(d.Growth)}, row, p.stay(lifetime)})
+	}
+	if d.Preloads {
+		loads = append(loads, load{[]workload.Band{{Ranks: d.Keys, Updates: 1e9}}, row, lifetime.Seconds()})
+	}
+	return loads
+}
+
+// stay returns how long an unread entry stays in a shared cache that has room.
+func (p *Plan) stay(lifetime time.Duration) float64 {
+	if p.service.LazyExpiry {
 		return math.Inf(1)
 	}
-	for high > low*1.01 {
-		if middle := math.Sqrt(low * high); touched(middle) < room {
-			low = middle
-		} else {
-			high = middle
-		}
-	}
-	return high
+	return lifetime.Seconds()
 }
 
-// reach is how many times Che's time the real turnover may be.
-const reach = 8
-
-// resident stands for several cached rows in a sample.
-type resident struct{ unread, rows, weight, arrivals float64 }
-
-func (p *Plan) sample(turnover float64) (sample []resident) {
-	for _, s := range p.kinds {
-		s.gap, s.cutoff = min(turnover, s.idle), min(reach*turnover, s.idle)
-		size := float64(sampleSize)
-		if math.IsInf(turnover, 1) {
-			size /= 4 // it only has to size the tables
-		}
-		share := min(1, size/Distinct(s.Bands, min(s.cutoff, s.longest, s.uptime)))
-		s.eachRow(share, func(unread, weight float64) {
-			sample = append(sample, resident{unread, 1 / share, weight / share, float64(len(s.out)) / share})
-			s.out = s.out[:0]
-		})
-	}
-	return sample
+// newRows is a band of keys that are each written once.
+func newRows(rate float64) workload.Band {
+	const keys = 1 << 50
+	return workload.Band{Ranks: keys, Updates: rate / keys}
 }
 
-// Arrivals draws the history, which ends at an instant. An arrival's Route is the chance that its
-// handlers must draw. It calls checkIn now and then, since a large history takes a while.
-func (p *Plan) Arrivals(end time.Duration, checkIn func()) []workload.Arrival {
-	out := make([]workload.Arrival, 0, int(p.arrivals*1.08)+1024)
-	for _, s := range p.kinds {
-		s.out, s.end = out, end
-		s.eachRow(1, func(float64, float64) {
-			if len(s.out)%1024 < 4 {
-				checkIn()
+// planOtherKeys plans for the entries of keys beyond the starting rows: new rows, and keys that no row has.
+func (p *Plan) planOtherKeys(d Data, gap float64) {
+	if _, lifetime := d.Longest(); d.cachesNewRows() {
+		p.planKeys(newRows(d.Growth), Store{Lifetime: lifetime}, gap, "inserted rows")
+	}
+	if a := d.Absent; a != nil && d.Unknown.Reads > 0 {
+		p.planKeys(d.Unknown, *a, gap, "an attack's keys that are remembered as absent")
+	}
+}
+
+func (p *Plan) planKeys(band workload.Band, store Store, gap float64, what string) {
+	m := p.memoryOf(store, []workload.Band{band})
+	if store.ID == 0 {
+		m.gap = gap
+	}
+	m.renewal = func(band workload.Band) float64 { return band.Reads }
+	span := m.span()
+	if span > longestUptime.Seconds() {
+		p.Endless = what
+		return
+	}
+	if store.ID == 0 && p.service.LazyExpiry && math.IsInf(gap, 1) && band.Reads*span < 1 {
+		p.Endless = what
+	}
+	p.need(span, what)
+	p.hold(store, m)
+}
+
+// planTiers plans for the stores that keep rows beside the shared cache.
+func (p *Plan) planTiers(d Data) {
+	for _, tier := range d.Tiers {
+		m, rogue := p.memoryOf(tier, d.Bands), d.rogueWrites()
+		m.renewal = func(band workload.Band) float64 {
+			switch changes := band.Updates + rogue(band); {
+			case changes == 0 || tier.Refreshed:
+				return band.Reads
+			case tier.Invalidated && band.Updates > 0 && p.service.Faults.LostBroadcasts < 1:
+				return band.Updates * (1 - p.service.Faults.LostBroadcasts)
+			case endless(tier.Lifetime):
+				return changes
+			default:
+				return 0
 			}
-		})
-		out, s.out = s.out, nil
+		}
+		p.need(m.span(), "the strategy's own store of rows, such as a local tier")
+		p.hold(tier, m)
 	}
-	sortByTime(out, checkIn)
-	return out
 }
 
-func duration(seconds float64) time.Duration {
-	return time.Duration(min(seconds, 2*longestUptime.Seconds()) * float64(time.Second))
+// memoryOf returns how one instance's store forgets, but for its renewal.
+func (p *Plan) memoryOf(store Store, bands []workload.Band) memory {
+	m := memory{bands: slices.Clone(bands), lifetime: store.Lifetime.Seconds()}
+	reads := slices.Clone(bands)
+	for i := range reads {
+		if store.PerInstance {
+			m.bands[i].Reads /= float64(p.service.Instances)
+		}
+		reads[i].Reads, reads[i].Updates = m.bands[i].Reads, 0
+	}
+	m.gap = cheTime(roomOf(store.Capacity), []load{{reads, weightIn(store.Capacity, float64(store.Bytes)), m.lifetime}})
+	return m
 }
+
+// hold counts the entries of a store that the simulated past fills.
+func (p *Plan) hold(store Store, m memory) {
+	entries := Distinct(m.bands, min(m.lifetime, m.gap, m.span(), longestUptime.Seconds()))
+	if store.PerInstance {
+		entries *= float64(p.service.Instances)
+	}
+	p.Entries += entries
+}
+
+// planTimers lets a timer fire under full traffic, unless firing in the history's last period does as well.
+func (p *Plan) planTimers(d Data) {
+	if d.Timer > 0 && (d.Preloads || d.Deletes+d.Growth > 0 || d.unprovenPart() != "") {
+		rounds := 1.0
+		if f := p.service.Faults; f.Lost()+f.ReadErrors > 0 || f.Periods != nil || p.service.Capacity.Limited() {
+			rounds = 3 // one round may not undo all that the one before it left
+		}
+		p.need(rounds*d.Timer.Seconds()+LeastSimulated.Seconds(), "a timer of the strategy")
+		p.step = max(p.step, d.Timer)
+	}
+}
+
+// hasPhases reports whether the history knows where in its lifetime each row's entry is.
+func (d Data) hasPhases() bool {
+	return len(d.Lives) > 0 && !d.Blocks && !d.Preloads && !d.KeepsExpiry && d.unprovenPart() == ""
+}
+
+func (d Data) cachesNewRows() bool { return d.Growth > 0 && (d.InsertFills || d.ReadsNewRows) }
+
+func (b Behaviour) meanBytes() (mean float64) {
+	for _, life := range b.Lives {
+		mean += float64(life.Bytes) / float64(len(b.Lives))
+	}
+	return mean
+}
+
+// fillLoss returns the chance that a miss stores nothing.
+func fillLoss(f faults.Summary) float64 { return 1 - (1-f.LostSets)*(1-f.ReadErrors) }

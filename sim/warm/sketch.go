@@ -14,8 +14,9 @@ import (
 
 // sketch draws the histories of one kind of data. Times are seconds, and 0 is the history's end.
 type sketch struct {
-	Kind
+	Data
 	population *workload.Population
+	keyOf      func(rank uint64) rows.Key
 	rand       *random.Source
 	byBytes    bool
 
@@ -23,6 +24,12 @@ type sketch struct {
 	uptime, idle, race             float64
 	gap                            float64 // an entry that goes unread this long is lost
 	cutoff                         float64 // rows unread for longer are left out
+	sweep                          float64 // an expired entry stays for this long at most
+	sweeps                         bool    // and for a random share of that
+
+	lost, unlucky float64 // the chance that a write loses one given command, and any of them
+	filled, valid float64 // the shares of misses that fill, and of writes that commit
+	rogue         func(workload.Band) float64
 
 	traffic
 	key   rows.Key
@@ -35,33 +42,51 @@ type sketch struct {
 
 // traffic is what holds for every row of a band.
 type traffic struct {
-	readRate, writeRate float64
-	refillRate          float64 // of the writes that drop the entry and are read back
-	hot                 bool    // its reads are too many to list, and are drawn as needed
-	memory              float64 // nothing outlasts a pause this long
-	stay                float64 // the mean time until a pause loses the entry
-	cachedShare         float64
+	readRate, writeRate    float64 // the latter without the unlucky writes
+	unluckyRate, rogueRate float64
+	refillRate             float64 // of the writes that drop the entry and are read back
+	hot                    bool    // its reads are too many to list, and are drawn as needed
+	memory                 float64 // nothing outlasts a pause this long
+	stay                   float64 // the mean time until a pause loses the entry
+	cachedShare            float64
 }
 
 // hotReads is how many reads within its memory make a row hot.
 const hotReads = 3
 
-func newSketch(kind Kind, population *workload.Population, source *random.Source, byBytes bool) *sketch {
-	s := &sketch{Kind: kind, population: population, rand: source, byBytes: byBytes, meanWeight: 1}
-	s.idle, s.race = kind.Idle.Seconds(), min(kind.Race, longestRace).Seconds()
-	slices.SortStableFunc(s.Lives, func(a, b Life) int { return cmp.Compare(a.Size, b.Size) })
-	bytes := 0.0
+// idlePeriods bounds the history of a row that only reads keep alive, since each period costs a read.
+const idlePeriods = 64
+
+func newSketch(d Data, service Service, source *random.Source) *sketch {
+	s := &sketch{Data: d, population: service.Population, rand: source, byBytes: service.Capacity.Bytes > 0, rogue: d.rogueWrites()}
+	s.keyOf = s.population.KeysAt(d.Index, 0)
+	s.idle, s.race = d.Idle.Seconds(), d.Race.Seconds()
+	s.Lives = slices.SortedStableFunc(slices.Values(d.Lives), func(a, b Life) int { return cmp.Compare(a.Size, b.Size) })
 	for _, life := range s.Lives {
 		s.longest = max(s.longest, life.Whole.Seconds())
 		s.meanFresh += life.Fresh.Seconds() / float64(len(s.Lives))
-		bytes += float64(life.Bytes) / float64(len(s.Lives))
 	}
-	if byBytes {
-		s.meanWeight = bytes
+	s.meanWeight = weightIn(service.Capacity, d.meanBytes())
+	if s.sweep = min(s.longest, s.idle); service.LazyExpiry {
+		s.sweep = longestUptime.Seconds()
+	} else if s.sweep > longestUptime.Seconds() {
+		s.sweep = 0
 	}
 	s.uptime = min(10*s.longest, longestUptime.Seconds(), idlePeriods*s.idle)
 	s.longest = min(s.longest, s.uptime)
+
+	f := service.Faults
+	s.filled, s.valid = 1-min(fillLoss(f), mostLoss), 1-min(f.WriteErrors, mostLoss)
+	if s.Commands = min(s.Commands, workload.MostLost); d.OnWrite != Keeps {
+		s.lost = DrawnLoss(f)
+		s.unlucky = 1 - math.Pow(1-s.lost, float64(s.Commands))
+	}
 	return s
+}
+
+// limit sets after how long an unread entry is evicted, and how far back rows are looked for.
+func (s *sketch) limit(gap, cutoff float64) {
+	s.gap, s.cutoff = min(gap, s.idle), min(cutoff, s.idle+s.sweep)
 }
 
 func (s *sketch) pause(rate float64) float64 { return s.rand.Exp() / rate }
@@ -69,11 +94,11 @@ func (s *sketch) pause(rate float64) float64 { return s.rand.Exp() / rate }
 func (s *sketch) writesTouch() bool { return s.OnWrite >= Renews }
 
 // eachRow draws the history of a share of the rows, and tells of each that ends up cached.
-func (s *sketch) eachRow(share float64, cached func(unread, weight float64)) {
+func (s *sketch) eachRow(share float64, cached func(unread, expired, weight float64)) {
 	for _, band := range s.Bands {
 		touchRate := s.setTraffic(band)
 		// Only a row that was touched lately can be cached. Hot rows' expiry is drawn with their history.
-		horizon := min(s.cutoff, s.longest)
+		horizon := min(s.cutoff, s.longest+s.sweep)
 		if s.hot {
 			horizon = s.cutoff
 		}
@@ -83,17 +108,18 @@ func (s *sketch) eachRow(share float64, cached func(unread, weight float64)) {
 		}
 		stride := -math.Log1p(-touched * share)
 		for rank := math.Floor(s.pause(stride)); rank < float64(band.Ranks); rank += 1 + math.Floor(s.pause(stride)) {
-			s.key = s.population.Key(s.Data, band.FirstRank+uint64(rank))
+			s.key = s.keyOf(band.FirstRank + uint64(rank))
 			unread := -math.Log1p(-touched*s.rand.Float()) / touchRate
-			if life, ok := s.row(-unread, s.rand.Float()*touchRate >= s.readRate); ok {
-				cached(unread, s.weight(life))
+			if life, expired, ok := s.row(-unread, s.rand.Float()*touchRate >= s.readRate); ok {
+				cached(unread, expired, s.weight(life))
 			}
 		}
 	}
 }
 
 func (s *sketch) setTraffic(band workload.Band) (touchRate float64) {
-	t := traffic{readRate: band.Reads, writeRate: band.Updates, memory: min(s.gap, s.longest)}
+	t := traffic{readRate: s.filled * band.Reads, rogueRate: s.rogue(band), memory: min(s.gap, s.longest)}
+	t.writeRate, t.unluckyRate = s.valid*band.Updates*(1-s.unlucky), s.valid*band.Updates*s.unlucky
 	switch {
 	case !s.ReadFills:
 		t.readRate = 0
@@ -105,6 +131,7 @@ func (s *sketch) setTraffic(band workload.Band) (touchRate float64) {
 	touchRate = t.readRate + t.refillRate
 	lasts := s.meanFresh
 	switch {
+	case t.writeRate == 0:
 	case s.writesTouch():
 		touchRate += t.writeRate
 		lasts = math.Expm1(t.writeRate*lasts) / t.writeRate
@@ -142,13 +169,14 @@ func (s *sketch) chooseLives() {
 func (s *sketch) life() Life { return s.lives[s.rand.Below(uint64(len(s.lives)))] }
 
 // row draws one row's history from its last touch, and keeps what matters if it ends up cached.
-func (s *sketch) row(last float64, byWrite bool) (Life, bool) {
+// An entry that is still there although it has expired comes with the time since then.
+func (s *sketch) row(last float64, byWrite bool) (life Life, expired float64, cached bool) {
 	written, refilled := math.Inf(-1), false
 	switch {
 	case s.refillRate > 0 && !s.hot:
 		// A write that is read back counts as a touch, so only the others can follow the last one.
 		if last+s.pause(s.writeRate-s.refillRate) < 0 {
-			return Life{}, false
+			return Life{}, 0, false
 		}
 		if written, refilled = last, byWrite; !byWrite {
 			written, refilled = last-s.pause(s.writeRate), s.rand.Float()*s.writeRate < s.refillRate
@@ -161,7 +189,7 @@ func (s *sketch) row(last float64, byWrite bool) (Life, bool) {
 		written = last - s.pause(s.writeRate)
 	case s.OnWrite == Drops:
 		if written = -s.pause(s.writeRate); written > last && !s.hot {
-			return Life{}, false
+			return Life{}, 0, false
 		}
 	}
 	filled, sinceWrite := s.origin(last, written, byWrite)
@@ -172,12 +200,15 @@ func (s *sketch) row(last float64, byWrite bool) (Life, bool) {
 		}
 	}
 	s.chooseLives()
-	life := s.life()
+	life = s.life()
 	for next := s.nextRead(filled + life.Fresh.Seconds()); next <= 0; next = s.nextRead(filled + life.Fresh.Seconds()) {
 		filled, life, sinceWrite = next, s.life(), false
 	}
-	if filled > 0 || filled+life.Whole.Seconds() <= 0 {
-		return Life{}, false
+	if filled > 0 {
+		return Life{}, 0, false
+	}
+	if expired = -min(filled+life.Whole.Seconds(), max(filled, last)+s.idle); expired > 0 {
+		return life, expired, s.keepExpired(filled == written, expired, life)
 	}
 	if sinceWrite {
 		s.keepRace(written, filled, wasCached, life.Chance)
@@ -186,15 +217,55 @@ func (s *sketch) row(last float64, byWrite bool) (Life, bool) {
 		s.keep(filled, rows.Read, life.Chance)
 	}
 	if s.OnWrite == Keeps {
-		s.keep(filled+s.pause(s.writeRate), rows.Update, life.Chance)
+		s.keep(filled+s.pause(s.writeRate), s.Write, life.Chance)
 	}
+	s.keepFaults(filled, life.Chance)
 	if s.gap < s.longest && last > filled {
 		for at := filled + 0.9*s.idle; at < last; at += 0.9 * s.idle {
 			s.keep(at, rows.Read, life.Chance)
 		}
 		s.keep(last, rows.Read, life.Chance)
 	}
-	return life, true
+	return life, 0, true
+}
+
+// keepExpired keeps the request that stored an expired entry, unless a sweep has removed that since.
+func (s *sketch) keepExpired(byWrite bool, expired float64, life Life) bool {
+	if expired >= s.sweep || s.sweeps && expired >= s.sweep*s.rand.Float() {
+		return false
+	}
+	op := rows.Read
+	if byWrite {
+		op = s.Write
+	}
+	s.keep(-expired-min(life.Whole.Seconds(), s.idle), op, life.Chance)
+	return true
+}
+
+// keepFaults keeps what standing faults did to a copy. A write that loses a command may still have its
+// effect, by a retry for example, so the next read is kept too, and the replay decides.
+func (s *sketch) keepFaults(filled float64, chance uint16) {
+	if s.rogueRate > 0 {
+		s.keepMarked(filled+s.pause(s.rogueRate), rows.Update, chance, workload.Rogue)
+	}
+	if s.unluckyRate == 0 {
+		return
+	}
+	for at := filled + s.pause(s.unluckyRate); at < 0; at += s.pause(s.unluckyRate) {
+		var lost workload.Marks
+		for lost == 0 {
+			for command := range s.Commands {
+				if s.rand.Float() < s.lost {
+					lost |= workload.FirstLost << command
+				}
+			}
+		}
+		s.keepMarked(at, s.Write, chance, lost)
+		next := s.nextRead(at)
+		if s.keep(next, rows.Read, chance); next < at+s.race {
+			s.keep(s.nextRead(at+s.race), rows.Read, chance)
+		}
+	}
 }
 
 // origin goes back to where the row's present stay in the cache began: a write, or else a fill.
@@ -244,7 +315,7 @@ func (s *sketch) keepRace(written, filled float64, wasCached bool, chance uint16
 		s.keep(at, rows.Read, chance)
 	}
 	for at := written - s.pause(s.writeRate); at > written-s.race; at -= s.pause(s.writeRate) {
-		s.keep(at, rows.Update, chance)
+		s.keep(at, s.Write, chance)
 	}
 	for at := s.nextRead(filled); at < written+s.race; at = s.nextRead(at) {
 		s.keep(at, rows.Read, chance)
@@ -254,12 +325,14 @@ func (s *sketch) keepRace(written, filled float64, wasCached bool, chance uint16
 		s.keep(written-2*s.race, rows.Read, chance)
 	}
 	if raced || filled == written {
-		s.keep(written, rows.Update, chance)
+		s.keep(written, s.Write, chance)
 	}
 }
 
-func (s *sketch) keep(at float64, op rows.Op, chance uint16) {
+func (s *sketch) keep(at float64, op rows.Op, chance uint16) { s.keepMarked(at, op, chance, 0) }
+
+func (s *sketch) keepMarked(at float64, op rows.Op, chance uint16, marks workload.Marks) {
 	if at < 0 {
-		s.out = append(s.out, workload.Arrival{At: s.end - duration(-at), Key: s.key, Op: op, Route: chance})
+		s.out = append(s.out, workload.Arrival{At: s.end - duration(-at), Key: s.key, Op: op, Route: chance, Marks: marks})
 	}
 }

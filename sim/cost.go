@@ -1,0 +1,75 @@
+package sim
+
+// This file says beforehand what a run's start takes.
+
+import (
+	"context"
+	"fmt"
+	"time"
+
+	"github.com/cachedrill/cachedrill/sim/warm"
+	"github.com/cachedrill/cachedrill/strategies"
+	"github.com/cachedrill/cachedrill/units"
+)
+
+// Cost is about what one run's warm start takes. It is zero for another start.
+type Cost struct {
+	Drawn     float64       // requests in the history
+	Simulated time.Duration // of full traffic after it, the warm-up included
+	Requests  float64       // in that time
+	Reason    string        // for that length, or empty; it completes "because of"
+	Entries   float64       // in all stores at 0s
+	Memory    units.Bytes
+}
+
+// What a warm start costs, as measured in docs/performance.md.
+const (
+	requestsPerSecond = 3e6 // of one core
+	drawnWork         = 3   // a request of the history misses, and costs as much as this many
+
+	bytesPerEntry   = 190
+	bytesPerRequest = 24  // of the history
+	bytesPerWrite   = 330 // of the history: its row is tracked from then on
+	bytesAnyway     = 40 << 20
+)
+
+// mostRequests is how many a warm start may simulate, unless the scenario's warmup asks for them.
+const mostRequests = 2e9
+
+// Time returns about how long the warm start keeps one core busy.
+func (c Cost) Time() time.Duration {
+	return time.Duration((drawnWork*c.Drawn + c.Requests) / requestsPerSecond * float64(time.Second))
+}
+
+// Estimate returns the cost of a run's warm start, in a few milliseconds. Its error wraps ErrTooLarge
+// if Run would refuse it.
+func Estimate(ctx context.Context, config Config) (Cost, error) {
+	return guard(ctx, func(ctx context.Context) (Cost, error) {
+		plan, err := planStart(ctx, config)
+		if plan == nil {
+			return Cost{}, err
+		}
+		return costOf(plan), checkSize(plan, config.Warmup)
+	})
+}
+
+func costOf(plan *warm.Plan) Cost {
+	h := plan.History
+	return Cost{
+		Drawn: h.Requests, Simulated: plan.Simulated, Requests: plan.Requests(), Reason: plan.Reason, Entries: plan.Entries,
+		Memory: units.Bytes(bytesAnyway + bytesPerEntry*plan.Entries + bytesPerRequest*h.Requests + bytesPerWrite*plan.Written()),
+	}
+}
+
+func checkSize(plan *warm.Plan, warmup time.Duration) error {
+	if plan.Entries > strategies.MaxHeldRows {
+		return fmt.Errorf("%w: a warm cache would hold %.0f million entries, and the limit is 50 million; "+
+			"give cache.capacity, a shorter ttl or start: cold", ErrTooLarge, plan.Entries/1e6)
+	}
+	if plan.Simulated > warmup && plan.Requests() > mostRequests {
+		return fmt.Errorf("%w: because of %s, its steady state takes %s of traffic to reach, which is %.0f billion requests, and the limit is 2 billion; "+
+			"give a shorter ttl, scale the keys and the rate down together, write at: 0s on a fault, attack or drift that begins with the run, or give warmup: %[3]s and wait",
+			ErrTooLarge, plan.Reason, units.FormatDuration(plan.Simulated), plan.Requests()/1e9)
+	}
+	return nil
+}

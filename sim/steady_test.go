@@ -1,0 +1,177 @@
+package sim_test
+
+import (
+	"flag"
+	"fmt"
+	"math"
+	"math/rand/v2"
+	"slices"
+	"strings"
+	"testing"
+	"time"
+
+	"gonum.org/v1/gonum/stat"
+
+	"github.com/cachedrill/cachedrill/internal/measure"
+	"github.com/cachedrill/cachedrill/internal/scenario"
+	"github.com/cachedrill/cachedrill/internal/study"
+	"github.com/cachedrill/cachedrill/sim"
+	"github.com/cachedrill/cachedrill/sim/evict"
+	"github.com/cachedrill/cachedrill/strategies"
+)
+
+var (
+	steadyCount = flag.Int("steady", 6, "random scenarios whose default start is compared with a long warm-up")
+	steadyFirst = flag.Int("steady-first", 0, "the number of the first of them")
+)
+
+// The measured time is short beside the TTLs, so that the figures depend on the start. All that
+// repeats does so within it, so that every window of a long run is alike.
+const window = 10 * time.Second
+
+// The default start must give the figures of a cold start that has run for very long. Half of the
+// scenarios get the warm start of a large service, which leans on the drawn history wherever it may.
+func TestDefaultStartIsTheSteadyState(t *testing.T) {
+	for i := *steadyFirst; i < *steadyFirst+*steadyCount; i++ {
+		t.Run(fmt.Sprint(i), func(t *testing.T) {
+			t.Parallel()
+			s, source := drawer{Rand: rand.New(rand.NewPCG(uint64(i), 2))}.standingService(t)
+			config := study.Config(s, 0, 0)
+			if i%2 == 0 {
+				config = sim.AlwaysDrawing(config)
+			}
+			if compareWithLongWarmup(t, config); t.Failed() {
+				t.Logf("in this scenario:\n%s", source)
+			}
+		})
+	}
+}
+
+// samples are the figures of several windows, by metric.
+type samples map[string][]float64
+
+var steadyMetrics = []string{"hit_ratio", "stale_ratio", "db_qps_mean", "cache_bytes_peak"}
+
+// add takes the mean of some windows as one sample.
+func (s samples) add(windows []measure.Figures) {
+	for _, metric := range steadyMetrics {
+		var values []float64
+		for _, figures := range windows {
+			values = append(values, figures.Values[metric])
+		}
+		s[metric] = append(s[metric], mean(values))
+	}
+}
+
+func compareWithLongWarmup(t *testing.T, config sim.Config) {
+	cost, err := sim.Estimate(t.Context(), config)
+	if err != nil {
+		t.Fatal(err)
+	}
+	run := func(config sim.Config, windows int) []measure.Figures {
+		config.Duration, config.Scopes = time.Duration(windows)*window, nil
+		for from := time.Duration(0); from < config.Duration; from += window {
+			config.Scopes = append(config.Scopes, measure.Scope{Stream: measure.Every, Data: measure.Every, From: from, To: from + window})
+		}
+		result, err := sim.Run(t.Context(), config)
+		if err != nil {
+			t.Fatal(err)
+		}
+		return result.Scopes
+	}
+	warm, cold := samples{}, samples{}
+	for range min(60, max(8, int(5e5/(cost.Requests+3*cost.Drawn)))) {
+		config.Seed++
+		warm.add(run(config, 1))
+	}
+	// Hot keys that start together keep expiring together, so each of these runs spans many whole TTLs.
+	config.System.Cache.Start, config.Warmup = "cold", max(20*time.Minute, 2*cost.Simulated).Round(window)
+	for range 4 {
+		config.Seed++
+		config.Warmup += window * 3 / 10 // or every run's timers would keep in step with what repeats
+		cold.add(run(config, 24))
+	}
+	for _, metric := range steadyMetrics {
+		got, want := mean(warm[metric]), mean(cold[metric])
+		allowed := 0.08 * want
+		if metric == "hit_ratio" {
+			allowed = 0.01
+		}
+		noise := 4 * math.Hypot(standardError(warm[metric]), standardError(cold[metric]))
+		if metric == "stale_ratio" {
+			noise = max(noise, rareStaleness)
+		}
+		t.Logf("%s: %.5g against %.5g, which is %.2f of what is allowed", metric, got, want, math.Abs(got-want)/max(allowed, noise, 1e-12))
+		near(t, metric, got, want, max(allowed, noise))
+	}
+}
+
+// rareStaleness is what one race on a hot row adds to the stale ratio of these runs. Most see none, so
+// their spread says nothing of it.
+const rareStaleness = 0.002
+
+func standardError(values []float64) float64 {
+	return stat.StdErr(stat.StdDev(values, nil), float64(len(values)))
+}
+
+// standingService draws until the reader accepts a scenario in which everything has been there all along.
+func (d drawer) standingService(t *testing.T) (*scenario.Scenario, string) {
+	var patterns, policies []string
+	for _, part := range strategies.Parts() {
+		if part.Role != strategies.Defence && !strings.HasPrefix(part.Name, "test-") {
+			patterns = append(patterns, part.Name)
+		}
+	}
+	for _, kind := range evict.Kinds() {
+		policies = append(policies, "capacity: 300, eviction: "+kind.Name)
+	}
+	pattern := d.pick(patterns...)
+	for range 200 {
+		source := fmt.Sprintf(`seed: %d
+duration: 10s
+data: {keys: %s, value_size: %s}
+workload: [{name: users, %s, %s%s%s%s}, %s]
+cache: {%s%s%s}
+db: {%s%s}
+faults: [%s]
+strategies: [{pattern: %s, %s%s%s}]
+`, d.Uint32(), d.pick("1000", "3000"), d.pick("1KiB", "{uniform: [10B, 4KiB]}"),
+			d.pick("rate: 200/s", "rate: 200/s", "rate: 60/s", "clients: 20, think: {exponential: 100ms}"),
+			d.maybe(0.7, "popularity: uniform", "popularity: {zipf: 0.7}", "popularity: {hotspot: {keys: 5%, traffic: 80%}}", "drift: {share: 20%, every: 5s}",
+				"popularity: latest", "write_popularity: uniform"),
+			d.maybe(0.7, "mix: {read: 100%}", "mix: {read: 80%, update: 20%}", "mix: {read: 99%, update: 1%}", "mix: {read: 90%, update: 6%, insert: 2%, delete: 2%}",
+				"mix: {read: 90%, update: 5%, insert: 5%}", "mix: {read: 90%, increment: 6%, take: 4%}"),
+			d.maybe(0.15, "batch: 3"), d.maybe(0.15, "read_back: 50%"),
+			d.maybe(0.3, "{attack: penetration, rate: 50/s}", "{attack: penetration, pool: 500, rate: 50/s}", "{attack: scan, repeat: true, rate: 100/s}",
+				"{attack: hot-key, keys: 3, new: true, rate: 50/s}", "{attack: write-storm, rate: 20/s}", "{attack: big-key, size: 50KiB, rate: 10/s}", "{attack: stampede, rate: 30/s, expire_at: 9999ms}"),
+			d.maybe(0.5, d.pick("capacity: 300", "capacity: 500KiB"), d.pick(policies...)), d.maybe(0.2, "nodes: 3", "replicas: 1"), d.maybe(0.1, "expiry: lazy"),
+			d.maybe(0.2, "replicas: 1"), d.maybe(0.2, "read: 20ms, write: 50ms"),
+			d.maybe(0.6, standingFaults...)+d.maybe(0.15, standingFaults...),
+			pattern, d.maybe(0.95, "ttl: 30s", "ttl: 60s", "ttl: 60s", "ttl: 120s", "ttl: never"), d.maybe(0.1, "idle: 15s"), d.defences())
+		if strings.Contains(source, "take") { // or a long run would sell out
+			source = strings.Replace(source, "data: {", "data: {stock: 1B, ", 1)
+		}
+		if s, err := scenario.Parse("random.yaml", []byte(source)); err == nil && !growsWithoutEnd(source) {
+			return s, source
+		}
+	}
+	t.Fatalf("no scenario for %s was accepted", pattern)
+	return nil, ""
+}
+
+var standingFaults = []string{
+	"{kind: lost-op, chance: 5%}", "{kind: lost-op, ops: [delete], chance: 15%}", "{kind: lost-op, ops: [delete, set], chance: 15%}", "{kind: lost-op, chance: 50%}",
+	"{kind: lost-op, ops: [get], chance: 5%}", "{kind: lost-op, nodes: [0], ops: [delete], chance: 10%}", "{kind: db-errors}", "{kind: broadcast-loss, chance: 20%}",
+	"{kind: db-slow, factor: 5}", "{kind: cache-slow}", "{kind: replica-lag, extra: 2s}", "{kind: cdc-lag, extra: 3s}", "{kind: rogue-write, rate: 3/s}",
+	"{kind: rogue-write, rate: 5/s, keys: uniform}", "{kind: cache-flush, share: 10%, every: 10s}", "{kind: cache-partition, for: 1s, every: 10s}",
+	"{kind: app-crash, instances: [1], for: 1s, every: 5s}", "{kind: db-outage, for: 1s, every: 10s}",
+}
+
+// growsWithoutEnd reports whether a scenario has no steady state, since it keeps every new row or key.
+func growsWithoutEnd(source string) bool {
+	has := func(words ...string) bool {
+		return slices.ContainsFunc(words, func(word string) bool { return strings.Contains(source, word) })
+	}
+	inserts, unknown := has("insert: 5%"), has("penetration, rate")
+	return inserts && has("full-cache", "periodic-refresh", "bloom", "id_set", "hot_set") || (inserts || unknown) && (has("lazy", "never") || !has("ttl")) && !has("capacity")
+}

@@ -1,0 +1,165 @@
+package warm
+
+import (
+	"cmp"
+	"math"
+	"slices"
+	"time"
+
+	"github.com/cachedrill/cachedrill/internal/random"
+	"github.com/cachedrill/cachedrill/rows"
+	"github.com/cachedrill/cachedrill/units"
+	"github.com/cachedrill/cachedrill/workload"
+)
+
+// History is the head start. Most of a cache's past is hits that change nothing, so it keeps only the
+// requests that shaped each present copy: the read that filled it, the write that it raced with or was
+// outdated by, and its last read. The simulator replays those through the strategy's own code.
+type History struct {
+	Entries  float64       // about how many it leaves in the cache
+	Requests float64       // about how many it has
+	Written  float64       // about how many of them are writes
+	Turnover time.Duration // how long an unread entry lasts in the full cache; 0 if that never fills
+
+	kinds []*sketch
+}
+
+// sampleSize is how many rows are drawn to find out which will fit.
+const sampleSize = 20_000
+
+// fullness leaves room for the error of that sample and for uneven nodes. The simulated past fills the rest.
+const fullness = 0.98
+
+// newHistory works out which rows the cache holds, as if it evicted the least recently used.
+func newHistory(service Service, source random.Source) *History {
+	h := &History{}
+	for _, d := range service.Data {
+		if len(d.Lives) == 0 || d.Preloads {
+			continue
+		}
+		top := d
+		if top.Bands, d.Bands = splitBands(d.Bands, d.Pinned); d.Pinned > 0 {
+			top.Lives = []Life{d.Lives[0]}
+			top.Lives[0].Fresh, top.Lives[0].Whole = units.Never, units.Never
+			h.kinds = append(h.kinds, newSketch(top, service, &source))
+		}
+		h.kinds = append(h.kinds, newSketch(d, service, &source))
+	}
+	room := fullness * roomOf(service.Capacity)
+	turnover := cheTime(room, h.loads())
+	sample := h.sample(turnover)
+	slices.SortFunc(sample, func(a, b resident) int { return cmp.Compare(a.unread, b.unread) })
+	sweep := math.Inf(1)
+	if !service.LazyExpiry {
+		sweep = sweepTime(fitting(sample, room, 0), service.Nodes)
+	}
+	held := fitting(sample, room, sweep)
+	for _, r := range held {
+		share := r.present(sweep)
+		h.Entries += share * r.rows
+		h.Requests += share * r.requests
+		h.Written += share * r.writes
+	}
+	if len(held) < len(sample) {
+		turnover = sample[len(held)].unread
+		h.Turnover = max(duration(turnover), 1)
+	} else {
+		turnover *= reach
+	}
+	for _, s := range h.kinds {
+		s.sweep, s.sweeps = min(s.sweep, sweep), !service.LazyExpiry
+		s.limit(turnover, turnover)
+	}
+	return h
+}
+
+// splitBands divides bands into those of the ranks below a given one, and the rest.
+func splitBands(bands []workload.Band, rank uint64) (below, rest []workload.Band) {
+	for _, band := range bands {
+		first := band
+		if first.Ranks = min(band.Ranks, rank-min(rank, band.FirstRank)); first.Ranks > 0 {
+			below = append(below, first)
+		}
+		if band.FirstRank, band.Ranks = band.FirstRank+first.Ranks, band.Ranks-first.Ranks; band.Ranks > 0 {
+			rest = append(rest, band)
+		}
+	}
+	return below, rest
+}
+
+func (h *History) loads() (loads []load) {
+	for _, s := range h.kinds {
+		stays := min(s.longest, s.idle)
+		if s.sweep > s.longest { // nothing removes what has expired
+			stays = s.sweep
+		}
+		loads = append(loads, load{s.filling(), s.meanWeight, stays})
+	}
+	return loads
+}
+
+// reach is how many times Che's time the real turnover may be.
+const reach = 8
+
+// resident stands for several cached rows in a sample.
+type resident struct {
+	unread, expired                float64 // for how long; the latter is 0 for an entry that is alive
+	rows, weight, requests, writes float64
+}
+
+// present returns the chance that a sweep which comes round in this time has not removed the entry yet.
+func (r resident) present(sweep float64) float64 {
+	if r.expired == 0 {
+		return 1
+	}
+	return max(0, 1-r.expired/sweep)
+}
+
+// fitting returns the start of a sample that fits in the room.
+func fitting(sample []resident, room, sweep float64) []resident {
+	for i, r := range sample {
+		if room -= r.weight * r.present(sweep); room < 0 {
+			return sample[:i]
+		}
+	}
+	return sample
+}
+
+func (h *History) sample(turnover float64) (sample []resident) {
+	for _, s := range h.kinds {
+		s.limit(turnover, reach*turnover)
+		size := float64(sampleSize)
+		if math.IsInf(turnover, 1) {
+			size /= 4 // it decides nothing but the sweep and the tables' size
+		}
+		share := min(1, size/Distinct(s.filling(), min(s.cutoff, s.longest+s.sweep)))
+		s.eachRow(share, func(unread, expired, weight float64) {
+			r := resident{unread: unread, expired: expired, rows: 1 / share, weight: weight / share, requests: float64(len(s.out)) / share}
+			for _, a := range s.out {
+				if a.Op != rows.Read {
+					r.writes += 1 / share
+				}
+			}
+			sample, s.out = append(sample, r), s.out[:0]
+		})
+	}
+	return sample
+}
+
+// Arrivals draws the history, which ends at an instant. An arrival's Route is the chance that its
+// handlers must draw. It calls checkIn now and then, since a large history takes a while.
+func (h *History) Arrivals(end time.Duration, checkIn func()) []workload.Arrival {
+	out := make([]workload.Arrival, 0, int(h.Requests*1.08)+1024)
+	for _, s := range h.kinds {
+		s.out, s.end, s.keyOf = out, end, s.population.KeysAt(s.Index, end)
+		drawn := 0
+		s.eachRow(1, func(_, _, _ float64) {
+			if drawn++; drawn%1024 == 0 {
+				checkIn()
+			}
+		})
+		out, s.out = s.out, nil
+	}
+	sortByTime(out, checkIn)
+	return out
+}

@@ -1,0 +1,112 @@
+package warm
+
+// This file says where the history stands for the past. The random scenarios of sim's
+// TestDefaultStartIsTheSteadyState are the proof; whatever they do not cover is simulated.
+
+import (
+	"math"
+	"slices"
+
+	"github.com/cachedrill/cachedrill/faults"
+)
+
+// ProvenParts are the patterns and defences under which a row's entry follows from its last few requests.
+// A part that is not listed, such as a user's own, may learn from all of its past.
+var ProvenParts = []string{
+	"no-cache", "ttl-only", "cache-aside", "delete-first", "delete-in-transaction", "double-delete", "update-after", "update-first",
+	"write-through", "write-behind", "cdc-invalidate", "cdc-update", "full-cache", "periodic-refresh", "serial-queue", "locked",
+	"lease", "versioned", "stock-in-cache", "fusioncache", "go-zero", "rails", "rockscache", "spring", "symfony",
+
+	"bad_key_filter", "big_ttl", "bloom", "breaker", "bulkhead", "bypass_after_write", "cdc", "chunk", "compress", "early_refresh",
+	"fallback", "granularity", "hot_keys", "id_set", "jitter", "local", "mutex", "null_cache", "pin", "prewarm", "rate_limit",
+	"reconcile", "refresh_ahead", "retry_invalidation", "shed", "single_flight", "stale_while_revalidate", "validate",
+}
+
+func (d Data) unprovenPart() string {
+	if i := slices.IndexFunc(d.Parts, func(part string) bool { return !slices.Contains(ProvenParts, part) }); i >= 0 {
+		return d.Parts[i]
+	}
+	return ""
+}
+
+// mostLoss is the highest chance of a lost command or a failed query that the history allows for.
+const mostLoss = 0.2
+
+// beyondHistory returns what keeps the history from standing for the past of a kind's rows, or "".
+func (p *Plan) beyondHistory(d Data, gap float64, crowded bool) string {
+	f, full := p.service.Faults, !math.IsInf(gap, 1)
+	writes := d.Updates+d.Increments+d.Takes+d.Deletes > 0
+	keepsStale := len(d.Rogue) > 0 || writes && (d.OnWrite == Keeps || f.Lost() > 0)
+	switch {
+	case d.unprovenPart() != "":
+		return d.unprovenPart()
+	case len(f.Periods) > 0:
+		return "a fault that repeats"
+	case d.Preloads && (d.Timer > 0 || !full && !keepsStale && endless(d.TTL)):
+		return "" // each load of all rows begins afresh
+	case d.Preloads || len(d.Lives) == 0 || d.Blocks || d.KeepsExpiry || full && !d.ReadFills:
+		return "how the strategy stores rows"
+	case f.LostGets > 0 || max(f.Lost(), fillLoss(f), f.WriteErrors) > mostLoss || f.SomeNodes && f.LostSets > 0:
+		return "a standing loss of commands or queries"
+	case slices.ContainsFunc(d.Rogue, func(r faults.RogueWrites) bool { return r.Deletes || d.Follows }):
+		return "standing rogue writes"
+	case d.DriftCycle > 0:
+		return "drift"
+	case d.Scans:
+		return "a scan that repeats"
+	case d.ReadsNewRows && d.Growth+d.Deletes > 0 || d.MixedWrites || d.AimedDeletes || d.manyAbsent():
+		return "the mix of writes"
+	case crowded:
+		return "entries that push rows out of the cache"
+	case p.service.Policy.Learns && full && keepsStale || p.refuses(d) && full:
+		return "the eviction policy " + p.service.Policy.Name
+	case slices.Contains(d.Parts, "reconcile") && (writes || keepsStale):
+		return "reconcile"
+	case p.hiddenByTier(d, gap):
+		return "a tier that takes reads off the shared cache"
+	}
+	return ""
+}
+
+// approximates reports whether the history of a kind is close, rather than exact.
+func (p *Plan) approximates(d Data) bool {
+	f := p.service.Faults
+	return f.Lost()+fillLoss(f)+f.WriteErrors+d.Deletes > 0 || len(d.Rogue)+len(d.Tiers) > 0 ||
+		f.CacheSlow*f.DBSlow > 1 || f.ReplicaLag+f.ChangeLag > 0 || p.History.Turnover > 0 && p.service.Policy.Name != "lru"
+}
+
+// manyAbsent reports whether over 0.2% of the rows wait for the insert that brings them back. The history
+// takes a delete for an update, which holds while few do. Where inserts only just keep up, their
+// number is a random walk.
+func (d Data) manyAbsent() bool {
+	if d.Deletes == 0 {
+		return false
+	}
+	_, lifetime := d.Longest()
+	absent := min(math.Sqrt(4*d.Deletes*min(lifetime, longestUptime).Seconds()), d.Deletes/d.Growth)
+	if d.Updates > 0 { // an update brings a row back too
+		absent = min(absent, math.Sqrt(float64(d.Keys)*d.Deletes/d.Updates))
+	}
+	return absent > 0.002*float64(d.Keys)
+}
+
+// hiddenByTier reports whether a tier keeps rows for so long that the shared cache misses their reads.
+func (p *Plan) hiddenByTier(d Data, gap float64) bool {
+	fresh, _ := d.Longest()
+	return slices.ContainsFunc(d.Tiers, func(tier Store) bool {
+		m := p.memoryOf(tier, d.Bands)
+		return !tier.Refreshed && min(m.lifetime, m.gap) > min(fresh.Seconds(), d.Idle.Seconds(), gap)/10
+	})
+}
+
+// DrawnLoss returns the chance with which the history marks a write's command as one that may be lost.
+func DrawnLoss(f faults.Summary) float64 { return min(f.Lost(), mostLoss) }
+
+// keepsForGood reports whether some of a kind's entries neither expire nor are evicted.
+func (p *Plan) keepsForGood(d Data) bool {
+	_, lifetime := d.Longest()
+	return (p.service.Policy.Refuses || p.service.Policy.Volatile) && d.Caches && (endless(lifetime) || d.Pinned > 0)
+}
+
+// refuses reports whether some of a kind's entries are never evicted.
+func (p *Plan) refuses(d Data) bool { return p.service.Policy.Refuses || p.keepsForGood(d) }

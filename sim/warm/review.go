@@ -1,0 +1,95 @@
+package warm
+
+// This file looks at a simulated past, and asks for a longer one if the service had not settled.
+
+import (
+	"math"
+	"time"
+
+	"gonum.org/v1/gonum/stat"
+)
+
+// Slices is into how many equal parts the second half of a simulated past is cut.
+const Slices = 16
+
+// Slice is what happened in one of them.
+type Slice struct {
+	Reads, Hits, Failed, Stale float64
+	Entries                    float64 // in all stores, at its end
+	DBBusy                     float64 // the mean share of the busiest server's connections
+}
+
+const (
+	// leastToLearn is how many requests the first look at something that learns is based on.
+	leastToLearn = 500_000
+	// extensionBudget is how many requests an extended past may have, unless the first had a quarter as many.
+	extensionBudget = 20e6
+	extensionFactor = 4
+)
+
+// setLength rounds a length up, so that each quarter has whole seconds and the same share of what repeats.
+func (p *Plan) setLength(length time.Duration) {
+	unit := time.Second
+	if p.learns {
+		if unit *= 4; p.step < length {
+			unit = max(unit, 4*p.step)
+		}
+	}
+	if length != p.service.Warmup {
+		length = (length + unit - 1) / unit * unit
+	}
+	p.Simulated = length
+}
+
+// Review takes the second half of the simulated past. It reports whether the service has settled
+// and, if not, whether the plan is now for a longer past, from which the run must begin again.
+func (p *Plan) Review(half [Slices]Slice) (settled, extended bool) {
+	var length time.Duration
+	switch {
+	case p.whole > p.Simulated && p.overloaded(half[:]):
+		length = p.whole // the history takes it that every miss is filled
+	case p.learns && changing(half[:Slices/2], half[Slices/2:]):
+		length = min(extensionFactor*p.Simulated, longestUptime)
+	default:
+		return true, false
+	}
+	budget := max(extensionBudget, extensionFactor*p.service.Requests)
+	if !p.extended && p.learns {
+		budget = max(budget, extensionFactor*p.Requests())
+	}
+	if length <= p.Simulated || p.Rate*length.Seconds() > budget {
+		return false, false
+	}
+	p.setLength(length)
+	p.extended = true
+	return false, true
+}
+
+func (p *Plan) overloaded(slices []Slice) bool {
+	const saturated, failing, few = 0.97, 0.1, 20
+	var busy, failed, missed float64
+	for _, s := range slices {
+		busy, failed, missed = busy+s.DBBusy/float64(len(slices)), failed+s.Failed, missed+s.Reads-s.Hits
+	}
+	return busy > saturated || failed > few && failed > (p.service.Faults.ReadErrors+failing)*missed
+}
+
+// changing reports whether two quarters differ by more than their slices vary. What settles slowly has
+// about five times the difference still to go, so the bounds are a fifth of what a steady state is held to.
+func changing(third, last []Slice) bool {
+	differs := func(figure func(Slice) float64, allowed float64) bool {
+		var means, variances [2]float64
+		for i, quarter := range [][]Slice{third, last} {
+			values := make([]float64, len(quarter))
+			for j, s := range quarter {
+				values[j] = figure(s)
+			}
+			means[i], variances[i] = stat.MeanVariance(values, nil)
+		}
+		noise := math.Sqrt((variances[0] + variances[1]) / float64(len(last)))
+		return math.Abs(means[1]-means[0]) > max(allowed, 3*noise)
+	}
+	return differs(func(s Slice) float64 { return s.Hits / s.Reads }, 0.002) ||
+		differs(func(s Slice) float64 { return math.Log(s.Stale/s.Reads + 0.01) }, 0.016) ||
+		differs(func(s Slice) float64 { return math.Log1p(s.Entries) }, 0.016)
+}

@@ -1,0 +1,122 @@
+package workload
+
+// This file says what the streams sent before 0s.
+
+import (
+	"time"
+
+	"github.com/cachedrill/cachedrill/rows"
+	"github.com/cachedrill/cachedrill/units"
+)
+
+// Standing reports whether the stream has run all along: it has no `at`, and is no one-off event.
+func (s Stream) Standing() bool {
+	a := s.attack()
+	return s.At == nil && (a == nil || !a.traits().oneOff)
+}
+
+// Warms reports whether a warm start holds the stream's traffic. Real users who start `at: 0s` count
+// too, although their inserts, deletes and drift begin with the run.
+func (s Stream) Warms() bool { return s.Standing() || s.Attack == "" && s.start() == 0 }
+
+// past returns what a stream sent before 0s, at a constant rate, or false if it sent nothing.
+func (p *Population) past(s Stream) (Stream, bool) {
+	if !s.Warms() || s.Trace != nil {
+		return s, false
+	}
+	shares := *s.Mix
+	if !s.Standing() {
+		shares.Insert, shares.Delete = 0, 0
+	} else if inserts, deletes := p.churn(s.Data); deletes > inserts {
+		// A table that only shrinks would be empty by now, and the scenario says how many rows it has at 0s.
+		shares.Insert += shares.Delete * units.Ratio(1-inserts/deletes)
+	}
+	total := shares.Read + shares.changes() + shares.churn()
+	s.Mix = &Mix{shares.Read / total, shares.Update / total, shares.Insert / total, shares.Delete / total, shares.Increment / total, shares.Take / total}
+	rate := units.Rate(s.rate().first() * float64(total))
+	s.Rate = &Rate{Constant: &rate}
+	return s, rate > 0
+}
+
+// churn returns how many rows the standing streams insert and delete each second.
+func (p *Population) churn(data string) (inserts, deletes float64) {
+	for _, s := range p.streams {
+		if s.Standing() && s.Trace == nil && s.Data == data {
+			inserts += s.startingRate() * float64(s.Mix.Insert)
+			deletes += s.startingRate() * float64(s.Mix.Delete)
+		}
+	}
+	return inserts, deletes
+}
+
+// Traffic describes what one kind of data met before 0s. Rates are per second.
+type Traffic struct {
+	Bands    []Band  // of the rows that exist, with attacks; a delete counts as an update
+	Unknown  Band    // of the keys that no row has
+	Requests float64 // a batch counts once for each of its keys
+
+	Updates, Increments, Takes, Deletes float64
+	Growth                              float64 // inserts beyond those that bring a deleted row back
+	ReadsNewRows                        bool    // by `latest`, or by reading an insert back
+	AimedDeletes                        bool    // they follow a write_popularity
+	Scans                               bool
+	DriftEvery, DriftCycle              time.Duration // between changes, and until all ranks have changed; or 0
+}
+
+// Traffic returns what a warm start has to give a kind of data.
+func (p *Population) Traffic(data int) Traffic {
+	var t Traffic
+	var flows []flow
+	for _, stream := range p.streams {
+		s, ok := p.past(stream)
+		if !ok || p.dataOf(s) != data {
+			continue
+		}
+		rate, mix := s.startingRate(), *s.Mix
+		reads := rate * float64(mix.Read) * float64(s.Batch)
+		t.Requests += reads + rate*float64(1-mix.Read)*float64(1+s.ReadBack.Share)
+		t.Updates += rate * float64(mix.Update)
+		t.Increments += rate * float64(mix.Increment)
+		t.Takes += rate * float64(mix.Take)
+		t.Deletes += rate * float64(mix.Delete)
+		t.Growth += rate * float64(mix.Insert-mix.Delete)
+		t.AimedDeletes = t.AimedDeletes || mix.Delete > 0 && s.WritePopularity != nil
+		t.ReadsNewRows = t.ReadsNewRows || mix.Insert > 0 && s.ReadBack.Share > 0 || s.Popularity != nil && s.Popularity.latest()
+		if s.driftsAllAlong() {
+			t.DriftEvery = max(t.DriftEvery, s.Drift.Every)
+			t.DriftCycle = max(t.DriftCycle, time.Duration(min(float64(s.Drift.Every)/float64(s.Drift.Share), float64(units.Never))))
+		}
+		if attack, ok := s.AttackOptions.(*Penetration); ok {
+			t.Unknown = t.Unknown.with(attack.keys(), reads)
+			continue
+		}
+		_, scans := s.AttackOptions.(*Scan)
+		t.Scans = t.Scans || scans
+		flows = append(flows, p.flowsOf(s)...)
+		if mix.Delete > 0 {
+			flows = append(flows, p.writeFlow(s, mix.Delete, &Popularity{Shape: "uniform"}))
+		}
+	}
+	if t.Growth < 1e-9*t.Requests { // what rounding leaves of equal rates
+		t.Growth = 0
+	}
+	t.Bands = bandsOf(flows)
+	return t
+}
+
+// with returns the band with further keys, which get so many reads in all.
+func (b Band) with(keys uint64, reads float64) Band {
+	total := b.Ranks + keys
+	return Band{Ranks: total, Reads: (b.Reads*float64(b.Ranks) + reads) / float64(total)}
+}
+
+// KeysAt returns the key that holds each rank at an instant, under the first drift on the data.
+func (p *Population) KeysAt(data int, at time.Duration) func(rank uint64) rows.Key {
+	for _, s := range p.streams {
+		if p.dataOf(s) == data && s.Drift != nil {
+			drift := p.drifterOf(s)
+			return func(rank uint64) rows.Key { return p.Key(data, drift.move(rank, at)) }
+		}
+	}
+	return func(rank uint64) rows.Key { return p.Key(data, rank) }
+}
