@@ -52,16 +52,15 @@ type samples map[string][]float64
 
 var steadyMetrics = []string{"hit_ratio", "stale_ratio", "db_qps_mean", "cache_bytes_peak"}
 
-// add takes the mean of some windows as one sample.
 func (s samples) add(windows []measure.Figures) {
 	for _, metric := range steadyMetrics {
-		var values []float64
 		for _, figures := range windows {
-			values = append(values, figures.Values[metric])
+			s[metric] = append(s[metric], figures.Values[metric])
 		}
-		s[metric] = append(s[metric], mean(values))
 	}
 }
+
+const coldRuns, coldWindows = 4, 24
 
 func compareWithLongWarmup(t *testing.T, config sim.Config) {
 	cost, err := sim.Estimate(t.Context(), config)
@@ -86,10 +85,10 @@ func compareWithLongWarmup(t *testing.T, config sim.Config) {
 	}
 	// Hot keys that start together keep expiring together, so each of these runs spans many whole TTLs.
 	config.System.Cache.Start, config.Warmup = "cold", max(20*time.Minute, 2*cost.Simulated).Round(window)
-	for range 4 {
+	for range coldRuns {
 		config.Seed++
 		config.Warmup += window * 3 / 10 // or every run's timers would keep in step with what repeats
-		cold.add(run(config, 24))
+		cold.add(run(config, coldWindows))
 	}
 	for _, metric := range steadyMetrics {
 		got, want := mean(warm[metric]), mean(cold[metric])
@@ -97,21 +96,25 @@ func compareWithLongWarmup(t *testing.T, config sim.Config) {
 		if metric == "hit_ratio" {
 			allowed = 0.01
 		}
-		noise := 4 * math.Hypot(standardError(warm[metric]), standardError(cold[metric]))
-		if metric == "stale_ratio" {
-			noise = max(noise, rareStaleness)
-		}
+		noise := 4 * standardError(warm[metric], cold[metric], metric == "stale_ratio" && want < 0.02)
 		t.Logf("%s: %.5g against %.5g, which is %.2f of what is allowed", metric, got, want, math.Abs(got-want)/max(allowed, noise, 1e-12))
 		near(t, metric, got, want, max(allowed, noise))
 	}
 }
 
-// rareStaleness is what one race on a hot row adds to the stale ratio of these runs. Most see none, so
-// their spread says nothing of it.
-const rareStaleness = 0.002
-
-func standardError(values []float64) float64 {
-	return stat.StdErr(stat.StdDev(values, nil), float64(len(values)))
+// standardError is that of the difference between the two means. The windows of one cold run are not
+// independent, so its mean counts as one value. Where a figure comes from rare races, one side may have
+// seen none, so both sides tell how much a window varies.
+func standardError(warm, cold []float64, rare bool) float64 {
+	var runs []float64
+	for windows := range slices.Chunk(cold, coldWindows) {
+		runs = append(runs, mean(windows))
+	}
+	spread := stat.StdDev(warm, nil)
+	if rare {
+		spread = max(spread, stat.StdDev(cold, nil))
+	}
+	return math.Hypot(stat.StdErr(spread, float64(len(warm))), stat.StdErr(stat.StdDev(runs, nil), coldRuns))
 }
 
 // standingService draws until the reader accepts a scenario in which everything has been there all along.

@@ -56,7 +56,7 @@ func NewPlan(service Service, source random.Source) *Plan {
 	}
 	if policy := service.Policy; !math.IsInf(gap, 1) {
 		// Redis tells the time in whole seconds, so it evicts from a cache that turns over faster almost at random.
-		p.need(max(policy.Turnovers*gap, min(8*policy.Turnovers*gap, 8)), "the eviction policy "+policy.Name)
+		p.need(max(policy.Turnovers*gap, min(8*policy.Turnovers*gap, 8), policy.Requests*p.Entries/p.Rate), "the eviction policy "+policy.Name)
 		p.learns = p.learns || policy.Learns
 		if slices.ContainsFunc(service.Data, p.keepsForGood) {
 			// What such a cache holds is whatever came first, so it must really begin empty.
@@ -145,7 +145,8 @@ func (p *Plan) planRows(data *Data, gap float64, crowded bool) {
 // rowMemory returns how the shared cache forgets a kind's rows.
 func (p *Plan) rowMemory(d Data, gap float64) memory {
 	_, lifetime := d.Longest()
-	if policy := p.service.Policy; policy.Learns || p.refuses(d) || !d.ReadFills {
+	frozen := p.freezes(d) && !math.IsInf(gap, 1)
+	if policy := p.service.Policy; policy.Learns || frozen || !d.ReadFills {
 		gap = math.Inf(1) // an entry may stay however long it goes unread, or stay away however often it is read
 	} else if policy.Name != "lru" {
 		gap *= 3
@@ -157,7 +158,7 @@ func (p *Plan) rowMemory(d Data, gap float64) memory {
 		switch {
 		case d.OnWrite != Keeps && !d.KeepsExpiry && band.Updates*kept > 0:
 			return band.Updates * kept
-		case changes == 0 && d.ReadFills && (d.hasPhases() || endless(lifetime)):
+		case changes == 0 && d.ReadFills && (d.hasPhases() && !frozen || endless(lifetime)):
 			return band.Reads // nothing can be stale, so a read puts the row right
 		case changes == 0 && endless(lifetime):
 			return math.Inf(1) // nothing ever happens to it

@@ -58,7 +58,7 @@ func (p *Plan) beyondHistory(d Data, gap float64, crowded bool) string {
 		return "the mix of writes"
 	case crowded:
 		return "entries that push rows out of the cache"
-	case p.service.Policy.Learns && full && keepsStale || p.refuses(d) && full:
+	case p.service.Policy.Learns && full && keepsStale || p.freezes(d) && full:
 		return "the eviction policy " + p.service.Policy.Name
 	case slices.Contains(d.Parts, "reconcile") && (writes || keepsStale):
 		return "reconcile"
@@ -105,8 +105,8 @@ func DrawnLoss(f faults.Summary) float64 { return min(f.Lost(), mostLoss) }
 // keepsForGood reports whether some of a kind's entries neither expire nor are evicted.
 func (p *Plan) keepsForGood(d Data) bool {
 	_, lifetime := d.Longest()
-	return (p.service.Policy.Refuses || p.service.Policy.Volatile) && d.Caches && (endless(lifetime) || d.Pinned > 0)
+	return (p.service.Policy.Freezes || p.service.Policy.Volatile) && d.Caches && (endless(lifetime) || d.Pinned > 0)
 }
 
-// refuses reports whether some of a kind's entries are never evicted.
-func (p *Plan) refuses(d Data) bool { return p.service.Policy.Refuses || p.keepsForGood(d) }
+// freezes reports whether only expiry and deletes make room among many of a kind's entries.
+func (p *Plan) freezes(d Data) bool { return p.service.Policy.Freezes || p.keepsForGood(d) }

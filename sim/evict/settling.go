@@ -1,0 +1,25 @@
+package evict
+
+// Settling says how a full cache gets from what LRU would hold to a policy's own steady state. The
+// figures are where its hit ratio came within 0.003 of a far longer run's.
+type Settling struct {
+	Turnovers float64 // how long that takes, in times that LRU keeps an unread entry
+	Requests  float64 // and at least this many for each entry
+	Learns    bool    // it favours entries for their past use, so it may take longer
+	Freezes   bool    // most of its entries stay until they expire or are deleted
+	Volatile  bool    // it evicts only entries that have a TTL
+}
+
+var (
+	asLRU    = Settling{Turnovers: 0.1}
+	nearLRU  = Settling{Turnovers: 1}
+	byTurns  = Settling{Turnovers: 3}
+	learning = Settling{Turnovers: 4, Learns: true}
+	counting = Settling{Turnovers: 8, Requests: 80, Learns: true}
+	freezing = Settling{Turnovers: 8, Learns: true, Freezes: true}
+)
+
+func (s Settling) volatile() Settling {
+	s.Volatile = true
+	return s
+}
