@@ -23,6 +23,8 @@ type Config struct {
 	Strategy         []strategies.Spec // one for each kind of data
 	Scopes           []measure.Scope
 
+	// MostPast, if set, replaces the usual limit on the requests that a warm start may simulate.
+	MostPast float64
 	// Progress, if set, is called now and then with the share of the run that is done.
 	Progress func(share float64)
 	// Observe, if set, is told every step. It changes no figure.

@@ -3,10 +3,12 @@ package sim
 // This file says beforehand what a run's start takes.
 
 import (
+	"cmp"
 	"context"
 	"fmt"
 	"time"
 
+	"github.com/cachedrill/cachedrill/internal/machine"
 	"github.com/cachedrill/cachedrill/sim/warm"
 	"github.com/cachedrill/cachedrill/strategies"
 	"github.com/cachedrill/cachedrill/units"
@@ -26,6 +28,7 @@ type Cost struct {
 const (
 	requestsPerSecond = 3e6 // of one core
 	drawnWork         = 3   // a request of the history misses, and costs as much as this many
+	secondWork        = 10  // and so does a second in which nothing happens
 
 	bytesPerEntry   = 190
 	bytesPerRequest = 24  // of the history
@@ -36,9 +39,14 @@ const (
 // mostRequests is how many a warm start may simulate, unless the scenario's warmup asks for them.
 const mostRequests = 2e9
 
+// Work returns the warm start's cost as a number of plain requests.
+func (c Cost) Work() float64 {
+	return drawnWork*c.Drawn + c.Requests + secondWork*c.Simulated.Seconds()
+}
+
 // Time returns about how long the warm start keeps one core busy.
 func (c Cost) Time() time.Duration {
-	return time.Duration((drawnWork*c.Drawn + c.Requests) / requestsPerSecond * float64(time.Second))
+	return time.Duration(c.Work() / requestsPerSecond * float64(time.Second))
 }
 
 // Estimate returns the cost of a run's warm start, in a few milliseconds. Its error wraps ErrTooLarge
@@ -49,7 +57,7 @@ func Estimate(ctx context.Context, config Config) (Cost, error) {
 		if plan == nil {
 			return Cost{}, err
 		}
-		return costOf(plan), checkSize(plan, config.Warmup)
+		return costOf(plan), checkSize(plan, config)
 	})
 }
 
@@ -61,15 +69,19 @@ func costOf(plan *warm.Plan) Cost {
 	}
 }
 
-func checkSize(plan *warm.Plan, warmup time.Duration) error {
+func checkSize(plan *warm.Plan, config Config) error {
 	if plan.Entries > strategies.MaxHeldRows {
 		return fmt.Errorf("%w: a warm cache would hold %.0f million entries, and the limit is 50 million; "+
 			"give cache.capacity, a shorter ttl or start: cold", ErrTooLarge, plan.Entries/1e6)
 	}
-	if plan.Simulated > warmup && plan.Requests() > mostRequests {
-		return fmt.Errorf("%w: because of %s, its steady state takes %s of traffic to reach, which is %.0f billion requests, and the limit is 2 billion; "+
+	if needed, have := costOf(plan).Memory, machine.Memory(); needed > have {
+		return fmt.Errorf("%w: a warm cache of %.1f million entries needs about %.1f GiB of memory, and this process may use %.1f GiB; "+
+			"give cache.capacity or a shorter ttl, or scale the keys and the rate down together", ErrTooLarge, plan.Entries/1e6, float64(needed)/(1<<30), float64(have)/(1<<30))
+	}
+	if most := cmp.Or(config.MostPast, mostRequests); plan.Simulated > config.Warmup && plan.Requests() > most {
+		return fmt.Errorf("%w: because of %s, its steady state takes %s of traffic to reach, which is %.0f million requests, and the limit is %.0f million; "+
 			"give a shorter ttl, scale the keys and the rate down together, write at: 0s on a fault, attack or drift that begins with the run, or give warmup: %[3]s and wait",
-			ErrTooLarge, plan.Reason, units.FormatDuration(plan.Simulated), plan.Requests()/1e9)
+			ErrTooLarge, plan.Reason, units.FormatDuration(plan.Simulated), plan.Requests()/1e6, most/1e6)
 	}
 	return nil
 }

@@ -18,6 +18,8 @@ import (
 // probeBits sets how many rows are tried, to see how a strategy's TTLs spread.
 const probeBits = 7
 
+const mostRereads = 16
+
 // The routes of a probe's two instances. Reads go to the first and writes to the second.
 const (
 	firstInstance  = 0
@@ -26,7 +28,10 @@ const (
 
 // prober finds out what a strategy does to its stores by trying it on a small world of its own, so
 // that a strategy has nothing to declare for a warm start.
-type prober struct{ *world }
+type prober struct {
+	*world
+	rereads int // further reads that a row gets before it is taken not to be stored
+}
 
 func newProber(ctx context.Context, config Config) (prober, error) {
 	config.Faults, config.Scopes, config.Progress, config.Observe, config.Watch, config.outside = nil, nil, nil, nil, nil, nil
@@ -39,7 +44,7 @@ func newProber(ctx context.Context, config Config) (prober, error) {
 		w.cache.nodes[0].troubled = true // so that commands which a fault could lose are counted
 		w.startClock(-never / 4)         // before 0s, where no take finds its stock gone
 	}
-	return prober{w}, err
+	return prober{world: w}, err
 }
 
 // try runs one request and all that follows from it, and returns how long that took.
@@ -103,6 +108,12 @@ func (p prober) probe(k *kind, traffic workload.Traffic) warm.Behaviour {
 	}
 	k.Idle = never // or it would hide the TTL
 	key := p.probeLives(k, &b)
+	if len(b.Lives) == 0 && k.Caches {
+		// It may cache only rows that are popular, or that it has seen before. No history is drawn for it.
+		key, p.rereads, b.ReadFills = p.population.Key(k.index, 0), mostRereads, true
+		life, stored := p.store(key, b, firstInstance)
+		b.ReadFills, b.TTL = stored != nil, max(b.TTL, life.Whole)
+	}
 	p.probeWrites(key, traffic, &b)
 	p.probeStores(k, key, &b)
 	if traffic.Unknown.Reads > 0 {
@@ -129,6 +140,9 @@ func commonestWrite(t workload.Traffic) rows.Op {
 func (p prober) store(key rows.Key, b warm.Behaviour, chance uint16) (life warm.Life, stored *entry) {
 	p.empty()
 	began := p.now
+	for range p.rereads {
+		p.try(key, rows.Read, chance)
+	}
 	if p.try(key, rows.Read, chance); !b.ReadFills {
 		began = p.now
 		p.try(key, b.Write, chance)
@@ -214,7 +228,7 @@ func (p prober) tryWrite(key rows.Key, op rows.Op, b warm.Behaviour) (tried trie
 	switch filled, _ := copyIn(p.shared(), key); {
 	case filled != nil:
 		tried.effect = warm.Fills
-	case kept == nil:
+	case kept == nil && expires != 0:
 		tried.effect = warm.Drops
 	case changed:
 		tried.effect = warm.Renews

@@ -22,7 +22,7 @@ func start(ctx context.Context, config Config, plan *warm.Plan) (*world, error) 
 	for {
 		past := config.Warmup
 		if plan != nil {
-			if err := checkSize(plan, config.Warmup); err != nil {
+			if err := checkSize(plan, config); err != nil {
 				return nil, err
 			}
 			past = plan.Simulated

@@ -145,12 +145,16 @@ const scatterRounds = 3
 // scatterExpiries spreads the expiries of the entries that no history was drawn for, in the first half of
 // the simulated past. Hot keys all entered their store together, and would otherwise expire in waves.
 func (w *world) scatterExpiries(plan *warm.Plan) {
-	for round := range time.Duration(scatterRounds) {
-		w.at(-w.past+w.past/2*(round+1)/scatterRounds, func() {
-			for i, d := range plan.Data() {
-				w.scatterKind(w.kinds[i], d)
-			}
-		})
+	for i, d := range plan.Data() {
+		k, half := w.kinds[i], w.past/2
+		for round := range time.Duration(scatterRounds) {
+			w.at(-w.past+half*(round+1)/scatterRounds, func() { w.scatterKind(k, d) })
+		}
+		for at := -w.past; d.Hasten > 0 && at < -half; at += d.Hasten / 4 {
+			w.at(at, func() {
+				w.eachStoreOf(k, 0, func(s *store) { s.scatter(d.Hasten, func(e *entry) bool { return e.key.Data() == i }) })
+			})
+		}
 	}
 }
 

@@ -38,8 +38,8 @@ func (s *store) moveExpiry(slot uint32, expires time.Duration) {
 	s.account(e, -1)
 	e.expires = expires
 	s.account(e, 1)
-	if s.policy != nil && s.lru == nil {
-		s.policy.Replace(slot, evict.Entry{Key: uint64(e.key), Weight: s.weight(int64(e.bytes)), Expires: expires})
+	if policy, ok := s.policy.(evict.Expiring); ok {
+		policy.SetExpiry(slot, evict.Entry{Key: uint64(e.key), Weight: s.weight(int64(e.bytes)), Expires: expires})
 	}
 }
 

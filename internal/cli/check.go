@@ -5,6 +5,7 @@ import (
 	"fmt"
 	"math"
 	"slices"
+	"strings"
 
 	"github.com/spf13/cobra"
 
@@ -12,6 +13,8 @@ import (
 	"github.com/cachedrill/cachedrill/internal/scenario"
 	"github.com/cachedrill/cachedrill/internal/study"
 	"github.com/cachedrill/cachedrill/report"
+	"github.com/cachedrill/cachedrill/sim"
+	"github.com/cachedrill/cachedrill/units"
 )
 
 func checkCommand() *cobra.Command {
@@ -51,11 +54,53 @@ func check(cmd *cobra.Command, in input, name string, filled bool) error {
 		fmt.Fprintf(cmd.OutOrStdout(), "---\n%s", text)
 		return err
 	}
-	details := implications(s)
+	costs, err := plan.Costs(cmd.Context())
+	if err != nil {
+		return fmt.Errorf("%s: %w", name, err)
+	}
+	details := slices.Insert(implications(s), 1, warmStarts(s, costs)...)
 	if s.Vary != nil {
 		details = append(details, "with its sweep: "+report.Count(plan.Count(study.Shard{}), "run", "runs"))
 	}
 	return show(cmd, report.PageOf(report.List{{Tone: report.Good, Text: name + " is valid.", Details: details}}))
+}
+
+// warmStarts says what each strategy's warm start costs. Strategies that cost the same share a line.
+func warmStarts(s *scenario.Scenario, costs []sim.Cost) (lines []string) {
+	var texts []string
+	names := map[string][]string{}
+	for i, cost := range costs {
+		if cost == (sim.Cost{}) {
+			continue
+		}
+		text := fmt.Sprintf("about %s of one core and %s of memory a run, for %s entries, %s drawn requests and %s of simulated traffic",
+			report.Quantity(roughly(cost.Time().Seconds()), metric.Seconds), report.Quantity(roughly(float64(cost.Memory>>20))*(1<<20), metric.Bytes),
+			report.Quantity(roughly(cost.Entries), metric.Count), report.Quantity(roughly(cost.Drawn), metric.Count), units.FormatDuration(cost.Simulated))
+		if cost.Reason != "" {
+			text += ", because of " + cost.Reason
+		}
+		if names[text] == nil {
+			texts = append(texts, text)
+		}
+		names[text] = append(names[text], s.Strategies[i].Name)
+	}
+	for _, text := range texts {
+		whose := ""
+		if len(names[text]) < len(costs) {
+			whose = " of " + strings.Join(names[text], ", ")
+		}
+		lines = append(lines, "warm start"+whose+": "+text)
+	}
+	return lines
+}
+
+// roughly keeps the first two digits of an estimate.
+func roughly(value float64) float64 {
+	if value <= 0 {
+		return 0
+	}
+	unit := math.Pow(10, math.Floor(math.Log10(value))-1)
+	return math.Round(value/unit) * unit
 }
 
 func implications(s *scenario.Scenario) []string {
@@ -63,9 +108,13 @@ func implications(s *scenario.Scenario) []string {
 	for _, stream := range s.Workload {
 		peak += stream.PeakRate()
 	}
+	seeds := report.Count(s.Runs, "seed", "seeds")
+	if s.AddsSeeds {
+		seeds = "at least " + seeds
+	}
 	all := []string{
 		fmt.Sprintf("work: %s × %s, about %s requests a run and %s in all", report.Count(len(s.Strategies), "strategy", "strategies"),
-			report.Count(s.Runs, "seed", "seeds"), report.Quantity(s.Requests(), metric.Count), report.Quantity(s.Requests()*float64(runs), metric.Count)),
+			seeds, report.Quantity(s.Requests(), metric.Count), report.Quantity(s.Requests()*float64(runs), metric.Count)),
 		"traffic: up to " + report.Quantity(peak, metric.PerSecond) + " with every stream at its peak",
 	}
 	var seen []string

@@ -42,6 +42,8 @@ type score struct {
 
 // tuner searches designs level by level, each level with one moving part more than the last.
 type tuner struct {
+	mostPast float64
+	tooLarge bool // some design was
 	*Space
 	ctx      context.Context
 	perform  study.Runtime
@@ -58,11 +60,23 @@ type tuner struct {
 	skipped  bool // the budget left some design untried
 }
 
+// mostPast is how many requests a design's warm start may simulate, unless the scenario's own strategies
+// need half as many. One long TTL would otherwise take more time than the whole search.
+const mostPast = 20e6
+
 // Tune finds the designs with the fewest moving parts that meet the slo.
 func Tune(ctx context.Context, space *Space, budget Budget, perform study.Runtime, options study.Options) (*results.Tuning, error) {
 	t := &tuner{
 		Space: space, ctx: ctx, perform: perform, options: options, budget: budget, began: time.Now(),
 		scores: map[design]score{}, rejected: map[design]bool{}, gains: map[string]float64{},
+	}
+	own, err := study.Costs(ctx, study.Tasks(space.Scenario), study.Options{Jobs: options.Jobs, LetTooLarge: true})
+	if err != nil {
+		return nil, err
+	}
+	t.mostPast = mostPast
+	for _, cost := range own {
+		t.mostPast = max(t.mostPast, 2*cost.Requests)
 	}
 	found := &results.Tuning{Name: space.Scenario.Name, Winners: []results.Design{}, Nearest: []results.Design{}}
 	bases, err := t.search(space.bases())
@@ -83,7 +97,9 @@ func Tune(ctx context.Context, space *Space, budget Budget, perform study.Runtim
 		found.Nearest, err = t.nearest()
 	}
 	found.Designs, found.Runs, found.Exhaustive, found.FreshSeeds = len(t.scores), t.runs+t.added, !t.skipped, t.freshSeeds()
-	found.Warnings = t.warnings.Sentences()
+	if found.Warnings = t.warnings.Sentences(); t.tooLarge {
+		found.Warnings = append(found.Warnings, "Some designs were left out, because their warm start would take too much time or memory. `check` gives the cost of one.")
+	}
 	return found, err
 }
 
@@ -202,18 +218,21 @@ func (t *tuner) score(designs []design, seedOffset uint64, runs int, budget stud
 		}
 		return s == nil
 	})
-	briefs, err := study.Briefs(t.ctx, scenarios, budget, t.performOrSkip, study.Options{Jobs: t.options.Jobs})
+	briefs, err := study.Briefs(t.ctx, scenarios, budget, t.performOrSkip, study.Options{Jobs: t.options.Jobs, LetTooLarge: true})
 	scores := map[design]score{}
 	for i, brief := range briefs {
 		t.runs, t.added = t.runs+runs, t.added+len(brief[0].Metrics.Get("requests").Runs)-runs
 		if !brief[0].Metrics.Get("requests").Mean.IsNull() {
 			scores[designs[i]] = score{brief[0], t.shortfall(brief[0])}
+		} else {
+			t.skipped, t.tooLarge = true, true
 		}
 	}
 	return scores, err
 }
 
 func (t *tuner) performOrSkip(ctx context.Context, config sim.Config) (*measure.Result, error) {
+	config.MostPast = t.mostPast
 	result, err := t.perform(ctx, config)
 	if errors.Is(err, sim.ErrTooLarge) {
 		return &measure.Result{Scopes: make([]measure.Figures, len(config.Scopes)), FaultEffects: make([]int64, len(config.Faults))}, nil

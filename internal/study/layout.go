@@ -29,7 +29,7 @@ func events(s *scenario.Scenario, instances int) []event {
 	for _, stream := range s.Workload {
 		if stream.Attack != "" {
 			from, to := stream.Span(s.Duration)
-			all = append(all, event{stream.Name, true, []measure.Span{{From: from, To: to}}, stream.At == nil && to == s.Duration})
+			all = append(all, event{stream.Name, true, []measure.Span{{From: from, To: to}}, stream.Standing() && to == s.Duration})
 		}
 	}
 	return all

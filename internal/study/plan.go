@@ -185,6 +185,7 @@ func (p *Plan) Perform(ctx context.Context, shard Shard, journal Journal, perfor
 // perform adds to runs those of a shard that it lacks.
 func (p *Plan) perform(ctx context.Context, shard Shard, runs Runs, journal Journal, perform Runtime, options Options) error {
 	finished := make([]*measure.Result, len(p.runs))
+	var tasks []Task
 	var work []job
 	for i, run := range p.runs {
 		if !shard.has(i) || runs[run.id] != nil {
@@ -197,6 +198,7 @@ func (p *Plan) perform(ctx context.Context, shard Shard, runs Runs, journal Jour
 		if !run.whole {
 			runtime = briefly(perform)
 		}
+		tasks = append(tasks, run.Task)
 		work = append(work, func(ctx context.Context, progress func(float64)) (err error) {
 			if finished[i], err = run.perform(ctx, runtime, progress); err != nil {
 				return err
@@ -204,7 +206,7 @@ func (p *Plan) perform(ctx context.Context, shard Shard, runs Runs, journal Jour
 			return journal.save(run, finished[i])
 		})
 	}
-	if err := spread(ctx, work, options); err != nil {
+	if err := spreadRuns(ctx, tasks, work, options); err != nil {
 		return err
 	}
 	for i, result := range finished {

@@ -20,6 +20,10 @@ type Options struct {
 	FiguresOnly bool
 	// Progress, if set, is called by one goroutine at a time with the share of the work that is done.
 	Progress func(share float64)
+	// LetTooLarge leaves a run that is too large for the Runtime to deal with, rather than refusing them all.
+	LetTooLarge bool
+
+	weights []float64 // of the jobs in the progress; equal unless set
 }
 
 // Task is one run of one strategy.
@@ -57,7 +61,7 @@ func Perform(ctx context.Context, tasks []Task, perform Runtime, options Options
 			return err
 		}
 	}
-	if err := spread(ctx, work, options); err != nil {
+	if err := spreadRuns(ctx, tasks, work, options); err != nil {
 		return nil, err
 	}
 	return runs, nil

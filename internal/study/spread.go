@@ -4,9 +4,11 @@ import (
 	"cmp"
 	"context"
 	"runtime"
+	"slices"
 	"sync"
 
 	"golang.org/x/sync/errgroup"
+	"gonum.org/v1/gonum/floats"
 )
 
 // job is a piece of work for one core. It may report the share of it that is done.
@@ -14,10 +16,14 @@ type job func(ctx context.Context, progress func(share float64)) error
 
 // spread does jobs on the cores. The first failure stops the rest.
 func spread(ctx context.Context, work []job, options Options) error {
-	progress := &progress{report: options.Progress, tasks: float64(len(work))}
+	weights := options.weights
+	if weights == nil {
+		weights = slices.Repeat([]float64{1}, len(work))
+	}
+	progress := &progress{report: options.Progress, total: floats.Sum(weights)}
 	group, running := errgroup.WithContext(ctx)
 	group.SetLimit(cmp.Or(options.Jobs, runtime.GOMAXPROCS(0)))
-	for _, do := range work {
+	for i, do := range work {
 		if running.Err() != nil {
 			break
 		}
@@ -25,7 +31,7 @@ func spread(ctx context.Context, work []job, options Options) error {
 			if err := running.Err(); err != nil {
 				return err
 			}
-			report := progress.follow()
+			report := progress.follow(weights[i])
 			err := do(running, report)
 			if err == nil {
 				report(1)
@@ -41,10 +47,10 @@ func spread(ctx context.Context, work []job, options Options) error {
 type progress struct {
 	sync.Mutex
 	report      func(float64)
-	tasks, done float64
+	total, done float64
 }
 
-func (p *progress) follow() func(share float64) {
+func (p *progress) follow(weight float64) func(share float64) {
 	before := 0.0
 	return func(share float64) {
 		if p.report == nil {
@@ -52,7 +58,7 @@ func (p *progress) follow() func(share float64) {
 		}
 		p.Lock()
 		defer p.Unlock()
-		p.done, before = p.done+share-before, share
-		p.report(p.done / p.tasks)
+		p.done, before = p.done+weight*(share-before), share
+		p.report(min(p.done/p.total, 1))
 	}
 }

@@ -105,6 +105,7 @@ func Replay(ctx context.Context, task Task, incidents measure.Incidents, perform
 	recorder := explain.NewRecorder(incidents, stop)
 	config := Config(task.Scenario, task.Strategy, task.Run)
 	config.Observe, config.Watch = recorder.Observe, &recorder.Watch
+	config.Restart = func() { *recorder = *explain.NewRecorder(incidents, stop) }
 	if _, err := perform(replaying, config); ctx.Err() != nil || err != nil && !errors.Is(err, context.Canceled) {
 		return nil, fmt.Errorf("strategy %q, replaying seed %d: %w", task.Scenario.Strategies[task.Strategy].Name, config.Seed, cmp.Or(ctx.Err(), err))
 	}

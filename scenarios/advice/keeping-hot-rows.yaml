@@ -11,7 +11,7 @@ data: {keys: 100k}
 workload:
   rate: 1500/s
   popularity: {hotspot: {keys: 1%, traffic: 80%}}
-  drift: {share: 100%, every: 40s}
+  drift: {share: 100%, every: 40s, at: 0s}
   mix: {read: 100%}
 cache: {capacity: 1000}
 defaults: {ttl: 1d}

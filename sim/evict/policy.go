@@ -32,10 +32,16 @@ type Policy interface {
 	Evict() Slot
 	// Insert records the entry last admitted.
 	Insert(slot Slot, entry Entry)
-	// Replace records that a resident entry was overwritten or given a new expiry.
+	// Replace records that a resident entry was overwritten.
 	Replace(slot Slot, entry Entry)
 	// Remove forgets an entry that was deleted or expired.
 	Remove(slot Slot)
+}
+
+// Expiring is a Policy that goes by entries' expiries.
+type Expiring interface {
+	// SetExpiry records a resident entry's new expiry, which is no use of the entry.
+	SetExpiry(slot Slot, entry Entry)
 }
 
 // Foreseeing is a Policy that can tell what it is likely to evict next, so that a cache may load it.

@@ -68,3 +68,5 @@ func (p *lottery) Remove(slot Slot) {
 	p.eligible[at-1], p.position[last] = last, at
 	p.eligible, p.position[slot] = p.eligible[:len(p.eligible)-1], 0
 }
+
+func (p *lottery) SetExpiry(slot Slot, entry Entry) { p.Replace(slot, entry) }

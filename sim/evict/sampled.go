@@ -107,6 +107,10 @@ func (p *sampled) Insert(slot Slot, entry Entry) {
 
 func (p *sampled) Replace(slot Slot, entry Entry) {
 	p.Hit(slot)
+	p.SetExpiry(slot, entry)
+}
+
+func (p *sampled) SetExpiry(slot Slot, entry Entry) {
 	if p.ordering == byExpiry {
 		p.records[slot].setMark(beats(entry.Expires, time.Millisecond))
 	}

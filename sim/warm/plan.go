@@ -14,7 +14,7 @@ import (
 type Plan struct {
 	History   *History
 	Simulated time.Duration // of full traffic between the history and 0s, the warm-up included
-	Reason    string        // for that length, or empty if it is the least; it completes "because of"
+	Reason    string        // for that length, if it needs one; it completes "because of"
 	Rate      float64       // of that traffic, in requests a second
 	Entries   float64       // about how many all stores hold at 0s
 	Endless   string        // what grows without a bound, if anything
@@ -57,7 +57,7 @@ func NewPlan(service Service, source random.Source) *Plan {
 	if policy := service.Policy; !math.IsInf(gap, 1) {
 		// Redis tells the time in whole seconds, so it evicts from a cache that turns over faster almost at random.
 		p.need(max(policy.Turnovers*gap, min(8*policy.Turnovers*gap, 8), policy.Requests*p.Entries/p.Rate), "the eviction policy "+policy.Name)
-		p.learns = p.learns || policy.Learns
+		p.learns = p.learns || policy.Learns && !policy.Freezes
 		if slices.ContainsFunc(service.Data, p.keepsForGood) {
 			// What such a cache holds is whatever came first, so it must really begin empty.
 			p.need(reach*gap, "the eviction policy "+policy.Name)
@@ -122,24 +122,41 @@ func (p *Plan) planRows(data *Data, gap float64, crowded bool) {
 		_, lifetime := d.Longest()
 		whole, p.step = max(whole, min(d.DriftCycle, 2*lifetime, duration(reach*gap)).Seconds()), max(p.step, d.DriftEvery)
 	}
-	p.whole = max(p.whole, duration(min(whole, longestUptime.Seconds())))
 	cheap := p.service.Requests / 4
 	if p.approximates(d) {
 		cheap = max(cheap, cheapRequests)
 	}
 	if reason := p.beyondHistory(d, gap, crowded); reason != "" {
+		if hastened := p.hastened(d, gap); hastened > 0 {
+			data.Hasten, whole = duration(hastened), hastenedLives*hastened
+		}
 		p.need(whole, reason)
 		// Spreading the expiries makes entries older or younger than they are, until they are replaced.
-		if fresh, lifetime := d.Longest(); !d.Preloads && (whole >= 2*lifetime.Seconds() || !d.hasPhases()) {
+		if fresh, lifetime := d.Longest(); !d.Preloads && (whole >= 2*lifetime.Seconds() || !d.hasPhases() || data.Hasten > 0) {
 			data.Scatter = fresh
 		}
 	} else if whole*p.Rate <= cheap && !p.service.AlwaysDraw {
-		p.need(whole, "how little it costs")
+		p.need(whole, "")
 	}
+	p.whole = max(p.whole, duration(min(whole, longestUptime.Seconds())))
 	if d.unprovenPart() != "" {
 		p.learns = true
 		p.need(2*d.Notes.Seconds(), "what the strategy notes down")
 	}
+}
+
+// A hastened lifetime is so many turnovers of the cache, and the past so many such lifetimes.
+const hastenedTurnovers, hastenedLives = 100, 8
+
+// hastened returns a shorter lifetime for the first half of the past, or 0. Where rows never change and
+// only expiry makes room, which rows are cached is the same for any TTL that is far above the turnover.
+func (p *Plan) hastened(d Data, gap float64) float64 {
+	_, lifetime := d.Longest()
+	unchanging := !d.writes() && d.Rogue == nil && d.DriftCycle == 0 && d.Unknown.Reads == 0 && p.service.Faults.Periods == nil
+	if p.service.Policy.Freezes && unchanging && !p.keepsForGood(d) && hastenedLives*hastenedTurnovers*gap < 2*lifetime.Seconds() {
+		return hastenedTurnovers * gap
+	}
+	return 0
 }
 
 // rowMemory returns how the shared cache forgets a kind's rows.
@@ -158,7 +175,7 @@ func (p *Plan) rowMemory(d Data, gap float64) memory {
 		switch {
 		case d.OnWrite != Keeps && !d.KeepsExpiry && band.Updates*kept > 0:
 			return band.Updates * kept
-		case changes == 0 && d.ReadFills && (d.hasPhases() && !frozen || endless(lifetime)):
+		case changes == 0 && (d.ReadFills || len(d.Lives) == 0) && (!frozen || endless(lifetime)):
 			return band.Reads // nothing can be stale, so a read puts the row right
 		case changes == 0 && endless(lifetime):
 			return math.Inf(1) // nothing ever happens to it
@@ -293,6 +310,8 @@ func (p *Plan) planTimers(d Data) {
 func (d Data) hasPhases() bool {
 	return len(d.Lives) > 0 && !d.Blocks && !d.Preloads && !d.KeepsExpiry && d.unprovenPart() == ""
 }
+
+func (d Data) writes() bool { return d.Updates+d.Increments+d.Takes+d.Deletes+d.Growth > 0 }
 
 func (d Data) cachesNewRows() bool { return d.Growth > 0 && (d.InsertFills || d.ReadsNewRows) }
 

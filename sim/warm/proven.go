@@ -35,7 +35,7 @@ const mostLoss = 0.2
 // beyondHistory returns what keeps the history from standing for the past of a kind's rows, or "".
 func (p *Plan) beyondHistory(d Data, gap float64, crowded bool) string {
 	f, full := p.service.Faults, !math.IsInf(gap, 1)
-	writes := d.Updates+d.Increments+d.Takes+d.Deletes > 0
+	writes := d.writes()
 	keepsStale := len(d.Rogue) > 0 || writes && (d.OnWrite == Keeps || f.Lost() > 0)
 	switch {
 	case d.unprovenPart() != "":
@@ -71,8 +71,7 @@ func (p *Plan) beyondHistory(d Data, gap float64, crowded bool) string {
 // approximates reports whether the history of a kind is close, rather than exact.
 func (p *Plan) approximates(d Data) bool {
 	f := p.service.Faults
-	return f.Lost()+fillLoss(f)+f.WriteErrors+d.Deletes > 0 || len(d.Rogue)+len(d.Tiers) > 0 ||
-		f.CacheSlow*f.DBSlow > 1 || f.ReplicaLag+f.ChangeLag > 0 || p.History.Turnover > 0 && p.service.Policy.Name != "lru"
+	return f.Lost()+fillLoss(f)+f.WriteErrors+d.Deletes > 0 || d.Rogue != nil || f.CacheSlow*f.DBSlow > 1 || f.ReplicaLag+f.ChangeLag > 0
 }
 
 // manyAbsent reports whether over 0.2% of the rows wait for the insert that brings them back. The history

@@ -46,6 +46,8 @@ type Data struct {
 
 	// Scatter is set by the plan if the history cannot tell when the rows expire. It is how long they stay fresh.
 	Scatter time.Duration
+	// Hasten, if set, is how soon they are made to expire in the first half of the past.
+	Hasten time.Duration
 }
 
 // Behaviour is what a few trial requests have shown of a strategy.
