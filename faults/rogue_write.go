@@ -32,14 +32,14 @@ func (f *rogueWrite) Inject(target Target, o *Occurrence) {
 		return
 	}
 	flow := f.flow()
-	target.Tamper(flow.Data, flow.Popular, flow.Deletes)
+	target.Tamper(flow.Data, flow.Popular, f.Op == "delete")
 	o.affected(1)
 	gap := min(float64(time.Second)/float64(f.Rate), float64(units.Never))
 	target.After(time.Duration(gap), func() { f.Inject(target, o) })
 }
 
 func (f *rogueWrite) flow() RogueWrites {
-	flow := RogueWrites{Rate: float64(f.Rate), Popular: f.Keys == "popular", Deletes: f.Op == "delete"}
+	flow := RogueWrites{Rate: float64(f.Rate), Popular: f.Keys == "popular"}
 	if f.Data != nil {
 		flow.Data = *f.Data
 	}

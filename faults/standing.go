@@ -5,6 +5,9 @@ import "time"
 // Standing reports whether the fault is part of the service all along, and so acts before 0s too.
 // That is a loss rate, a lag or a slowness, or any fault that repeats, unless it has an `at`.
 func (f Fault) Standing() bool {
+	if rogue, ok := f.Options.(*rogueWrite); ok && rogue.Op == "delete" {
+		return false // it would have emptied the table
+	}
 	_, continuous := f.Options.(continuous)
 	return f.At == nil && (continuous || f.Every != nil)
 }
@@ -24,11 +27,11 @@ type Summary struct {
 	Periods                         []time.Duration // of the faults that repeat, which the other fields leave out
 }
 
-// RogueWrites is a flow of writes that pass the service by.
+// RogueWrites is a flow of updates that pass the service by.
 type RogueWrites struct {
-	Data             string  // empty for the first kind
-	Rate             float64 // per second
-	Popular, Deletes bool
+	Data    string  // empty for the first kind
+	Rate    float64 // per second
+	Popular bool
 }
 
 // Summarise adds up the standing faults among all.

@@ -15,7 +15,7 @@ import (
 // Run itself fails unless every request ended exactly once.
 func TestRandomFaultsEndEveryRequestAndRepeatExactly(t *testing.T) {
 	eachRandomScenario(t, false, func(t *testing.T, s *scenario.Scenario) {
-		config := study.Config(s, 0, 0)
+		config := sim.StartingBriefly(study.Config(s, 0, 0))
 		first, err := sim.Run(t.Context(), config)
 		if err != nil {
 			t.Error(err)

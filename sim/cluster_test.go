@@ -8,7 +8,7 @@ import (
 func TestAHotKeySaturatesOneNodeWhileTheOthersIdle(t *testing.T) {
 	got := only(t, `
 duration: 3s
-workload: [{rate: 1k/s}, {attack: hot-key, rate: 12k/s}]
+workload: [{rate: 1k/s}, {attack: hot-key, rate: 12k/s, at: 0s}]
 cache: {nodes: 4, op_time: 100us}
 strategies: [ttl-only]`)
 	var busy []float64

@@ -36,5 +36,6 @@ type Config struct {
 
 	outside    Outside // the real stores of a live run
 	remember   bool    // the truth forgets nothing, so that tests can see that forgetting changes nothing
+	briefStart bool    // a warm start simulates the least, for a run that needs no steady state
 	alwaysDraw bool    // see warm.Service
 }

@@ -39,6 +39,8 @@ const (
 // mostRequests is how many a warm start may simulate, unless the scenario's warmup asks for them.
 const mostRequests = 2e9
 
+func (c Config) mostPast() float64 { return cmp.Or(c.MostPast, mostRequests) }
+
 // Work returns the warm start's cost as a number of plain requests.
 func (c Cost) Work() float64 {
 	return drawnWork*c.Drawn + c.Requests + secondWork*c.Simulated.Seconds()
@@ -78,7 +80,7 @@ func checkSize(plan *warm.Plan, config Config) error {
 		return fmt.Errorf("%w: a warm cache of %.1f million entries needs about %.1f GiB of memory, and this process may use %.1f GiB; "+
 			"give cache.capacity or a shorter ttl, or scale the keys and the rate down together", ErrTooLarge, plan.Entries/1e6, float64(needed)/(1<<30), float64(have)/(1<<30))
 	}
-	if most := cmp.Or(config.MostPast, mostRequests); plan.Simulated > config.Warmup && plan.Requests() > most {
+	if most := config.mostPast(); plan.Simulated > config.Warmup && plan.Requests() > most {
 		return fmt.Errorf("%w: because of %s, its steady state takes %s of traffic to reach, which is %.0f million requests, and the limit is %.0f million; "+
 			"give a shorter ttl, scale the keys and the rate down together, write at: 0s on a fault, attack or drift that begins with the run, or give warmup: %[3]s and wait",
 			ErrTooLarge, plan.Reason, units.FormatDuration(plan.Simulated), plan.Requests()/1e6, most/1e6)

@@ -25,6 +25,12 @@ func AlwaysDrawing(config Config) Config {
 	return config
 }
 
+// StartingBriefly returns the run with a short past, for a test that is not about the steady state.
+func StartingBriefly(config Config) Config {
+	config.briefStart = true
+	return config
+}
+
 // Remembered runs to the end of the measured time, and returns how many rows and writes the truth then holds.
 func Remembered(config Config) (int, error) {
 	plan, err := planStart(context.Background(), config)

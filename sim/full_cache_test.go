@@ -24,9 +24,10 @@ func TestAFullCacheRefusesOverwrites(t *testing.T) {
 	const format = `
 duration: 10s
 runs: 1
+warmup: 20s
 data: {keys: 20k, value_size: 1000B}
 workload: {rate: 2k/s, mix: {read: 95%%, update: 5%%}}
-cache: {capacity: %s, eviction: %s}
+cache: {start: cold, capacity: %s, eviction: %s}
 defaults: {ttl: never}
 strategies: [update-after, write-through, versioned, ttl-only, cache-aside]`
 	for _, c := range [][2]string{{"3MiB", "noeviction"}, {"3MiB", "volatile-lru"}, {"2500", "noeviction"}} {

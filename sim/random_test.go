@@ -92,7 +92,7 @@ func (d drawer) defences() (text string) {
 func (d drawer) fault() string {
 	kinds := faults.Kinds()
 	kind := kinds[d.IntN(len(kinds))]
-	text := fmt.Sprintf("{kind: %s, at: %dms, ", kind.Name, d.IntN(5000))
+	text := "{kind: " + kind.Name + ", " + d.maybe(0.7, fmt.Sprintf("at: %dms", d.IntN(5000)))
 	if !kind.Instant {
 		text += d.maybe(0.8, "for: 200ms", "for: 1500ms", "for: 300ms, every: 1s")
 	}

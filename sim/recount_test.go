@@ -18,7 +18,7 @@ import (
 // applies the definitions by brute force.
 func TestMeasurementsEqualARecountFromTheFullHistory(t *testing.T) {
 	eachRandomScenario(t, true, func(t *testing.T, s *scenario.Scenario) {
-		config := study.Config(s, 0, 0)
+		config := sim.StartingBriefly(study.Config(s, 0, 0))
 		got, err := sim.Run(t.Context(), config)
 		if err != nil {
 			t.Error(err)

@@ -47,7 +47,7 @@ func start(ctx context.Context, config Config, plan *warm.Plan) (*world, error) 
 // startEmpty begins a cold or a preloaded run.
 func (w *world) startEmpty() {
 	w.generator = w.population.Generator(-w.past, w.Duration)
-	w.progress = progress{report: w.Progress, past: w.past.Seconds(), measured: w.Duration.Seconds()}
+	w.progress = byClock(w.Config)
 	w.startClock(-w.past)
 	w.reserve(w.expectedEntries())
 	for _, k := range w.kinds {
@@ -65,7 +65,10 @@ func (w *world) startEmpty() {
 // startWarm reports whether the run may go on. If not, its plan has been made longer.
 func (w *world) startWarm(plan *warm.Plan) bool {
 	w.generator = w.population.WarmGenerator(-w.past, w.Duration)
-	w.progress = progress{report: w.Progress, drawn: drawnWork * plan.History.Requests, past: plan.Requests(), measured: w.measuredRequests()}
+	if w.progress = byClock(w.Config); w.outside == nil { // real stores take their time on the wall clock
+		p := &w.progress
+		p.drawn, p.past, p.measured, p.before = drawnWork*plan.History.Requests, plan.Requests(), w.measuredRequests(), w.past
+	}
 	w.replayHistory(plan)
 	w.startTraffic(faults.Fault.Recurs)
 	return w.simulatePast(plan)

@@ -47,7 +47,7 @@ const (
 func paceClients(ctx context.Context, config Config) ([]workload.Stream, error) {
 	streams, trial := slices.Clone(config.Streams), config
 	trial.Warmup, trial.Duration, trial.System.Cache.Start = 0, trialLength, "cold"
-	trial.Streams, trial.Scopes = nil, nil
+	trial.Streams, trial.Scopes, trial.briefStart = nil, nil, true
 	trial.Faults = slices.DeleteFunc(slices.Clone(config.Faults), func(f faults.Fault) bool { return !f.Standing() || f.Recurs() })
 	trial.Progress, trial.Observe, trial.Restart, trial.Watch, trial.outside = nil, nil, nil, nil, nil
 	var loops []int // for each scope, its stream
@@ -66,9 +66,6 @@ func paceClients(ctx context.Context, config Config) ([]workload.Stream, error) 
 		plan, err := planStart(ctx, trial)
 		if err != nil {
 			return nil, err
-		}
-		if plan != nil {
-			plan = plan.Brief()
 		}
 		result, err := simulate(ctx, trial, plan)
 		if err != nil {

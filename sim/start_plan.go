@@ -26,7 +26,7 @@ func planStart(ctx context.Context, config Config) (*warm.Plan, error) {
 	service := warm.Service{
 		Population: p.population, Faults: faults.Summarise(config.Faults), Instances: config.System.App.Instances,
 		Capacity: cache.Capacity, Nodes: cache.Nodes, LazyExpiry: cache.Expiry == "lazy",
-		Warmup: config.Warmup, Duration: config.Duration, Requests: config.measuredRequests(), AlwaysDraw: config.alwaysDraw,
+		Warmup: config.Warmup, Duration: config.Duration, Requests: config.measuredRequests(), MostRequests: config.mostPast(), AlwaysDraw: config.alwaysDraw,
 	}
 	service.Policy, _ = evict.Lookup(cache.Eviction)
 	for i, k := range p.kinds {
@@ -47,7 +47,11 @@ func planStart(ctx context.Context, config Config) (*warm.Plan, error) {
 		}
 		service.Data = append(service.Data, d)
 	}
-	return warm.NewPlan(service, p.source("history")), nil
+	plan := warm.NewPlan(service, p.source("history"))
+	if config.briefStart {
+		plan = plan.Brief()
+	}
+	return plan, nil
 }
 
 func (c Config) measuredRequests() (requests float64) {

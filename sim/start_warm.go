@@ -53,6 +53,9 @@ func (w *world) replayHistory(plan *warm.Plan) {
 	w.runUntil(end)
 	w.replaying = false
 	freeMemoryBefore(plan.History.Entries) // the history has been played
+	for _, n := range w.cache.nodes {
+		n.idle() // or the work of the whole history would count in the seconds to come
+	}
 	for _, tb := range w.tables {
 		tb.purge()
 	}
@@ -152,25 +155,25 @@ func (w *world) scatterExpiries(plan *warm.Plan) {
 		}
 		for at := -w.past; d.Hasten > 0 && at < -half; at += d.Hasten / 4 {
 			w.at(at, func() {
-				w.eachStoreOf(k, 0, func(s *store) { s.scatter(d.Hasten, func(e *entry) bool { return e.key.Data() == i }) })
+				w.eachStoreOf(k, 0, func(s *store) { s.scatter(func(e *entry) bool { return e.key.Data() == i }, d.Hasten) })
 			})
 		}
 	}
 }
 
 func (w *world) scatterKind(k *kind, d warm.Data) {
-	real := func(e *entry) bool { return e.key.Data() == k.index && e.key.ID() < rows.FirstUnknownID }
-	if d.Scatter > 0 {
-		w.eachStoreOf(k, 0, func(s *store) { s.scatter(d.Scatter, real) })
+	isRow := func(e *entry) bool { return e.key.Data() == k.index && e.key.ID() < rows.FirstUnknownID }
+	if d.Scatter {
+		w.eachStoreOf(k, 0, func(s *store) { s.scatter(isRow, d.FreshTimes()...) })
 	}
 	for _, tier := range d.Tiers {
 		if kind := k.Stores[tier.ID].Kind; kind == strategies.Tier || kind == strategies.Server {
-			w.eachStoreOf(k, tier.ID, func(s *store) { s.scatter(tier.Lifetime, real) })
+			w.eachStoreOf(k, tier.ID, func(s *store) { s.scatter(isRow, tier.Lifetime) })
 		}
 	}
 	if a := d.Absent; a != nil && a.ID < len(k.Stores) {
-		unknown := func(e *entry) bool { return e.key.Data() == k.index && !real(e) }
-		w.eachStoreOf(k, a.ID, func(s *store) { s.scatter(a.Lifetime, unknown) })
+		unknown := func(e *entry) bool { return e.key.Data() == k.index && !isRow(e) }
+		w.eachStoreOf(k, a.ID, func(s *store) { s.scatter(unknown, a.Lifetime) })
 	}
 }
 

@@ -1,7 +1,10 @@
 package sim
 
 import (
+	"slices"
 	"time"
+
+	"gonum.org/v1/gonum/floats"
 
 	"github.com/cachedrill/cachedrill/internal/random"
 	"github.com/cachedrill/cachedrill/sim/evict"
@@ -97,9 +100,18 @@ func (s *store) purge() {
 	})
 }
 
-// scatter makes the chosen entries come due at instants spread evenly over a lifetime from now. An entry
-// comes due at its logical expiry if it has one. A node and its replicas draw the same for a key.
-func (s *store) scatter(lifetime time.Duration, chosen func(*entry) bool) {
+// scatter gives the chosen entries the times left that a steady state would show, if entries live for the
+// given lifetimes: it lays those end to end, and picks an instant in them. What moves is an entry's
+// logical expiry if it has one, and its real one with it. A node and its replicas draw the same for a key.
+func (s *store) scatter(chosen func(*entry) bool, lifetimes ...time.Duration) {
+	if slices.Max(lifetimes) > never/2 {
+		return
+	}
+	ends := make([]float64, len(lifetimes))
+	for i, lifetime := range lifetimes {
+		ends[i] = float64(lifetime)
+	}
+	floats.CumSum(ends, ends)
 	place := s.name
 	if s.node != nil && s.node.group != nil {
 		place = "cache"
@@ -111,11 +123,12 @@ func (s *store) scatter(lifetime time.Duration, chosen func(*entry) bool) {
 		if e.value.Fresh != 0 {
 			due = min(due, e.value.Fresh)
 		}
-		if due <= s.w.now || max(lifetime, due) > never/2 || e.state&idling != 0 || !e.key.HoldsRow() || !chosen(e) {
+		if due <= s.w.now || due > never/2 || e.state&idling != 0 || !e.key.HoldsRow() || !chosen(e) {
 			return
 		}
-		share := float64(random.Mix(uint64(e.key)+salt)>>11) * 0x1p-53
-		shift := s.w.now + 1 + time.Duration(share*float64(lifetime)) - due
+		instant := float64(random.Mix(uint64(e.key)+salt)>>11) * 0x1p-53 * ends[len(ends)-1]
+		life, _ := slices.BinarySearch(ends, instant)
+		shift := s.w.now + 1 + time.Duration(ends[life]-instant) - due
 		if e.value.Fresh != 0 {
 			e.value.Fresh = (e.value.Fresh + shift) | 1 // odd, so never 0
 		}

@@ -39,7 +39,7 @@ func (w *world) endSecond() {
 		}
 	}
 	w.forget()
-	w.progress.clock(w.now, w.past, w.Duration)
+	w.progress.clock(w.now)
 }
 
 // forget lets the truth drop what nothing in flight can refer to any more.

@@ -80,7 +80,7 @@ var (
 )
 
 func attacked(options string) world {
-	return calm.with("workload: [{name: users, rate: 300/s, mix: {read: 100%}}, {name: attack, attack: penetration, rate: 1k/s" + options + "}]")
+	return calm.with("workload: [{name: users, rate: 300/s, mix: {read: 100%}}, {name: attack, attack: penetration, at: 0s, rate: 1k/s" + options + "}]")
 }
 
 // trial shows a part at its best or its worst, beside another design.

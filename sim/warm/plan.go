@@ -19,7 +19,7 @@ type Plan struct {
 	Entries   float64       // about how many all stores hold at 0s
 	Endless   string        // what grows without a bound, if anything
 
-	whole    time.Duration // the length that would need no history
+	draining time.Duration // how long the history's entries last if nothing refills them
 	learns   bool          // nothing says beforehand how long it takes to settle
 	step     time.Duration // the period of what repeats
 	service  Service
@@ -80,7 +80,7 @@ func NewPlan(service Service, source random.Source) *Plan {
 
 // Brief returns the plan with the least that follows its history, for a trial that needs no precision.
 func (p *Plan) Brief() *Plan {
-	return &Plan{History: p.History, Simulated: LeastSimulated, Rate: p.Rate, service: p.service}
+	return &Plan{History: p.History, Simulated: max(LeastSimulated, p.service.Warmup), Rate: p.Rate, service: p.service}
 }
 
 // Requests returns about how many requests are simulated before 0s, beyond the history.
@@ -132,13 +132,14 @@ func (p *Plan) planRows(data *Data, gap float64, crowded bool) {
 		}
 		p.need(whole, reason)
 		// Spreading the expiries makes entries older or younger than they are, until they are replaced.
-		if fresh, lifetime := d.Longest(); !d.Preloads && (whole >= 2*lifetime.Seconds() || !d.hasPhases() || data.Hasten > 0) {
-			data.Scatter = fresh
-		}
+		_, lifetime := d.Longest()
+		data.Scatter = !d.Preloads && (whole >= 2*lifetime.Seconds() || !d.hasPhases() || data.Hasten > 0)
 	} else if whole*p.Rate <= cheap && !p.service.AlwaysDraw {
 		p.need(whole, "")
 	}
-	p.whole = max(p.whole, duration(min(whole, longestUptime.Seconds())))
+	if _, lifetime := d.Longest(); d.ReadFills {
+		p.draining = max(p.draining, duration(min(whole, lifetime.Seconds(), longestUptime.Seconds())))
+	}
 	if d.unprovenPart() != "" {
 		p.learns = true
 		p.need(2*d.Notes.Seconds(), "what the strategy notes down")

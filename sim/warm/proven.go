@@ -48,7 +48,7 @@ func (p *Plan) beyondHistory(d Data, gap float64, crowded bool) string {
 		return "how the strategy stores rows"
 	case f.LostGets > 0 || max(f.Lost(), fillLoss(f), f.WriteErrors) > mostLoss || f.SomeNodes && f.LostSets > 0:
 		return "a standing loss of commands or queries"
-	case slices.ContainsFunc(d.Rogue, func(r faults.RogueWrites) bool { return r.Deletes || d.Follows }):
+	case d.Rogue != nil && d.Follows:
 		return "standing rogue writes"
 	case d.DriftCycle > 0:
 		return "drift"

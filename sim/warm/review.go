@@ -22,9 +22,11 @@ type Slice struct {
 const (
 	// leastToLearn is how many requests the first look at something that learns is based on.
 	leastToLearn = 500_000
-	// extensionBudget is how many requests an extended past may have, unless the first had a quarter as many.
-	extensionBudget = 20e6
+	// learningBudget is how many requests such a past may have when it is extended more than once.
+	learningBudget  = 20e6
 	extensionFactor = 4
+	// queueBuildUp is how long a database that is 3% over its capacity takes to fall a second behind.
+	queueBuildUp = 32 * time.Second
 )
 
 // setLength rounds a length up, so that each quarter has whole seconds and the same share of what repeats.
@@ -44,20 +46,22 @@ func (p *Plan) setLength(length time.Duration) {
 // Review takes the second half of the simulated past. It reports whether the service has settled
 // and, if not, whether the plan is now for a longer past, from which the run must begin again.
 func (p *Plan) Review(half [Slices]Slice) (settled, extended bool) {
-	var length time.Duration
+	busy, failing := p.overload(half[:])
+	length, budget := time.Duration(0), extensionFactor*p.service.Requests+cheapRequests
 	switch {
-	case p.whole > p.Simulated && p.overloaded(half[:]):
-		length = p.whole // the history takes it that every miss is filled
+	case failing && p.draining > p.Simulated:
+		length = p.draining // the history takes it that every miss is filled
+	case busy && min(p.draining, queueBuildUp) > p.Simulated:
+		length = min(p.draining, queueBuildUp)
 	case p.learns && changing(half[:Slices/2], half[Slices/2:]):
-		length = min(extensionFactor*p.Simulated, longestUptime)
+		length, budget = min(extensionFactor*p.Simulated, longestUptime), max(budget, learningBudget)
+		if !p.extended {
+			budget = math.Inf(1)
+		}
 	default:
 		return true, false
 	}
-	budget := max(extensionBudget, extensionFactor*p.service.Requests)
-	if !p.extended && p.learns {
-		budget = max(budget, extensionFactor*p.Requests())
-	}
-	if length <= p.Simulated || p.Rate*length.Seconds() > budget {
+	if length <= p.Simulated || p.Rate*length.Seconds() > min(budget, p.service.MostRequests) {
 		return false, false
 	}
 	p.setLength(length)
@@ -65,13 +69,14 @@ func (p *Plan) Review(half [Slices]Slice) (settled, extended bool) {
 	return false, true
 }
 
-func (p *Plan) overloaded(slices []Slice) bool {
-	const saturated, failing, few = 0.97, 0.1, 20
-	var busy, failed, missed float64
+// overload reports whether the database was always busy, and whether many misses failed.
+func (p *Plan) overload(slices []Slice) (busy, failing bool) {
+	const saturated, many, few = 0.97, 0.1, 20
+	var share, failed, missed float64
 	for _, s := range slices {
-		busy, failed, missed = busy+s.DBBusy/float64(len(slices)), failed+s.Failed, missed+s.Reads-s.Hits
+		share, failed, missed = share+s.DBBusy/float64(len(slices)), failed+s.Failed, missed+s.Reads-s.Hits
 	}
-	return busy > saturated || failed > few && failed > (p.service.Faults.ReadErrors+failing)*missed
+	return share > saturated, failed > few && failed > (p.service.Faults.ReadErrors+many)*missed
 }
 
 // changing reports whether two quarters differ by more than their slices vary. What settles slowly has

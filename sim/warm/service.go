@@ -30,6 +30,7 @@ type Service struct {
 
 	Warmup, Duration time.Duration
 	Requests         float64 // of the measured time
+	MostRequests     float64 // that the past may have
 
 	// AlwaysDraw treats a small service as a large one, so that tests reach the history's approximations.
 	AlwaysDraw bool
@@ -44,8 +45,8 @@ type Data struct {
 	Rogue []faults.RogueWrites
 	Behaviour
 
-	// Scatter is set by the plan if the history cannot tell when the rows expire. It is how long they stay fresh.
-	Scatter time.Duration
+	// Scatter is set by the plan if the history cannot tell when the rows expire.
+	Scatter bool
 	// Hasten, if set, is how soon they are made to expire in the first half of the past.
 	Hasten time.Duration
 }
@@ -115,6 +116,17 @@ func (b Behaviour) Longest() (fresh, whole time.Duration) {
 		fresh, whole = max(fresh, life.Fresh), max(whole, life.Whole)
 	}
 	return fresh, whole
+}
+
+// FreshTimes returns a sample of how long a row stays in the shared cache until it is reloaded.
+func (b Behaviour) FreshTimes() (times []time.Duration) {
+	for _, life := range b.Lives {
+		times = append(times, life.Fresh)
+	}
+	if times == nil {
+		return []time.Duration{b.TTL}
+	}
+	return times
 }
 
 // filling returns the bands with only those requests that store a row which is not cached.
