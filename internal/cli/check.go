@@ -65,31 +65,40 @@ func check(cmd *cobra.Command, in input, name string, filled bool) error {
 	return show(cmd, report.PageOf(report.List{{Tone: report.Good, Text: name + " is valid.", Details: details}}))
 }
 
-// warmStarts says what each strategy's warm start costs. Strategies that cost the same share a line.
+// warmStarts says what the warm starts cost. Strategies that cost about the same share a line.
 func warmStarts(s *scenario.Scenario, costs []sim.Cost) (lines []string) {
-	var texts []string
-	names := map[string][]string{}
+	type group struct {
+		most  sim.Cost
+		names []string
+	}
+	var groups []group
 	for i, cost := range costs {
 		if cost == (sim.Cost{}) {
 			continue
 		}
-		text := fmt.Sprintf("about %s of one core and %s of memory a run, for %s entries, %s drawn requests and %s of simulated traffic",
-			report.Quantity(roughly(cost.Time().Seconds()), metric.Seconds), report.Quantity(roughly(float64(cost.Memory>>20))*(1<<20), metric.Bytes),
-			report.Quantity(roughly(cost.Entries), metric.Count), report.Quantity(roughly(cost.Drawn), metric.Count), units.FormatDuration(cost.Simulated))
-		if cost.Reason != "" {
-			text += ", because of " + cost.Reason
+		at := slices.IndexFunc(groups, func(g group) bool {
+			return g.most.Reason == cost.Reason && max(g.most.Work(), cost.Work()) < 2*min(g.most.Work(), cost.Work())
+		})
+		if at < 0 {
+			at, groups = len(groups), append(groups, group{most: cost})
 		}
-		if names[text] == nil {
-			texts = append(texts, text)
+		g := &groups[at]
+		if g.names = append(g.names, s.Strategies[i].Name); cost.Work() > g.most.Work() {
+			g.most = cost
 		}
-		names[text] = append(names[text], s.Strategies[i].Name)
 	}
-	for _, text := range texts {
-		whose := ""
-		if len(names[text]) < len(costs) {
-			whose = " of " + strings.Join(names[text], ", ")
+	for _, g := range groups {
+		line, cost := "warm start", g.most
+		if len(g.names) < len(costs) {
+			line += " of " + strings.Join(g.names, ", ")
 		}
-		lines = append(lines, "warm start"+whose+": "+text)
+		line += fmt.Sprintf(": about %s of one core and %s of memory a run; it caches %s entries and simulates the last %s",
+			report.Quantity(roughly(cost.Time().Seconds()), metric.Seconds), report.Quantity(float64(cost.Memory), metric.Bytes),
+			report.Quantity(roughly(cost.Entries), metric.Count), units.FormatDuration(cost.Simulated))
+		if cost.Reason != "" {
+			line += ", because of " + cost.Reason
+		}
+		lines = append(lines, line)
 	}
 	return lines
 }
