@@ -32,7 +32,8 @@ const (
 
 	bytesPerEntry   = 190
 	bytesPerRequest = 24  // of the history
-	bytesPerWrite   = 330 // of the history: its row is tracked from then on
+	bytesPerLocal   = 260 // more, for an entry in an instance's memory
+	bytesPerWrite   = 480 // of the history: its row is tracked from then on
 	bytesAnyway     = 40 << 20
 )
 
@@ -67,7 +68,7 @@ func costOf(plan *warm.Plan) Cost {
 	h := plan.History
 	return Cost{
 		Drawn: h.Requests, Simulated: plan.Simulated, Requests: plan.Requests(), Reason: plan.Reason, Entries: plan.Entries,
-		Memory: units.Bytes(bytesAnyway + bytesPerEntry*plan.Entries + bytesPerRequest*h.Requests + bytesPerWrite*plan.Written()),
+		Memory: units.Bytes(bytesAnyway + bytesPerEntry*plan.Entries + bytesPerLocal*plan.Local + bytesPerRequest*h.Requests + bytesPerWrite*plan.Written()),
 	}
 }
 

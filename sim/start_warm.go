@@ -22,7 +22,10 @@ const longestLead = 90 * 24 * time.Hour
 // replayHistory runs the drawn history through the strategy's own code, up to where the simulated past begins.
 func (w *world) replayHistory(plan *warm.Plan) {
 	end := -w.past
-	arrivals := plan.History.Arrivals(end, w.checkIn)
+	w.reserve(plan.History.Entries)
+	arrivals := plan.History.Arrivals(end, func(key rows.Key) float64 {
+		return w.cache.groups[w.cache.owner(key)].primary.index.Position(uint64(key))
+	}, w.checkIn)
 	first, lead := end, time.Duration(0)
 	if len(arrivals) > 0 {
 		first = arrivals[0].At
@@ -33,7 +36,6 @@ func (w *world) replayHistory(plan *warm.Plan) {
 		lead = max(lead, min(2*min(lifetime, never/4), longestLead)+d.Timer)
 	}
 	w.startClock(first - lead)
-	w.reserve(plan.History.Entries)
 	w.startStandingFaults(func(f faults.Fault) bool { return !f.Recurs() })
 	for i, k := range w.kinds {
 		if d := plan.Data()[i]; !d.Preloads {

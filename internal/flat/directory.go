@@ -96,6 +96,15 @@ const (
 // Parts returns how many parts the values are dealt into. Their order says nothing about the keys.
 func (d *Directory) Parts() int { return max(len(d.rest.buckets), d.parts) }
 
+// Position returns how far through the parts a key's value would be, from 0 up to 1.
+func (d *Directory) Position(key uint64) float64 {
+	if at := d.order.Place(key) - d.first; at < uint64(len(d.direct)) {
+		return float64(at) / float64(len(d.direct))
+	}
+	const steps = 1 << 30
+	return float64(home(key, steps)) / steps
+}
+
 // AppendPart appends the values of one part.
 func (d *Directory) AppendPart(values []uint32, part int) []uint32 {
 	if !d.Direct() {

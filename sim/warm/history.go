@@ -22,6 +22,7 @@ type History struct {
 	Turnover time.Duration // how long an unread entry lasts in the full cache; 0 if that never fills
 
 	kinds []*sketch
+	swept bool // expiry is active
 }
 
 // sampleSize is how many rows are drawn to find out which will fit.
@@ -32,7 +33,7 @@ const fullness = 0.98
 
 // newHistory works out which rows the cache holds, as if it evicted the least recently used.
 func newHistory(service Service, source random.Source) *History {
-	h := &History{}
+	h := &History{swept: !service.LazyExpiry}
 	for _, d := range service.Data {
 		if len(d.Lives) == 0 || d.Preloads {
 			continue
@@ -67,7 +68,7 @@ func newHistory(service Service, source random.Source) *History {
 		turnover *= reach
 	}
 	for _, s := range h.kinds {
-		s.sweep, s.sweeps = min(s.sweep, sweep), !service.LazyExpiry
+		s.sweep = min(s.sweep, sweep)
 		s.limit(turnover, turnover)
 	}
 	return h
@@ -147,11 +148,15 @@ func (h *History) sample(turnover float64) (sample []resident) {
 }
 
 // Arrivals draws the history, which ends at an instant. An arrival's Route is the chance that its
-// handlers must draw. It calls checkIn now and then, since a large history takes a while.
-func (h *History) Arrivals(end time.Duration, checkIn func()) []workload.Arrival {
+// handlers must draw. Position tells how far into its next round active expiry will come to a key, from 0
+// up to 1. It calls checkIn now and then, since a large history takes a while.
+func (h *History) Arrivals(end time.Duration, position func(rows.Key) float64, checkIn func()) []workload.Arrival {
 	out := make([]workload.Arrival, 0, int(h.Requests*1.08)+1024)
 	for _, s := range h.kinds {
 		s.out, s.end, s.keyOf = out, end, s.population.KeysAt(s.Index, end)
+		if h.swept {
+			s.unswept = func(key rows.Key) float64 { return 1 - position(key) }
+		}
 		drawn := 0
 		s.eachRow(1, func(_, _, _ float64) {
 			if drawn++; drawn%1024 == 0 {

@@ -17,6 +17,7 @@ type Plan struct {
 	Reason    string        // for that length, if it needs one; it completes "because of"
 	Rate      float64       // of that traffic, in requests a second
 	Entries   float64       // about how many all stores hold at 0s
+	Local     float64       // of those, in the instances' memory
 	Endless   string        // what grows without a bound, if anything
 
 	draining time.Duration // how long the history's entries last if nothing refills them
@@ -291,6 +292,7 @@ func (p *Plan) hold(store Store, m memory) {
 	entries := Distinct(m.bands, min(m.lifetime, m.gap, m.span(), longestUptime.Seconds()))
 	if store.PerInstance {
 		entries *= float64(p.service.Instances)
+		p.Local += entries
 	}
 	p.Entries += entries
 }

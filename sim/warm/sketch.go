@@ -22,10 +22,10 @@ type sketch struct {
 
 	longest, meanFresh, meanWeight float64 // of the lives
 	uptime, idle, race             float64
-	gap                            float64 // an entry that goes unread this long is lost
-	cutoff                         float64 // rows unread for longer are left out
-	sweep                          float64 // an expired entry stays for this long at most
-	sweeps                         bool    // and for a random share of that
+	gap                            float64                // an entry that goes unread this long is lost
+	cutoff                         float64                // rows unread for longer are left out
+	sweep                          float64                // an expired entry stays for this long at most
+	unswept                        func(rows.Key) float64 // and for this share of that; nil while that is not known
 
 	lost, unlucky float64 // the chance that a write loses one given command, and any of them
 	filled, valid float64 // the shares of misses that fill, and of writes that commit
@@ -231,7 +231,7 @@ func (s *sketch) row(last float64, byWrite bool) (life Life, expired float64, ca
 
 // keepExpired keeps the request that stored an expired entry, unless a sweep has removed that since.
 func (s *sketch) keepExpired(byWrite bool, expired float64, life Life) bool {
-	if expired >= s.sweep || s.sweeps && expired >= s.sweep*s.rand.Float() {
+	if expired >= s.sweep || s.unswept != nil && expired >= s.sweep*s.unswept(s.key) {
 		return false
 	}
 	op := rows.Read

@@ -1,0 +1,164 @@
+package sim_test
+
+import (
+	"errors"
+	"math"
+	"slices"
+	"testing"
+	"time"
+
+	"github.com/cachedrill/cachedrill/internal/history"
+	"github.com/cachedrill/cachedrill/internal/simtest"
+	"github.com/cachedrill/cachedrill/internal/study"
+	"github.com/cachedrill/cachedrill/sim"
+	"github.com/cachedrill/cachedrill/sim/warm"
+	"github.com/cachedrill/cachedrill/strategies"
+)
+
+// staleShare is the share of a TTL that comes after the first of the changes, of which it sees so many.
+func staleShare(changes float64) float64 { return 1 + math.Expm1(-changes)/changes }
+
+func TestWhatHasGoneOnAllAlongIsInTheFigures(t *testing.T) {
+	const uniform = "runs: 6\ndata: {keys: 5k}\nworkload: {rate: 100/s, popularity: uniform}\n"
+	const zipf = "runs: 3\nworkload: {rate: 200/s, popularity: {zipf: 0.8}, mix: {read: 100%}}\nstrategies: [{pattern: cache-aside, ttl: 1d}]\n"
+	// Where no arithmetic is given, the value is that of a cold start, measured over many whole TTLs.
+	for _, c := range []struct {
+		name, source, metric string
+		want, tolerance      float64
+	}{
+		{"lost deletes", uniform + "faults: [{kind: lost-op, ops: [delete], chance: 5%}]\nstrategies: [{pattern: lease, ttl: 1h}]", "stale_ratio", 0.043, 0.004},
+		{"lost deletes that begin with the run", uniform + "faults: [{kind: lost-op, ops: [delete], chance: 5%, at: 0s}]\nstrategies: [{pattern: lease, ttl: 1h}]", "stale_age_max", 60, 60},
+		{"rogue writes", "data: {keys: 5k}\nruns: 3\nworkload: {rate: 500/s, popularity: uniform, mix: {read: 100%}}\nfaults: [{kind: rogue-write, rate: 1/s}]\n" +
+			"strategies: [{pattern: cache-aside, ttl: 1h}]", "stale_ratio", staleShare(3600.0 / 5000), 0.015},
+		{"deleted rows", "runs: 3\ndata: {keys: 10k}\nworkload: {rate: 100/s, popularity: uniform, mix: {read: 96%, insert: 2%, delete: 2%}}\n" +
+			"strategies: [{pattern: ttl-only, ttl: 1h}]", "stale_ratio", 0.97 * staleShare(2*3600.0/10_000), 0.015},
+		{"inserted rows", "data: {keys: 10k}\nworkload: {rate: 200/s, mix: {read: 80%, insert: 20%}}\nstrategies: [{pattern: update-after, ttl: 1h}]", "cache_bytes_peak", 221 << 20, 8 << 20},
+		{"a scraper", "runs: 3\ndata: {keys: 10k}\nworkload: [{rate: 100/s, popularity: {zipf: 0.7}}, {attack: penetration, rate: 100/s}]\ncache: {capacity: 25k}\n" +
+			"strategies: [{pattern: cache-aside, ttl: 1h, null_cache: {ttl: 30m}}]", "hit_ratio", 0.792, 0.01},
+		{"drift", "runs: 4\nworkload: {rate: 200/s, popularity: {hotspot: {keys: 1%, traffic: 90%}}, drift: {share: 10%, every: 2m}, mix: {read: 100%}}\n" +
+			"cache: {capacity: 1500, eviction: lfu}\nstrategies: [{pattern: cache-aside, ttl: 1h}]", "hit_ratio", 0.28, 0.025},
+		{"batches", "duration: 3s\ndata: {keys: 1k, value_size: 100B}\ncache: {bandwidth: unlimited}\nworkload: {rate: 2k/s, batch: 100, mix: {read: 100%}}\nstrategies: [cache-aside]", "error_ratio", 0, 0},
+		{"s3fifo", zipf + "cache: {capacity: 2000, eviction: s3fifo}", "hit_ratio", 0.378, 0.01},
+		{"w-tinylfu", zipf + "cache: {capacity: 2000, eviction: w-tinylfu}", "hit_ratio", 0.380, 0.01},
+		{"arc", zipf + "cache: {capacity: 2000, eviction: arc}", "hit_ratio", 0.371, 0.01},
+		{"sieve", zipf + "cache: {capacity: 2000, eviction: sieve}", "hit_ratio", 0.355, 0.01},
+		// Each row is read once in 5 s. After some 800 s it has been admitted, and is then cached for 20 s of every 25.
+		{"a strategy that learns", "data: {keys: 2k}\nworkload: {rate: 400/s, popularity: uniform, mix: {read: 100%}}\n" +
+			"strategies: [{pattern: cache-aside, ttl: 20s, test-admit: true}]", "hit_ratio", 20.0 / 25, 0.01},
+	} {
+		t.Run(c.name, func(t *testing.T) {
+			t.Parallel()
+			near(t, c.metric, only(t, "%s", c.source).Get(c.metric), c.want, c.tolerance)
+		})
+	}
+}
+
+// admit caches a row only once an instance has missed it many times.
+type admit struct{}
+
+const missesToAdmit = 40
+
+func (admit) Build(b *strategies.Builder) {
+	misses := b.Table("misses")
+	b.WrapLoad(strategies.LayerHotSet, func(next strategies.LoadStep) strategies.LoadStep {
+		return func(env strategies.Env, load strategies.Load) (strategies.Value, error) {
+			seen, _ := env.Table(misses).Get(load.Key)
+			if seen.Number < missesToAdmit {
+				env.Table(misses).Set(load.Key, strategies.Value{Number: seen.Number + 1})
+				return b.Steps.Query(env, load.Key)
+			}
+			return next(env, load)
+		}
+	})
+}
+
+func init() {
+	strategies.Register(strategies.Part{Name: "test-admit", Role: strategies.Defence, New: func() strategies.Options { return &admit{} }})
+}
+
+// In a large service nothing but the history gives these figures.
+func TestTheHistoryAloneHoldsLostDeletesAndExpiredEntries(t *testing.T) {
+	config := study.Config(simtest.Parse(t, `
+duration: 20s
+data: {keys: 100k}
+workload: {rate: 5k/s, popularity: uniform, mix: {read: 95%, update: 5%}}
+faults: [{kind: lost-op, ops: [delete], chance: 2%}]
+strategies: [{pattern: lease, ttl: 6h}]`), 0, 0)
+	cost, err := sim.Estimate(t.Context(), config)
+	if err != nil || cost.Simulated > time.Minute {
+		t.Fatalf("it simulates %v: %v", cost.Simulated, err)
+	}
+	result, err := sim.Run(t.Context(), config)
+	if err != nil {
+		t.Fatal(err)
+	}
+	// A read is stale if the last write lost its delete, and the row was cached then, as it is 95 times in 100.
+	near(t, "stale ratio", result.Scopes[0].Values["stale_ratio"], 0.02*0.95, 0.0015)
+
+	for _, expiry := range []string{"active", "lazy"} {
+		const format = "duration: 2s\nwarmup: %s\ndata: {keys: 100k}\nworkload: {rate: 2k/s, popularity: uniform}\ncache: {start: %s, expiry: %s}\nstrategies: [{pattern: ttl-only, ttl: 10s}]"
+		want := only(t, format, "300s", "cold", expiry).Get("cache_entries_peak")
+		near(t, expiry+" expiry's entries", only(t, format, "0s", "warm", expiry).Get("cache_entries_peak"), want, 0.05*want)
+	}
+}
+
+func TestAnOverloadHasDrainedTheCache(t *testing.T) {
+	const format = "duration: 20s\nwarmup: %s\ndata: {keys: 5k}\nworkload: {rate: 1k/s, popularity: uniform}\ndb: {connections: 1, read: 20ms}\ncache: {start: %s}\nstrategies: [{pattern: cache-aside, ttl: 40s}]"
+	near(t, "hit ratio", only(t, format, "0s", "warm").Get("hit_ratio"), only(t, format, "200s", "cold").Get("hit_ratio"), 0.01)
+}
+
+func TestAnObserverIsToldWhenThePastBeginsAgain(t *testing.T) {
+	config := study.Config(simtest.Parse(t, "duration: 5s\ndata: {keys: 5k}\nworkload: {rate: 500/s, popularity: uniform}\ndb: {connections: 1, read: 50ms}\nstrategies: [{pattern: cache-aside, ttl: 10s}]"), 0, 0)
+	restarts, latest := 0, time.Duration(math.MinInt64)
+	config.Restart = func() { restarts, latest = restarts+1, math.MinInt64 }
+	config.Observe = func(step history.Step) {
+		if step.What == history.Committed && step.At < latest {
+			t.Fatalf("the time went back from %v to %v", latest, step.At)
+		} else if step.What == history.Committed {
+			latest = step.At
+		}
+	}
+	if _, err := sim.Run(t.Context(), config); err != nil || restarts == 0 {
+		t.Errorf("%d restarts: %v", restarts, err)
+	}
+}
+
+func TestTheTableAndTheStockAreWholeAtTheStart(t *testing.T) {
+	for _, start := range []string{"cache: {start: warm}", "warmup: 10m\ncache: {start: cold}"} {
+		got := only(t, "duration: 2s\n%s\ndata: {keys: 2k}\nworkload: {rate: 1k/s, popularity: uniform, mix: {read: 98%%, update: 1%%, delete: 1%%}}\nstrategies: [cache-aside]", start)
+		between(t, "hit ratio under deletes alone", got.Get("hit_ratio"), 0.93, 1)
+		got = only(t, "duration: 2s\n%s\ndata: {keys: 10, stock: 5}\nworkload: {rate: 100/s, popularity: uniform, mix: {take: 100%%}}\ndb: {write: 0s}\nqueue: {latency: 0s}\nstrategies: [{pattern: stock-in-cache}]", start)
+		near(t, "orders", got.Get("db_writes"), 50, 0)
+	}
+}
+
+func TestAPastThatIsTooLongIsRefusedUnlessTheWarmupAsksForIt(t *testing.T) {
+	const source = "data: {keys: 1M}\nworkload: {rate: 50k/s, drift: {share: 1%, every: 1h}}\nstrategies: [{pattern: ttl-only, ttl: 1d}]\n"
+	if _, err := sim.Estimate(t.Context(), study.Config(simtest.Parse(t, source), 0, 0)); !errors.Is(err, sim.ErrTooLarge) {
+		t.Errorf("got %v", err)
+	}
+	if _, err := sim.Estimate(t.Context(), study.Config(simtest.Parse(t, source+"warmup: 2d"), 0, 0)); err != nil {
+		t.Error(err)
+	}
+}
+
+func TestProgressCountsTheWarmStart(t *testing.T) {
+	config := study.Config(simtest.Parse(t, "duration: 10s\ndata: {keys: 1k}\nworkload: {rate: 100/s, drift: {share: 10%, every: 5s}}\nstrategies: [{pattern: ttl-only, ttl: 95s}]"), 0, 0)
+	var shares []float64
+	config.Progress = func(share float64) { shares = append(shares, share) }
+	if _, err := sim.Run(t.Context(), config); err != nil {
+		t.Fatal(err)
+	}
+	if !slices.IsSorted(shares) || shares[len(shares)-1] != 1 {
+		t.Errorf("the shares are %v", shares)
+	}
+	between(t, "the share at 0s", shares[len(shares)-11], 0.9, 0.99)
+}
+
+func TestEveryProvenPartExists(t *testing.T) {
+	for _, name := range warm.ProvenParts {
+		if !slices.ContainsFunc(strategies.Parts(), func(p strategies.Part) bool { return p.Name == name }) {
+			t.Errorf("there is no part %q", name)
+		}
+	}
+}
