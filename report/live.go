@@ -49,11 +49,12 @@ func liveSummary(r *results.Results) Section {
 	if r.Live == nil {
 		return Section{}
 	}
-	t := Table{Header: []string{"Strategy and metric", "Live", "Simulated", "They"}}
+	t := Table{Header: []string{"Strategy and metric", "Live", "Simulated", "Agreement"}}
 	for i, twin := range r.Live.Strategies {
 		t.Rows = append(t.Rows, twinRows(r.Strategies[i].Metrics, twin, twin.Name+": ", metric.Main)...)
 	}
 	note := fmt.Sprintf("They agree with a hit ratio within 0.01, queries within 5%%, and a stale ratio within a factor of 1.5 given %d stale reads.", results.EnoughStale)
+	note += " Stale ratios that are further apart, but whose intervals overlap, come from too few incidents to tell."
 	if r.Live.OwnCacheTime || r.Live.OwnDBTime {
 		note += " A real server keeps its own latencies, while the simulation takes the scenario's: `cachedrill calibrate` measures them."
 	}
@@ -72,7 +73,7 @@ func liveSection(r *results.Results) Section {
 	for i, twin := range r.Live.Strategies {
 		lag := worstLag(twin)
 		section.Blocks = append(section.Blocks, Details{"Every metric of " + twin.Name, []Block{
-			Table{Header: []string{"Metric", "Live", "Simulated", "They"}, Rows: twinRows(r.Strategies[i].Metrics, twin, "", all)},
+			Table{Header: []string{"Metric", "Live", "Simulated", "Agreement"}, Rows: twinRows(r.Strategies[i].Metrics, twin, "", all)},
 			Text(fmt.Sprintf("In its worst run, requests were sent %s late on average and %s at most.", Quantity(lag.Mean, metric.Seconds), Quantity(lag.Max, metric.Seconds))),
 		}})
 	}

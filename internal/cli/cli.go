@@ -60,6 +60,12 @@ func Main(args []string, stdout, stderr io.Writer) int {
 	ctx, stop := signal.NotifyContext(context.Background(), os.Interrupt, syscall.SIGTERM)
 	defer stop()
 	context.AfterFunc(ctx, stop) // a second Ctrl-C ends the process at once
+	// Listening would undo nohup. A closing terminal may send SIGHUP twice, so a second one ends nothing.
+	if !signal.Ignored(syscall.SIGHUP) {
+		var stopHangups func()
+		ctx, stopHangups = signal.NotifyContext(ctx, syscall.SIGHUP)
+		defer stopHangups()
+	}
 
 	started, root := false, rootCommand()
 	root.PersistentPreRun = func(*cobra.Command, []string) { started = true }

@@ -3,6 +3,7 @@ package cli
 import (
 	"errors"
 	"fmt"
+	"io"
 	"strings"
 
 	"github.com/spf13/cobra"
@@ -135,15 +136,31 @@ func (f liveFlags) cleanUp(cmd *cobra.Command, stores live.Stores, args []string
 		return badInput(errors.New("--clean needs --redis or --db; the embedded stores leave nothing behind"))
 	}
 	removed, err := stores.Clean(cmd.Context())
-	if err != nil {
+	switch {
+	case err != nil && len(removed.Names) == 0:
 		return err
+	case f.output.json:
+		return errors.Join(err, showJSON(cmd, removed))
 	}
-	if f.output.json {
-		return showJSON(cmd, removed)
-	}
-	fmt.Fprintf(cmd.OutOrStdout(), "Removed %s and %s.\n", report.Count(removed.Keys, "key", "keys"), report.Count(removed.Tables, "table", "tables"))
+	out := cmd.OutOrStdout()
+	fmt.Fprintf(out, "Removed %s and %s.\n", report.Count(removed.Keys, "key", "keys"), report.Count(removed.Tables, "table", "tables"))
+	listLeftovers(out, removed.Names)
 	if removed.Spared > 0 {
-		fmt.Fprintf(cmd.OutOrStdout(), "Left alone: %s still under way.\n", report.Count(removed.Spared, "run", "runs"))
+		fmt.Fprintf(out, "Left alone: %s still under way.\n", report.Count(removed.Spared, "run", "runs"))
 	}
-	return nil
+	if len(removed.Unmarked) > 0 {
+		fmt.Fprintln(out, "Left alone, because they lack the mark that a run puts on its data:")
+		listLeftovers(out, removed.Unmarked)
+	}
+	return err
+}
+
+func listLeftovers(out io.Writer, leftovers []live.Leftover) {
+	for _, l := range leftovers {
+		if l.Table != "" {
+			fmt.Fprintln(out, "  the table", l.Table)
+		} else {
+			fmt.Fprintf(out, "  %s under %s\n", report.Count(l.Keys, "key", "keys"), l.Prefix)
+		}
+	}
 }

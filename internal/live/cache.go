@@ -50,7 +50,7 @@ type order struct {
 }
 
 func newCache(server *redisServer, clock *clock, run string) *cache {
-	c := &cache{redisServer: server, clock: clock, prefix: "cachedrill:" + run + ":"}
+	c := &cache{redisServer: server, clock: clock, prefix: keyPrefix(run)}
 	for i := range c.lanes {
 		c.lanes[i] = lane{bell: newBell(), deadlines: map[string]time.Duration{}, sweptAt: -units.Never}
 	}

@@ -2,7 +2,7 @@
 -- ARGV: the verb; the entry that a set would store, but with the token as its lease; the time; the ttl in ms, or 0.
 -- Returns whether the command took effect, and the header before and after it.
 local key, verb, given, now, ttl = KEYS[1], ARGV[1], ARGV[2], ARGV[3], ARGV[4]
-local FILLED, LEASE, UNTIL, EXPIRES, VERSION, NUMBER, FRESH, FLAGS, HEADER = 0, 1, 5, 13, 21, 29, 37, 45, 59
+local FILLED, LEASE, UNTIL, EXPIRES, VERSION, NUMBER, FRESH, FLAGS, HEADER = 0, 1, 5, 13, 21, 29, 37, 45, 64
 local NOBODY, NO_TIME = '\0\0\0\0', '\128\0\0\0\0\0\0\0'
 
 local function field(entry, at, length) return string.sub(entry, at + 1, at + (length or 8)) end

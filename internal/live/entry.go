@@ -25,7 +25,11 @@ const (
 	atSource     = 46
 	atSize       = 47
 	atLoadTime   = 51
-	headerBytes  = 59
+	atMark       = 59
+	headerBytes  = 64
+
+	// entryMark shows that a run stored the entry, and so that a clean-up may delete it.
+	entryMark = "drill"
 
 	signBit = 1 << 63
 )
@@ -57,6 +61,7 @@ func encode(cell tape.Cell) []byte {
 	b = append(b, byte(flags), byte(v.Source()))
 	b = order.AppendUint32(b, uint32(v.Size()))
 	b = appendTime(b, v.LoadTime())
+	b = append(b, entryMark...)
 	return append(b, filler(int64(cap(b)-len(b)))...)
 }
 
@@ -65,7 +70,7 @@ func decode(b []byte) (tape.Cell, error) {
 	if len(b) == 0 {
 		return tape.Cell{}, nil
 	}
-	if len(b) < headerBytes || b[atFilled] > 1 {
+	if len(b) < headerBytes || string(b[atMark:headerBytes]) != entryMark {
 		return tape.Cell{}, errForeignEntry
 	}
 	order := binary.BigEndian

@@ -161,7 +161,7 @@ func leftBy(t *testing.T, s Stores, run string) (keys, tables int) {
 	db, err := dialDB(ctx, s.db)
 	must(t, err)
 	defer db.close()
-	names, err := db.leftovers(ctx)
+	names, _, err := db.runTables(ctx)
 	if must(t, err); slices.Contains(names, runName(run)) {
 		tables = 1
 	}
@@ -187,9 +187,14 @@ func TestAServerThatDiesIsNamedAndCleanRemovesWhatIsLeft(t *testing.T) {
 				t.Errorf("%s died, and %d keys and %d tables are left", dying, keys, tables)
 			}
 			// A server may take a moment to notice that the run's connections are gone.
+			var named []Leftover
 			for keys, tables := 1, 1; keys+tables > 0; keys, tables = leftBy(t, direct, run) {
-				_, err := direct.Clean(t.Context())
+				removed, err := direct.Clean(t.Context())
 				must(t, err)
+				named = append(named, removed.Names...)
+			}
+			if !slices.ContainsFunc(named, func(l Leftover) bool { return l.Table == runName(run) || l.Prefix == keyPrefix(run) && l.Keys > 0 }) {
+				t.Errorf("what run %s left is not among %+v", run, named)
 			}
 		}
 	}
@@ -217,15 +222,27 @@ func TestOnlyARunsOwnDataIsRemoved(t *testing.T) {
 		db, err := dialDB(ctx, s.db)
 		must(t, err)
 		defer db.close()
-		others := []string{"theirs", "cachedrill:notes", "cachedrill:0123456789ab:notes"}
+		others := []string{"theirs", "cachedrill:notes", "cachedrill:0123456789ab:notes", "cachedrill:202401011200:0:1"}
 		for _, key := range others {
 			must(t, cache.client.Set(ctx, key, 1, time.Hour).Err())
 		}
-		_, err = db.pool.Exec("CREATE TABLE IF NOT EXISTS cachedrill_notes (n INT)")
-		must(t, err)
+		const list = "cachedrill:202401011200:0:2"
+		must(t, cache.client.RPush(ctx, list, 1).Err())
+		tables := []string{"cachedrill_notes", "cachedrill_202401011200"}
+		for _, name := range tables {
+			_, err = db.pool.Exec("CREATE TABLE IF NOT EXISTS " + name + " (n INT)")
+			must(t, err)
+		}
 		run, err := midRun(ctx, t, s, func(session *session) {
+			// MariaDB copies the table's comment too.
+			_, err := db.pool.Exec("CREATE TABLE IF NOT EXISTS cachedrill_202401011201 (LIKE " + runName(session.run) + ")")
+			must(t, err)
 			removed, err := s.Clean(context.Background())
 			must(t, err)
+			want := []Leftover{{Prefix: "cachedrill:202401011200:", Keys: 2}, {Table: "cachedrill_202401011200"}, {Table: "cachedrill_202401011201"}}
+			if !slices.Equal(removed.Unmarked, want) {
+				t.Errorf("left alone: %+v, want %+v", removed.Unmarked, want)
+			}
 			if keys, tables := leftBy(t, s, session.run); keys == 0 || tables == 0 || removed.Spared == 0 {
 				t.Errorf("of a run under way, --clean left %d keys and %d tables: %+v", keys, tables, removed)
 			}
@@ -237,8 +254,11 @@ func TestOnlyARunsOwnDataIsRemoved(t *testing.T) {
 		for _, key := range others {
 			must(t, cache.client.GetDel(t.Context(), key).Err())
 		}
-		_, err = db.pool.Exec("DROP TABLE cachedrill_notes")
-		must(t, err)
+		must(t, cache.client.LPop(t.Context(), list).Err())
+		for _, name := range append(tables, "cachedrill_202401011201") {
+			_, err = db.pool.Exec("DROP TABLE " + name)
+			must(t, err)
+		}
 	})
 }
 

@@ -27,6 +27,8 @@ type session struct {
 
 func runName(run string) string { return "cachedrill_" + run }
 
+func keyPrefix(run string) string { return "cachedrill:" + run + ":" }
+
 func newSession(ctx context.Context, stores Stores) (*session, error) {
 	var id [6]byte
 	_, _ = rand.Read(id[:]) // it never fails

@@ -29,23 +29,28 @@ type dialect struct {
 	returning      bool   // an update can return a column
 	orNothing      string // makes an insert leave a row that is there
 	lock           string // takes a lock of that name for as long as the connection lasts, if it is free
-	tables         string
+	comment        string // ends a CREATE TABLE; it takes the table's name and its comment
+	tables         string // lists the tables with their comments
 	limit, clients string // each gives a name and a number of connections
 }
 
 var (
 	postgres = dialect{
 		id: "BIGINT", blob: "BYTEA", numbered: true, returning: true, orNothing: "ON CONFLICT DO NOTHING",
-		lock:   "SELECT pg_try_advisory_lock(hashtext($1))",
-		tables: "SELECT table_name FROM information_schema.tables WHERE table_schema = current_schema()",
-		limit:  "SELECT '', current_setting('max_connections')", clients: "SELECT '', sum(numbackends) FROM pg_stat_database",
+		lock: "SELECT pg_try_advisory_lock(hashtext($1))",
+		tables: "SELECT relname, coalesce(obj_description(c.oid, 'pg_class'), '') FROM pg_class c JOIN pg_namespace n ON n.oid = relnamespace " +
+			"WHERE nspname = current_schema() AND relkind IN ('r', 'p') ORDER BY 1",
+		// Statements that are sent together share a transaction, so no kill leaves the table without its comment.
+		comment: "; COMMENT ON TABLE %s IS '%s'",
+		limit:   "SELECT '', current_setting('max_connections')", clients: "SELECT '', sum(numbackends) FROM pg_stat_database",
 	}
 	// INSERT IGNORE would take a shared lock, and two writers that then update would deadlock.
 	mySQL = dialect{
 		id: "BIGINT", blob: "LONGBLOB", engine: " ENGINE=InnoDB", orNothing: "ON DUPLICATE KEY UPDATE id = id",
-		lock:   "SELECT GET_LOCK(?, 0)",
-		tables: "SELECT table_name FROM information_schema.tables WHERE table_schema = DATABASE()",
-		limit:  "SHOW GLOBAL VARIABLES LIKE 'max_connections'", clients: "SHOW GLOBAL STATUS LIKE 'Threads_connected'",
+		lock:    "SELECT GET_LOCK(?, 0)",
+		tables:  "SELECT table_name, coalesce(table_comment, '') FROM information_schema.tables WHERE table_schema = DATABASE() ORDER BY 1",
+		comment: " COMMENT='%[2]s'",
+		limit:   "SHOW GLOBAL VARIABLES LIKE 'max_connections'", clients: "SHOW GLOBAL STATUS LIKE 'Threads_connected'",
 	}
 	sqlite = dialect{id: "INTEGER", blob: "BLOB", returning: true, orNothing: "ON CONFLICT DO NOTHING"}
 )

@@ -57,8 +57,12 @@ func (t *table) selecting(where string) string {
 }
 
 func (t *table) create(ctx context.Context) error {
-	_, err := t.pool.ExecContext(ctx, fmt.Sprintf(
-		"CREATE TABLE %s (id %s PRIMARY KEY, commits BIGINT NOT NULL, present SMALLINT NOT NULL, amount BIGINT NOT NULL, payload %s)%s", t.name, t.id, t.blob, t.engine))
+	statement := fmt.Sprintf(
+		"CREATE TABLE %s (id %s PRIMARY KEY, commits BIGINT NOT NULL, present SMALLINT NOT NULL, amount BIGINT NOT NULL, payload %s)%s", t.name, t.id, t.blob, t.engine)
+	if t.comment != "" { // SQLite needs none: it is in memory, and ends with the process
+		statement += fmt.Sprintf(t.comment, t.name, tableMark(t.name))
+	}
+	_, err := t.pool.ExecContext(ctx, statement)
 	return err
 }
 

@@ -1,7 +1,6 @@
 package results
 
 import (
-	"crypto/rand"
 	"errors"
 	"fmt"
 	"io/fs"
@@ -67,7 +66,7 @@ func (f Folder) Check(names []string) error {
 }
 
 // Replace writes the files, and moves them into place only once all are complete. Plots of an
-// earlier run that are not among them go; all else in the folder stays.
+// earlier run that are not among them go, as does what a killed run staged; all else in the folder stays.
 func (f Folder) Replace(files Files) error {
 	names := slices.Sorted(maps.Keys(files))
 	if err := f.Check(names); err != nil {
@@ -81,8 +80,12 @@ func (f Folder) Replace(files Files) error {
 		return err
 	}
 	defer root.Close()
-	staging := ".cachedrill-" + rand.Text()
-	defer func() { _ = root.RemoveAll(staging) }()
+	removeAbandoned(root)
+	staging, removeStaging, err := newStaging(root)
+	if err != nil {
+		return err
+	}
+	defer removeStaging()
 	for _, name := range names {
 		if err := errors.Join(root.MkdirAll(path.Dir(name), 0o777), stage(root, staging, name, files[name])); err != nil {
 			return err

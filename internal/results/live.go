@@ -52,7 +52,8 @@ const EnoughStale = 100
 var Judged = []string{"hit_ratio", "db_qps_mean", "stale_ratio"}
 
 // Agreement compares a live metric with the simulated one: the hit ratio must be within 0.01, the
-// queries within 5%, and the stale ratio within a factor of 1.5.
+// queries within 5%, and the stale ratio within a factor of 1.5. Stale ratios that are further
+// apart disagree only if their intervals do not overlap, or one seed gave none.
 func (t Twin) Agreement(live Metrics, name string) Agreement {
 	real, model := float64(live.Get(name).Mean), float64(t.Simulated.Get(name).Mean)
 	var within bool
@@ -66,6 +67,10 @@ func (t Twin) Agreement(live Metrics, name string) Agreement {
 			return TooFew
 		}
 		within = max(real, model) <= 1.5*min(real, model)
+		// One late fill on a hot key makes hundreds of stale reads. The intervals allow for such clumps.
+		if a, b := live.Get(name), t.Simulated.Get(name); !within && a.Low <= b.High && b.Low <= a.High {
+			return TooFew
+		}
 	default:
 		return Unjudged
 	}
