@@ -47,6 +47,9 @@ func traceLine(t results.Trace) string {
 	add(t.Deletes, "delete")
 	add(t.Fills, "fill")
 	add(t.Keys, "distinct key")
+	if t.Columns != "" {
+		t.Format += " (" + t.Columns + ")"
+	}
 	return t.Format + ": " + listInWords(parts)
 }
 

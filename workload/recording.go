@@ -21,11 +21,11 @@ type Trace struct {
 	Speed   float64     `yaml:"speed" default:"1" min:"0.000001" max:"1000000" doc:"how many times faster than recorded"`
 	Loop    bool        `yaml:"loop" default:"false" doc:"starts again at its end, instead of stopping"`
 	Deletes string      `yaml:"deletes" default:"update" choices:"update,delete" doc:"what a recorded delete did to the row: changed it, so that its entry was dropped, or removed it"`
-	Format  string      `yaml:"format" choices:"oracle-general,txt,csv,twitter,meta,monitor" doc:"by default it follows from the file's name and start"`
-	Key     string      `yaml:"key" doc:"a CSV's column of keys, by name or number from 1"`
-	Time    string      `yaml:"time" doc:"a CSV's column of times, or none"`
-	Size    string      `yaml:"size" doc:"a CSV's column of sizes, or none"`
-	Op      string      `yaml:"op" doc:"a CSV's column of operations, or none"`
+	Format  string      `yaml:"format" choices:"oracle-general,txt,csv,twitter,meta,monitor,access-log" doc:"by default it follows from the file's name and start"`
+	Key     string      `yaml:"key" doc:"a table's column of keys, by name or number from 1"`
+	Time    string      `yaml:"time" doc:"a table's column of times, or none"`
+	Size    string      `yaml:"size" doc:"a table's column of sizes, or none"`
+	Op      string      `yaml:"op" doc:"a table's column of operations, or none"`
 	First   units.Count `yaml:"first" min:"1" doc:"reads only so many requests of the file"`
 
 	*recording // set by LoadTrace
@@ -128,6 +128,9 @@ func (t *Trace) survey(reader *trace.Reader, mostRequests, mostTime float64) err
 	})
 	if t.notes = reader.Notes(); err == nil && t.requests == 0 {
 		err = errors.New(t.path + " holds no read, write or delete within the run")
+	}
+	if reader.GuessedColumns {
+		t.notes = append(t.notes, "No column is named key, so the columns were guessed: "+reader.Columns()+". If that is right, set the trace's key to say so.")
 	}
 	return err
 }

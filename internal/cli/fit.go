@@ -24,7 +24,7 @@ func fitCommand() *cobra.Command {
 	cmd := &cobra.Command{
 		Use:   "fit TRACE",
 		Short: "Describe a recorded trace, and write a scenario that behaves like it",
-		Long:  "Describe a recorded trace, and write a scenario that behaves like it.\nTRACE is a file, plain or packed with gzip or zstd, or - for standard input.",
+		Long:  "Describe a recorded trace, and write a scenario that behaves like it.\nTRACE is a file, plain or packed with gzip, zstd or xz, or - for standard input.",
 		Example: `  timeout 60 redis-cli monitor > shop.txt
   cachedrill fit shop.txt
   cachedrill run results/fit-shop/scenario.yaml`,

@@ -25,10 +25,10 @@ type recorded struct {
 func (r *recorded) register(cmd *cobra.Command) {
 	flags := cmd.Flags()
 	flags.StringVar(&r.Format, "format", "", "read it as `NAME`: "+strings.Join(trace.Formats(), ", ")+" (default: by its name and start)")
-	flags.StringVar(&r.Key, "key", "", "a CSV's `COLUMN` of keys, by name or number from 1")
-	flags.StringVar(&r.Time, "time", "", "a CSV's `COLUMN` of times, or none")
-	flags.StringVar(&r.Size, "size", "", "a CSV's `COLUMN` of sizes in bytes, or none")
-	flags.StringVar(&r.Op, "op", "", "a CSV's `COLUMN` of operations, or none")
+	flags.StringVar(&r.Key, "key", "", "a table's `COLUMN` of keys, by name or number from 1")
+	flags.StringVar(&r.Time, "time", "", "a table's `COLUMN` of times, or none")
+	flags.StringVar(&r.Size, "size", "", "a table's `COLUMN` of sizes in bytes, or none")
+	flags.StringVar(&r.Op, "op", "", "a table's `COLUMN` of operations, or none")
 	flags.StringVar(&r.first, "first", "", "read only the first `N` requests")
 	_ = cmd.RegisterFlagCompletionFunc("format", cobra.FixedCompletions(trace.Formats(), cobra.ShellCompDirectiveNoFileComp)) // the flag exists
 }

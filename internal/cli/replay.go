@@ -27,7 +27,7 @@ func replayCommand() *cobra.Command {
 	cmd := &cobra.Command{
 		Use:   "replay TRACE",
 		Short: "Find the miss ratios of eviction policies on a recorded trace",
-		Long:  "Find the miss ratios of eviction policies on a recorded trace.\nTRACE is a file, plain or packed with gzip or zstd, or - for standard input.",
+		Long:  "Find the miss ratios of eviction policies on a recorded trace.\nTRACE is a file, plain or packed with gzip, zstd or xz, or - for standard input.",
 		Example: `  cachedrill replay trace.csv.zst --policy lru,s3fifo,belady --capacity 10k,1GiB,5%
   cachedrill replay monitor.txt --curve --hit-ratio 95%`,
 		Args: needs("a trace, or - for standard input", 1),

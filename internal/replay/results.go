@@ -94,7 +94,7 @@ func (j *job) target(hitRatio float64) results.Target {
 // Describe sums up a trace that has been read.
 func Describe(r *trace.Reader) results.Trace {
 	return results.Trace{
-		Name: r.Name, Format: r.Format, Reads: r.Counts[trace.Read], Writes: r.Counts[trace.Write] + r.Counts[trace.Increment],
+		Name: r.Name, Format: r.Format, Columns: r.Columns(), Reads: r.Counts[trace.Read], Writes: r.Counts[trace.Write] + r.Counts[trace.Increment],
 		Deletes: r.Counts[trace.Delete], Fills: r.Counts[trace.Fill], Notes: r.Notes(),
 	}
 }

@@ -4,6 +4,7 @@ package results
 type Trace struct {
 	Name    string   `json:"name"`
 	Format  string   `json:"format"`
+	Columns string   `json:"columns,omitempty"` // of a table: what was read from which
 	Reads   int64    `json:"reads"`
 	Writes  int64    `json:"writes"`
 	Deletes int64    `json:"deletes"`

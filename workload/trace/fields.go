@@ -8,13 +8,15 @@ import (
 	"github.com/cachedrill/cachedrill/units"
 )
 
-// operations holds the words of Memcached, CacheLib, HTTP and hand-made logs.
+// operations holds the words of Redis, Memcached, CacheLib, HTTP and hand-made logs.
 var operations = map[string]Op{
 	"get": Read, "gets": Read, "read": Read, "r": Read, "get_lease": Read, "mget": Read, "head": Read, "select": Read, "gat": Read,
+	"hget": Read, "hmget": Read, "hgetall": Read, "getex": Read, "lookup": Read, "fetch": Read,
+	"hset": Write, "hmset": Write, "mset": Write, "setnx": Write, "psetex": Write, "store": Write,
 	"set": Write, "add": Write, "replace": Write, "cas": Write, "append": Write, "prepend": Write, "set_lease": Write, "setex": Write,
 	"write": Write, "w": Write, "put": Write, "post": Write, "patch": Write, "update": Write, "insert": Write,
 	"incr": Increment, "decr": Increment, "increment": Increment,
-	"delete": Delete, "del": Delete, "d": Delete, "remove": Delete, "unlink": Delete,
+	"delete": Delete, "del": Delete, "d": Delete, "remove": Delete, "unlink": Delete, "invalidate": Delete,
 	"fill": Fill, "touch": Expire, "expire": Expire,
 }
 
@@ -35,7 +37,7 @@ var (
 )
 
 // whole reads a size or a count. An empty field is 0.
-func (r *records) whole(what string, field []byte) (uint32, error) {
+func (l *lines) whole(what string, field []byte) (uint32, error) {
 	number, ok := digits(field)
 	if !ok && len(field) > 0 {
 		text := zeroCents.ReplaceAll(field, nil)
@@ -45,13 +47,13 @@ func (r *records) whole(what string, field []byte) (uint32, error) {
 		if number, ok = digits(text); !ok {
 			size, err := units.ParseBytes(string(text))
 			if err != nil || size < 0 {
-				return 0, r.fail("the %s %.20q is no whole number", what, field)
+				return 0, l.fail("the %s %.20q is no whole number", what, field)
 			}
 			number = uint64(size)
 		}
 	}
 	if number > math.MaxUint32 {
-		return 0, r.fail("the %s %d is over the limit of %d", what, number, math.MaxUint32)
+		return 0, l.fail("the %s %d is over the limit of %d", what, number, math.MaxUint32)
 	}
 	return uint32(number), nil
 }

@@ -27,11 +27,12 @@ const (
 	twitterFormat = "twitter"
 	metaFormat    = "meta"
 	monitorFormat = "monitor"
+	logFormat     = "access-log"
 )
 
 // Formats lists what can be read.
 func Formats() []string {
-	return []string{oracleFormat, txtFormat, csvFormat, twitterFormat, metaFormat, monitorFormat}
+	return []string{oracleFormat, txtFormat, csvFormat, twitterFormat, metaFormat, monitorFormat, logFormat}
 }
 
 // How much of a file's start is looked at, to tell its format.
@@ -41,9 +42,9 @@ const (
 )
 
 var (
-	packedEnding = regexp.MustCompile(`(?i)\.(gz|gzip|zst|zstd)$`)
-	otherPacking = regexp.MustCompile(`^(PK\x03\x04|BZh[1-9]1AY|.7zXZ\x00|\x04"M\x18|PAR1|(?s:.{257})ustar)`)
-	monitorStart = regexp.MustCompile(`^\s*\+?\d+\.\d+ \[\d+ \S+\] "`)
+	packedEnding = regexp.MustCompile(`(?i)\.(gz|gzip|zst|zstd|xz)$`)
+	otherPacking = regexp.MustCompile(`^(PK\x03\x04|BZh[1-9]1AY|\x04"M\x18|PAR1|(?s:.{257})ustar)`)
+	monitorStart = regexp.MustCompile(`^\s*\+?(\d+\.\d+ (\[\d+ \S+\]|\(db \d+\)) "|\d{9,}\.\d+ "[A-Za-z]+"( ".*"|)\s*$)`)
 )
 
 // BaseName returns a trace's file name without its endings.
@@ -62,7 +63,7 @@ func (r *Reader) chooseDecoder(source *bufio.Reader) error {
 	}
 	head, _ := source.Peek(headSize) // the decoder meets the error again, and knows its place
 	if otherPacking.Match(head) {
-		return errors.New("offset 0: it is an archive, or packed with neither gzip nor zstd; unpack it first")
+		return errors.New("offset 0: it is an archive, or packed with something other than gzip, zstd or xz; unpack it first")
 	}
 	name := strings.ToLower(filepath.Base(packedEnding.ReplaceAllString(r.Name, "")))
 	text, _, _ := transform.Bytes(unicode.BOMOverride(transform.Nop), head) // a cut character does no harm here
@@ -71,39 +72,48 @@ func (r *Reader) chooseDecoder(source *bufio.Reader) error {
 		r.Format = oracleFormat
 	}
 	if r.Format == oracleFormat {
-		r.Timed, r.Sized, r.decoder = true, true, &oracle{source: source}
+		r.Timed, r.Sized, r.decoder = true, true, &oracle{source: source, empty: &r.empty}
 		return r.refuseColumns()
 	}
 	if at := bytes.IndexByte(text, 0); at >= 0 {
 		return fmt.Errorf("line %d: %w", 1+bytes.Count(text[:at], []byte("\n")), errNotText)
 	}
-	return r.chooseText(newLines(r, transform.NewReader(source, unicode.BOMOverride(transform.Nop)), text), name)
+	return r.chooseText(newLines(r, transform.NewReader(source, unicode.BOMOverride(transform.Nop)), text, len(head) < headSize), name)
 }
 
 func (r *Reader) chooseText(lines *lines, name string) (err error) {
-	table := findLayout(lines.head, r.options.Key)
+	if lines.head == nil { // empty, or damaged from the start
+		r.Format, r.decoder = cmp.Or(r.Format, txtFormat), keyList{lines: lines}
+		return nil
+	}
+	table := findLayout(lines, r.options.Key)
 	evident := table.format()
 	if at := slices.IndexFunc(lines.head, monitorStart.MatchString); at >= 0 {
 		evident, table.start = monitorFormat, at
+	} else if at := slices.IndexFunc(lines.head, accessLogStart.MatchString); at >= 0 && evident != csvFormat {
+		evident, table.start = logFormat, at
 	}
-	if r.Format == txtFormat && evident != "" && (evident != csvFormat || table.width > 1) {
+	if r.Format == txtFormat && evident != "" && (evident != csvFormat || table.separator != blanks) {
 		return fmt.Errorf("line %d: it is in the format %s, not a key a line", table.start+1, evident)
 	}
-	if r.hasColumns() && evident != monitorFormat {
+	if r.hasColumns() && evident != monitorFormat && evident != logFormat {
 		evident = csvFormat
 	}
-	likely := txtFormat
-	if table.width > 1 || strings.HasSuffix(name, ".csv") || strings.HasSuffix(name, ".tsv") {
-		likely = csvFormat
-	}
-	r.Format = cmp.Or(r.Format, evident, likely)
-	if lines.head == nil { // empty, or damaged from the start
-		r.decoder = keyList{lines}
-		return nil
+	if r.Format = cmp.Or(r.Format, evident); r.Format == "" {
+		if err := refuseOtherText(lines.head); err != nil {
+			return err
+		}
+		if r.Format = csvFormat; !table.isLikely(name) {
+			r.Format = txtFormat
+			r.decoder, err = guessKeyList(r, lines)
+			return err
+		}
 	}
 	switch r.Format {
 	case txtFormat:
-		r.decoder = keyList{lines}
+		r.decoder = keyList{lines: lines}
+	case logFormat:
+		r.Timed, r.decoder = true, newHindsight(r, (&accessLog{lines: lines}).next)
 	case csvFormat:
 		r.decoder, err = newCSV(r, lines, table)
 	case metaFormat:
@@ -122,7 +132,7 @@ func (r *Reader) hasColumns() bool {
 
 func (r *Reader) refuseColumns() error {
 	if r.Format != csvFormat && r.hasColumns() {
-		return fmt.Errorf("only a csv has columns to choose, and its format is %s", r.Format)
+		return fmt.Errorf("only a table has columns to choose, and its format is %s", r.Format)
 	}
 	return nil
 }

@@ -6,6 +6,8 @@ import (
 	"errors"
 	"fmt"
 	"io"
+	"regexp"
+	"slices"
 	"strings"
 
 	"github.com/cespare/xxhash/v2"
@@ -19,23 +21,25 @@ type lines struct {
 	reader  *Reader
 	scanner *bufio.Scanner
 	head    []string // the first lines, which are also still to be read
+	sample  []string // likewise, but all whole lines of the first 64KiB
 	ending  byte
 	number  int
 	unended bool // the last line had no line end
 }
 
-func newLines(r *Reader, source io.Reader, head []byte) *lines {
+func newLines(r *Reader, source io.Reader, head []byte, whole bool) *lines {
 	l := &lines{reader: r, scanner: bufio.NewScanner(textOnly{source}), ending: '\n'}
 	if bytes.IndexByte(head, '\n') < 0 && bytes.IndexByte(head, '\r') >= 0 {
 		l.ending = '\r'
 	}
-	filled := 0
 	for line := range strings.SplitSeq(string(head), string(l.ending)) {
-		if len(head) == 0 || filled == headLines {
-			break
-		}
-		l.head = append(l.head, strings.TrimRight(line, "\r"))
-		if strings.TrimSpace(line) != "" {
+		l.sample = append(l.sample, strings.TrimRight(line, "\r"))
+	}
+	if !whole && len(l.sample) > 1 {
+		l.sample = l.sample[:len(l.sample)-1]
+	}
+	for filled := 0; len(head) > 0 && filled < headLines && len(l.head) < len(l.sample); {
+		if l.head = l.sample[:len(l.head)+1]; strings.TrimSpace(l.head[len(l.head)-1]) != "" {
 			filled++
 		}
 	}
@@ -107,21 +111,7 @@ func digits(field []byte) (number uint64, ok bool) {
 	return number, len(field) > 0 && len(field) < 20
 }
 
-// keyList reads a key a line.
-type keyList struct{ *lines }
-
-func (k keyList) decode(out []Request) ([]Request, error) {
-	for len(out) < batchSize {
-		line, err := k.next()
-		if err != nil {
-			return out, err
-		}
-		if line = bytes.TrimSpace(line); len(line) > 1 && line[0] == '"' && line[len(line)-1] == '"' {
-			line = line[1 : len(line)-1]
-		}
-		if len(line) > 0 {
-			out = append(out, Request{Key: k.key(line)})
-		}
-	}
-	return out, nil
+// isTitle reports whether the current line is a remark, such as a shell's prompt, above the first line of a format.
+func (l *lines) isTitle(line []byte, format *regexp.Regexp) bool {
+	return slices.ContainsFunc(l.head[min(l.number, len(l.head)):], format.MatchString) && !bytes.ContainsRune(line, '"')
 }

@@ -41,7 +41,7 @@ func (m *monitor) next() (event, error) {
 			if err := m.interpret(); err != nil {
 				return event{}, err
 			}
-		} else if !chatter.Match(line) && (m.begun || !m.isTitle(line)) {
+		} else if !chatter.Match(line) && (m.begun || !m.isTitle(line, monitorStart)) {
 			return event{}, m.fail(`expected a line of redis-cli monitor, such as 1700000000.000000 [0 127.0.0.1:5000] "get" "key"; the file is cut off, corrupt or in another format`)
 		}
 	}
@@ -49,21 +49,23 @@ func (m *monitor) next() (event, error) {
 	return m.events[m.taken-1], nil
 }
 
-// isTitle reports whether a line before the first command is a remark, such as a shell's prompt.
-func (m *monitor) isTitle(line []byte) bool {
-	for _, later := range m.head[min(m.number, len(m.head)):] {
-		if monitorStart.MatchString(later) {
-			return !bytes.ContainsRune(line, '"')
-		}
-	}
-	return false
-}
+var firstDatabase = []byte("0")
 
+// parse reads the forms `TIME [0 CLIENT] "get" "key"`, and from before Redis 2.6, `TIME (db 1) "get" "key"`
+// and for database 0 `TIME "get" "key"`.
 func (m *monitor) parse(line []byte) bool {
-	stamp, line, _ := bytes.Cut(bytes.TrimPrefix(line, []byte("+")), []byte(" ["))
-	m.database, line, _ = bytes.Cut(line, []byte(" "))
-	start := bytes.Index(line, []byte(`] "`))
-	if _, ok := digits(m.database); !ok || start < 0 {
+	stamp, rest, _ := bytes.Cut(bytes.TrimPrefix(line, []byte("+")), []byte(" "))
+	var client []byte
+	switch {
+	case bytes.HasPrefix(rest, []byte("[")):
+		m.database, client, _ = bytes.Cut(rest[1:], []byte(" "))
+		line = client[bytes.Index(client, []byte(`] "`))+1:]
+	case bytes.HasPrefix(rest, []byte("(db ")):
+		m.database, line, _ = bytes.Cut(rest[len("(db "):], []byte(")"))
+	default:
+		m.database, line = firstDatabase, line[len(line)-len(rest)-min(1, len(rest)):]
+	}
+	if _, ok := digits(m.database); !ok || len(line) == 0 {
 		return false
 	}
 	var err error
@@ -74,7 +76,6 @@ func (m *monitor) parse(line []byte) bool {
 		m.text = make([]byte, 0, 2*len(line))
 	}
 	m.text, m.args = m.text[:0], m.args[:0]
-	line = line[start+1:]
 	for len(line) > 0 {
 		var ok bool
 		if line, ok = bytes.CutPrefix(line, []byte(` "`)); !ok {

@@ -22,7 +22,8 @@ type oracle struct {
 	unread   []byte
 	err      error // of the read that filled the buffer
 	records  int64
-	promised int64 // the farthest position that a record has named
+	empty    *int64 // counts the records of size 0, which are left out
+	promised int64  // the farthest position that a record has named
 }
 
 func (o *oracle) decode(out []Request) ([]Request, error) {
@@ -65,6 +66,7 @@ func unpack(records []byte, out []Request) (farthest uint64, smallest uint32) {
 }
 
 func (o *oracle) inspect(records []byte, out []Request) ([]Request, error) {
+	kept := out[:0]
 	for i := range out {
 		record := [recordSize]byte(records[i*recordSize:])
 		next := int64(binary.LittleEndian.Uint64(record[16:]))
@@ -72,12 +74,15 @@ func (o *oracle) inspect(records []byte, out []Request) ([]Request, error) {
 			next = -1
 		}
 		if uint64(next+1) > farthestPosition || record == [recordSize]byte{} {
-			return out[:i], fmt.Errorf("offset %d: this is no oracle-general record; the file is corrupt or in another format", o.records*recordSize)
+			return kept, fmt.Errorf("offset %d: this is no oracle-general record; the file is corrupt or in another format", o.records*recordSize)
 		}
-		out[i].Size = max(out[i].Size, 1)
-		o.consume(1, next)
+		if o.consume(1, next); out[i].Size == 0 {
+			*o.empty++
+		} else {
+			kept = append(kept, out[i])
+		}
 	}
-	return out, nil
+	return kept, nil
 }
 
 func (o *oracle) end() error {
@@ -89,7 +94,7 @@ func (o *oracle) end() error {
 		return fmt.Errorf("offset %d: the last record has %d of its 24 bytes; the file is cut off or in another format", offset, len(o.unread))
 	case o.promised > o.records:
 		return fmt.Errorf("offset %d: the file is cut off: it ends after request %d, and refers to request %d. To use what is there, give --first %d",
-			offset, o.records, o.promised, o.records)
+			offset, o.records, o.promised, o.records-*o.empty)
 	}
 	return io.EOF
 }

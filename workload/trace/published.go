@@ -40,7 +40,7 @@ func (t twitter) next() (e event, err error) {
 // judgeBySize is for traces that record a miss as a read of no bytes.
 func (e *event) judgeBySize() {
 	if e.Op == Read && e.Size == 0 {
-		e.evidence = missed
+		e.evidence, e.Missed = missed, true
 	} else if e.Op == Write {
 		e.evidence = mayFill
 	}

@@ -4,6 +4,7 @@ import (
 	"bytes"
 	"encoding/csv"
 	"errors"
+	"slices"
 )
 
 // records reads the rows of a table. Only a row with a quoted field goes through encoding/csv, which
@@ -19,7 +20,7 @@ type records struct {
 func newRecords(lines *lines, l layout) *records {
 	r := &records{lines: lines, layout: l}
 	r.quoted = csv.NewReader(r)
-	r.quoted.Comma, r.quoted.FieldsPerRecord, r.quoted.TrimLeadingSpace = rune(l.separator), -1, l.separator != '\t'
+	r.quoted.Comma, r.quoted.FieldsPerRecord, r.quoted.TrimLeadingSpace = rune(l.separator), -1, l.separator != '\t' // which also joins several spaces
 	if r.header {
 		r.start++
 	}
@@ -36,13 +37,7 @@ func (r *records) row() ([][]byte, error) {
 		if r.number <= r.start {
 			continue
 		}
-		fields, from, separator := r.fields[:0], 0, r.separator
-		for i, c := range line {
-			if c == separator {
-				fields, from = append(fields, line[from:i]), i+1
-			}
-		}
-		r.fields = append(fields, line[from:])
+		r.split(line)
 		filled := 0
 		for i, field := range r.fields {
 			if len(field) > 0 && (field[0] <= '"' || field[len(field)-1] <= ' ') {
@@ -58,6 +53,20 @@ func (r *records) row() ([][]byte, error) {
 			return r.fields, err
 		}
 	}
+}
+
+func (r *records) split(line []byte) {
+	fields, from, separator := r.fields[:0], 0, r.separator
+	if separator == blanks {
+		r.fields = slices.AppendSeq(fields, bytes.FieldsSeq(line))
+		return
+	}
+	for i, c := range line {
+		if c == separator {
+			fields, from = append(fields, line[from:i]), i+1
+		}
+	}
+	r.fields = append(fields, line[from:])
 }
 
 func (r *records) unquote(line []byte) (filled int, err error) {

@@ -38,12 +38,13 @@ type Request struct {
 	TTL     float32       // in seconds, or 0
 	Op      Op
 	Guessed bool // Size is the mean of other keys
+	Missed  bool // the trace says that this read missed
 }
 
 // Options say how to read a trace. The zero value finds out from the file.
 type Options struct {
 	Format              string
-	Key, Time, Size, Op string // a CSV's columns: a name, a number from 1, or "none"
+	Key, Time, Size, Op string // a table's columns: a name, a number from 1, or "none"
 	First               int64  // stop after so many requests, unless 0
 
 	// Named, if set, is told the text of each key that is no number, no later than its request.
@@ -75,10 +76,13 @@ type Reader struct {
 	Name, Format string
 	Timed, Sized bool // its requests have times, and sizes
 
+	GuessedColumns bool // neither an option nor a sure name gave the key's column
+
 	// Of the requests so far:
 	Counts    [Expire + 1]int64 // by operation
 	ReadBytes int64
 
+	columns []column // of a table: those that are read
 	options Options
 	decoder decoder
 	closers []io.Closer
@@ -89,6 +93,8 @@ type Reader struct {
 	origin, latest time.Duration
 	disorder       int64 // the first request that is over a second earlier than one before it
 	guesses        int64
+	empty          int64 // records of size 0
+	repeats        repeats
 	skipped        map[string]int64 // by command
 	notes          []string
 }
@@ -139,6 +145,21 @@ func NewReader(source io.Reader, name string, options Options) (*Reader, error) 
 	return r, nil
 }
 
+// FromRequests returns a reader of requests that are in memory.
+func FromRequests(requests []Request) *Reader {
+	return &Reader{Name: "the trace", Timed: true, decoder: &inMemory{requests}}
+}
+
+type inMemory struct{ left []Request }
+
+func (m *inMemory) decode(out []Request) ([]Request, error) {
+	n := min(batchSize, len(m.left))
+	if out, m.left = append(out, m.left[:n]...), m.left[n:]; n == 0 {
+		return out, io.EOF
+	}
+	return out, nil
+}
+
 // Next returns the next requests, which are valid until it is called again, or else io.EOF or an Error.
 func (r *Reader) Next() ([]Request, error) {
 	r.batch = r.batch[:0]
@@ -152,11 +173,14 @@ func (r *Reader) Next() ([]Request, error) {
 	case r.err != nil && !errors.Is(r.err, io.EOF):
 		return nil, Error{r.Name, r.err}
 	case len(r.batch) == 0 && r.count == 0:
-		return nil, Error{r.Name, errors.New(strings.TrimSpace("it holds no requests. " + r.skippedNote()))}
+		return nil, Error{r.Name, errors.New(strings.TrimSpace("it holds no requests. " + strings.Join(r.Notes(), " ")))}
+	case len(r.batch) == 0 && r.repeats.none() && r.repeats.refusal != nil && r.count != r.options.First:
+		return nil, Error{r.Name, r.repeats.refusal}
 	case len(r.batch) == 0:
 		return nil, io.EOF
 	}
 	r.review()
+	r.repeats.look(r.batch)
 	r.count += int64(len(r.batch))
 	return r.batch, nil
 }
@@ -217,6 +241,12 @@ func (r *Reader) Notes() []string {
 	if len(r.skipped) > 0 {
 		notes = append(notes, r.skippedNote())
 	}
+	if r.empty > 0 {
+		notes = append(notes, fmt.Sprintf("Skipped, as libCacheSim skips them: records of size 0 (%d).", r.empty))
+	}
+	if r.repeats.none() {
+		notes = append(notes, "No key was seen twice, so no cache can hit. Check that the key is read from the right place.")
+	}
 	if r.guesses > 0 {
 		notes = append(notes, fmt.Sprintf("The trace gives no size for %d of its requests, which got the mean of the known sizes.", r.guesses))
 	}
@@ -226,10 +256,16 @@ func (r *Reader) Notes() []string {
 	return notes
 }
 
-func (r *Reader) skippedNote() string {
-	if len(r.skipped) == 0 {
-		return ""
+// Columns says which columns of a table are read, such as `key from "url", time from "ts"`. It is empty for other formats.
+func (r *Reader) Columns() string {
+	parts := make([]string, len(r.columns))
+	for i, column := range r.columns {
+		parts[i] = column.String()
 	}
+	return strings.Join(parts, ", ")
+}
+
+func (r *Reader) skippedNote() string {
 	names := slices.SortedFunc(maps.Keys(r.skipped), func(a, b string) int {
 		return cmp.Or(cmp.Compare(r.skipped[b], r.skipped[a]), cmp.Compare(a, b))
 	})

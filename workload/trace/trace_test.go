@@ -13,6 +13,7 @@ import (
 
 	"github.com/klauspost/compress/gzip"
 	"github.com/klauspost/compress/zstd"
+	"github.com/ulikunitz/xz"
 	"golang.org/x/text/encoding/unicode"
 )
 
@@ -67,7 +68,11 @@ func packings(text string) map[string]string {
 	_, _ = w.Write([]byte(text))
 	w.Close()
 	frames, _ := zstd.NewWriter(nil, zstd.WithEncoderConcurrency(1))
-	return map[string]string{"gzip": zipped.String(), "zstd": string(frames.EncodeAll([]byte(text), nil))}
+	var blocks bytes.Buffer
+	x, _ := xz.WriterConfig{DictCap: 4096, BlockSize: 40}.NewWriter(&blocks)
+	_, _ = x.Write([]byte(text))
+	x.Close()
+	return map[string]string{"gzip": zipped.String(), "xz": blocks.String(), "zstd": string(frames.EncodeAll([]byte(text), nil))}
 }
 
 var samples = map[string]struct {
@@ -81,6 +86,8 @@ var samples = map[string]struct {
 		[]string{"0s read a 50", "0s fill a 40 ttl 60", "1s read a 40", "1s write a 50 ttl 60", "2s increment b,c 8"}},
 	metaFormat: {"op_time,key,key_size,op,op_count,size,cache_hits,ttl\n9,a,4,GET,2,30,2,0\n10,b,4,SET,1,5,0,60\n10,a,4,DELETE,1,0,0,0\n",
 		[]string{"0s read a 30", "0s read a 30", "1s write b 5 ttl 60", "1s delete a 0"}},
+	logFormat: {"192.0.2.7 - - [14/Mar/2024:09:00:00 +0000] \"GET /a HTTP/1.1\" 200 5\n::1 - jo [14/Mar/2024:10:00:02 +0100] \"PUT /a HTTP/2.0\" 204 -\n",
+		[]string{"0s read /a 5", "2s write /a 5"}},
 	monitorFormat: {"OK\n1.0 [0 [::1]:5] \"get\" \"a\"\n1.5 [0 unix:/r.sock] \"set\" \"a\" \"xyz\"\n", []string{"0s read a 3", "500ms fill a 3"}},
 }
 
@@ -187,7 +194,7 @@ func TestDamageIsAnErrorWithItsPlace(t *testing.T) {
 func TestACutArchiveIsNeverAShorterTrace(t *testing.T) {
 	for format, sample := range samples {
 		for packing, packed := range packings(sample.text) {
-			for length := 4; length < len(packed); length++ {
+			for length := len(xzMagic); length < len(packed); length++ {
 				if _, _, err := read("-", packed[:length], Options{}); err == nil {
 					t.Errorf("%s in %s, cut to %d of %d bytes: no error", format, packing, length, len(packed))
 				}
@@ -286,6 +293,7 @@ func fuzz(f *testing.F, format, seed string) {
 func FuzzOracleGeneral(f *testing.F) { fuzz(f, oracleFormat, samples[oracleFormat].text) }
 func FuzzTxt(f *testing.F)           { fuzz(f, txtFormat, samples[txtFormat].text) }
 func FuzzTwitter(f *testing.F)       { fuzz(f, twitterFormat, samples[twitterFormat].text) }
+func FuzzAccessLog(f *testing.F)     { fuzz(f, logFormat, samples[logFormat].text) }
 func FuzzMeta(f *testing.F)          { fuzz(f, metaFormat, samples[metaFormat].text) }
 
 func FuzzCSV(f *testing.F) {
