@@ -2,6 +2,7 @@ package report
 
 import (
 	"fmt"
+	"math"
 	"path"
 
 	"github.com/cachedrill/cachedrill/internal/metric"
@@ -16,24 +17,73 @@ func fitPage(f *results.Fit) Page {
 }
 
 func fitVerdict(f *results.Fit) Section {
-	distance := fmt.Sprintf("its miss ratio differs from the trace's by up to %.1f percentage points, over %s.", 100*f.Curve.Distance, Count(len(f.Curve.Entries), "cache size", "cache sizes"))
-	blocks := []Block{List{{Tone: Good, Text: "The fitted scenario behaves like the trace: " + distance}}}
-	if !f.Curve.Close {
-		blocks = []Block{List{{Tone: Bad, Text: "The fitted scenario is far off: " + distance + " Use the trace itself:"}}, Code(f.Stream), Code("cache: {start: cold}")}
+	verdict := List{{Tone: Good, Text: "The fitted scenario behaves like the trace."}}
+	switch {
+	case !f.Curve.Close || f.Checks != nil && !f.Close:
+		verdict = List{{Tone: Bad, Text: "The fitted scenario does not behave like the trace. Use the trace itself:"}}
+	case f.Checks == nil: // saved before fit ran the simulator
+		verdict = List{{Tone: Caution, Text: "The fitted scenario has the trace's miss ratios by entries. Run fit again to check the rest."}}
 	}
-	return Section{Title: "Verdict", Blocks: append(blocks, figureRow{{
-		File: "miss-ratio", Title: "Miss ratio", Caption: "The trace and as many of the scenario's requests, through LRU.",
-		Chart: lineChart{
-			X: chartAxis{Label: "entries", Unit: metric.Count, Log: true}, Y: chartAxis{Label: "missed", Unit: metric.Ratio},
-			At: f.Curve.Entries, Lines: []chartLine{{0, f.Curve.Trace}, {1, f.Curve.Fitted}}, Symbols: true,
-		},
-	}, {
+	blocks := []Block{verdict}
+	if verdict[0].Tone == Bad {
+		blocks = append(blocks, Code(f.Stream), Code("cache: {start: cold}"))
+	}
+	return Section{Title: "Verdict", Blocks: append(append(blocks, fitChecks(f)...), fitCharts(f))}
+}
+
+func fitChecks(f *results.Fit) []Block {
+	table := Table{Prose: true, Header: []string{"figure", "trace", "fitted", "result"}}
+	add := func(name string, inTrace, fitted float64, near bool) {
+		row := TextRow(name, Quantity(inTrace, metric.Ratio), Quantity(fitted, metric.Ratio))
+		row.Cells = append(row.Cells, map[bool]Cell{true: {Text: "close", Tone: Good}, false: {Text: "differs", Tone: Bad}}[near])
+		table.Rows = append(table.Rows, row)
+	}
+	worst := func(sizes, inTrace, fitted []float64, unit metric.Unit, suffix string) {
+		at := 0
+		for i := range sizes {
+			if math.Abs(inTrace[i]-fitted[i]) > math.Abs(inTrace[at]-fitted[at]) {
+				at = i
+			}
+		}
+		if len(sizes) > 0 {
+			add("LRU's hit ratio at "+Quantity(sizes[at], unit)+suffix, 1-inTrace[at], 1-fitted[at], math.Abs(inTrace[at]-fitted[at]) <= results.CloseHitRatio)
+		}
+	}
+	worst(f.Curve.Entries, f.Curve.Trace, f.Curve.Fitted, metric.Count, " entries")
+	worst(f.Curve.Bytes, f.Curve.TraceByBytes, f.Curve.FittedByBytes, metric.Bytes, "")
+	for _, check := range f.Checks {
+		add(check.Metric+" "+check.Condition, float64(check.Trace), float64(check.Fitted), check.Close)
+	}
+	note := "LRU is shown where the two differ most, of " + Count(len(f.Curve.Entries), "cache size", "cache sizes") + "."
+	if f.Checks != nil && f.Simulated < f.Trace.Requests() {
+		note += " The other rows come from the simulator, which ran the first " + countOf(f.Simulated) + " requests."
+	} else if f.Checks != nil {
+		note += " The other rows come from the simulator."
+	}
+	if f.Groups > 1 {
+		note += fmt.Sprintf(" No single Zipf law describes the trace, so the scenario has %d groups of keys.", f.Groups)
+	}
+	return []Block{table, Text(note)}
+}
+
+func fitCharts(f *results.Fit) figureRow {
+	curve := func(file, by string, unit metric.Unit, sizes, inTrace, fitted []float64) chartFigure {
+		return chartFigure{File: file, Title: "Miss ratio by " + by, Caption: "The trace and as many of the scenario's requests, through LRU.", Chart: lineChart{
+			X: chartAxis{Label: by, Unit: unit, Log: true}, Y: chartAxis{Label: "missed", Unit: metric.Ratio},
+			At: sizes, Lines: []chartLine{{0, inTrace}, {1, fitted}}, Symbols: true,
+		}}
+	}
+	charts := figureRow{curve("miss-ratio", "entries", metric.Count, f.Curve.Entries, f.Curve.Trace, f.Curve.Fitted)}
+	if f.Curve.Bytes != nil {
+		charts = append(charts, curve("miss-ratio-by-bytes", "bytes", metric.Bytes, f.Curve.Bytes, f.Curve.TraceByBytes, f.Curve.FittedByBytes))
+	}
+	return append(charts, chartFigure{
 		File: "popularity", Title: "Popularity", Caption: fmt.Sprintf("Reads of each key, and what Zipf %g would give in a trace this long.", f.Zipf.Exponent),
 		Chart: lineChart{
 			X: chartAxis{Label: "rank", Unit: metric.Count, Log: true}, Y: chartAxis{Label: "reads", Unit: metric.Count, Log: true},
 			At: f.Zipf.Ranks, Lines: []chartLine{{0, f.Zipf.Counts}, {1, f.Zipf.Fitted}},
 		},
-	}})}
+	})
 }
 
 func shareOf(part, whole int64) string { return Quantity(float64(part)/float64(whole), metric.Ratio) }

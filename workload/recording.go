@@ -34,6 +34,7 @@ type Trace struct {
 // recording is what a pass over a trace has shown of the part that a run plays.
 type recording struct {
 	path      string
+	inMemory  []trace.Request // in place of a file
 	rows      *recordedRows
 	requests  int64
 	whole     bool          // the run reaches the file's end
@@ -56,6 +57,9 @@ type recordedRows struct {
 }
 
 func (t *Trace) open() (*trace.Reader, error) {
+	if t.inMemory != nil {
+		return trace.FromRequests(t.inMemory), nil
+	}
 	return trace.Open(t.path, trace.Options{Format: t.Format, Key: t.Key, Time: t.Time, Size: t.Size, Op: t.Op, First: int64(t.First)})
 }
 
@@ -100,6 +104,19 @@ func (d *Data) LoadTrace(s Stream, folder string, warmup, duration time.Duration
 	}
 	t.measure(to - from)
 	return nil
+}
+
+// Play returns a kind of data and a stream that sends these requests at their own times, and how long that takes.
+func Play(requests []trace.Request, name string) (Data, Stream, time.Duration, error) {
+	d := Data{Name: name, ValueSize: units.Constant[units.Bytes](1024), recorded: &recordedRows{}}
+	t := &Trace{Speed: 1, recording: &recording{inMemory: requests, rows: d.recorded, whole: true, tick: time.Minute}}
+	s := Stream{Name: name, Data: name, Batch: 1, Trace: t}
+	if err := t.survey(trace.FromRequests(requests), math.Inf(1), math.Inf(1)); err != nil {
+		return d, s, 0, err
+	}
+	t.measure(0)
+	d.Keys, _ = d.RankTraces([]Stream{s})
+	return d, s, t.length, nil
 }
 
 // survey reads the whole file, so that damage anywhere in it is found, and counts the part within the bounds.

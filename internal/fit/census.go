@@ -8,6 +8,7 @@ import (
 	"slices"
 	"strconv"
 	"strings"
+	"time"
 	"unicode/utf8"
 
 	"github.com/cachedrill/cachedrill/internal/flat"
@@ -26,15 +27,26 @@ type census struct {
 	ops   [trace.Expire + 1]int64
 	ttls  map[float64]int64
 	pace  pace
+
+	start        []trace.Request // the first requests, for the simulator
+	all, atStart outcomes
 }
+
+// simulatedRequests bounds each of the runs that check a scenario. Idle seconds cost time too, so mostSeconds is a second bound.
+const simulatedRequests = 500_000
 
 type key struct {
 	id            uint64
 	reads, writes int64
 	nameAt        int
-	nameLength    uint16 // 0 if the id is the name
 	size          uint32 // the largest that was stated
+	firstSize     uint32 // stated or guessed
+	nameLength    uint16 // 0 if the id is the name
+	loaded        bool   // it missed, or was stored, within its first reads
 }
+
+// playedSize is the size that the key has when the trace is a stream.
+func (k *key) playedSize() uint32 { return k.firstSize }
 
 func (k *key) requests() int64 { return k.reads + k.writes }
 
@@ -47,6 +59,9 @@ func (c *census) key(id uint64) *key {
 	}
 	return &c.keys[at-1]
 }
+
+// earlyReads allows for the reads of a hot key that come before its first fill.
+const earlyReads = 20
 
 const longestName = 200
 
@@ -78,13 +93,22 @@ func (c *census) count(requests []trace.Request) {
 		if !r.Guessed {
 			k.size = max(k.size, r.Size)
 		}
+		k.loaded = k.loaded || k.reads < earlyReads && (r.Missed || r.Op != trace.Read && r.Op != trace.Expire)
 		if r.Op == trace.Read {
 			k.reads++
 		} else if r.Op.Traffic() {
 			k.writes++
 		}
+		early := len(c.start) < simulatedRequests && r.Time < mostSeconds*time.Second
+		if c.all.count(r); early {
+			c.atStart = c.all
+		}
 		if r.Op.Traffic() {
 			c.pace.count(r.Time)
+			k.firstSize = cmp.Or(k.firstSize, r.Size)
+			if early {
+				c.start = append(c.start, *r)
+			}
 		}
 	}
 }
@@ -112,25 +136,6 @@ func (c *census) commonTTLs() []results.FitTTL {
 	}
 	slices.SortStableFunc(all, func(a, b results.FitTTL) int { return cmp.Compare(b.Share, a.Share) })
 	return all[:min(len(all), listed)]
-}
-
-func (c *census) sizes() *results.FitSizes {
-	var sizes []uint32
-	sum := 0.0
-	for _, k := range c.keys {
-		if k.size > 0 {
-			sizes, sum = append(sizes, k.size), sum+float64(k.size)
-		}
-	}
-	if len(sizes) == 0 {
-		return nil
-	}
-	slices.Sort(sizes)
-	at := func(share float64) int64 { return int64(sizes[max(0, int(math.Ceil(share*float64(len(sizes))))-1)]) }
-	return &results.FitSizes{
-		Keys: int64(len(sizes)), Mean: sum / float64(len(sizes)),
-		Min: at(0), P50: at(0.5), P75: at(0.75), P90: at(0.9), P99: at(0.99), Max: at(1),
-	}
 }
 
 func (c *census) describe(k *key) results.FitKey {

@@ -4,33 +4,32 @@ package fit
 import (
 	"context"
 	"errors"
-	"fmt"
-	"math"
 	"slices"
 	"time"
 
-	"github.com/cachedrill/cachedrill/internal/random"
 	"github.com/cachedrill/cachedrill/internal/replay"
 	"github.com/cachedrill/cachedrill/internal/results"
-	"github.com/cachedrill/cachedrill/internal/scenario"
-	"github.com/cachedrill/cachedrill/rows"
-	"github.com/cachedrill/cachedrill/units"
-	"github.com/cachedrill/cachedrill/workload"
 	"github.com/cachedrill/cachedrill/workload/trace"
 )
 
-// closeEnough is the difference in miss ratio up to which the scenario may stand in for the trace.
-const closeEnough = 0.02
+// job is a trace that has been read.
+type job struct {
+	*results.Fit
+	*census
+	stack *replay.Stack
+	sized bool
+}
 
 // Run reads a trace once. It opens the trace itself, to learn its keys' names.
 func Run(ctx context.Context, open func(trace.Options) (*trace.Reader, error), options trace.Options) (*results.Fit, error) {
-	c, stack := &census{ttls: map[float64]int64{}, pace: pace{step: time.Second}}, replay.NewStack()
+	c := &census{ttls: map[float64]int64{}, pace: pace{step: time.Second}}
 	options.Named = c.learnName
 	reader, err := open(options)
 	if err != nil {
 		return nil, err
 	}
 	defer reader.Close()
+	stack := replay.NewStack(reader.Sized)
 	if err := reader.Each(func(requests []trace.Request) error {
 		c.count(requests)
 		stack.Play(requests)
@@ -41,39 +40,72 @@ func Run(ctx context.Context, open func(trace.Options) (*trace.Reader, error), o
 	if c.ops = reader.Counts; c.ops[trace.Read] == 0 {
 		return nil, trace.Error{Name: reader.Name, Err: errors.New("it holds no reads, so there is no popularity to fit")}
 	}
-	f := c.summary(reader)
-	f.Trace.Keys = stack.Keys()
-	f.Scenario = write(f, c)
-	s, err := scenario.Parse("scenario.yaml", []byte(f.Scenario))
-	if err != nil {
-		return nil, fmt.Errorf("the fitted scenario is not valid: %s", err.Error())
+	j := &job{Fit: c.summary(reader), census: c, stack: stack, sized: reader.Sized}
+	j.Trace.Keys, j.Simulated = stack.Keys(), int64(len(c.start))
+	if j.Duration.IsNull() {
+		for i := range c.start {
+			c.start[i].Time = time.Duration(i) * time.Second / assumedRate
+		}
 	}
-	fitted, reads, err := replayScenario(ctx, s, c)
+	best, err := j.choose(ctx)
 	if err != nil {
 		return nil, err
 	}
-	if f.Curve = compareCurves(stack, fitted, f.Trace.Reads, max(reads, 1)); !f.Curve.Close {
-		f.Scenario = fmt.Sprintf("# A poor fit: its miss ratio is up to %.3f from the trace's. Use the trace itself as a stream.\n", f.Curve.Distance) + f.Scenario
+	j.Groups, j.Curve, j.Checks, j.Close = len(best.groups), best.curve, best.checks, best.close()
+	if j.Scenario = j.write(best.model); !j.Close {
+		j.Scenario = "# A poor fit: the report shows where it differs from the trace. Use the trace itself as a stream.\n" + j.Scenario
 	}
-	return f, nil
+	return j.Fit, nil
 }
 
-// compareCurves sets LRU's miss ratios on the trace beside those on the fitted scenario.
-func compareCurves(recorded, fitted *replay.Stack, recordedReads, fittedReads int64) (curve results.FitCurve) {
-	for _, share := range replay.CurveShares() {
-		entries := max(1, math.Round(float64(share)*float64(recorded.Keys())))
-		if slices.Contains(curve.Entries, entries) {
-			continue
-		}
-		inTrace := 1 - float64(recorded.Hits(int64(entries)))/float64(recordedReads)
-		inScenario := 1 - float64(fitted.Hits(int64(entries)))/float64(fittedReads)
-		curve.Entries = append(curve.Entries, entries)
-		curve.Trace = append(curve.Trace, inTrace)
-		curve.Fitted = append(curve.Fitted, inScenario)
-		curve.Distance = max(curve.Distance, math.Abs(inTrace-inScenario))
+// candidate is a model with how it did.
+type candidate struct {
+	model
+	curve  results.FitCurve
+	checks []results.FitCheck // nil until it has been simulated
+}
+
+func (c *candidate) close() bool {
+	return c.curve.Close && c.checks != nil && !slices.ContainsFunc(c.checks, func(check results.FitCheck) bool { return !check.Close })
+}
+
+// choose takes one Zipf law if that behaves like the trace, since it is easy to read and edit. It takes
+// groups of keys if they behave like it, or come clearly closer.
+func (j *job) choose(ctx context.Context) (*candidate, error) {
+	best, err := j.try(ctx, oneLaw(j.Fit, j.census))
+	if err != nil || best.close() {
+		return best, err
 	}
-	curve.Close = curve.Distance <= closeEnough
-	return curve
+	grouped, err := j.try(ctx, groupKeys(j.keys))
+	if err != nil {
+		return nil, err
+	}
+	if grouped.curve.Close || grouped.curve.Distance < best.curve.Distance-results.CloseHitRatio {
+		best = grouped
+	}
+	if best.checks == nil {
+		err = j.finish(ctx, best)
+	}
+	return best, err
+}
+
+// try simulates a model only if its curves are close, since those take far less time.
+func (j *job) try(ctx context.Context, groups []group) (c *candidate, err error) {
+	c = &candidate{model: newModel(j.Fit, j.census, groups)}
+	if c.curve, err = j.compareCurves(ctx, c.model); err != nil || !c.curve.Close {
+		return c, err
+	}
+	return c, j.finish(ctx, c)
+}
+
+func (j *job) finish(ctx context.Context, c *candidate) (err error) {
+	if j.all.misses() > 0 {
+		if c.model, err = j.solveCapacity(ctx, c.model); err != nil {
+			return err
+		}
+	}
+	c.checks, err = j.check(ctx, c.model)
+	return err
 }
 
 func (c *census) summary(reader *trace.Reader) *results.Fit {
@@ -81,7 +113,7 @@ func (c *census) summary(reader *trace.Reader) *results.Fit {
 	f := &results.Fit{
 		Format: results.Format, Trace: replay.Describe(reader), Duration: results.Null,
 		Rate:  results.FitRate{Mean: results.Null, Peak: results.Null, Points: []float64{}},
-		Sizes: c.sizes(), TTLs: c.commonTTLs(), Prefixes: c.prefixes(),
+		Sizes: sizesOf(c.keys, func(k *key) uint32 { return k.size }), TTLs: c.commonTTLs(), Prefixes: c.prefixes(),
 		HotKeys: c.top((*key).requests), BigKeys: c.top(func(k *key) int64 { return int64(k.size) }),
 	}
 	if c.pace.last > 0 && reader.Disorder() == nil {
@@ -98,30 +130,4 @@ func (c *census) summary(reader *trace.Reader) *results.Fit {
 	}
 	f.Zipf = fitZipf(counts)
 	return f
-}
-
-// replayScenario plays as many of the scenario's requests as the trace has. An update deletes its
-// entry as often as the trace's writes do.
-func replayScenario(ctx context.Context, s *scenario.Scenario, c *census) (stack *replay.Stack, reads int64, err error) {
-	stream := s.Workload[0]
-	stream.Rate = &workload.Rate{Constant: new(units.Rate(1e6))} // order is all that a replay sees
-	generator := workload.NewPopulation(s.Data, []workload.Stream{stream}, s.Seed).Generator(0, units.MaxDuration)
-	stack, chance := replay.NewStack(), random.New(s.Seed, "invalidations")
-	deleting := float64(c.ops[trace.Delete]) / float64(max(1, c.ops[trace.Delete]+c.ops[trace.Write]))
-	arrivals, requests := make([]workload.Arrival, 1024), make([]trace.Request, 1024)
-	for left := c.requests(); left > 0 && ctx.Err() == nil; {
-		n := generator.Fill(arrivals[:min(left, int64(len(arrivals)))])
-		for i, a := range arrivals[:n] {
-			switch requests[i] = (trace.Request{Key: uint64(a.Key), Op: trace.Write}); {
-			case a.Op == rows.Read:
-				requests[i].Op = trace.Read
-				reads++
-			case a.Op == rows.Update && chance.Float() < deleting:
-				requests[i].Op = trace.Delete
-			}
-		}
-		stack.Play(requests[:n])
-		left -= int64(n)
-	}
-	return stack, reads, ctx.Err()
 }

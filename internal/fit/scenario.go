@@ -19,66 +19,137 @@ const (
 	assumedRate  = 5000 // per second, for a trace without times
 	mostRequests = 20e6 // in one run of the scenario
 	mostSeconds  = 24 * 3600
-	largestValue = 512 << 20
+	scenarioRuns = 3
 )
 
-// write returns the scenario. Its system is roomy, so that no overload that the trace never showed
-// bends the hit ratio.
-func write(f *results.Fit, c *census) string {
-	var text strings.Builder
-	line := func(format string, args ...any) { fmt.Fprintf(&text, format+"\n", args...) }
-	mean, peak := float64(f.Rate.Mean), float64(f.Rate.Peak)
+// span is the time that a scenario covers.
+type span struct {
+	mean, peak float64 // requests per second
+	length     float64 // of the trace, in seconds
+	seconds    float64 // of the scenario
+	whole      bool    // it is as long as the trace
+}
+
+func spanOf(f *results.Fit, c *census) span {
+	s := span{mean: float64(f.Rate.Mean), peak: float64(f.Rate.Peak)}
 	if f.Duration.IsNull() {
-		mean, peak = assumedRate, assumedRate
+		s.mean, s.peak = assumedRate, assumedRate
 	}
-	length := float64(c.requests()) / mean
-	seconds := math.Ceil(min(length, mostRequests/mean, mostSeconds))
-	whole := seconds >= length
+	s.length = float64(c.requests()) / s.mean
+	s.seconds = math.Ceil(min(s.length, mostRequests/s.mean, mostSeconds))
+	s.whole = s.seconds >= s.length-0.001
+	return s
+}
 
-	line("# Fitted to a trace of %d requests. The next fit replaces this file, so edit a copy.", c.requests())
-	line("name: fitted\nruns: 3\nduration: %s\n", duration(seconds))
-	line("data:\n  keys: %d  # the trace shows %d", f.Zipf.Keys, len(c.keys))
-	if f.Sizes != nil {
-		line("  value_size: %s", valueSize(*f.Sizes))
+// document is a scenario's text.
+type document struct{ strings.Builder }
+
+func (d *document) line(format string, args ...any) { fmt.Fprintf(d, format+"\n", args...) }
+
+// write returns a model's scenario.
+func (j *job) write(m model) string {
+	d, s := &document{}, spanOf(j.Fit, j.census)
+	d.line("# Fitted to a trace of %d requests. The next fit replaces this file, so edit a copy.", j.requests())
+	d.line("name: fitted\nruns: %d\nduration: %s\n", scenarioRuns, duration(s.seconds))
+	if len(m.groups) == 1 {
+		j.writeOneLaw(d, m.groups[0], s)
+	} else {
+		j.writeGroups(d, m.groups, s)
 	}
-	line("\nworkload:")
-	switch steps := rateSteps(f.Rate, length-0.001); {
-	case f.Duration.IsNull():
-		line("  rate: %s  # assumed: the trace has no usable times", rate(mean))
-	case whole && steps != "":
-		line("  rate:\n    steps:%s", steps)
+	j.writeSystem(d, m, s)
+	ttl := "never"
+	if m.ttl > 0 {
+		ttl = duration(min(max(m.ttl, 0.001), units.MaxDuration.Seconds())) + "  # the most common"
+	}
+	d.line("\nstrategies:\n  - pattern: %s\n    ttl: %s", m.pattern, ttl)
+	return d.String()
+}
+
+func (j *job) writeOneLaw(d *document, g group, s span) {
+	d.line("data:\n  keys: %d  # the trace shows %d", g.keys, len(j.keys))
+	if g.sizes != nil {
+		d.line("  value_size: %s", valueSize(*g.sizes))
+	}
+	d.line("\nworkload:")
+	if steps := rateSteps(j.Rate, s, 1); steps != nil {
+		d.line("  rate:\n    steps:\n      - %s", strings.Join(steps, "\n      - "))
+	} else {
+		d.line("  rate: %s  # %s", rate(s.mean), j.rateSource(s))
+	}
+	if s.endsEarly() {
+		d.line("  for: %s", duration(max(s.length, 0.001)))
+	}
+	d.line("  popularity: {zipf: %g}\n  mix: {%s}\n", g.exponent, j.mix(g))
+}
+
+func (j *job) writeGroups(d *document, groups []group, s span) {
+	d.line("# No single Zipf law describes the trace, so its keys are in groups of about the same size, read rate")
+	d.line("# and write rate. The busiest keys come first. The trace shows %d of them.\ndata:", len(j.keys))
+	for i, g := range groups {
+		size := ""
+		if g.sizes != nil {
+			size = ", value_size: " + valueSize(*g.sizes)
+		}
+		d.line("  - {name: group%d, keys: %d%s}", i+1, g.keys, size)
+	}
+	d.line("\nworkload:  # %s in all: %s", rate(s.mean), j.rateSource(s))
+	for i, g := range groups {
+		share := (g.reads + g.writes) / float64(j.requests())
+		pace := rate(share * s.mean)
+		if steps := rateSteps(j.Rate, s, share); steps != nil {
+			pace = "{steps: [" + strings.Join(steps, ", ") + "]}"
+		}
+		if s.endsEarly() {
+			pace += ", for: " + duration(max(s.length, 0.001))
+		}
+		d.line("  - {name: requests%d, data: group%[1]d, popularity: uniform, mix: {%s}, rate: %s}", i+1, j.mix(g), pace)
+	}
+	d.line("")
+}
+
+// endsEarly reports whether rounding the duration up to a second would add requests that matter.
+func (s span) endsEarly() bool { return s.seconds > 1.02*s.length }
+
+func (j *job) rateSource(s span) string {
+	if j.Duration.IsNull() {
+		return "assumed, since the trace has no usable times"
+	}
+	return "the mean; the peak was " + rate(s.peak)
+}
+
+// writeSystem makes the system roomy, so that no overload that the trace never showed bends the hit ratio.
+func (j *job) writeSystem(d *document, m model, s span) {
+	hits := 100 * j.recordedFor(m).figures().hitRatio
+	switch {
+	case !m.solved:
+		d.line("# The trace says nothing of the system. Put in your own.\ncache:\n  capacity: %d  # a guess: a tenth of the trace's keys", m.capacity)
+	case m.capacity == 0:
+		d.line("cache:\n  capacity: unlimited  # the trace records %.1f%% hits, which takes no eviction to explain", hits)
 	default:
-		line("  rate: %s  # the mean; the peak was %s", rate(mean), rate(peak))
+		d.line("cache:\n  capacity: %d  # chosen to give the %.1f%% hits that the trace records", m.capacity, hits)
 	}
-	if seconds > 1.02*length {
-		line("  for: %s", duration(max(length, 0.001)))
+	switch {
+	case m.warm && m.solved:
+		d.line("  start: warm  # keys were cached before the trace began")
+	case m.solved:
+		d.line("  start: cold  # nearly every key misses at first; remove it for the steady state")
+	case !m.warm:
+		d.line("  start: cold  # as a replay does; remove it for the steady state")
 	}
-	line("  popularity: {zipf: %g}\n  mix: {%s}\n", f.Zipf.Exponent, c.mix())
-
-	line("# A trace says nothing of the system. Put in your own.")
-	line("cache:\n  capacity: %d  # a tenth of the trace's keys", max(1, int64(math.Round(float64(f.Trace.Keys)/10))))
-	if whole {
-		line("  start: cold  # as a replay does; remove it for the steady state")
+	if s.peak > 30e3 {
+		d.line("  threads: %.0f", min(256, math.Ceil(s.peak/30e3)))
 	}
-	if peak > 30e3 {
-		line("  threads: %.0f", min(256, math.Ceil(peak/30e3)))
+	var bytes float64
+	for i := range j.keys {
+		bytes += float64(j.keys[i].requests()) * float64(j.keys[i].playedSize())
 	}
-	if f.Sizes != nil && peak*f.Sizes.Mean > 300e6 {
-		line("  bandwidth: unlimited")
+	if s.peak*bytes/float64(j.requests()) > 300e6 {
+		d.line("  bandwidth: unlimited")
 	}
-	line("db:\n  connections: %.0f", min(1e6, max(64, math.Ceil(peak/50))))
-	if c.requests() > c.ops[trace.Read] {
-		line("  row_locks: false  # or the hottest rows' writers might queue")
+	d.line("db:\n  connections: %.0f  # a guess, with room to spare", min(1e6, max(64, math.Ceil(s.peak/50))))
+	if j.requests() > j.ops[trace.Read] {
+		d.line("  row_locks: false  # or the hottest rows' writers might queue")
 	}
-	pattern, ttl := "cache-aside", "never"
-	if c.ops[trace.Write]+c.ops[trace.Increment] > c.ops[trace.Delete] {
-		pattern = "update-after"
-	}
-	if len(f.TTLs) > 0 {
-		ttl = duration(min(max(f.TTLs[0].TTL, 0.001), units.MaxDuration.Seconds())) + "  # the most common"
-	}
-	line("\nstrategies:\n  - pattern: %s\n    ttl: %s", pattern, ttl)
-	return text.String()
 }
 
 func duration(seconds float64) string {
@@ -92,39 +163,31 @@ func rate(perSecond float64) string {
 	return strconv.FormatFloat(threeDigits(perSecond), 'f', -1, 64) + "/s"
 }
 
-// rateSteps returns "" for a rate that varies by no more than a tenth beyond chance.
-func rateSteps(r results.FitRate, seconds float64) string {
+// rateSteps returns a share of the rate over time. It returns nil for a rate that varies by no more than
+// a tenth beyond chance, and for a scenario that is shorter than its trace.
+func rateSteps(r results.FitRate, s span, share float64) (steps []string) {
 	const most = 24
-	var text strings.Builder
-	width, varies, at := max(1, (len(r.Points)+most-1)/most), false, 0.0
+	width, varies, at, last := max(1, (len(r.Points)+most-1)/most), false, 0.0, ""
 	for points := range slices.Chunk(r.Points, width) {
-		level, mean, length := stat.Mean(points, nil), float64(r.Mean), float64(len(points))*r.Step
-		varies = varies || math.Abs(level-mean) > mean/10+4*math.Sqrt(mean/length)
-		if at < seconds {
-			fmt.Fprintf(&text, "\n      - {at: %s, rate: %s}", duration(at), rate(level))
+		level, length := stat.Mean(points, nil), float64(len(points))*r.Step
+		varies = varies || math.Abs(level-s.mean) > s.mean/10+4*math.Sqrt(s.mean/length)
+		if text := rate(share * level); at < s.length-0.001 && text != last {
+			steps, last = append(steps, fmt.Sprintf("{at: %s, rate: %s}", duration(at), text)), text
 		}
 		at += length
 	}
-	if !varies {
-		return ""
+	if !varies || !s.whole {
+		return nil
 	}
-	return text.String()
-}
-
-func valueSize(s results.FitSizes) string {
-	size := func(bytes int64) string { return fmt.Sprintf("%dB", min(bytes, largestValue)) }
-	if s.Min == s.Max {
-		return size(s.Min)
-	}
-	return fmt.Sprintf("{quantiles: {min: %s, p50: %s, p75: %s, p90: %s, p99: %s, max: %s}}",
-		size(s.Min), size(s.P50), size(s.P75), size(s.P90), size(s.P99), size(s.Max))
+	return steps
 }
 
 // mix counts a delete as an update: a service deletes an entry when its row changes.
-func (c *census) mix() string {
+func (c *census) mix(g group) string {
 	const whole = 1_000_000
-	share := func(n int64) int64 { return n * whole / c.requests() }
-	updates, increments := share(c.ops[trace.Write]+c.ops[trace.Delete]), share(c.ops[trace.Increment])
+	writes := int64(math.Round(whole * g.writes / (g.reads + g.writes)))
+	increments := writes * c.ops[trace.Increment] / max(1, c.requests()-c.ops[trace.Read])
+	updates := writes - increments
 	var parts []string
 	add := func(op string, millionths int64) {
 		if millionths > 0 {

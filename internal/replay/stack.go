@@ -33,8 +33,8 @@ const (
 	stackBatch     = 256
 )
 
-// NewStack returns a stack that knows every size in entries.
-func NewStack() *Stack { return newStack(bottomless, false) }
+// NewStack returns a stack that knows every size in entries, and if asked, in bytes.
+func NewStack(withBytes bool) *Stack { return newStack(bottomless, withBytes) }
 
 func newStack(deepest int64, withBytes bool) *Stack {
 	s := &Stack{deepest: deepest, ruler: newRuler(leastPositions / 64), hits: make([]tally, 1)}
@@ -173,6 +173,13 @@ func (s *Stack) Keys() int64 { return int64(s.index.Len()) }
 
 // Hits returns how many reads hit in a cache of so many entries.
 func (s *Stack) Hits(entries int64) int64 { return s.hitsWithin(entries).reads }
+
+// HitsInBytes estimates how many reads hit in a cache of so many bytes. The stack must know bytes.
+func (s *Stack) HitsInBytes(bytes int64) int64 {
+	weighed := s.byteDepths
+	share := float64(sum(weighed.hits[:sizeClass(bytes)+1])) / float64(max(weighed.seen, 1))
+	return int64(math.Round(share * float64(s.Hits(bottomless))))
+}
 
 func (s *Stack) hitsWithin(entries int64) (sum tally) {
 	for _, t := range s.hits[1 : min(entries, int64(len(s.hits)-1))+1] {

@@ -58,20 +58,24 @@ type Target struct {
 
 // Fit is what the fit command found. Times are seconds.
 type Fit struct {
-	Format   int         `json:"format"`
-	Trace    Trace       `json:"trace"`
-	Duration Number      `json:"duration"`
-	Rate     FitRate     `json:"rate"`
-	Zipf     FitZipf     `json:"zipf"`
-	SeenOnce int64       `json:"keys_seen_once"`
-	Sizes    *FitSizes   `json:"sizes"`
-	TTLs     []FitTTL    `json:"ttls"`
-	HotKeys  []FitKey    `json:"hot_keys"`
-	BigKeys  []FitKey    `json:"big_keys"`
-	Prefixes []FitPrefix `json:"prefixes"`
-	Curve    FitCurve    `json:"curve"`
-	Scenario string      `json:"scenario"`
-	Stream   string      `json:"stream"` // the line of a scenario that plays the trace itself
+	Format    int         `json:"format"`
+	Trace     Trace       `json:"trace"`
+	Duration  Number      `json:"duration"`
+	Rate      FitRate     `json:"rate"`
+	Zipf      FitZipf     `json:"zipf"`
+	SeenOnce  int64       `json:"keys_seen_once"`
+	Sizes     *FitSizes   `json:"sizes"`
+	TTLs      []FitTTL    `json:"ttls"`
+	HotKeys   []FitKey    `json:"hot_keys"`
+	BigKeys   []FitKey    `json:"big_keys"`
+	Prefixes  []FitPrefix `json:"prefixes"`
+	Curve     FitCurve    `json:"curve"`
+	Groups    int         `json:"groups"`    // the scenario's kinds of data
+	Simulated int64       `json:"simulated"` // the requests in each run behind Checks
+	Checks    []FitCheck  `json:"checks"`
+	Close     bool        `json:"close"` // the curve and all checks are
+	Scenario  string      `json:"scenario"`
+	Stream    string      `json:"stream"` // the line of a scenario that plays the trace itself
 }
 
 // FitRate is requests per second, with a point for each step.
@@ -126,11 +130,29 @@ type FitPrefix struct {
 	Biggest  FitKey `json:"biggest"`
 }
 
+// CloseHitRatio is the difference in hit ratio up to which a fitted scenario may stand in for its trace.
+const CloseHitRatio = 0.02
+
 // FitCurve compares LRU's miss ratios on the trace and on the fitted scenario's requests.
 type FitCurve struct {
-	Entries  []float64 `json:"entries"`
-	Trace    []float64 `json:"trace"`
-	Fitted   []float64 `json:"fitted"`
-	Distance float64   `json:"distance"` // the largest difference
-	Close    bool      `json:"close"`
+	Entries []float64 `json:"entries"`
+	Trace   []float64 `json:"trace"`
+	Fitted  []float64 `json:"fitted"`
+
+	// The same for capacities in bytes, if the values differ in size.
+	Bytes         []float64 `json:"bytes,omitempty"`
+	TraceByBytes  []float64 `json:"trace_by_bytes,omitempty"`
+	FittedByBytes []float64 `json:"fitted_by_bytes,omitempty"`
+
+	Distance float64 `json:"distance"` // the largest difference
+	Close    bool    `json:"close"`
+}
+
+// FitCheck compares one figure of the trace with that of the fitted scenario in the simulator. Each is a ratio.
+type FitCheck struct {
+	Metric    string `json:"metric"`
+	Condition string `json:"condition"`
+	Trace     Number `json:"trace"`
+	Fitted    Number `json:"fitted"`
+	Close     bool   `json:"close"`
 }

@@ -97,7 +97,7 @@ func (t *table) read(r *Request) error {
 	}
 	if t.opAt >= 0 {
 		if r.Op, err = t.op(fields[t.opAt]); err != nil {
-			return err
+			return fmt.Errorf("%w. If column %d holds no operations, choose another with --op, or give --op none", err, t.opAt+1)
 		}
 	}
 	if t.ttlAt >= 0 && string(fields[t.ttlAt]) != "-1" { // Redis's word for none

@@ -129,5 +129,8 @@ func (r *repeats) look(requests []Request) {
 	}
 }
 
+// fewKeys is how many keys an example typed by hand may have without a repeat.
+const fewKeys = 20
+
 // none reports whether many keys were read, and none twice.
-func (r *repeats) none() bool { return !r.found && r.seen.Len() >= enoughRows }
+func (r *repeats) none() bool { return !r.found && r.seen.Len() >= fewKeys }

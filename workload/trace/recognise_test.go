@@ -75,6 +75,7 @@ func TestWhatIsNoTraceOrUnclearIsRefused(t *testing.T) {
 		form("id,user_id,product_id\n", "%[1]d,u%[2]d,p%[2]d"):          "several columns could be the key",
 		form("key,first,second\n", "p%[2]d,%[3]s,get"):                  "choose one with --op",
 		form("key,action\n", "p%[2]d,%[3]s") + "p1,frob\n":              `"frob" is no operation`,
+		form("key,action\n", "p%[2]d,%[3]s\np1,look\np2,look"):          `"look" is no operation`,
 		form("", "%d %d 512") + "200 3\n":                               "line 201: expected 3 fields",
 		samples[logFormat].text + `::1 - - [14/Mar/2024:09:00:03 +0000`: "line 3",
 	} {

@@ -55,16 +55,13 @@ func isOperation(word string) bool {
 
 // holdsOperations is true also where some words are unknown, so that those become an error and not reads.
 func holdsOperations(values []string) bool {
-	seen := map[Op]bool{}
-	for _, value := range values {
-		// A letter alone, such as d, could be anything.
-		if op, ok := operations[strings.ToLower(value)]; ok && (len(value) > 1 || op == Read) {
-			seen[op] = true
-		}
-	}
 	const mostWords = 30
-	return len(seen) > 0 && mostly(values, isOperation) ||
-		seen[Read] && len(seen) > 1 && len(values) >= enoughRows && distinct(values) <= mostWords
+	isWord := func(value string) bool {
+		return isOperation(value) && (len(value) > 1 || strings.EqualFold(value, "r"))
+	} // d alone could be anything
+	isSure := func(value string) bool { return strings.EqualFold(value, "get") || strings.EqualFold(value, "set") }
+	return mostly(values, isOperation) && slices.ContainsFunc(values, isWord) ||
+		len(values) >= enoughRows && distinct(values) <= mostWords && slices.ContainsFunc(values, isSure)
 }
 
 // looksLikeKeys reports whether some values repeat, but not all are the same.
