@@ -49,6 +49,10 @@ func (j *job) check(ctx context.Context, m model) ([]results.FitCheck, error) {
 		const condition = "as written, against what was recorded"
 		recorded := j.recordedFor(m).figures()
 		checks = append(checks, hitCheck(condition, recorded, fitted), j.queryCheck(condition, recorded, fitted))
+		if other := j.recordedFor(m); float64(other.mayBeFills) > results.CloseHitRatio*float64(other.reads) {
+			other.fills += other.mayBeFills
+			checks = append(checks, hitCheck("as written, if the unclear stores were refills", other.figures(), fitted))
+		}
 	case m.warm:
 		m.ttl = 0 // a replay expires nothing
 		fitted, err = j.run(ctx, m)

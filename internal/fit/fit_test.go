@@ -215,3 +215,23 @@ func TestARecordedCacheGivesTheCapacityAndTheStart(t *testing.T) {
 		}
 	}
 }
+
+func TestRefillsThatLookLikeWritesEarnNoCheckMark(t *testing.T) {
+	// Each value holds the time at which it was made, so a refill never stores the same one again.
+	var text []byte
+	next, cached := popular(3000), []int{}
+	for step := range 30_000 {
+		key, now := next(), 1.7e9+float64(step)/1000
+		text = fmt.Appendf(text, "%.6f [0 127.0.0.1:1] \"get\" \"p%d\"\n", now, key)
+		if at := slices.Index(cached, key); at >= 0 {
+			cached = slices.Delete(cached, at, at+1)
+		} else {
+			text = fmt.Appendf(text, "%.6f [0 127.0.0.1:1] \"set\" \"p%d\" \"%05d\"\n", now+0.0005, key, step)
+		}
+		cached = slices.Insert(cached[:min(len(cached), 499)], 0, key)
+	}
+	f := fit(t, text)
+	if last := f.Checks[len(f.Checks)-1]; f.Close || last.Close || !strings.Contains(last.Condition, "refills") || !strings.Contains(strings.Join(f.Trace.Notes, ""), "refills") {
+		t.Errorf("%+v, %q", f.Checks, f.Trace.Notes)
+	}
+}

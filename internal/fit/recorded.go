@@ -5,7 +5,7 @@ package fit
 import "github.com/cachedrill/cachedrill/workload/trace"
 
 // outcomes counts a stretch of a trace.
-type outcomes struct{ reads, writes, fills, missed int64 }
+type outcomes struct{ reads, writes, fills, missed, mayBeFills int64 }
 
 func (o *outcomes) count(r *trace.Request) {
 	switch {
@@ -16,7 +16,9 @@ func (o *outcomes) count(r *trace.Request) {
 	case r.Op == trace.Fill:
 		o.fills++
 	case r.Op.Traffic():
-		o.writes++
+		if o.writes++; r.MayBeFill {
+			o.mayBeFills++
+		}
 	}
 }
 

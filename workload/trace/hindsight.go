@@ -36,6 +36,7 @@ const (
 // memory is what is known of one key.
 type memory struct {
 	firstRead, lastRead time.Duration // of the reads that wait for a fill
+	idle                time.Duration // between the last two reads, if the last has no recorded answer
 	expires             time.Duration // or 0
 	value               uint64
 	size                uint32
@@ -123,6 +124,9 @@ func (m *memory) judge(e *event) {
 		case !m.present && (!m.waiting || !justRead):
 			m.waiting, m.firstRead = true, e.Time
 		}
+		if m.idle = 0; m.wasRead && e.evidence == mayMiss {
+			m.idle = e.Time - m.lastRead
+		}
 		m.wasRead, m.lastRead = true, e.Time
 	case Delete:
 		m.present, m.waiting, m.expires = false, false, 0
@@ -131,6 +135,9 @@ func (m *memory) judge(e *event) {
 		if (e.evidence == mayFill || e.evidence == partFill) && justRead && (m.waiting || e.value != 0 && e.value == m.value) {
 			e.Op = Fill
 		}
+		// An unrelated write seldom comes this soon after a read, compared with the pause before that read.
+		e.MayBeFill = e.Op == Write && (e.evidence == mayFill || e.evidence == partFill) && justRead && e.Time-m.lastRead < m.idle/50
+		m.idle = 0
 		if e.evidence == mayFill {
 			m.expires = 0
 		}

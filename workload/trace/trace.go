@@ -32,13 +32,14 @@ func (o Op) Traffic() bool { return o < Fill }
 
 // Request is one operation on one key.
 type Request struct {
-	Time    time.Duration // since the first request; it never goes back
-	Key     uint64        // a number stands for itself, and text for its hash
-	Size    uint32        // of the value, or 0 if unknown
-	TTL     float32       // in seconds, or 0
-	Op      Op
-	Guessed bool // Size is the mean of other keys
-	Missed  bool // the trace says that this read missed
+	Time      time.Duration // since the first request; it never goes back
+	Key       uint64        // a number stands for itself, and text for its hash
+	Size      uint32        // of the value, or 0 if unknown
+	TTL       float32       // in seconds, or 0
+	Op        Op
+	Guessed   bool // Size is the mean of other keys
+	Missed    bool // the trace says that this read missed
+	MayBeFill bool // this write may have refilled an evicted key
 }
 
 // Options say how to read a trace. The zero value finds out from the file.
@@ -79,8 +80,9 @@ type Reader struct {
 	GuessedColumns bool // neither an option nor a sure name gave the key's column
 
 	// Of the requests so far:
-	Counts    [Expire + 1]int64 // by operation
-	ReadBytes int64
+	Counts     [Expire + 1]int64 // by operation
+	ReadBytes  int64
+	MayBeFills int64
 
 	columns []column // of a table: those that are read
 	options Options
@@ -222,6 +224,9 @@ func (r *Reader) review() {
 		} else {
 			r.Counts[Read]--
 			r.Counts[q.Op]++
+			if q.MayBeFill {
+				r.MayBeFills++
+			}
 		}
 	}
 	r.latest, r.ReadBytes = latest, readBytes
@@ -240,6 +245,10 @@ func (r *Reader) Notes() []string {
 	notes := append([]string{}, r.notes...)
 	if len(r.skipped) > 0 {
 		notes = append(notes, r.skippedNote())
+	}
+	if 100*r.MayBeFills > r.Counts[Read] {
+		notes = append(notes, fmt.Sprintf("%d stores came right after a read of a key that had been cached, and changed its value. They count as writes. "+
+			"The capture does not show whether they were refills after an eviction instead.", r.MayBeFills))
 	}
 	if r.empty > 0 {
 		notes = append(notes, fmt.Sprintf("Skipped, as libCacheSim skips them: records of size 0 (%d).", r.empty))
