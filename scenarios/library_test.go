@@ -1,13 +1,14 @@
 package scenarios_test
 
 import (
+	"encoding/json"
 	"flag"
 	"fmt"
+	"runtime/debug"
+	"slices"
 	"strings"
-	"sync"
 	"testing"
 
-	"github.com/cachedrill/cachedrill/internal/measure"
 	"github.com/cachedrill/cachedrill/internal/results"
 	"github.com/cachedrill/cachedrill/internal/scenario"
 	"github.com/cachedrill/cachedrill/internal/study"
@@ -15,17 +16,35 @@ import (
 	"github.com/cachedrill/cachedrill/sim"
 )
 
-var seeds = flag.Int("seeds", 2, "how many seeds each scenario is tried on, from its own upwards")
+var seeds = flag.Int("seeds", 2, "how many seeds each scenario is tried on, from its own upwards; with over 2, the findings too")
 
-// simulated is a scenario's results, and those of each of its seeds alone.
-type simulated struct {
-	*results.Results
-	bySeed func() []*results.Results
+// Each run leaves a small heap behind, so by default the collector would take a fifth of the time.
+func TestMain(m *testing.M) {
+	debug.SetGCPercent(400)
+	m.Run()
 }
 
-func simulate(t *testing.T, name string, source []byte) simulated {
+// simulate runs a scenario's first seeds: all of them if it gives runs, and otherwise five.
+// The flags are --set and --only, each followed by its value.
+func simulate(t *testing.T, name string, source []byte, flags ...string) *results.Results {
 	t.Helper()
-	s, err := scenario.Parse(name+".yaml", source)
+	var overrides []scenario.Override
+	var only []string
+	for pair := range slices.Chunk(flags, 2) {
+		if pair[0] == "--only" {
+			only = append(only, pair[1])
+			continue
+		}
+		o, err := scenario.ParseOverride(pair[1])
+		if err != nil || pair[0] != "--set" {
+			t.Fatalf("%s: cannot read %q", name, pair)
+		}
+		overrides = append(overrides, o)
+	}
+	s, err := scenario.Parse(name+".yaml", source, overrides...)
+	if err == nil && only != nil {
+		s, err = s.Only(only)
+	}
 	if err != nil {
 		t.Fatal(err)
 	}
@@ -33,49 +52,40 @@ func simulate(t *testing.T, name string, source []byte) simulated {
 	if err != nil {
 		t.Fatal(err)
 	}
-	return simulated{study.Summarise(s, runs), sync.OnceValue(func() (each []*results.Results) {
-		alone := *s
-		alone.Runs = 1
-		for seed := range s.Runs {
-			var own []*measure.Result
-			for strategy := range s.Strategies {
-				own = append(own, runs[strategy*s.Runs+seed])
-			}
-			each = append(each, study.Summarise(&alone, own))
-		}
-		return each
-	})}
+	return study.Summarise(s, runs)
 }
 
-var asShipped sync.Map // results by name, which the findings use again
+var simulated = map[string]*results.Results{} // kept for the findings, which use the same runs again
 
-func shipped(t *testing.T, name string) simulated {
+func shipped(t *testing.T, name string, seed int, flags ...string) *results.Results {
 	t.Helper()
-	if r, done := asShipped.Load(name); done {
-		return r.(simulated)
-	}
 	source, ok := scenarios.Source(name)
 	if !ok {
 		t.Fatalf("no scenario is called %q", name)
 	}
-	r := simulate(t, name, source)
-	asShipped.Store(name, r)
-	return r
+	if seed > 1 {
+		source = fmt.Appendf(nil, "seed: %d\n%s", seed, source)
+	}
+	key := fmt.Sprint(name, seed, flags)
+	if simulated[key] == nil {
+		simulated[key] = simulate(t, name, source, flags...)
+	}
+	return simulated[key]
 }
 
 func TestEveryScenarioProvesItsPoint(t *testing.T) {
 	for _, s := range scenarios.All() {
 		t.Run(s.Name, func(t *testing.T) {
-			r := shipped(t, s.Name)
-			if len(r.Expect) == 0 || !strings.Contains(r.Description, "\n\n") {
+			if r := shipped(t, s.Name, 1); len(r.Expect) == 0 || !strings.Contains(r.Description, "\n\n") {
 				t.Error("it needs an expect, and a description with a summary and a lesson")
 			}
+			addsSeeds := !strings.Contains(string(s.Source), "\nruns:") // until each expect is decided
 			for seed := 1; seed <= *seeds; seed++ {
-				if seed > 1 {
-					r = simulate(t, s.Name, fmt.Appendf(nil, "seed: %d\n%s", seed, s.Source))
-				}
-				for _, j := range r.Failed() {
-					t.Errorf("seed %d: %s %s: got %v", seed, j.That, j.Scope, j.Figures)
+				for _, j := range shipped(t, s.Name, seed).Expect {
+					if !j.Holds || j.Standing() != results.Met && !addsSeeds {
+						figures, _ := json.Marshal(j.Figures)
+						t.Errorf("seed %d: %s: %s, with %s", seed, j.Words(), j.Standing(), figures)
+					}
 				}
 			}
 		})

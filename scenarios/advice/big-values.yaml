@@ -4,7 +4,7 @@ description: |
   A report of 5 MiB holds its node's link for 42 ms, and every small read on that node waits behind it.
   Compression makes that wait shorter. Splitting spreads it over all nodes, so it needs other nodes to
   take the pieces. On a single node the same bytes still cross the same link, and most of the wait stays.
-runs: 3
+runs: 6
 duration: 30s
 data: {keys: 2k}
 workload:

@@ -3,8 +3,9 @@ description: |
 
   While the log's consumer is the only one to set entries, each ends up as the database has it, and no
   stale window outlasts the log's lag. A reader's fill can land after the consumer's newer value, but only
-  if the query takes longer than the log does. So fills are harmless behind a slow log, and leave old rows
-  behind a fast one. Never filling has its price too: a row that nobody writes is never cached.
+  if the row that it read is older than the log's lag. So fills are harmless behind a slow log, and leave old
+  rows behind a fast one, or when they read a replica that lags more than the log. Never filling has its
+  price too: a row is cached only for one TTL after each write.
 runs: 3
 duration: 40s
 data: {keys: 2k}
@@ -15,8 +16,10 @@ strategies:
   - {name: never fills, pattern: cdc-update}
   - {name: fills, pattern: cdc-update, fill_on_miss: true}
   - {name: fills behind a slow log, pattern: cdc-update, fill_on_miss: true, db: {change_lag: 500ms}}
+  - {name: fills from a slower replica, pattern: cdc-update, fill_on_miss: true, db: {change_lag: 500ms, replicas: 1, replica_lag: 1s}}
 expect:
   - stale_window_max["never fills"] < 50ms
   - stale_window_max["fills"] > 3s
   - stale_window_max["fills behind a slow log"] < 600ms
   - hit_ratio["fills"] > 1.5 * hit_ratio["never fills"]
+  - stale_window_max["fills from a slower replica"] > 3s

@@ -3,9 +3,9 @@ description: |
 
   One row takes about 150 writes a second, because each holds its lock. The gate admits a tenth of 20,000
   buyers a second, which is still far too many. Taking the stock in the cache and queueing the orders serves
-  them all, if the take is atomic. It holds while the entry does: the flush at 8s reloads a count that lacks
-  the queued orders, and those are sold again. From 20s a counter gets 1,000 increments a second,
-  which become one write a second when they are merged.
+  them all, with or without the gate, if the take is atomic. It holds while the entry does: the flush at 8s
+  reloads a count that lacks the queued orders, and those are sold again. From 20s a counter gets 1,000
+  increments a second, which become one write a second when they are merged.
 runs: 3
 duration: 30s
 data:

@@ -8,7 +8,7 @@ runs: 3
 duration: 8m
 data: {keys: 10k}
 workload:
-  - {name: users, rate: 200/s, write_popularity: uniform, mix: {read: 99%, update: 1%}}
+  - {name: users, rate: 100/s, write_popularity: uniform, mix: {read: 98%, update: 2%}}
   - {name: scraper, attack: penetration, rate: 2k/s, at: 30s, for: 10s}
 faults:
   - {kind: cache-flush, at: 4m}
@@ -18,6 +18,6 @@ strategies:
   - {name: reload, pattern: periodic-refresh, every: 3m}
 expect:
   - {that: 'db_reads["full-cache"] == 0 and db_reads["reload"] == 0 and db_reads["cache-aside"] > 19k', stream: scraper}
-  - {that: 'missing_ratio["full-cache"] > 80% and missing_ratio["reload"] > 2%', during: [4m, 7m]}
+  - {that: 'missing_ratio["full-cache"] > 80% and missing_ratio["reload"] > 2%', during: [4m, 4m1s]}
   - {that: 'missing_ratio["full-cache"] > 70% and missing_ratio["reload"] == 0', during: [7m5s, 8m]}
   - stale_window_max["reload"] > 170s

@@ -5,7 +5,7 @@ description: |
   to about the delay. It does not prevent the window. And the delay is a bet on how slow a fill can be:
   from 30s the replicas that serve the fills lag by a second, the old row arrives after the second delete,
   and it stays until it expires. A longer delay wins that bet, and costs more stale reads in normal times.
-runs: 3
+runs: 4
 duration: 45s
 data: {keys: 2k}
 workload: {rate: 2k/s, write_popularity: uniform, mix: {read: 98%, update: 2%}}
@@ -14,6 +14,7 @@ faults:
   - {kind: replica-lag, at: 30s, for: 10s, extra: 1s}
 defaults: {ttl: 1m}
 strategies:
+  - cache-aside
   - delete-first
   - {name: after 500ms, pattern: double-delete}
   - {name: after 2s, pattern: double-delete, delay: 2s}

@@ -4,15 +4,15 @@ description: |
   The front page is read 2,000 times a second and takes 500 ms to build, so 1,000 readers arrive while it
   is missing. Without a defence they all query. With a lock one does, and the other 999 wait, though for
   half as long on average as a query takes. The waiting can be avoided: serve the old page while one reader
-  rebuilds it, or rebuild it early. Neither helps at 25s, when a flush leaves no old page to serve.
-runs: 3
+  rebuilds it, or rebuild it early. Only the lock helps at 20s, when a flush leaves no old page to serve.
+runs: 8
 duration: 30s
 data: {keys: 1, value_size: 50KiB}
 workload: {rate: 2k/s, mix: {read: 100%}}
 cache: {start: preloaded}
 db: {read: 500ms, connections: 2000}
 faults:
-  - {kind: cache-flush, at: 25s}
+  - {kind: cache-flush, at: 20s}
 defaults: {ttl: 15s}
 strategies:
   - cache-aside
@@ -24,4 +24,4 @@ expect:
   - {that: 'coalesced_ratio["lock"] * reads["lock"] > 900', during: [5s, 18s]}
   - {that: 'db_reads["serves stale"] == 1 and latency_p999["serves stale"] < 10ms and latency_p99["lock"] > 300ms', during: [5s, 18s]}
   - {that: 'db_reads["early refresh"] < 50', during: [5s, 18s]}
-  - {that: 'db_reads["serves stale"] > 900 and db_reads["early refresh"] > 900', during: [25s, 30s]}
+  - {that: 'db_reads["serves stale"] > 900 and db_reads["early refresh"] > 900 and db_reads["lock"] == 1', during: [19s, 25s]}

@@ -4,7 +4,7 @@ description: |
   The cache was loaded at one instant, so with a fixed TTL every entry expires at 20s, and again a TTL
   later. Jitter spreads those expiries, and the peak falls. At 50s the cache is flushed. All entries then
   go at once whatever their TTL, and jitter changes nothing.
-runs: 3
+runs: 5
 duration: 60s
 data: {keys: 2k}
 workload: {rate: 2500/s, popularity: {zipf: 0.5}, mix: {read: 100%}}

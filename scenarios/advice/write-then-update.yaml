@@ -4,7 +4,8 @@ description: |
   It can, in two ways. A reader who missed can fill in the old row after the writer has set the new one.
   And two writers can reach the cache in the opposite order to the database. The first needs a miss, so
   it shows on listings, whose entries expire. The second needs writes within a round trip of each other,
-  so it shows on bids, whose entries never do. Setting an entry only if its version is newer stops both.
+  so it shows on bids, whose entries never do. Setting an entry only if its version is newer stops both,
+  as long as the newer entry is still there. In a cache that is short of memory, it may have been evicted.
 runs: 3
 duration: 40s
 data:
@@ -19,7 +20,9 @@ defaults: {ttl: 2s}
 strategies:
   - {pattern: update-after, per_data: {bids: {ttl: never}}}
   - {pattern: versioned, per_data: {bids: {ttl: never}}}
+  - {name: versioned in a small cache, pattern: versioned, cache: {capacity: 50}, per_data: {bids: {ttl: never}}}
 expect:
   - {that: 'stale_ratio["update-after"] > 0.1%', data: listings}
   - {that: 'stale_ratio["update-after"] > 0.1%', data: bids}
   - stale_reads["versioned"] == 0
+  - stale_reads["versioned in a small cache"] > 20

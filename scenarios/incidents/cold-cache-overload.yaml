@@ -7,17 +7,17 @@ description: |
   admits more and more of the traffic.
 runs: 3
 duration: 1m
-data: {keys: 10k}
-workload: {rate: 2k/s, popularity: {zipf: 0.6}, mix: {read: 99.5%, update: 0.5%}}
+data: {keys: 5k}
+workload: {rate: 1k/s, popularity: {zipf: 0.6}, mix: {read: 99.5%, update: 0.5%}}
 app: {retries: 1}
 cache: {nodes: 4}
-db: {capacity: 500/s, read: {median: 10ms, p99: 50ms}}
+db: {capacity: 250/s, read: {median: 10ms, p99: 50ms}}
 faults:
   - {kind: cache-flush, at: 10s, nodes: [0, 1, 2]}
 defaults: {ttl: 1h}
 strategies:
   - {name: unlimited, pattern: cache-aside}
-  - {name: limited, pattern: cache-aside, rate_limit: {rate: 400/s}}
+  - {name: limited, pattern: cache-aside, rate_limit: {rate: 200/s}}
 expect:
   - {that: 'error_ratio["unlimited"] > 40% and error_ratio["limited"] < 0.1%', during: [45s, 60s]}
   - recovered["limited"] and not recovered["unlimited"]

@@ -6,7 +6,7 @@ description: |
 runs: 3
 duration: 1m
 data: {keys: 500}
-workload: {rate: 2k/s, write_popularity: uniform, mix: {read: 99.5%, update: 0.5%}}
+workload: {rate: 2k/s, popularity: uniform, mix: {read: 99.5%, update: 0.5%}}
 db: {write: {median: 100ms, p99: 500ms}}
 defaults: {ttl: 1m}
 strategies:

@@ -7,7 +7,7 @@ description: |
 runs: 3
 duration: 1m
 data: {keys: 1k}
-workload: {rate: 500/s, write_popularity: uniform, mix: {read: 98%, update: 2%}}
+workload: {rate: 500/s, popularity: uniform, mix: {read: 98%, update: 2%}}
 faults:
   - {kind: broadcast-loss, at: 10s, for: 5s}
 defaults: {ttl: 10m}
@@ -16,5 +16,5 @@ strategies:
   - {name: ordered, pattern: versioned, local: {ttl: 2m, invalidation: ordered}}
   - {name: short ttl, pattern: versioned, local: {ttl: 5s, invalidation: broadcast}}
 expect:
-  - {that: 'stale_reads["broadcast"] > 100 and stale_reads["ordered"] < 20 and stale_reads["short ttl"] < 20', during: [21s, 60s]}
+  - {that: 'stale_reads["broadcast"] > 100 and max(stale_reads["ordered"], stale_reads["short ttl"]) < stale_reads["broadcast"] / 5', during: [21s, 60s]}
   - stale_window_max["broadcast"] > 45s

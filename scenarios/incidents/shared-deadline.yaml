@@ -4,7 +4,7 @@ description: |
   The database is idle, but one load in five takes longer than a client waits. When the first caller leaves,
   the load is cancelled, and so are the readers who joined it a moment ago. A detached load goes on, serves
   those who still have time, and fills the cache.
-runs: 3
+runs: 10
 duration: 1m
 data: {keys: 20, value_size: 20KiB}
 workload: {rate: 2k/s, popularity: uniform, mix: {read: 100%}}

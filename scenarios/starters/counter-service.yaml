@@ -3,21 +3,21 @@ description: |
 
   Writing each increment to the database jams it. Merging them in memory is cheap, and loses the last second
   of an instance that crashes. Merging them behind a durable queue loses nothing, and each write waits for it.
-duration: 30s
+duration: 12s
 
-data: {keys: 10k, value_size: 16B}
+data: {keys: 1k, value_size: 16B}
 
 workload:
   name: viewers
-  rate: 3k/s
-  popularity: {zipf: 1.1}
+  rate: 1500/s
+  popularity: {zipf: 1.3}
   mix: {read: 40%, increment: 60%}
 
 db:
   write: {median: 5ms, p99: 30ms} # one row takes one write at a time
 
 faults:
-  - {kind: app-crash, at: 20.5s, for: 200ms, instances: [0]}
+  - {kind: app-crash, at: 8.5s, for: 100ms, instances: [0, 1]}
 
 strategies:
   - {name: every write, pattern: update-after}

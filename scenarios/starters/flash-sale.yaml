@@ -3,14 +3,14 @@ description: |
 
   Buyers queue for one row's lock and hold every connection, so the shoppers fail too. Taking the stock in
   the cache keeps them apart, if checking and subtracting are one command.
-duration: 30s
+duration: 15s
 
 data:
-  - {name: products, keys: 50k, value_size: 2KiB}
+  - {name: products, keys: 5k, value_size: 2KiB}
   - {name: stock, keys: 100, value_size: 16B}
 
 workload:
-  - {name: shoppers, data: products, rate: 1k/s, mix: {read: 100%}}
+  - {name: shoppers, data: products, rate: 500/s, mix: {read: 100%}}
   - name: buyers
     data: stock
     attack: flash-sale

@@ -1,15 +1,15 @@
 description: |
-  A catalogue of games, read 500 times a second, that only an admin page writes.
+  A catalogue of games, read 200 times a second, that only an admin page writes.
 
   Three designs: update the cache after each edit; reload everything every three minutes behind a local
   cache; or update after each edit behind a local cache. All keep the database idle. They differ in how long
   an edit takes to show everywhere, and in how much they ask of the shared cache.
 duration: 6m                      # two reloads
 
-data: {keys: 2k, value_size: 4KiB}
+data: {keys: 800, value_size: 4KiB}
 
 workload:
-  - {name: players, rate: 500/s, popularity: {zipf: 1.1}, mix: {read: 100%}}
+  - {name: players, rate: 200/s, popularity: {zipf: 1.1}, mix: {read: 100%}}
   - name: admin
     rate: 6/min
     mix: {update: 100%}

@@ -2,14 +2,14 @@ description: |
   Sessions that are written often, and read back at once by the user who wrote them.
 
   Nobody may see their own change undone, and no write may be lost. Fills come from a replica that lags, and
-  one instance crashes. Deleting the entry sends the read-back to that replica; buffering loses writes.
-duration: 40s
+  two instances crash. Deleting the entry sends the read-back to that replica; buffering loses writes.
+duration: 20s
 
-data: {keys: 20k, value_size: 500B}
+data: {keys: 10k, value_size: 500B}
 
 workload:
   name: users
-  rate: 1500/s
+  rate: 1k/s
   popularity: {zipf: 0.5}         # some users are busier, none by much
   mix: {read: 80%, update: 20%}
   read_back: {share: 50%, after: 20ms}   # the page after a form
@@ -18,7 +18,7 @@ app: {instances: 4, retries: 1}
 db: {replicas: 1, replica_lag: {median: 50ms, p99: 500ms}}
 
 faults:
-  - {kind: app-crash, at: 20.5s, for: 2s, instances: [0]}
+  - {kind: app-crash, at: 15.5s, for: 2s, instances: [0, 1]}
 
 defaults: {ttl: 30m}
 strategies:
