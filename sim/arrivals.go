@@ -7,6 +7,7 @@ import (
 	"time"
 
 	"github.com/cachedrill/cachedrill/rows"
+	"github.com/cachedrill/cachedrill/sim/events"
 	"github.com/cachedrill/cachedrill/workload"
 )
 
@@ -20,13 +21,13 @@ const (
 type window struct {
 	arrivals                []workload.Arrival
 	size                    int
+	first                   events.Order // of its first arrival
 	lookups, others         [windowSize]uint8
 	lookupCount, otherCount int
 
 	keys        [windowSize]uint64
 	nodes       [windowSize]*node // that own the keys
 	likelySlots [windowSize]uint32
-	trips       [windowSize]int64 // by place in lookups
 }
 
 // play runs until the last arrival before an instant is under way.
@@ -48,27 +49,31 @@ func (w *world) playArrivals(arrivals []workload.Arrival) {
 	win := &w.window
 	for len(arrivals) > 0 {
 		w.runUntil(arrivals[0].At)
-		taken := win.open(arrivals, min(w.callbackTimes.First(), w.now+w.calendar.Reach()/2), w.lookupKinds())
-		win.locate(&w.cache)
-		w.prefetch(win)
+		end, lookupKinds := min(w.callbackTimes.First(), w.now+w.calendar.Reach()/2), uint64(0)
+		if w.aheadUntil = -never; w.mayRunAhead() {
+			w.aheadUntil = min(arrivals[len(arrivals)-1].At, w.now+w.System.App.Timeout)
+			end, lookupKinds = min(end, w.aheadUntil), w.plainKinds
+		}
+		taken := win.open(arrivals, end, lookupKinds)
+		win.first, w.arrived = firstArrived+w.arrived, w.arrived+2*events.Order(taken)
+		if win.locate(&w.cache); !w.reference {
+			w.prefetch(win)
+		}
 		w.sendLookups(win)
 		for _, i := range win.others[:win.otherCount] {
 			w.runUntil(arrivals[i].At)
-			w.arrive(arrivals[i:], false)
+			w.arriveAs(arrivals[i:], win.first+2*events.Order(i), w.randOf(&arrivals[i]))
 		}
 		arrivals = arrivals[taken:]
 	}
 	win.arrivals = nil // or it would keep a warm start's whole history in memory
 }
 
-// lookupKinds returns a bit for each kind of data whose reads may go as lookups in the next window.
-// None may if a request could be refused in it, since that needs each counted when it arrives.
-func (w *world) lookupKinds() uint64 {
-	clients := int64(w.tasks.live()+w.cache.lookups.Len()+windowSize) + w.loopingClients
-	if clients*int64(w.System.App.Retries+2) >= int64(w.System.App.MaxInFlight) {
-		return 0
-	}
-	return w.plainKinds
+// mayRunAhead reports whether short cuts may be taken for the present batch of arrivals. They count a request
+// as in flight too early, or not for long enough, so the count must be far from app.max_in_flight.
+func (w *world) mayRunAhead() bool {
+	clients := int64(w.tasks.live()+w.cache.lookups.Len()+arrivalBatch) + w.loopingClients
+	return !w.exactLegs && 2*clients*int64(w.System.App.Retries+2) < int64(w.System.App.MaxInFlight)
 }
 
 // open takes the first request and those that follow it before the end, and returns how many

@@ -6,6 +6,7 @@ import (
 	"github.com/cachedrill/cachedrill/internal/measure"
 	"github.com/cachedrill/cachedrill/internal/tape"
 	"github.com/cachedrill/cachedrill/rows"
+	"github.com/cachedrill/cachedrill/sim/events"
 	"github.com/cachedrill/cachedrill/workload"
 )
 
@@ -31,12 +32,17 @@ func (t *task) fanOut() {
 	w, b := t.w, t.batch
 	b.whole, b.left, b.end = t.ref(), len(b.keys), t.now
 	b.verdicts = make([]measure.Verdict, 0, len(b.keys))
-	whole, instance, caller := t.request, t.instance, t.Caller
+	whole, instance, caller, rand := t.request, t.instance, t.Caller, t.rand.Fork()
 	// From here on the parts meet the deadline, and the whole ends with the last of them.
 	t.state, t.deadline = running, never
+	orders := make([]events.Order, len(b.keys))
+	for i := range orders {
+		orders[i] = w.nextOrder()
+	}
+	t.order = w.nextOrder() // so that it ends after its parts
 	w.cache.beginSharedTrips()
-	for _, key := range b.keys {
-		part := w.newTask(key)
+	for i, key := range b.keys {
+		part := w.newTask(key, orders[i], rand.Fork())
 		part.request, part.instance = whole, instance
 		part.part, part.looping, part.attempted, part.attended = true, false, true, true
 		part.Caller.Low, part.Caller.Began = caller.Low, caller.Began
@@ -55,12 +61,15 @@ func (b *batch) endPart(part *task, verdict measure.Verdict, failed bool) {
 	if b.left > 0 || whole == nil {
 		return
 	}
+	whole.wait(running, b.end, batchEnds)
+}
+
+func (t *task) endBatch() {
 	var err error
-	if len(b.verdicts) < len(b.keys) {
+	if len(t.batch.verdicts) < len(t.batch.keys) {
 		err = tape.ErrRefused
 	}
-	whole.now = b.end
-	whole.endRequest(rows.Value{}, err)
+	t.endRequest(rows.Value{}, err)
 }
 
 // count scores every key, and reports whether any answer was flawed.

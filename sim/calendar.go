@@ -3,6 +3,7 @@ package sim
 import (
 	"time"
 
+	"github.com/cachedrill/cachedrill/internal/random"
 	"github.com/cachedrill/cachedrill/sim/events"
 )
 
@@ -19,8 +20,9 @@ const (
 	answerArrives  // a task's handler can go on
 	waitIsOver     // a task's sleep or patience ends
 	taskStarts
+	batchEnds
 	clientLeaves // a task's deadline; stamped with its token
-	clientAsks   // a closed loop's stream
+	clientAsks   // one of a closed loop's
 	replicaApplies
 	foreignQueryIsDue
 	callbackIsDue
@@ -28,8 +30,28 @@ const (
 
 const stampMask = 1<<24 - 1
 
-func (w *world) schedule(at time.Duration, kind eventKind, id, stamp uint32) {
-	w.calendar.Push(at, events.Event(id)<<32|events.Event(stamp&stampMask)<<8|events.Event(kind))
+// Events of one instant go by their Order: callbacks first, then what the service started, then arrivals,
+// each in the order in which they were made. An even Order leaves the next one free for its deadline.
+const (
+	firstStarted events.Order = 1 << 62
+	firstArrived events.Order = 1 << 63
+	lastOrder    events.Order = 1<<64 - 1
+)
+
+func (w *world) nextOrder() events.Order {
+	w.started += 2
+	return firstStarted + w.started
+}
+
+// note adds an event to the checksum. It is a sum, so that a short cut may tell of an event early.
+func (w *world) note(at time.Duration, order events.Order, what uint64) {
+	if w.checksummed {
+		w.checksum += random.Mix(random.Mix(random.Mix(uint64(at))+uint64(order)) + what)
+	}
+}
+
+func (w *world) schedule(at time.Duration, order events.Order, kind eventKind, id, stamp uint32) {
+	w.calendar.Push(at, order, events.Event(id)<<32|events.Event(stamp&stampMask)<<8|events.Event(kind))
 }
 
 // runUntil handles every event up to an instant, and moves the clock there.
@@ -76,7 +98,7 @@ func stampOf(event events.Event) uint32 { return uint32(event) >> 8 }
 // enough for the calendar's loop to be inlined.
 func (w *world) handle(event events.Event) {
 	switch kind, id := eventKind(event), uint32(event>>32); kind {
-	case callIsDue, waitIsOver, taskStarts:
+	case callIsDue, waitIsOver, taskStarts, batchEnds:
 		if t := w.awaiting(event); t != nil {
 			t.proceed(kind)
 		}
@@ -87,7 +109,7 @@ func (w *world) handle(event events.Event) {
 			t.timeOut()
 		}
 	case clientAsks:
-		w.askAgain(int(id))
+		w.askAgain(id)
 	case replicaApplies:
 		w.cache.nodes[id].applyReplicated()
 	case foreignQueryIsDue:
@@ -106,7 +128,8 @@ func (w *world) at(instant time.Duration, run func()) {
 	w.callbackTimes.Add(instant)
 	id := w.callbacks.Take()
 	*w.callbacks.At(id) = run
-	w.schedule(instant, callbackIsDue, id, 0)
+	w.callbacksMade++
+	w.schedule(instant, w.callbacksMade, callbackIsDue, id, 0)
 }
 
 // promise is at, for work that the end of the run waits for.

@@ -11,7 +11,16 @@ func (t *task) Perform() bool {
 		panic(tape.Impure)
 	}
 	w.operations++
-	if call.Kind == tape.KindCommand && !t.callsServer() && t.now <= w.now {
+	if t.now > w.now && call.Kind != tape.KindNow && call.Kind != tape.KindChance {
+		t.wait(running, t.now, callIsDue) // others can observe it, so the clock must first catch up
+		return false
+	}
+	return t.perform()
+}
+
+func (t *task) perform() bool {
+	w, call := t.w, &t.Call
+	if call.Kind == tape.KindCommand && !t.callsServer() {
 		t.commandTable()
 		return true
 	}
@@ -52,15 +61,6 @@ func (t *task) Perform() bool {
 		t.wait(retrying, t.now+call.TTL, waitIsOver)
 		return false
 	}
-	// Others can observe the rest, so the clock must first catch up with the task.
-	if t.now > w.now {
-		t.wait(running, t.now, callIsDue)
-		return false
-	}
-	return t.performNow()
-}
-
-func (t *task) performNow() bool {
 	switch kind := t.Call.Kind; {
 	case kind <= tape.KindWake:
 		return t.useTable()
@@ -69,7 +69,10 @@ func (t *task) performNow() bool {
 	case kind <= tape.KindJournal:
 		return t.w.mail.post(t)
 	default:
-		t.Record().Value.Number = int64(t.instance.load())
+		if !w.exactLegs {
+			panic(interrupted{errCountsRequests})
+		}
+		t.Record().Value.Number = int64(t.instance.requests)
 		return true
 	}
 }
@@ -80,5 +83,5 @@ func (t *task) chance() int64 {
 	if t.w.replaying && !t.isJob {
 		return int64(t.route>>16) << (53 - 16)
 	}
-	return int64(t.w.chanceRand.Uint64() >> 11)
+	return int64(t.rand.Uint64() >> 11)
 }

@@ -18,11 +18,10 @@ import (
 
 // cluster is every cache server: the scenario's nodes, their replicas, the gutter, and a strategy's own.
 type cluster struct {
-	w          *world
-	only       *node // the one node, if there can never be another
-	trips      *random.Stream
-	lookupRand random.Source // for the trips of lookups
-	lookups    flat.Pool[lookup]
+	w       *world
+	only    *node // the one node, if there can never be another
+	trips   *random.Sampler
+	lookups flat.Pool[lookup]
 
 	timeout, opTime time.Duration
 	patience        time.Duration // the shorter of its timeout and the client's
@@ -44,7 +43,7 @@ type cluster struct {
 	mobile   bool // a key's node can change
 
 	primaries, others usage
-	replicaRand       random.Source
+	probeRand         random.Source
 }
 
 // group is a primary and its replicas.
@@ -62,13 +61,12 @@ func (c *cluster) build(w *world) {
 	config := &w.System.Cache
 	most := faults.MostNodes(config.Nodes, w.Faults)
 	*c = cluster{
-		w: w, Cache: config, trips: random.NewStream(random.NewSampler(config.Latency), w.source("cache")), replicaRand: w.source("cache replicas"),
+		w: w, Cache: config, trips: new(random.NewSampler(config.Latency)), probeRand: w.source("probes"),
 		timeout: config.Timeout, patience: min(config.Timeout, w.System.App.Timeout),
 		opTime: config.OpTime, byteTime: float64(time.Second) / float64(config.Bandwidth),
 		size: config.Nodes, shards: shard.New(config.Sharding, config.Nodes, most, w.rowCounts()),
 		mobile: config.WhenDown != "miss" || faults.Resizes(w.Faults),
 	}
-	c.lookupRand = w.source("lookups")
 	if !config.Pooled {
 		// Accepting and closing a connection costs a node about as much as a command.
 		c.connectEach, c.opTime = config.ConnectTime, 2*c.opTime
@@ -117,7 +115,7 @@ func (c *cluster) newGroup(index int) *group {
 		n.group, n.rack, n.mirrored = g, (index+member)%c.Racks, c.Replicas > 0
 		n.servable = member == 0 || c.ReadFrom != "primary"
 		n.lag = c.w.newLag(c.ReplicationLag, c.w.source("replication %s", label))
-		if !c.mobile {
+		if !c.mobile && !c.w.reference {
 			n.tracking = trackedLazily
 		}
 		g.members = append(g.members, n)
@@ -140,7 +138,7 @@ func (c *cluster) buildServers(k *kind) {
 		k.servers[id] = c.newNode(name, name, spec.Capacity)
 		k.servers[id].usage = &c.others
 		if spec.Latency != nil {
-			k.servers[id].latency = random.NewStream(random.NewSampler(*spec.Latency), c.w.source("%s", name))
+			k.servers[id].latency = new(random.NewSampler(*spec.Latency))
 		}
 	}
 }
@@ -193,7 +191,7 @@ func (c *cluster) groupOf(key rows.Key) *group {
 	}
 }
 
-func (c *cluster) route(key rows.Key, plainRead bool) *node {
+func (c *cluster) route(key rows.Key, plainRead bool, source *random.Source) *node {
 	g := c.groupOf(key)
 	if !plainRead || len(g.members) == 1 || c.ReadFrom == "primary" {
 		return g.primary
@@ -201,7 +199,7 @@ func (c *cluster) route(key rows.Key, plainRead bool) *node {
 	chosen, candidates := g.primary, uint64(0)
 	for _, n := range g.members {
 		if !n.down && (n != g.primary || c.ReadFrom == "any") {
-			if candidates++; c.replicaRand.Below(candidates) == 0 {
+			if candidates++; source.Below(candidates) == 0 {
 				chosen = n
 			}
 		}

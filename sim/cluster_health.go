@@ -63,7 +63,7 @@ func (n *node) probe() {
 	if n.overwhelmed() {
 		return
 	}
-	trip := n.roundTrip(w.now)
+	trip := n.roundTrip(w.now, &w.cache.probeRand)
 	if w.live != nil && w.live.ownCacheTime {
 		trip += n.conditions.Slow.Stretch(w.live.lastTrip)
 	}

@@ -16,7 +16,7 @@ func (c *cluster) send(t *task) {
 		t.node, t.trip = nil, 0
 		for _, item := range t.Call.Items {
 			n := c.nodeFor(t, item.Key)
-			trip, again := c.shareTrip(n, t.now)
+			trip, again := c.shareTrip(n, t)
 			if !again && trip > c.timeout {
 				n.noteOutcome(true, t.now+c.timeout)
 			}
@@ -24,10 +24,10 @@ func (c *cluster) send(t *task) {
 		}
 	case c.sharing:
 		t.node = c.nodeFor(t, t.Call.Key)
-		t.trip, t.riding = c.shareTrip(t.node, t.now)
+		t.trip, t.riding = c.shareTrip(t.node, t)
 	default:
 		t.node = c.nodeFor(t, t.Call.Key)
-		t.trip = t.node.roundTrip(t.now)
+		t.trip = t.node.roundTrip(t.now, &t.rand)
 	}
 	c.dispatch(t)
 }
@@ -51,7 +51,7 @@ func (c *cluster) nodeFor(t *task, key rows.Key) *node {
 	case c.only != nil:
 		return c.only
 	default:
-		return c.route(key, t.Call.Verb <= tape.Exists && t.Call.Kind != tape.KindFillRows)
+		return c.route(key, t.Call.Verb <= tape.Exists && t.Call.Kind != tape.KindFillRows, &t.rand)
 	}
 }
 
@@ -63,16 +63,16 @@ func (c *cluster) beginSharedTrips() {
 	c.sharing = true
 }
 
-func (c *cluster) shareTrip(n *node, now time.Duration) (trip time.Duration, again bool) {
+func (c *cluster) shareTrip(n *node, t *task) (trip time.Duration, again bool) {
 	if again = n.tripMark == c.tripMark; !again {
-		n.tripMark, n.shared = c.tripMark, sharedTrip{trip: n.roundTrip(now)}
+		n.tripMark, n.shared = c.tripMark, sharedTrip{trip: n.roundTrip(t.now, &t.rand)}
 	}
 	return n.shared.trip, again
 }
 
 // leaveCommandBehind lets the task's command arrive without it.
 func (t *task) leaveCommandBehind(arrives time.Duration) {
-	ghost := t.w.newTask(rows.NewKey(t.kind.index, 0))
+	ghost := t.w.newTask(rows.NewKey(t.kind.index, 0), t.w.nextOrder(), t.rand.Fork())
 	ghost.dead, ghost.request, ghost.since = true, request{deadline: never}, t.since
 	ghost.Call, ghost.node, ghost.Caller, ghost.isJob, ghost.job, ghost.op = t.Call, t.node, t.Caller, t.isJob, t.job, t.op
 	ghost.wait(commanding, arrives, commandArrives)
@@ -84,6 +84,7 @@ func (c *cluster) serve(t *task) {
 		c.w.live.serve(t)
 		return
 	}
+	c.w.note(c.w.now, t.order, uint64(t.Call.Key))
 	n, commands := t.node, int64(1)
 	if n == nil {
 		c.serveMany(t)

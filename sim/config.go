@@ -34,8 +34,11 @@ type Config struct {
 	// Watch, if set, narrows what Observe is told, so that the rest of the run keeps its speed.
 	Watch *history.Watch
 
-	outside    Outside // the real stores of a live run
-	remember   bool    // the truth forgets nothing, so that tests can see that forgetting changes nothing
-	briefStart bool    // a warm start simulates the least, for a run that needs no steady state
-	alwaysDraw bool    // see warm.Service
+	outside        Outside // the real stores of a live run
+	remember       bool    // the truth forgets nothing, so that tests can see that forgetting changes nothing
+	briefStart     bool    // a warm start simulates the least, for a run that needs no steady state
+	reference      bool    // no short cut is taken
+	checksummed    bool
+	countsRequests bool // the strategy asks how many requests an instance holds
+	alwaysDraw     bool // see warm.Service
 }

@@ -10,6 +10,7 @@ import (
 	"github.com/cachedrill/cachedrill/internal/scenario"
 	"github.com/cachedrill/cachedrill/internal/tape"
 	"github.com/cachedrill/cachedrill/rows"
+	"github.com/cachedrill/cachedrill/sim/events"
 )
 
 // database is the primary and its replicas. What the primary holds is the truth itself.
@@ -18,9 +19,10 @@ type database struct {
 	*scenario.DB
 	servers                    []*server // the primary first
 	queries                    flat.Pool[query]
-	readTime, writeTime        *random.Stream
-	choice, foreignGaps        random.Source
+	readTime, writeTime        *random.Sampler
+	foreignRand                random.Source
 	unanswered, unansweredPeak int64
+	ids                        []uint64
 	locks                      rowLocks
 }
 
@@ -44,6 +46,8 @@ type query struct {
 	foreign bool // another service's
 	failed  bool
 	since   time.Duration
+	order   events.Order
+	rand    random.Source
 	write   rows.Write // its key; its write, or the row as it was read
 	bulk    *bulk
 	rest    time.Duration // of a transaction: the time that its commit takes
@@ -65,10 +69,10 @@ const refusalTime = time.Millisecond
 
 func (d *database) build(w *world) {
 	*d = database{
-		w: w, DB: &w.System.DB, choice: w.source("db replicas"), foreignGaps: w.source("db background"),
-		readTime:  random.NewStream(random.NewSampler(w.System.DB.Read), w.source("db reads")),
-		writeTime: random.NewStream(random.NewSampler(w.System.DB.Write), w.source("db writes")),
+		w: w, DB: &w.System.DB, foreignRand: w.source("db background"),
+		readTime: new(random.NewSampler(w.System.DB.Read)), writeTime: new(random.NewSampler(w.System.DB.Write)),
 	}
+	d.ids = w.rowCounts()
 	d.servers = []*server{{name: "db", down: &w.conditions.DBDown, slow: &w.conditions.DBSlow}}
 	for i := range d.Replicas {
 		s := &server{name: fmt.Sprintf("db replica %d", i+1), down: &w.conditions.ReplicasDown, slow: &w.conditions.ReplicasSlow}
@@ -85,7 +89,7 @@ func (d *database) ask(t *task) bool {
 	if call.Kind >= tape.KindCommit {
 		return d.endTransaction(t)
 	}
-	s := d.serverFor(call)
+	s := d.serverFor(call, &t.rand)
 	present := w.meter.Tally(int(t.lane))
 	if present.Sent(s.behind != nil); t.isJob {
 		present.Query(writes(call.Kind))
@@ -103,6 +107,7 @@ func (d *database) ask(t *task) bool {
 	q := d.queries.At(id)
 	*q = query{}
 	q.task, q.server, q.kind, q.since = t, s, call.Kind, t.since
+	q.order, q.rand = t.order, t.rand.Fork()
 	q.write.Key, q.write.Value, q.write.Op = call.Key, call.Value, call.Op
 	if call.Kind != tape.KindRead {
 		d.prepare(q, call)
@@ -118,7 +123,7 @@ func (d *database) refuses(s *server) bool {
 	return s.down.Bites() || s.busy == d.Connections && s.waiting.Len() >= int(d.MaxWaiting)
 }
 
-func (d *database) serverFor(call *tape.Call) *server {
+func (d *database) serverFor(call *tape.Call, source *random.Source) *server {
 	if d.Replicas == 0 || writes(call.Kind) || call.Kind == tape.KindReadPrimary {
 		return d.servers[0]
 	}
@@ -131,7 +136,7 @@ func (d *database) serverFor(call *tape.Call) *server {
 			return d.servers[0]
 		}
 	}
-	return d.servers[1+d.choice.Below(uint64(d.Replicas))]
+	return d.servers[1+source.Below(uint64(d.Replicas))]
 }
 
 func (d *database) enqueue(s *server, id uint32) {
@@ -174,7 +179,7 @@ func (d *database) connect(id uint32) {
 	case d.w.live != nil:
 		d.w.live.read(id)
 	default:
-		span := d.w.draw(d.readTime)
+		span := d.w.draw(d.readTime, &q.rand)
 		if !q.foreign {
 			span += d.read(q)
 		}
@@ -185,7 +190,7 @@ func (d *database) connect(id uint32) {
 // execute starts a write that has its locks.
 func (d *database) execute(id uint32) {
 	q := d.queries.At(id)
-	span := d.w.draw(d.writeTime)
+	span := d.w.draw(d.writeTime, &q.rand)
 	if q.bulk != nil {
 		span += d.perRow(int64(len(q.bulk.writes)))
 	}
@@ -203,7 +208,7 @@ func (d *database) perRow(count int64) time.Duration {
 }
 
 func (d *database) endAfter(id uint32, span time.Duration) {
-	d.w.schedule(d.w.now+span, queryEnds, id, 0)
+	d.w.schedule(d.w.now+span, d.queries.At(id).order, queryEnds, id, 0)
 	if t := d.queries.At(id).task; t != nil && d.w.now+span > t.deadline {
 		t.arm()
 	}
@@ -217,7 +222,7 @@ func (d *database) end(id uint32) {
 		errors = &w.conditions.WriteErrors
 	}
 	if errors.On() && !w.replaying && !q.foreign && !q.failed && q.kind != tape.KindBegin {
-		q.failed = errors.Strikes(w.faultRand.Float)
+		q.failed = errors.Strikes(q.rand.Float)
 	}
 	if w.live != nil && writes(q.kind) {
 		w.live.write(id)
@@ -230,6 +235,7 @@ func (d *database) end(id uint32) {
 func (d *database) conclude(id uint32) {
 	w, q := d.w, d.queries.At(id)
 	t := q.task
+	w.note(w.now, q.order, uint64(q.write.Key))
 	var unheard tape.Answer
 	answer := &unheard
 	if t != nil {
@@ -306,15 +312,15 @@ func (d *database) expectForeign() {
 		return
 	}
 	w := d.w
-	if gap := d.foreignGaps.Exp() / float64(d.Background); gap < (w.Duration - w.now).Seconds() {
-		w.schedule(w.now+time.Duration(gap*float64(time.Second)), foreignQueryIsDue, 0, 0)
+	if gap := d.foreignRand.Exp() / float64(d.Background); gap < (w.Duration - w.now).Seconds() {
+		w.schedule(w.now+time.Duration(gap*float64(time.Second)), w.nextOrder(), foreignQueryIsDue, 0, 0)
 	}
 }
 
 func (d *database) sendForeign() {
 	if primary := d.servers[0]; !d.refuses(primary) {
 		id := d.queries.Take()
-		*d.queries.At(id) = query{server: primary, kind: tape.KindRead, foreign: true, since: never}
+		*d.queries.At(id) = query{server: primary, kind: tape.KindRead, foreign: true, since: never, order: d.w.nextOrder(), rand: d.foreignRand.Fork()}
 		d.enqueue(primary, id)
 	}
 	d.expectForeign()

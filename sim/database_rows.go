@@ -85,7 +85,7 @@ func (d *database) read(q *query) time.Duration {
 
 // scanEnd returns the id at which a scan stops, and notes whether any row lies beyond.
 func (d *database) scanEnd(q *query) uint64 {
-	ids := d.w.truth.IDs(q.write.Key.Data())
+	ids := d.ids[q.write.Key.Data()]
 	end := min(q.write.Key.ID()+uint64(q.bulk.count), ids)
 	q.bulk.last = end == ids
 	return end
@@ -135,6 +135,9 @@ func (d *database) commit(write rows.Write, by *task) (value rows.Value, soldOut
 	}
 	if value, soldOut = w.truth.Commit(write); soldOut {
 		return value, true
+	}
+	if ids := &d.ids[write.Key.Data()]; write.Key.ID() < rows.FirstUnknownID {
+		*ids = max(*ids, write.Key.ID()+1)
 	}
 	if w.Observe != nil {
 		w.observeCommit(by, write, before, value)

@@ -31,6 +31,12 @@ func StartingBriefly(config Config) Config {
 	return config
 }
 
+// Checksummed returns the run with a checksum of its events, by the reference path or with its short cuts.
+func Checksummed(config Config, reference bool) Config {
+	config.checksummed, config.reference = true, reference
+	return config
+}
+
 // Remembered runs to the end of the measured time, and returns how many rows and writes the truth then holds.
 func Remembered(config Config) (int, error) {
 	plan, err := planStart(context.Background(), config)

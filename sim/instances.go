@@ -1,6 +1,8 @@
 package sim
 
 import (
+	"cmp"
+	"slices"
 	"time"
 
 	"github.com/cachedrill/cachedrill/faults"
@@ -70,6 +72,9 @@ func (w *world) pick(route uint32) *instance {
 // place hands a request to an instance, and to one of its workers.
 func (t *task) place() {
 	w := t.w
+	if w.reference {
+		t.arm()
+	}
 	in := t.instance
 	switch owned := t.kind.RouteReads && t.op == rows.Read && (t.part || t.batch == nil) || t.kind.RouteWrites && t.op != rows.Read; {
 	case owned:
@@ -151,8 +156,19 @@ func (in *instance) crashChanged() {
 // wipe ends all that runs on the instance, and empties its memory.
 func (in *instance) wipe() {
 	in.queue, in.frozen = flat.Queue[ref]{}, nil
+	var doomed []*task
 	for _, t := range in.w.tasks.all {
 		if t.state != unused && t.instance == in && (t.placed || t.isJob) {
+			doomed = append(doomed, t)
+		}
+	}
+	slices.SortFunc(doomed, func(a, b *task) int { return cmp.Compare(a.order, b.order) })
+	tokens := make([]uint32, len(doomed))
+	for i, t := range doomed {
+		tokens[i] = t.Caller.Token
+	}
+	for i, t := range doomed {
+		if t.state != unused && t.Caller.Token == tokens[i] {
 			t.kill()
 		}
 	}

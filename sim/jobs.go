@@ -41,7 +41,8 @@ type consumer struct {
 // mail carries jobs: the queue, the change log, broadcasts and timers.
 type mail struct {
 	w                    *world
-	latency              *random.Stream
+	latency              *random.Sampler
+	rand                 random.Source // the draws of jobs that no handler started derive from it
 	changeLag            lag
 	held                 []ref              // until some condition changes
 	turns                map[consumer][]ref // changes that wait for an earlier one of their row
@@ -50,7 +51,7 @@ type mail struct {
 
 func (m *mail) build(w *world) {
 	*m = mail{
-		w: w, latency: random.NewStream(random.NewSampler(w.System.Queue.Latency), w.source("queue")),
+		w: w, latency: new(random.NewSampler(w.System.Queue.Latency)), rand: w.source("jobs"),
 		changeLag: w.newLag(w.System.DB.ChangeLag, w.source("change log")), turns: map[consumer][]ref{},
 	}
 	w.conditions.ChangeStalled.Changed = m.release
@@ -59,7 +60,10 @@ func (m *mail) build(w *world) {
 }
 
 func (w *world) newJob(k *kind, spec *strategies.JobSpec, message tape.Message, via channel, in *instance, at time.Duration) *task {
-	t := w.newTask(rows.NewKey(k.index, 0))
+	t := w.newTask(rows.NewKey(k.index, 0), w.nextOrder(), w.mail.rand.For(uint64(at)*0x9e3779b97f4a7c15+uint64(message.Key)))
+	if in != nil {
+		t.rand = t.rand.For(uint64(in.index))
+	}
 	t.isJob, t.message, t.instance = true, message, in
 	t.request, t.job = request{lane: uint16(k.lane), deadline: never}, job{spec: spec, channel: via}
 	if message.Value == (rows.Value{}) {
@@ -99,17 +103,17 @@ func (m *mail) post(t *task) bool {
 		if w.conditions.QueueDown.Bites() {
 			answer.Err = tape.ErrQueue
 		} else if call.Kind == tape.KindPublish {
-			m.send(t, queued, nil, w.now+m.delay()+max(call.TTL, 0))
+			m.send(t, queued, nil, w.now+m.delay(t)+max(call.TTL, 0))
 		}
 		w.observeCall(t, "queue", answer)
-		t.wait(running, w.now+m.delay(), answerArrives)
+		t.wait(running, w.now+m.delay(t), answerArrives)
 		return false
 	}
 	w.observeCall(t, "", t.Record())
 	return true
 }
 
-func (m *mail) delay() time.Duration { return m.w.draw(m.latency) }
+func (m *mail) delay(t *task) time.Duration { return m.w.draw(m.latency, &t.rand) }
 
 func (m *mail) tellOthers(t *task) {
 	w := m.w
@@ -117,19 +121,19 @@ func (m *mail) tellOthers(t *task) {
 		switch {
 		case in == t.instance || in.crashed || in.stopped:
 		case t.Call.Kind == tape.KindRelay:
-			in.relayedUntil = max(in.relayedUntil, w.now+m.delay())
+			in.relayedUntil = max(in.relayedUntil, w.now+m.delay(t))
 			m.send(t, relay, in, in.relayedUntil)
-		case w.conditions.BroadcastLoss.Strikes(w.faultRand.Float):
+		case w.conditions.BroadcastLoss.Strikes(t.rand.Float):
 			w.observeLostBroadcast(t, in)
 		default:
-			m.send(t, broadcast, in, w.now+m.delay())
+			m.send(t, broadcast, in, w.now+m.delay(t))
 		}
 	}
 }
 
 func (m *mail) send(from *task, via channel, to *instance, at time.Duration) {
 	t := m.w.newJob(from.kind, &from.kind.Jobs[from.Call.Target], from.Call.Message(), via, to, at)
-	t.lane, t.job.parent = from.lane, from.Caller.Token
+	t.lane, t.job.parent, t.rand = from.lane, from.Caller.Token, from.rand.Fork()
 	t.job.forRead = from.isJob && from.job.forRead || !from.isJob && from.op == rows.Read
 	if t.message.Value != (rows.Value{}) {
 		t.since = from.since
@@ -177,7 +181,7 @@ func (t *task) startJob() {
 		return
 	}
 	if t.job.channel >= queued {
-		t.instance = w.pick(uint32(w.routeRand.Uint64()))
+		t.instance = w.pick(uint32(t.rand.Uint64()))
 	}
 	t.placed, t.Caller.Instance, t.Caller.Began = true, t.instance.index, w.now
 	t.instance.jobs++

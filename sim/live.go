@@ -52,7 +52,7 @@ func (w *world) playLive() error {
 		for i := 0; i < count; i += 1 + int(buffer[i].More) {
 			l.advance(buffer[i].At)
 			l.Arrived(w.wall - w.now)
-			w.arrive(buffer[i:count], false)
+			w.arrive(buffer[i:count])
 		}
 	}
 	l.advance(w.Duration)
@@ -125,4 +125,4 @@ func awaited[T any](l *live, done func(T)) func(T) {
 	}
 }
 
-func noTime() *random.Stream { return random.NewStream(random.Sampler{}, random.Source{}) }
+func noTime() *random.Sampler { return &random.Sampler{} }

@@ -58,7 +58,7 @@ type exchange struct {
 // serve is cluster.serve for real stores.
 func (l *live) serve(t *task) {
 	w, c := l.w, &l.w.cache
-	x := &exchange{sender: t.ref(), carrier: w.newTask(rows.NewKey(t.kind.index, 0)), began: w.now, done: w.now, leg: t.trip - t.trip/2, left: 1}
+	x := &exchange{sender: t.ref(), carrier: w.newTask(rows.NewKey(t.kind.index, 0), t.order, t.rand.Fork()), began: w.now, done: w.now, leg: t.trip - t.trip/2, left: 1}
 	x.carrier.dead, x.carrier.since, x.carrier.waited = true, t.since, t.waited
 	// The cache's timeout runs from when the command really leaves.
 	t.state, t.sentAt = running, t.sentAt+w.wall-w.now

@@ -87,7 +87,7 @@ func (l *live) read(id uint32) {
 	l.Read(keys, awaited(l, func(found []Row) {
 		step := countdown(len(found)+1, func() {
 			q := d.queries.At(id)
-			span := d.perRow(q.take(keys, found)) + w.draw(d.readTime)
+			span := d.perRow(q.take(keys, found)) + w.draw(d.readTime, &q.rand)
 			if l.ownDBTime {
 				span = w.now - sent
 			}
@@ -110,7 +110,7 @@ func (l *live) read(id uint32) {
 func (l *live) keysOf(q *query) (keys []rows.Key) {
 	switch {
 	case q.foreign:
-		return []rows.Key{rows.NewKey(0, l.w.db.choice.Below(l.w.truth.IDs(0)))}
+		return []rows.Key{rows.NewKey(0, q.rand.Below(l.w.truth.IDs(0)))}
 	case q.bulk == nil:
 		return []rows.Key{q.write.Key.Row()}
 	case q.kind == tape.KindScan:

@@ -8,8 +8,10 @@ import (
 	"time"
 
 	"github.com/cachedrill/cachedrill/internal/measure"
+	"github.com/cachedrill/cachedrill/internal/random"
 	"github.com/cachedrill/cachedrill/internal/tape"
 	"github.com/cachedrill/cachedrill/rows"
+	"github.com/cachedrill/cachedrill/sim/events"
 )
 
 // lookup is a read on its way to the shared cache.
@@ -18,6 +20,8 @@ type lookup struct {
 	arrived, trip time.Duration
 	tally         *measure.Tally // nil once it is over
 	node          *node
+	order         events.Order
+	rand          random.Source
 	route         uint32
 	likelySlot    uint32
 	lane          uint16
@@ -26,14 +30,14 @@ type lookup struct {
 // sendLookups sends the lookups of a window, each as of its own arrival.
 func (w *world) sendLookups(win *window) {
 	c, count := &w.cache, win.lookupCount
-	ids, trips, tallies := c.lookups.TakeMany(count), win.trips[:count], w.meter.Tallies()
-	c.trips.Fill(&c.lookupRand, trips)
+	ids, tallies := c.lookups.TakeMany(count), w.meter.Tallies()
 	// Field by field: the processor stalls on copying a struct that was just written.
 	for nth, i := range win.lookups[:count] {
 		a, l := &win.arrivals[i], c.lookups.At(ids[nth])
 		l.key = a.Key
 		l.arrived = a.At
-		l.trip = time.Duration(trips[nth])
+		l.order = win.first + 2*events.Order(i)
+		l.rand = w.randOf(a)
 		l.lane = a.Stream
 		l.route = routeOf(a)
 		l.likelySlot = win.likelySlots[i]
@@ -44,12 +48,12 @@ func (w *world) sendLookups(win *window) {
 	for _, id := range ids {
 		l := c.lookups.At(id)
 		if detours {
-			l.node = c.route(l.key, true)
+			l.node = c.route(l.key, true, &l.rand)
 		}
-		if l.trip = l.node.lengthen(l.trip, l.arrived); l.trip>>1 > c.patience {
-			w.schedule(l.arrived, lookupStrays, id, 0)
+		if l.trip = l.node.roundTrip(l.arrived, &l.rand); l.trip>>1 > c.patience || l.trip>>1 == 0 {
+			w.schedule(l.arrived, lastOrder, lookupStrays, id, 0)
 		} else {
-			w.schedule(l.arrived+l.trip>>1, lookupArrives, id, 0)
+			w.schedule(l.arrived+l.trip>>1, l.order, lookupArrives, id, 0)
 		}
 	}
 	w.inFlight += int64(count)
@@ -70,13 +74,13 @@ func (w *world) serveLookup(id uint32) {
 		slot = n.find(l.key)
 		e = n.entries.Try(slot)
 	}
-	if e == nil || e.state&filled == 0 {
+	if w.note(w.now, l.order, uint64(l.key)); e == nil || e.state&filled == 0 {
 		w.miss(w.promote(id), leg+n.work(1, 0))
 		return
 	}
 	n.touch(slot, e)
 	latency := leg + n.work(1, e.value.Size()) - l.arrived
-	if latency > c.patience || !plainHit(e.value) {
+	if latency > c.patience || l.arrived+latency >= w.aheadUntil || !plainHit(e.value) {
 		t := w.promote(id)
 		answer := t.Record()
 		answer.Value, answer.Found = e.value.From(rows.FromCache), true
@@ -84,6 +88,7 @@ func (w *world) serveLookup(id uint32) {
 		c.reply(t, answer, t.arrived+latency)
 		return
 	}
+	w.note(l.arrived+latency, l.order, uint64(rows.FromCache))
 	w.truth.AnswerHit(l.tally, e.copy, l.arrived, latency)
 	l.tally = nil
 	c.lookups.Give(id)
@@ -112,7 +117,7 @@ func plainHit(v rows.Value) bool {
 // promote replaces a lookup by the task that the read would be by now, had its handler sent it.
 func (w *world) promote(id uint32) *task {
 	l := w.cache.lookups.At(id)
-	t := w.newRequest(l.key, rows.Read, l.lane, l.route, l.tally, l.arrived)
+	t := w.newRequest(l.key, rows.Read, l.lane, l.route, l.tally, l.arrived, l.order, l.rand)
 	t.attempted, t.attended, t.placed, t.deadline = true, true, true, l.arrived+w.System.App.Timeout
 	t.instance = w.pick(l.route)
 	t.instance.requests++
@@ -122,19 +127,4 @@ func (w *world) promote(id uint32) *task {
 	l.tally = nil
 	w.cache.lookups.Give(id)
 	return t
-}
-
-// load returns how many requests the instance holds, with those that are mere lookups so far.
-// Those must be searched for, so no more are sent once a strategy has asked.
-func (in *instance) load() int {
-	w, held := in.w, in.requests
-	if w.plainKinds = 0; w.cache.lookups.Len() == 0 {
-		return held
-	}
-	for id := range w.cache.lookups.Slots() {
-		if l := w.cache.lookups.At(id); l.tally != nil && l.arrived <= w.now && w.pick(l.route) == in {
-			held++
-		}
-	}
-	return held
 }

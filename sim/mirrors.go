@@ -72,7 +72,7 @@ func (n *node) afterChange(key rows.Key) {
 			due := replica.lag.due(w, nil)
 			replica.incoming.Push(replicated{im, w.now, due})
 			w.promised++
-			w.schedule(due, replicaApplies, replica.id, 0)
+			w.schedule(due, w.nextOrder(), replicaApplies, replica.id, 0)
 		}
 	}
 }

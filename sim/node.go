@@ -13,7 +13,7 @@ import (
 // node is one cache server.
 type node struct {
 	store
-	latency  *random.Stream
+	latency  *random.Sampler
 	troubled bool // some fault is on it
 	health   health
 
@@ -87,15 +87,11 @@ func (n *node) fate(t *task, verb tape.Verb) fate {
 }
 
 // roundTrip draws the time to the node and back.
-func (n *node) roundTrip(from time.Duration) time.Duration {
+func (n *node) roundTrip(from time.Duration, source *random.Source) time.Duration {
 	if n.w.instant {
 		return 0
 	}
-	return n.lengthen(time.Duration(n.latency.Next()), from)
-}
-
-// lengthen adds to a round trip what faults and connecting cost.
-func (n *node) lengthen(trip, from time.Duration) time.Duration {
+	trip := time.Duration(n.latency.Draw(source))
 	if n.troubled {
 		trip = n.conditions.Slow.Stretch(trip)
 	}

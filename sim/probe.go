@@ -38,6 +38,7 @@ func newProber(ctx context.Context, config Config) (prober, error) {
 	cache := &config.System.Cache
 	cache.Capacity, cache.Replicas, cache.Nodes, cache.WhenDown = units.Capacity{}, 0, 1, "miss"
 	config.System.App.Instances, config.System.DB.Replicas = min(config.System.App.Instances, 2), 0
+	config.countsRequests = true
 	config.System.App.Timeout = never // a slow handler still shows what it stores
 	w, err := newWorld(ctx, config, 0)
 	if err == nil {
@@ -51,7 +52,7 @@ func newProber(ctx context.Context, config Config) (prober, error) {
 func (p prober) try(key rows.Key, op rows.Op, route uint16) time.Duration {
 	began := p.now
 	p.instant, p.replaying, p.replayedCommands = true, true, 0
-	p.arrive([]workload.Arrival{{Key: key, Op: op, Route: route}}, false)
+	p.arrive([]workload.Arrival{{Key: key, Op: op, Route: route}})
 	p.runUntil(p.now)
 	p.runWhile(p.busy)
 	return p.now - began

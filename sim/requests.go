@@ -5,8 +5,10 @@ import (
 	"time"
 
 	"github.com/cachedrill/cachedrill/internal/measure"
+	"github.com/cachedrill/cachedrill/internal/random"
 	"github.com/cachedrill/cachedrill/internal/tape"
 	"github.com/cachedrill/cachedrill/rows"
+	"github.com/cachedrill/cachedrill/sim/events"
 	"github.com/cachedrill/cachedrill/workload"
 )
 
@@ -17,6 +19,7 @@ type request struct {
 	deadline time.Duration // of this attempt
 	own      rows.Version  // the write that it reads back
 	batch    *batch        // of a read of several keys, and of each of its parts
+	client   uint32        // of a closed loop
 	route    uint32        // picks the instance
 	lane     uint16
 	op       rows.Op
@@ -27,8 +30,25 @@ type request struct {
 	part     bool  // it is one key of the batch
 }
 
-// arrive starts the request that the first of the arrivals begins.
-func (w *world) arrive(arrivals []workload.Arrival, looping bool) {
+// client is one of a closed loop's.
+type client struct {
+	stream int
+	order  events.Order
+	rand   random.Source
+}
+
+// randOf returns the draws of an open-loop request, which are the same under every strategy.
+func (w *world) randOf(a *workload.Arrival) random.Source {
+	return w.requestRand.For(uint64(a.At)<<16 + uint64(a.Route) + uint64(a.Key)*0x9e3779b97f4a7c15)
+}
+
+// arrive starts the open-loop request that the first of the arrivals begins.
+func (w *world) arrive(arrivals []workload.Arrival) {
+	w.arrived += 2
+	w.arriveAs(arrivals, firstArrived+w.arrived-2, w.randOf(&arrivals[0]))
+}
+
+func (w *world) arriveAs(arrivals []workload.Arrival, order events.Order, rand random.Source) {
 	a := &arrivals[0]
 	if a.Marks&workload.Expiry != 0 {
 		w.expireRow(a.Key)
@@ -38,20 +58,25 @@ func (w *world) arrive(arrivals []workload.Arrival, looping bool) {
 		w.writeAside(a.Key, a.Op)
 		return
 	}
-	t := w.newRequest(a.Key, a.Op, a.Stream, routeOf(a), w.meter.Tally(int(a.Stream)), w.now)
-	t.readBack, t.looping, t.unlucky = a.Marks&workload.ReadBack != 0, looping, uint8(a.Marks/workload.FirstLost)
+	w.requestOf(arrivals, order, rand).attemptRequest()
+}
+
+func (w *world) requestOf(arrivals []workload.Arrival, order events.Order, rand random.Source) *task {
+	a := &arrivals[0]
+	t := w.newRequest(a.Key, a.Op, a.Stream, routeOf(a), w.meter.Tally(int(a.Stream)), w.now, order, rand)
+	t.readBack, t.unlucky = a.Marks&workload.ReadBack != 0, uint8(a.Marks/workload.FirstLost)
 	if a.More > 0 {
 		t.batch = newBatch(arrivals[:a.More+1])
 	}
 	t.tally.Arrive()
-	t.attemptRequest()
+	return t
 }
 
 // routeOf widens an arrival's Route, so that thousands of instances get even shares.
 func routeOf(a *workload.Arrival) uint32 { return uint32(a.Route)<<16 | uint32(uint16(a.At)) }
 
-func (w *world) newRequest(key rows.Key, op rows.Op, lane uint16, route uint32, tally *measure.Tally, arrived time.Duration) *task {
-	t := w.newTask(key)
+func (w *world) newRequest(key rows.Key, op rows.Op, lane uint16, route uint32, tally *measure.Tally, arrived time.Duration, order events.Order, rand random.Source) *task {
+	t := w.newTask(key, order, rand)
 	t.request = request{}
 	t.op, t.lane, t.route, t.tally = op, lane, route, tally
 	t.arrived, t.since, t.Caller.Began = arrived, arrived, arrived
@@ -196,7 +221,7 @@ func (t *task) retry() {
 	if t.batch != nil {
 		next.batch = &batch{keys: t.batch.keys}
 	}
-	backoff := float64(w.System.App.Backoff) * float64(int64(1)<<min(t.attempt, maxDoublings)) * (0.5 + w.backoffRand.Float())
+	backoff := float64(w.System.App.Backoff) * float64(int64(1)<<min(t.attempt, maxDoublings)) * (0.5 + t.rand.Float())
 	next.wait(unstarted, t.now+time.Duration(min(backoff, float64(never/2))), taskStarts)
 }
 
@@ -204,9 +229,9 @@ const maxDoublings = 10
 
 // successor returns a task for the same client, on whatever instance chance picks.
 func (t *task) successor() *task {
-	next := t.w.newTask(t.message.Key)
+	next := t.w.newTask(t.message.Key, t.w.nextOrder(), t.rand.Fork())
 	next.request, next.since = t.request, t.since
-	next.deadline, next.route = never, uint32(t.w.routeRand.Uint64())
+	next.deadline, next.route = never, uint32(next.rand.Uint64())
 	return next
 }
 
@@ -225,18 +250,21 @@ func (t *task) followUp(succeeded bool) {
 		}
 		next.wait(unstarted, at, taskStarts)
 	} else if t.looping {
-		w.askAt(int(t.lane), max(t.now+w.generator.Think(int(t.lane)), t.arrived+shortestCycle))
+		w.askAt(t.client, max(t.now+w.generator.Think(int(t.lane), &w.clients[t.client].rand), t.arrived+shortestCycle))
 	}
 }
 
-func (w *world) askAt(stream int, at time.Duration) {
-	if at < w.streams[stream].to {
-		w.schedule(at, clientAsks, uint32(stream), 0)
+func (w *world) askAt(id uint32, at time.Duration) {
+	if c := &w.clients[id]; at < w.streams[c.stream].to {
+		w.schedule(at, c.order, clientAsks, id, 0)
 	}
 }
 
-func (w *world) askAgain(stream int) {
-	if w.scratch = w.generator.Request(stream, w.now, w.scratch[:0]); len(w.scratch) > 0 {
-		w.arrive(w.scratch, true)
+func (w *world) askAgain(id uint32) {
+	c := &w.clients[id]
+	if w.scratch = w.generator.Request(c.stream, w.now, w.scratch[:0]); len(w.scratch) > 0 {
+		t := w.requestOf(w.scratch, w.nextOrder(), c.rand.Fork())
+		t.looping, t.client = true, id
+		t.attemptRequest()
 	}
 }

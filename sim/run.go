@@ -27,6 +27,21 @@ func Run(ctx context.Context, config Config) (*measure.Result, error) {
 	return guard(ctx, func(ctx context.Context) (*measure.Result, error) { return run(ctx, config) })
 }
 
+// errCountsRequests ends a run in which a strategy asks how many requests its instance holds. The short
+// cuts blur that count, so the run begins again without them.
+var errCountsRequests = errors.New("it counts requests")
+
+func run(ctx context.Context, config Config) (*measure.Result, error) {
+	result, err := attempt(ctx, config)
+	if !errors.Is(err, errCountsRequests) {
+		return result, err
+	}
+	if config.countsRequests = true; config.Restart != nil {
+		config.Restart()
+	}
+	return attempt(ctx, config)
+}
+
 // guard runs a strategy's code under the watchdog.
 func guard[T any](ctx context.Context, do func(context.Context) (T, error)) (T, error) {
 	return watchdog.Do(ctx, stuckAfter, func(ctx context.Context) (result T, err error) {
@@ -55,7 +70,7 @@ func catch(err *error) {
 	}
 }
 
-func run(ctx context.Context, config Config) (result *measure.Result, err error) {
+func attempt(ctx context.Context, config Config) (result *measure.Result, err error) {
 	defer catch(&err)
 	if config.System.Cache.Start == "warm" {
 		if config.Streams, err = paceClients(ctx, config); err != nil {
@@ -158,5 +173,5 @@ func (w *world) result() (*measure.Result, error) {
 	if w.db.locks.saturated() {
 		w.warn("Writers queue for a row lock and hold database connections before any fault or attack: a hot row is written faster than the database can commit it.")
 	}
-	return &measure.Result{Scopes: figures, FaultEffects: w.effects, Warnings: w.warnings, Operations: w.operations, Incidents: w.truth.Incidents()}, nil
+	return &measure.Result{Scopes: figures, FaultEffects: w.effects, Warnings: w.warnings, Operations: w.operations, Incidents: w.truth.Incidents(), Checksum: w.checksum}, nil
 }

@@ -25,12 +25,13 @@ func (w *world) startClients() {
 		if s.Think != nil {
 			pause = math.Floor(s.Think.Mean())
 		}
-		left := 0.0
+		left, source := 0.0, w.source("clients of %s", s.Name)
 		for range s.Clients {
-			for left -= w.routeRand.Exp() * pause; left < 0; {
-				left += float64(w.generator.Think(i))
+			for left -= source.Exp() * pause; left < 0; {
+				left += float64(w.generator.Think(i, &source))
 			}
-			w.askAt(i, from+1+time.Duration(left))
+			w.clients = append(w.clients, client{i, w.nextOrder(), source.Fork()})
+			w.askAt(uint32(len(w.clients)-1), from+1+time.Duration(left))
 		}
 	}
 }

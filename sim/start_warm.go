@@ -74,7 +74,7 @@ func (w *world) replayHistory(plan *warm.Plan) {
 func (t *task) loses(verb tape.Verb, lost *faults.Chance) bool {
 	w := t.w
 	if !w.replaying || t.isJob && !t.job.forRead {
-		return lost.Strikes(w.faultRand.Float)
+		return lost.Strikes(t.rand.Float)
 	}
 	if verb.Reads() {
 		return false
@@ -82,7 +82,7 @@ func (t *task) loses(verb tape.Verb, lost *faults.Chance) bool {
 	marked := t.unlucky&1 != 0
 	t.unlucky >>= 1
 	w.replayedCommands++
-	return marked && w.faultRand.Float()*w.drawnLoss < lost.Total()
+	return marked && t.rand.Float()*w.drawnLoss < lost.Total()
 }
 
 // simulatePast plays full traffic up to the warm-up, and reports whether the run may go on from there.
@@ -137,7 +137,7 @@ func (w *world) readFavourites() {
 		count := min(s.Favourites(), uint64(w.Data[data].Keys), mostFavourites)
 		for rank := range count {
 			w.at(max(w.now, -w.Warmup-warm.LeastSimulated)+time.Duration(rank)*time.Second/time.Duration(count), func() {
-				w.arrive([]workload.Arrival{{At: w.now, Key: w.population.Key(data, rank), Stream: uint16(i)}}, false)
+				w.arrive([]workload.Arrival{{At: w.now, Key: w.population.Key(data, rank), Stream: uint16(i)}})
 			})
 		}
 	}

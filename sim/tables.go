@@ -73,7 +73,7 @@ func (w *world) newTable(k *kind, spec *strategies.StoreSpec, in *instance) *tab
 			w.prefetcher.filter = cmp.Or(w.prefetcher.filter, tb)
 		}
 	}
-	if tb.tracking == tracked && len(w.instances) <= mostLazyInstances {
+	if tb.tracking == tracked && len(w.instances) <= mostLazyInstances && !w.reference {
 		tb.tracking = trackedLazily
 		w.lazyTables, k.lazyTables = append(w.lazyTables, tb), append(k.lazyTables, tb)
 	}

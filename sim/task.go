@@ -4,8 +4,10 @@ import (
 	"time"
 
 	"github.com/cachedrill/cachedrill/internal/history"
+	"github.com/cachedrill/cachedrill/internal/random"
 	"github.com/cachedrill/cachedrill/internal/tape"
 	"github.com/cachedrill/cachedrill/rows"
+	"github.com/cachedrill/cachedrill/sim/events"
 	"github.com/cachedrill/cachedrill/strategies"
 )
 
@@ -30,6 +32,9 @@ type task struct {
 	instance *instance
 	id       uint32
 	turn     uint32 // changes when a wait is cut short, which voids the events of that wait
+
+	order events.Order
+	rand  random.Source // all its latencies and chances come from here
 
 	now   time.Duration // its own clock, which may be ahead of the world's
 	since time.Duration // no value that it holds left its store before this
@@ -88,11 +93,11 @@ func (w *world) deref(r ref) *task {
 	return nil
 }
 
-func (w *world) newTask(key rows.Key) *task {
+func (w *world) newTask(key rows.Key, order events.Order, rand random.Source) *task {
 	p := &w.tasks
 	if len(p.free) == 0 {
 		t := &task{w: w, id: uint32(len(p.all))}
-		t.Host = t
+		t.Host, t.Speculates = t, !w.reference
 		p.all, p.free = append(p.all, t), append(p.free, t)
 	}
 	t := p.free[len(p.free)-1]
@@ -102,7 +107,7 @@ func (w *world) newTask(key rows.Key) *task {
 	t.taskFlags = taskFlags{}
 	t.Caller.Token, t.Caller.Began = p.tokens, w.now
 	t.kind, t.instance, t.now, t.since = w.kinds[key.Data()], nil, w.now, w.now
-	t.state, t.message.Key = unstarted, key
+	t.state, t.message.Key, t.order, t.rand = unstarted, key, order, rand
 	t.Clear()
 	return t
 }
@@ -121,7 +126,7 @@ func (t *task) release() {
 // wait parks the task until an event.
 func (t *task) wait(state state, until time.Duration, event eventKind) {
 	t.state = state
-	t.w.schedule(until, event, t.id, t.turn)
+	t.w.schedule(until, t.order, event, t.id, t.turn)
 	if until > t.deadline {
 		t.arm()
 	}
@@ -131,13 +136,13 @@ func (t *task) wait(state state, until time.Duration, event eventKind) {
 func (t *task) arm() {
 	if t.attended && !t.armed && t.deadline < never {
 		t.armed = true
-		t.w.schedule(t.deadline, clientLeaves, t.id, t.Caller.Token)
+		t.w.schedule(t.deadline, t.order+1, clientLeaves, t.id, t.Caller.Token)
 	}
 }
 
 // resume goes on with the handler once the answer that was just recorded has arrived.
 func (t *task) resume(at time.Duration) {
-	if at > t.w.now && (t.w.exactLegs || at > t.deadline || t.kind.usesTables && t.goesOn()) {
+	if at > t.w.now && (at >= t.w.aheadUntil || at > t.deadline || t.isJob || t.op != rows.Read || t.goesOn()) {
 		t.wait(running, at, answerArrives)
 		return
 	}
@@ -145,8 +150,8 @@ func (t *task) resume(at time.Duration) {
 	t.run()
 }
 
-// goesOn reports whether the handler is known to make another call. If that may be on a table,
-// running ahead of the clock would only find out that it must wait.
+// goesOn reports whether the handler is known to make another call. Running ahead of the clock would
+// then only find out that it must wait.
 func (t *task) goesOn() bool {
 	if t.Fulfilled() {
 		return t.HasErrands() || !t.Settled()
@@ -168,6 +173,8 @@ func (t *task) interrupt(err tape.Error) {
 func (t *task) proceed(event eventKind) {
 	t.now = t.w.now
 	switch {
+	case event == batchEnds:
+		t.endBatch()
 	case event == taskStarts && t.isJob:
 		t.startJob()
 	case event == taskStarts:
@@ -176,7 +183,7 @@ func (t *task) proceed(event eventKind) {
 		t.interrupt(tape.ErrWaited)
 	case event == waitIsOver:
 		t.interrupt(0)
-	case t.performNow():
+	case t.perform():
 		t.run()
 	}
 }
@@ -214,6 +221,10 @@ func (t *task) run() {
 		}
 		t.CheckFinished()
 	}
+	if t.now > t.w.now && (t.err != nil || t.transaction != 0 || t.value.Absent() || !t.value.Version.Committed()) {
+		t.wait(running, t.now, answerArrives) // what follows from such an end depends on the instant
+		return
+	}
 	if t.auditIsDue() {
 		t.audit()
 	}
@@ -231,6 +242,7 @@ func (t *task) audit() {
 }
 
 func (t *task) finish() {
+	t.w.note(t.now, t.order, uint64(tape.Code(t.err))<<8|uint64(t.value.Source()))
 	if t.transaction != 0 {
 		t.w.db.rollBack(t)
 	}

@@ -44,7 +44,7 @@ func (w *world) endSecond() {
 
 // forget lets the truth drop what nothing in flight can refer to any more.
 func (w *world) forget() {
-	if w.remember {
+	if w.remember || w.reference {
 		return
 	}
 	horizon := w.now - max(w.db.PrimaryAfterWrite, w.cache.timeout) // the latter for lookups

@@ -75,7 +75,11 @@ type world struct {
 	progress      progress
 	calm          time.Duration // until the first fault or attack
 
-	chanceRand, routeRand, faultRand, backoffRand random.Source
+	requestRand                     random.Source // each open-loop request's draws derive from it
+	started, arrived, callbacksMade events.Order
+	clients                         []client
+	aheadUntil                      time.Duration // reads may end ahead of the clock before this
+	checksum                        uint64
 }
 
 // kind is one kind of data with the strategy that serves it.
@@ -102,10 +106,9 @@ func newWorld(ctx context.Context, config Config, past time.Duration) (*world, e
 	w := &world{
 		Config: config, ctx: ctx, past: past, drawnLoss: warm.DrawnLoss(faults.Summarise(config.Faults)), wall: -never, effects: make([]int64, len(config.Faults)),
 		population: workload.NewPopulation(config.Data, config.Streams, config.Seed),
-		exactLegs:  faults.TouchesInstances(config.Faults) || config.System.App.Workers < units.Unlimited || config.outside != nil,
+		exactLegs:  config.reference || config.countsRequests || faults.TouchesInstances(config.Faults) || config.System.App.Workers < units.Unlimited || config.outside != nil,
 	}
-	w.chanceRand, w.routeRand = w.source("strategy"), w.source("routing")
-	w.faultRand, w.backoffRand = w.source("faults"), w.source("backoff")
+	w.requestRand, w.aheadUntil = w.source("requests"), -never
 	var lanes []measure.Lane
 	for _, s := range config.Streams {
 		w.loopingClients += int64(s.Clients)
@@ -176,11 +179,11 @@ func (w *world) warn(warning string) {
 }
 
 // draw returns a time from a distribution.
-func (w *world) draw(times *random.Stream) time.Duration {
+func (w *world) draw(times *random.Sampler, source *random.Source) time.Duration {
 	if w.instant {
 		return 0
 	}
-	return time.Duration(times.Next())
+	return time.Duration(times.Draw(source))
 }
 
 // lag is a delay that holds for a second at a time, on a channel that keeps its order.

@@ -151,7 +151,6 @@ func (g *Generator) Request(stream int, now time.Duration, buf []Arrival) []Arri
 func (g *Generator) HasPast(stream int) bool { return g.pastSenders[stream] != nil }
 
 // Think returns the pause before a client's next request. It may be 0.
-func (g *Generator) Think(stream int) time.Duration {
-	n := g.senders[stream]
-	return time.Duration(n.think.Draw(&n.thinking))
+func (g *Generator) Think(stream int, client *random.Source) time.Duration {
+	return time.Duration(g.senders[stream].think.Draw(client))
 }

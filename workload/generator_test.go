@@ -172,8 +172,8 @@ func TestClosedLoopNeverReadsAheadOfInserts(t *testing.T) {
 			newest = insert.Key
 		}
 	}
-	if newest.ID() < 1050 || g.Think(1) != 9*time.Millisecond || clients.PeakRate() != 2000 {
-		t.Errorf("newest id %d, pause %v, estimated rate %v", newest.ID(), g.Think(1), clients.PeakRate())
+	if newest.ID() < 1050 || g.Think(1, &random.Source{}) != 9*time.Millisecond || clients.PeakRate() != 2000 {
+		t.Errorf("newest id %d, pause %v, estimated rate %v", newest.ID(), g.Think(1, &random.Source{}), clients.PeakRate())
 	}
 }
 

@@ -31,8 +31,7 @@ type sender struct {
 	readsLeft uint16
 	ranking   random.Source // for those
 
-	think    random.Sampler
-	thinking random.Source
+	think random.Sampler
 }
 
 func (g *Generator) newSender(index int, s Stream, purpose string) *sender {
@@ -41,7 +40,7 @@ func (g *Generator) newSender(index int, s Stream, purpose string) *sender {
 	k := &p.kinds[data]
 	keys := uint64(k.Keys)
 	n := &sender{
-		random: random.New(p.seed, purpose+" keys of "+s.Name), thinking: random.New(p.seed, "pauses of "+s.Name),
+		random:  random.New(p.seed, purpose+" keys of "+s.Name),
 		ranking: random.New(p.seed, purpose+" reads of "+s.Name),
 		stream:  uint16(index), base: rows.NewKey(data, 0), batch: s.Batch, bounds: s.mix().bounds(),
 		readBack: uint64(s.ReadBack.Share * (1 << 32)), ids: &k.ids, census: g.censuses[data],

@@ -1,7 +1,8 @@
 package measure
 
 import (
-	"math/bits"
+	"cmp"
+	"slices"
 	"time"
 
 	"github.com/cachedrill/cachedrill/internal/random"
@@ -29,7 +30,10 @@ type Incidents struct {
 }
 
 // Incidents returns the notes, once Finish has been called.
-func (t *Truth) Incidents() Incidents { return t.incidents }
+func (t *Truth) Incidents() Incidents {
+	t.trimSample()
+	return t.incidents
+}
 
 // Version returns the version that the database holds. Unlike Row, it leaves no trace.
 func (t *Truth) Version(key rows.Key) rows.Version {
@@ -41,29 +45,33 @@ func (t *Truth) Version(key rows.Key) rows.Version {
 
 func (t *Truth) measured(at time.Duration) bool { return at >= 0 && at < t.meter.duration }
 
-// noteRead keeps a reservoir. Its chance comes from the instant of the read, and so from the seed.
+// noteRead keeps the oldest stale read, and a sample of those whose hashes are the lowest. Neither depends
+// on the order in which reads are judged.
 func (t *Truth) noteRead(key rows.Key, began, age time.Duration) {
 	if !t.measured(began) {
 		return
 	}
-	all := &t.incidents
+	all, read := &t.incidents, Incident{Key: key, Done: began - age, At: began, Span: age}
 	all.StaleReads++
-	slot, _ := bits.Mul64(random.Mix(uint64(began)<<20+uint64(all.StaleReads)), uint64(all.StaleReads))
-	worst := all.Read == nil || age > all.Read.Span
-	if slot >= SampleSize && !worst {
-		return
+	if worst := all.Read; worst == nil {
+		all.Read = new(read)
+	} else if age > worst.Span || age == worst.Span && read.hash() < worst.hash() {
+		*worst = read
 	}
-	read := Incident{Key: key, Done: began - age, At: began, Span: age}
-	if len(all.Sample) < SampleSize {
-		all.Sample = append(all.Sample, read)
-	} else if slot < SampleSize {
-		all.Sample[slot] = read
-	}
-	if worst {
-		if all.Read == nil {
-			all.Read = &Incident{}
+	if t.sampleBound == 0 || read.hash() < t.sampleBound {
+		if all.Sample = append(all.Sample, read); len(all.Sample) == 2*SampleSize {
+			t.trimSample()
 		}
-		*all.Read = read
+	}
+}
+
+func (i Incident) hash() uint64 { return random.Mix(random.Mix(uint64(i.At)*31+uint64(i.Key)) + uint64(i.Done)) }
+
+func (t *Truth) trimSample() {
+	sample := t.incidents.Sample
+	slices.SortFunc(sample, func(a, b Incident) int { return cmp.Compare(a.hash(), b.hash()) })
+	if len(sample) > SampleSize {
+		t.incidents.Sample, t.sampleBound = sample[:SampleSize], sample[SampleSize].hash()
 	}
 }
 

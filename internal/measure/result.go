@@ -34,6 +34,8 @@ type Result struct {
 	// included: the work simulated.
 	Operations int64
 	Incidents  Incidents
+	// Checksum digests every event of the run, if it was asked for.
+	Checksum uint64 `json:"-"`
 }
 
 // Figures are the measurements of one Scope.

@@ -41,10 +41,11 @@ type Truth struct {
 	serial     uint32
 	copiesLeft bool
 
-	watchers  map[uint32][]watcher // reads of a write whose fate is open
-	revisits  flat.Queue[reminder]
-	abandoned flat.Queue[reminder]
-	incidents Incidents
+	watchers    map[uint32][]watcher // reads of a write whose fate is open
+	revisits    flat.Queue[reminder]
+	abandoned   flat.Queue[reminder]
+	incidents   Incidents
+	sampleBound uint64 // stale reads with a higher hash stay out of the sample; 0 until it is full
 }
 
 type row struct {

@@ -55,7 +55,7 @@ func (t *Truth) Begin(key rows.Key, op rows.Op, lane int, arrived time.Duration)
 	if op.Relative() && arrived < 0 {
 		counts = rows.Update
 	}
-	r.counted = r.counted || counts == rows.Take
+	r.counted = r.counted || counts.Relative()
 	t.serial = max(t.serial+1, 1)
 	*t.writes.At(slot) = write{
 		serial: t.serial, row: id, lane: int32(lane), count: 1, holds: 1, op: counts,

@@ -79,23 +79,6 @@ func (s *Sampler) Draw(source *Source) int64 {
 	return s.interpolate(word)
 }
 
-// Fill is Draw for each of the values.
-func (s *Sampler) Fill(source *Source, values []int64) {
-	if s.form != curved {
-		for i := range values {
-			values[i] = s.Draw(source)
-		}
-		return
-	}
-	for i := range values {
-		if word := source.Uint64(); s.serves(word) {
-			values[i] = s.interpolate(word)
-		} else {
-			values[i] = s.compute(word)
-		}
-	}
-}
-
 // For returns the value that belongs to a hash: the same every time, and distributed like Draw.
 func (s *Sampler) For(hash uint64) int64 { return s.Draw(&Source{hash}) }
 

@@ -82,3 +82,9 @@ func (s *Source) expAtEdge(layer uint64, x float64) float64 {
 	}
 	return s.Exp()
 }
+
+// For returns the stream that belongs to a number, such as a request's. It takes no draw from the source.
+func (s Source) For(number uint64) Source { return Source{Mix(s.state + number)} }
+
+// Fork returns another stream, at the cost of one draw.
+func (s *Source) Fork() Source { return Source{s.Uint64()} }

@@ -17,7 +17,7 @@ type Errand struct {
 
 // AskHopefully is Ask for a command that nearly always answers Done and no more.
 func (t *Tape) AskHopefully() *Answer {
-	if answer := t.Ask(); !t.parked {
+	if answer := t.Ask(); !t.parked || !t.Speculates {
 		return answer
 	}
 	t.hoping, t.errands = true, t.errands[:0]

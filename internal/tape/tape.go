@@ -35,18 +35,19 @@ type Caller struct {
 
 // Tape holds one handler's answers so far, and the call that it waits for.
 type Tape struct {
-	log     []Answer
-	next    int
-	known   int // answers that were there when this run began; one logged since may not have arrived
-	parked  bool
-	hoping  bool
-	idle    int32 // calls made since it parked
-	print   uint64
-	Host    Host
-	Call    Call
-	Caller  Caller
-	bulk    [][]rows.Item
-	errands []Errand
+	log        []Answer
+	next       int
+	known      int // answers that were there when this run began; one logged since may not have arrived
+	parked     bool
+	hoping     bool
+	idle       int32 // calls made since it parked
+	print      uint64
+	Speculates bool // see AskHopefully
+	Host       Host
+	Call       Call
+	Caller     Caller
+	bulk       [][]rows.Item
+	errands    []Errand
 }
 
 // Misuse is the panic that stops a handler which breaks the rules of replay.

@@ -5,18 +5,9 @@ import (
 	"time"
 )
 
-type item struct {
-	at       time.Duration
-	sequence uint64
-	event    Event
-}
-
-func (a *item) before(b *item) bool { return a.at < b.at || a.at == b.at && a.sequence < b.sequence }
-
 // heap has four children to a parent, which halves its depth. container/heap would allocate for each item.
 type heap struct {
-	items []item
-	added uint64
+	items []slot
 }
 
 func (h *heap) first() time.Duration {
@@ -26,9 +17,7 @@ func (h *heap) first() time.Duration {
 	return h.items[0].at
 }
 
-func (h *heap) push(at time.Duration, event Event) {
-	h.added++
-	added := item{at, h.added, event}
+func (h *heap) push(added slot) {
 	h.items = append(h.items, added)
 	hole := len(h.items) - 1
 	for hole > 0 {
@@ -41,7 +30,7 @@ func (h *heap) push(at time.Duration, event Event) {
 	h.items[hole] = added
 }
 
-func (h *heap) pop() (time.Duration, Event) {
+func (h *heap) pop() slot {
 	size := len(h.items) - 1
 	top, moved := h.items[0], h.items[size]
 	hole := 0
@@ -58,14 +47,14 @@ func (h *heap) pop() (time.Duration, Event) {
 	}
 	h.items[hole] = moved
 	h.items = h.items[:size]
-	return top.at, top.event
+	return top
 }
 
 // Instants is a heap of times alone. The zero Instants is empty.
 type Instants struct{ heap heap }
 
 // Add adds an instant, which may be there already.
-func (s *Instants) Add(at time.Duration) { s.heap.push(at, 0) }
+func (s *Instants) Add(at time.Duration) { s.heap.push(slot{at: at}) }
 
 // First returns the earliest, or the largest time if there is none.
 func (s *Instants) First() time.Duration { return s.heap.first() }

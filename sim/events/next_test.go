@@ -12,7 +12,7 @@ func TestNextIsWhatComesDue(t *testing.T) {
 	q, now := New(-time.Second, time.Microsecond), -time.Second
 	for range 10_000 {
 		for range source.IntN(3) {
-			q.Push(now+time.Duration(source.Int64N(1<<source.IntN(30))), 0)
+			q.Push(now+time.Duration(source.Int64N(1<<source.IntN(30))), 0, 0)
 		}
 		next, limit := q.Next(), now+time.Duration(source.Int64N(1<<source.IntN(28)))
 		at, _, ok := pop(q, limit)

@@ -1,5 +1,5 @@
 // Package events is the simulator's calendar: it gives events back in order of time, and those of
-// one instant in the order they were added.
+// one instant by the Order that each was given.
 package events
 
 import (
@@ -11,6 +11,10 @@ import (
 
 // Event is whatever its owner packs into a word.
 type Event uint64
+
+// Order decides among the events of one instant: the lowest goes first. It does not depend on when an
+// event was added, so adding one early changes nothing.
+type Order uint64
 
 const (
 	slotCount = 1 << 14
@@ -27,8 +31,11 @@ const (
 
 type slot struct {
 	at    time.Duration
+	order Order
 	event Event
 }
+
+func (a *slot) before(b *slot) bool { return a.at < b.at || a.at == b.at && a.order < b.order }
 
 // Queue is a timing wheel for the near future, and a heap beyond it. A slot holds one event. The
 // later of two that want the same slot moves on to the next, so the wheel is always in order.
@@ -64,26 +71,27 @@ func (q *Queue) ahead(tick int64) uint64 {
 func (q *Queue) Reach() time.Duration { return reach << q.shift }
 
 // Push adds an event, at an instant no earlier than the last that Due reached.
-func (q *Queue) Push(at time.Duration, event Event) {
+func (q *Queue) Push(at time.Duration, order Order, event Event) {
 	tick := q.tickOf(at)
 	if uint64(tick-q.tick) >= reach || q.taken(tick) {
-		q.pushAside(at, event)
+		q.pushAside(slot{at, order, event})
 		return
 	}
-	q.fill(tick, at, event)
+	s := q.slot(tick)
+	s.at, s.order, s.event = at, order, event
+	q.occupy(tick)
 }
 
-func (q *Queue) fill(tick int64, at time.Duration, event Event) {
-	*q.slot(tick) = slot{at, event}
+func (q *Queue) occupy(tick int64) {
 	*q.word(tick) |= 1 << (tick & 63)
 	q.near++
 }
 
 // pushAside adds an event that cannot have its own slot.
-func (q *Queue) pushAside(at time.Duration, event Event) {
-	first := max(q.tickOf(at), q.tick)
+func (q *Queue) pushAside(added slot) {
+	first := max(q.tickOf(added.at), q.tick)
 	if first-q.tick >= reach {
-		q.pushFar(at, event)
+		q.pushFar(added)
 		return
 	}
 	tick := first + int64(bits.TrailingZeros64(^q.ahead(first)))
@@ -91,10 +99,11 @@ func (q *Queue) pushAside(at time.Duration, event Event) {
 		q.spill(first)
 		tick = first
 	}
-	q.fill(tick, at, event)
-	for ; tick > first && q.slot(tick-1).at > at; tick-- {
-		*q.slot(tick), *q.slot(tick - 1) = *q.slot(tick - 1), slot{at, event}
+	q.occupy(tick)
+	for ; tick > first && added.before(q.slot(tick-1)); tick-- {
+		*q.slot(tick) = *q.slot(tick - 1)
 	}
+	*q.slot(tick) = added
 }
 
 // spill moves the whole run of events around a slot to the heap.
@@ -103,7 +112,7 @@ func (q *Queue) spill(tick int64) {
 		tick--
 	}
 	for ; q.taken(tick); tick++ {
-		q.pushFar(q.slot(tick).at, q.slot(tick).event)
+		q.pushFar(*q.slot(tick))
 		q.empty(tick)
 	}
 }
@@ -113,9 +122,9 @@ func (q *Queue) empty(tick int64) {
 	q.near--
 }
 
-func (q *Queue) pushFar(at time.Duration, event Event) {
-	q.far.push(at, event)
-	q.farAt = min(q.farAt, at)
+func (q *Queue) pushFar(added slot) {
+	q.far.push(added)
+	q.farAt = min(q.farAt, added.at)
 }
 
 // Due removes and yields each event that is due by limit, also those that are added meanwhile.
@@ -128,17 +137,17 @@ func (q *Queue) Due(limit time.Duration) iter.Seq2[time.Duration, Event] {
 				continue
 			}
 			tick := q.tick + int64(bits.TrailingZeros64(ahead))
-			first := *q.slot(tick)
-			// At one instant the heap's events go first: they were added before any that the wheel has.
-			if ahead != 0 && first.at <= limit && first.at < q.farAt {
+			first := q.slot(tick)
+			at, event := first.at, first.event
+			if ahead != 0 && at <= limit && (at < q.farAt || at == q.farAt && first.order < q.far.items[0].order) {
 				q.tick = tick + 1 // a later event of this instant must not get ahead of those that moved on
 				q.empty(tick)
 			} else if q.farAt <= limit {
-				first = q.popFar()
+				at, event = q.popFar()
 			} else {
 				return
 			}
-			if !yield(first.at, first.event) {
+			if !yield(at, event) {
 				return
 			}
 		}
@@ -160,10 +169,10 @@ func (q *Queue) skipGap(limit time.Duration) bool {
 	return false
 }
 
-func (q *Queue) popFar() (first slot) {
-	first.at, first.event = q.far.pop()
+func (q *Queue) popFar() (time.Duration, Event) {
+	first := q.far.pop()
 	q.farAt = q.far.first()
-	return first
+	return first.at, first.event
 }
 
 // Next returns when the first event is due, or the largest time if there is none.

@@ -22,16 +22,17 @@ func TestCrowdsKeepTheirOrder(t *testing.T) {
 	for seed := range uint64(200) {
 		source := rand.New(rand.NewPCG(seed, 0))
 		q, now, added := New(0, time.Millisecond), time.Duration(0), Event(0)
-		var want []item
+		var want []slot
 		for range 30 {
 			from := now + time.Duration(source.IntN(2))*(q.Reach()-time.Duration(source.IntN(3e6)))
 			for range source.IntN(120) {
 				at := from + time.Duration(source.IntN(4)<<source.IntN(20))
 				added++
-				q.Push(at, added)
-				want = append(want, item{at: at, event: added})
+				order := Order(source.Uint32())<<32 | Order(added)
+				q.Push(at, order, added)
+				want = append(want, slot{at, order, added})
 			}
-			slices.SortStableFunc(want, func(a, b item) int { return cmp.Compare(a.at, b.at) })
+			slices.SortFunc(want, func(a, b slot) int { return cmp.Or(cmp.Compare(a.at, b.at), cmp.Compare(a.order, b.order)) })
 			for range source.IntN(len(want) + 1) {
 				at, event, ok := pop(q, want[0].at)
 				if !ok || at != want[0].at || event != want[0].event {
@@ -43,22 +44,23 @@ func TestCrowdsKeepTheirOrder(t *testing.T) {
 	}
 }
 
-func TestQueueEqualsAStableSort(t *testing.T) {
+func TestQueueEqualsASort(t *testing.T) {
 	rapid.Check(t, func(t *rapid.T) {
 		now := time.Duration(rapid.Int64Range(-1e12, 1e9).Draw(t, "start"))
 		q := New(now, time.Duration(rapid.Int64Range(1, 1e7).Draw(t, "gap")))
 		delay := func() time.Duration {
 			return time.Duration(rapid.Int64Range(0, 5).Draw(t, "steps") << rapid.IntRange(0, 34).Draw(t, "scale"))
 		}
-		var want []item
+		var want []slot
 		for id := range Event(300) {
 			if rapid.Bool().Draw(t, "push") {
 				at := now + delay()
-				q.Push(at, id)
-				want = append(want, item{at: at, event: id})
+				order := Order(rapid.Uint32().Draw(t, "order"))<<32 | Order(id)
+				q.Push(at, order, id)
+				want = append(want, slot{at, order, id})
 				continue
 			}
-			slices.SortStableFunc(want, func(a, b item) int { return cmp.Compare(a.at, b.at) })
+			slices.SortFunc(want, func(a, b slot) int { return cmp.Or(cmp.Compare(a.at, b.at), cmp.Compare(a.order, b.order)) })
 			limit := now + delay()
 			at, event, ok := pop(q, limit)
 			if due := len(want) > 0 && want[0].at <= limit; ok != due {
