@@ -65,8 +65,8 @@ func (c *condition[T]) notify() {
 	}
 }
 
-// Bites reports whether the switch is on, and if so counts an effect.
-func (c *condition[T]) Bites() bool {
+// Applies reports whether the switch is on, and if so counts an effect.
+func (c *condition[T]) Applies() bool {
 	for _, s := range c.settings {
 		s.by.affected(1)
 	}
@@ -105,11 +105,11 @@ func (e *Extra) Stretch(span time.Duration) time.Duration {
 	return span
 }
 
-// Chance strikes with each probability set, independently.
+// Chance is an event with each probability set, independently.
 type Chance struct{ condition[float64] }
 
-// Strikes draws, from 0 up to 1, once for each fault until one strikes.
-func (c *Chance) Strikes(draw func() float64) bool {
+// Samples draws, from 0 up to 1, once for each fault until one happens.
+func (c *Chance) Samples(draw func() float64) bool {
 	for _, s := range c.settings {
 		if draw() < s.value {
 			s.by.affected(1)
@@ -119,7 +119,7 @@ func (c *Chance) Strikes(draw func() float64) bool {
 	return false
 }
 
-// Total returns the chance that any of the faults strikes.
+// Total returns the chance that any of the faults happens.
 func (c *Chance) Total() (chance float64) {
 	for _, s := range c.settings {
 		chance = either(chance, s.value)

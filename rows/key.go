@@ -24,7 +24,7 @@ const (
 // Space keeps apart the entries that derive from one row.
 type Space uint8
 
-// The spaces before LockSpace hold something that a read can return.
+// The spaces.
 const (
 	RowSpace   Space = iota // the row itself
 	CopySpace               // one of several copies of a hot row
@@ -33,6 +33,9 @@ const (
 	LockSpace               // a lock on the row
 	NoteSpace               // anything else that a strategy keeps
 )
+
+// Readable reports whether entries of the space hold something that a read can return.
+func (s Space) Readable() bool { return s != LockSpace && s != NoteSpace }
 
 // NewKey returns the key of row id in the given kind of data.
 func NewKey(data int, id uint64) Key { return Key(data)<<dataShift | Key(id) }
@@ -59,7 +62,7 @@ func (k Key) In(space Space, part int) Key {
 
 // HoldsRow reports whether an entry under the key is a copy of its row. Of a chunked row the first piece stands for all.
 func (k Key) HoldsRow() bool {
-	return k.Space() < LockSpace && (k.Space() != ChunkSpace || k.Part() == 0)
+	return k.Space().Readable() && (k.Space() != ChunkSpace || k.Part() == 0)
 }
 
 // Lock returns the key of the row's lock.

@@ -61,6 +61,9 @@ const (
 	FromMiss
 )
 
+// Guessed reports whether the answer is a "not found" for which nobody asked the database.
+func (s Source) Guessed() bool { return s == FromFilter || s == FromMiss }
+
 // Has reports whether the flag is set.
 func (v Value) Has(flag Flag) bool { return Flag(v.packed>>flagShift)&flag != 0 }
 

@@ -3,8 +3,8 @@ package sim
 import (
 	"time"
 
+	"github.com/cachedrill/cachedrill/internal/calls"
 	"github.com/cachedrill/cachedrill/internal/measure"
-	"github.com/cachedrill/cachedrill/internal/tape"
 	"github.com/cachedrill/cachedrill/rows"
 	"github.com/cachedrill/cachedrill/sim/events"
 	"github.com/cachedrill/cachedrill/workload"
@@ -67,7 +67,7 @@ func (b *batch) endPart(part *task, verdict measure.Verdict, failed bool) {
 func (t *task) endBatch() {
 	var err error
 	if len(t.batch.verdicts) < len(t.batch.keys) {
-		err = tape.ErrRefused
+		err = calls.ErrRefused
 	}
 	t.endRequest(rows.Value{}, err)
 }

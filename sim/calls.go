@@ -1,17 +1,18 @@
 package sim
 
 import (
-	"github.com/cachedrill/cachedrill/internal/tape"
+	"github.com/cachedrill/cachedrill/internal/calls"
+	"github.com/cachedrill/cachedrill/internal/replaylog"
 )
 
-// Perform implements tape.Host.
+// Perform implements replaylog.Host.
 func (t *task) Perform() bool {
 	w, call := t.w, &t.Call
 	if t.auditing {
-		panic(tape.Impure)
+		panic(replaylog.Impure)
 	}
 	w.operations++
-	if t.now > w.now && call.Kind != tape.KindNow && call.Kind != tape.KindChance {
+	if t.now > w.now && call.Kind != calls.KindNow && call.Kind != calls.KindChance {
 		t.wait(running, t.now, callIsDue) // others can observe it, so the clock must first catch up
 		return false
 	}
@@ -20,53 +21,53 @@ func (t *task) Perform() bool {
 
 func (t *task) perform() bool {
 	w, call := t.w, &t.Call
-	if call.Kind == tape.KindCommand && !t.callsServer() {
+	if call.Kind == calls.KindCommand && !t.callsServer() {
 		t.commandTable()
 		return true
 	}
 	if t.stopped && !call.TidiesUp(t.callsServer()) {
-		if call.Kind == tape.KindRetry {
+		if call.Kind == calls.KindRetry {
 			t.wait(retrying, t.now, waitIsOver)
 			return false
 		}
-		t.Record().Err = tape.ErrTimeout
+		t.Record().Err = calls.ErrTimeout
 		return true
 	}
 	switch call.Kind {
-	case tape.KindCommands, tape.KindFillRows:
+	case calls.KindCommands, calls.KindFillRows:
 		w.operations += int64(max(len(call.Items), 1) - 1)
 		fallthrough
-	case tape.KindCommand:
+	case calls.KindCommand:
 		if t.callsServer() {
 			w.cache.send(t)
 			return false
 		}
-	case tape.KindReadMany, tape.KindApplyMany:
+	case calls.KindReadMany, calls.KindApplyMany:
 		w.operations += int64(max(len(call.Items)+len(call.Writes), 1) - 1)
-	case tape.KindNow:
+	case calls.KindNow:
 		t.Record().Value.Number = int64(t.now)
 		return true
-	case tape.KindChance:
+	case calls.KindChance:
 		t.Record().Value.Number = t.chance()
 		return true
-	case tape.KindSleep:
+	case calls.KindSleep:
 		if call.TTL <= 0 || w.instant {
 			t.Record()
 			return true
 		}
 		t.wait(sleeping, t.now+call.TTL, waitIsOver)
 		return false
-	case tape.KindRetry:
+	case calls.KindRetry:
 		t.waited = true
 		t.wait(retrying, t.now+call.TTL, waitIsOver)
 		return false
 	}
 	switch kind := t.Call.Kind; {
-	case kind <= tape.KindWake:
+	case kind <= calls.KindWake:
 		return t.useTable()
-	case kind <= tape.KindRollback:
+	case kind <= calls.KindRollback:
 		return t.w.db.ask(t)
-	case kind <= tape.KindJournal:
+	case kind <= calls.KindJournal:
 		return t.w.mail.post(t)
 	default:
 		if !w.exactLegs {

@@ -180,7 +180,7 @@ func (c *cluster) groupOf(key rows.Key) *group {
 	if !g.bypassed {
 		return g
 	}
-	g.primary.conditions.Crashed.Bites() // a detour is the crash's effect, though no command meets it
+	g.primary.conditions.Crashed.Applies() // a detour is the crash's effect, though no command meets it
 	switch {
 	case c.gutter != nil:
 		return c.gutter

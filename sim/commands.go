@@ -3,7 +3,7 @@ package sim
 import (
 	"time"
 
-	"github.com/cachedrill/cachedrill/internal/tape"
+	"github.com/cachedrill/cachedrill/internal/calls"
 	"github.com/cachedrill/cachedrill/rows"
 )
 
@@ -11,7 +11,7 @@ import (
 func (c *cluster) send(t *task) {
 	t.sentAt, t.riding = t.now, false
 	switch {
-	case t.Call.Kind == tape.KindCommands:
+	case t.Call.Kind == calls.KindCommands:
 		c.beginTrip()
 		t.node, t.trip = nil, 0
 		for _, item := range t.Call.Items {
@@ -40,18 +40,18 @@ func (c *cluster) dispatch(t *task) {
 	t.noteOutcome(true)
 	c.w.observeLateCommand(t)
 	t.leaveCommandBehind(t.now + t.trip/2)
-	t.Record().Err = tape.ErrCache
+	t.Record().Err = calls.ErrCache
 	t.wait(running, t.now+c.timeout, answerArrives)
 }
 
 func (c *cluster) nodeFor(t *task, key rows.Key) *node {
 	switch {
-	case t.Call.Target != tape.SharedCache:
+	case t.Call.Target != calls.SharedCache:
 		return t.kind.servers[t.Call.Target]
 	case c.only != nil:
 		return c.only
 	default:
-		return c.route(key, t.Call.Verb <= tape.Exists && t.Call.Kind != tape.KindFillRows, &t.rand)
+		return c.route(key, t.Call.Verb <= calls.Exists && t.Call.Kind != calls.KindFillRows, &t.rand)
 	}
 }
 
@@ -96,10 +96,10 @@ func (c *cluster) serve(t *task) {
 	answer, done := t.Record(), c.w.now
 	switch fate := n.fate(t, t.Call.Verb); {
 	case fate == ignored:
-		answer.Err, done = tape.ErrCache, never
+		answer.Err, done = calls.ErrCache, never
 	case fate == refused:
-		answer.Err = tape.ErrCache
-	case t.Call.Kind == tape.KindFillRows:
+		answer.Err = calls.ErrCache
+	case t.Call.Kind == calls.KindFillRows:
 		done = n.work(commands, n.fillBlock(&t.Call, answer))
 	default:
 		done = n.work(commands, n.command(t, &t.Call.Command, answer))
@@ -112,14 +112,14 @@ func (c *cluster) serveMany(t *task) {
 	w := c.w
 	c.beginTrip()
 	nodes := c.involved[:0]
-	var err tape.Error
-	items := eachItem(&t.Call, func(command *tape.Command, answer *tape.Answer) {
+	var err calls.Error
+	items := eachItem(&t.Call, func(command *calls.Command, answer *calls.Answer) {
 		n := c.nodeFor(t, command.Key)
 		if n.tripMark != c.tripMark {
 			n.tripMark, n.shared = c.tripMark, sharedTrip{fate: n.fate(t, command.Verb)}
 			nodes = append(nodes, n)
 		}
-		if answer.Err = tape.ErrCache; n.shared.fate == served {
+		if answer.Err = calls.ErrCache; n.shared.fate == served {
 			answer.Err = 0
 			n.shared.bytes += n.command(t, command, answer)
 		}
@@ -154,7 +154,7 @@ func (t *task) noteOutcome(late bool) {
 	}
 }
 
-func (c *cluster) reply(t *task, answer *tape.Answer, back time.Duration) {
+func (c *cluster) reply(t *task, answer *calls.Answer, back time.Duration) {
 	if t.dead {
 		t.release()
 		return
@@ -162,7 +162,7 @@ func (c *cluster) reply(t *task, answer *tape.Answer, back time.Duration) {
 	latest := t.sentAt + c.timeout
 	t.noteOutcome(back > latest)
 	if back > latest {
-		answer.Value, answer.Found, answer.Done, answer.Err, back = rows.Value{}, false, false, tape.ErrCache, latest
+		answer.Value, answer.Found, answer.Done, answer.Err, back = rows.Value{}, false, false, calls.ErrCache, latest
 	}
 	t.resume(back)
 }

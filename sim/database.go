@@ -5,10 +5,10 @@ import (
 	"time"
 
 	"github.com/cachedrill/cachedrill/faults"
+	"github.com/cachedrill/cachedrill/internal/calls"
 	"github.com/cachedrill/cachedrill/internal/flat"
 	"github.com/cachedrill/cachedrill/internal/random"
 	"github.com/cachedrill/cachedrill/internal/scenario"
-	"github.com/cachedrill/cachedrill/internal/tape"
 	"github.com/cachedrill/cachedrill/rows"
 	"github.com/cachedrill/cachedrill/sim/events"
 )
@@ -42,7 +42,7 @@ type server struct {
 type query struct {
 	task    *task // nil for another service's, or once its caller has left
 	server  *server
-	kind    tape.Kind
+	kind    calls.Kind
 	foreign bool // another service's
 	failed  bool
 	since   time.Duration
@@ -54,7 +54,7 @@ type query struct {
 	locked  int           // how many of its rows' locks it holds
 	next    uint32        // in the queue for a lock
 
-	committed *tape.Answer // by a real database
+	committed *calls.Answer // by a real database
 }
 
 type bulk struct {
@@ -81,12 +81,12 @@ func (d *database) build(w *world) {
 	}
 }
 
-func writes(kind tape.Kind) bool { return kind >= tape.KindApply }
+func writes(kind calls.Kind) bool { return kind >= calls.KindApply }
 
 // ask sends a task's query, and reports whether it is answered already.
 func (d *database) ask(t *task) bool {
 	w, call := d.w, &t.Call
-	if call.Kind >= tape.KindCommit {
+	if call.Kind >= calls.KindCommit {
 		return d.endTransaction(t)
 	}
 	s := d.serverFor(call, &t.rand)
@@ -98,7 +98,7 @@ func (d *database) ask(t *task) bool {
 	}
 	if d.refuses(s) {
 		answer := t.Record()
-		answer.Err = tape.ErrDB
+		answer.Err = calls.ErrDB
 		w.observeCall(t, s.name, answer)
 		t.wait(running, w.now+refusalTime, answerArrives)
 		return false
@@ -109,7 +109,7 @@ func (d *database) ask(t *task) bool {
 	q.task, q.server, q.kind, q.since = t, s, call.Kind, t.since
 	q.order, q.rand = t.order, t.rand.Fork()
 	q.write.Key, q.write.Value, q.write.Op = call.Key, call.Value, call.Op
-	if call.Kind != tape.KindRead {
+	if call.Kind != calls.KindRead {
 		d.prepare(q, call)
 	}
 	t.query, t.state = id, querying
@@ -120,16 +120,16 @@ func (d *database) ask(t *task) bool {
 }
 
 func (d *database) refuses(s *server) bool {
-	return s.down.Bites() || s.busy == d.Connections && s.waiting.Len() >= int(d.MaxWaiting)
+	return s.down.Applies() || s.busy == d.Connections && s.waiting.Len() >= int(d.MaxWaiting)
 }
 
-func (d *database) serverFor(call *tape.Call, source *random.Source) *server {
-	if d.Replicas == 0 || writes(call.Kind) || call.Kind == tape.KindReadPrimary {
+func (d *database) serverFor(call *calls.Call, source *random.Source) *server {
+	if d.Replicas == 0 || writes(call.Kind) || call.Kind == calls.KindReadPrimary {
 		return d.servers[0]
 	}
 	if since := d.w.now - d.PrimaryAfterWrite; d.PrimaryAfterWrite > 0 {
-		recent := call.Kind == tape.KindRead && d.w.truth.WrittenSince(call.Key.Row(), since)
-		for i := 0; call.Kind == tape.KindReadMany && i < len(call.Items); i++ {
+		recent := call.Kind == calls.KindRead && d.w.truth.WrittenSince(call.Key.Row(), since)
+		for i := 0; call.Kind == calls.KindReadMany && i < len(call.Items); i++ {
 			recent = recent || d.w.truth.WrittenSince(call.Items[i].Key.Row(), since)
 		}
 		if recent {
@@ -171,7 +171,7 @@ func (d *database) busiest() (most time.Duration) {
 func (d *database) connect(id uint32) {
 	q := d.queries.At(id)
 	switch {
-	case q.server.down.Bites():
+	case q.server.down.Applies():
 		q.failed = true
 		d.endAfter(id, 0)
 	case writes(q.kind):
@@ -194,7 +194,7 @@ func (d *database) execute(id uint32) {
 	if q.bulk != nil {
 		span += d.perRow(int64(len(q.bulk.writes)))
 	}
-	if span = q.server.slow.Stretch(span); q.kind == tape.KindBegin {
+	if span = q.server.slow.Stretch(span); q.kind == calls.KindBegin {
 		span, q.rest = span/2, span-span/2
 	}
 	d.endAfter(id, span)
@@ -221,8 +221,8 @@ func (d *database) end(id uint32) {
 	if writes(q.kind) {
 		errors = &w.conditions.WriteErrors
 	}
-	if errors.On() && !w.replaying && !q.foreign && !q.failed && q.kind != tape.KindBegin {
-		q.failed = errors.Strikes(q.rand.Float)
+	if errors.On() && !w.replaying && !q.foreign && !q.failed && q.kind != calls.KindBegin {
+		q.failed = errors.Samples(q.rand.Float)
 	}
 	if w.live != nil && writes(q.kind) {
 		w.live.write(id)
@@ -236,7 +236,7 @@ func (d *database) conclude(id uint32) {
 	w, q := d.w, d.queries.At(id)
 	t := q.task
 	w.note(w.now, q.order, uint64(q.write.Key))
-	var unheard tape.Answer
+	var unheard calls.Answer
 	answer := &unheard
 	if t != nil {
 		t.query, t.now = 0, w.now
@@ -249,15 +249,15 @@ func (d *database) conclude(id uint32) {
 	}
 	switch {
 	case q.failed:
-		if answer.Err = tape.ErrDB; t != nil {
+		if answer.Err = calls.ErrDB; t != nil {
 			w.observeCall(t, q.server.name, answer)
 		}
-	case q.kind == tape.KindBegin && t != nil:
+	case q.kind == calls.KindBegin && t != nil:
 		t.transaction = id
 		w.observeCall(t, q.server.name, answer)
 		t.run()
 		return
-	case q.kind == tape.KindBegin:
+	case q.kind == calls.KindBegin:
 	case writes(q.kind):
 		d.commitQuery(q, answer)
 	default:
@@ -320,7 +320,7 @@ func (d *database) expectForeign() {
 func (d *database) sendForeign() {
 	if primary := d.servers[0]; !d.refuses(primary) {
 		id := d.queries.Take()
-		*d.queries.At(id) = query{server: primary, kind: tape.KindRead, foreign: true, since: never, order: d.w.nextOrder(), rand: d.foreignRand.Fork()}
+		*d.queries.At(id) = query{server: primary, kind: calls.KindRead, foreign: true, since: never, order: d.w.nextOrder(), rand: d.foreignRand.Fork()}
 		d.enqueue(primary, id)
 	}
 	d.expectForeign()

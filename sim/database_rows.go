@@ -7,8 +7,8 @@ import (
 	"slices"
 	"time"
 
+	"github.com/cachedrill/cachedrill/internal/calls"
 	"github.com/cachedrill/cachedrill/internal/flat"
-	"github.com/cachedrill/cachedrill/internal/tape"
 	"github.com/cachedrill/cachedrill/rows"
 )
 
@@ -35,13 +35,13 @@ func (r *replicaState) catchUp(now time.Duration) {
 }
 
 // prepare takes what a query needs from its call, which the task may be done with before it ends.
-func (d *database) prepare(q *query, call *tape.Call) {
+func (d *database) prepare(q *query, call *calls.Call) {
 	switch call.Kind {
-	case tape.KindReadMany:
+	case calls.KindReadMany:
 		q.bulk = &bulk{items: slices.Clone(call.Items)}
-	case tape.KindScan:
+	case calls.KindScan:
 		q.bulk = &bulk{count: call.Count}
-	case tape.KindApplyMany:
+	case calls.KindApplyMany:
 		byKey := func(a, b rows.Write) int { return cmp.Compare(a.Key, b.Key) }
 		q.bulk = &bulk{writes: slices.SortedStableFunc(slices.Values(call.Writes), byKey)}
 	}
@@ -71,7 +71,7 @@ func (d *database) read(q *query) time.Duration {
 		b.items[i].Value = d.row(q, b.items[i].Key)
 		b.items[i].Found = !b.items[i].Value.Absent()
 	}
-	if q.kind == tape.KindScan {
+	if q.kind == calls.KindScan {
 		from, end := q.write.Key.Row(), d.scanEnd(q)
 		b.items = make([]rows.Item, 0, end-min(end, from.ID()))
 		for key := from; key.ID() < end; key++ {
@@ -101,12 +101,12 @@ func (d *database) row(q *query, key rows.Key) rows.Value {
 		}
 	}
 	if value = value.From(rows.FromDB); w.Observe != nil && q.task != nil {
-		w.observeCommand(q.task, q.server.name, &tape.Command{Key: key}, &tape.Answer{Value: value, Found: true})
+		w.observeCommand(q.task, q.server.name, &calls.Command{Key: key}, &calls.Answer{Value: value, Found: true})
 	}
 	return value
 }
 
-func (d *database) commitQuery(q *query, answer *tape.Answer) {
+func (d *database) commitQuery(q *query, answer *calls.Answer) {
 	if q.committed != nil {
 		answer.Value, answer.Err = q.committed.Value, q.committed.Err
 		return
@@ -114,10 +114,10 @@ func (d *database) commitQuery(q *query, answer *tape.Answer) {
 	q.eachWrite(func(write rows.Write) { d.commitInto(write, q.task, answer) })
 }
 
-func (d *database) commitInto(write rows.Write, by *task, answer *tape.Answer) {
+func (d *database) commitInto(write rows.Write, by *task, answer *calls.Answer) {
 	value, soldOut := d.commit(write, by)
 	if answer.Value = value.From(rows.FromDB); soldOut {
-		answer.Err = tape.ErrSoldOut
+		answer.Err = calls.ErrSoldOut
 	}
 }
 
@@ -158,18 +158,18 @@ func (d *database) commit(write rows.Write, by *task) (value rows.Value, soldOut
 // endTransaction carries out a task's commit or rollback, and reports whether it is answered already.
 func (d *database) endTransaction(t *task) bool {
 	id := t.transaction
-	if id == 0 || t.Call.Kind == tape.KindRollback {
+	if id == 0 || t.Call.Kind == calls.KindRollback {
 		answer := t.Record()
 		if id != 0 {
 			d.rollBack(t)
-		} else if t.Call.Kind == tape.KindCommit {
-			answer.Err = tape.ErrDB
+		} else if t.Call.Kind == calls.KindCommit {
+			answer.Err = calls.ErrDB
 		}
 		d.w.observeCall(t, "db", answer)
 		return true
 	}
 	q := d.queries.At(id)
-	q.kind, q.failed = tape.KindCommit, q.server.down.Bites()
+	q.kind, q.failed = calls.KindCommit, q.server.down.Applies()
 	t.transaction, t.query, t.state = 0, id, querying
 	d.endAfter(id, q.rest)
 	return false

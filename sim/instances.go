@@ -6,9 +6,9 @@ import (
 	"time"
 
 	"github.com/cachedrill/cachedrill/faults"
+	"github.com/cachedrill/cachedrill/internal/calls"
 	"github.com/cachedrill/cachedrill/internal/flat"
 	"github.com/cachedrill/cachedrill/internal/random"
-	"github.com/cachedrill/cachedrill/internal/tape"
 	"github.com/cachedrill/cachedrill/rows"
 	"github.com/cachedrill/cachedrill/strategies"
 )
@@ -90,7 +90,7 @@ func (t *task) place() {
 		in = w.pick(t.route)
 	}
 	if in == nil || in.crashed || w.inFlight > int64(w.System.App.MaxInFlight) {
-		t.endRequest(rows.Value{}, tape.ErrRefused)
+		t.endRequest(rows.Value{}, calls.ErrRefused)
 		return
 	}
 	t.instance, t.placed, t.Caller.Instance = in, true, in.index

@@ -4,9 +4,10 @@ import (
 	"errors"
 	"time"
 
+	"github.com/cachedrill/cachedrill/internal/calls"
 	"github.com/cachedrill/cachedrill/internal/history"
 	"github.com/cachedrill/cachedrill/internal/random"
-	"github.com/cachedrill/cachedrill/internal/tape"
+	"github.com/cachedrill/cachedrill/internal/replaylog"
 	"github.com/cachedrill/cachedrill/rows"
 	"github.com/cachedrill/cachedrill/strategies"
 )
@@ -59,7 +60,7 @@ func (m *mail) build(w *world) {
 	w.conditions.BroadcastLoss.Changed = m.release
 }
 
-func (w *world) newJob(k *kind, spec *strategies.JobSpec, message tape.Message, via channel, in *instance, at time.Duration) *task {
+func (w *world) newJob(k *kind, spec *strategies.JobSpec, message calls.Message, via channel, in *instance, at time.Duration) *task {
 	t := w.newTask(rows.NewKey(k.index, 0), w.nextOrder(), w.mail.rand.For(uint64(at)*0x9e3779b97f4a7c15+uint64(message.Key)))
 	if in != nil {
 		t.rand = t.rand.For(uint64(in.index))
@@ -84,25 +85,25 @@ const maxDepth = 1 << 20
 func (m *mail) post(t *task) bool {
 	w, call := m.w, &t.Call
 	switch call.Kind {
-	case tape.KindSpawn:
+	case calls.KindSpawn:
 		via := direct
 		if call.TTL > 0 {
 			via = timer
 		}
 		m.send(t, via, t.instance, w.now+max(call.TTL, 0))
-	case tape.KindBroadcast, tape.KindRelay:
-		if call.Kind == tape.KindBroadcast && w.conditions.QueueDown.Bites() {
+	case calls.KindBroadcast, calls.KindRelay:
+		if call.Kind == calls.KindBroadcast && w.conditions.QueueDown.Applies() {
 			answer := t.Record()
-			answer.Err = tape.ErrQueue
+			answer.Err = calls.ErrQueue
 			w.observeCall(t, "", answer)
 			return true
 		}
 		m.tellOthers(t)
 	default:
 		answer := t.Record()
-		if w.conditions.QueueDown.Bites() {
-			answer.Err = tape.ErrQueue
-		} else if call.Kind == tape.KindPublish {
+		if w.conditions.QueueDown.Applies() {
+			answer.Err = calls.ErrQueue
+		} else if call.Kind == calls.KindPublish {
 			m.send(t, queued, nil, w.now+m.delay(t)+max(call.TTL, 0))
 		}
 		w.observeCall(t, "queue", answer)
@@ -120,10 +121,10 @@ func (m *mail) tellOthers(t *task) {
 	for _, in := range w.instances {
 		switch {
 		case in == t.instance || in.crashed || in.stopped:
-		case t.Call.Kind == tape.KindRelay:
+		case t.Call.Kind == calls.KindRelay:
 			in.relayedUntil = max(in.relayedUntil, w.now+m.delay(t))
 			m.send(t, relay, in, in.relayedUntil)
-		case w.conditions.BroadcastLoss.Strikes(t.rand.Float):
+		case w.conditions.BroadcastLoss.Samples(t.rand.Float):
 			w.observeLostBroadcast(t, in)
 		default:
 			m.send(t, broadcast, in, w.now+m.delay(t))
@@ -142,7 +143,7 @@ func (m *mail) send(from *task, via channel, to *instance, at time.Duration) {
 	if from.isJob && at == from.Caller.Began {
 		m.w.checkIn()
 		if t.job.depth = from.job.depth + 1; t.job.depth > maxDepth && (!m.w.instant || t.job.depth > 2*strategies.MaxHeldRows) {
-			panic(tape.Misuse("its job \"" + t.job.spec.Name + "\" starts again and again without time passing"))
+			panic(replaylog.Misuse("its job \"" + t.job.spec.Name + "\" starts again and again without time passing"))
 		}
 	}
 }
@@ -153,7 +154,7 @@ func (m *mail) logChange(write rows.Write) {
 	for _, trigger := range k.Triggers {
 		if trigger.On == strategies.OnChange {
 			at := m.changeLag.due(m.w, &m.w.conditions.ChangeLag) + trigger.Span
-			m.w.newJob(k, &k.Jobs[trigger.Job], tape.Message{Write: write}, changeLog, nil, at).since = m.w.now
+			m.w.newJob(k, &k.Jobs[trigger.Job], calls.Message{Write: write}, changeLog, nil, at).since = m.w.now
 		}
 	}
 }
@@ -193,13 +194,13 @@ func (t *task) jobIsHeld() bool {
 	c := &t.w.conditions
 	switch t.job.channel {
 	case timer:
-		return t.instance.conditions.JobsStalled.Bites()
+		return t.instance.conditions.JobsStalled.Applies()
 	case relay:
-		return c.BroadcastLoss.Bites() || c.QueueDown.Bites()
+		return c.BroadcastLoss.Applies() || c.QueueDown.Applies()
 	case queued:
-		return c.QueueDown.Bites() || len(t.w.accepting) == 0
+		return c.QueueDown.Applies() || len(t.w.accepting) == 0
 	case changeLog:
-		return c.ChangeStalled.Bites() || len(t.w.accepting) == 0
+		return c.ChangeStalled.Applies() || len(t.w.accepting) == 0
 	default:
 		return false
 	}
@@ -239,8 +240,8 @@ func (t *task) endJob(err error) {
 	if t.placed {
 		t.instance.jobs--
 	}
-	hopeless := errors.Is(err, tape.ErrCache) && w.now > w.Duration+fullCacheDrain
-	if t.job.channel >= queued && err != nil && !errors.Is(err, tape.ErrSoldOut) && !hopeless {
+	hopeless := errors.Is(err, calls.ErrCache) && w.now > w.Duration+fullCacheDrain
+	if t.job.channel >= queued && err != nil && !errors.Is(err, calls.ErrSoldOut) && !hopeless {
 		t.turn++
 		t.Clear()
 		t.taskFlags, t.instance = taskFlags{isJob: true}, nil

@@ -3,7 +3,8 @@ package sim
 import (
 	"time"
 
-	"github.com/cachedrill/cachedrill/internal/tape"
+	"github.com/cachedrill/cachedrill/internal/calls"
+	"github.com/cachedrill/cachedrill/internal/replaylog"
 	"github.com/cachedrill/cachedrill/rows"
 )
 
@@ -15,7 +16,7 @@ type liveCache struct {
 
 	// A fault's commands, all at once, would stall the server. So each waits until its key is next
 	// used, or its turn comes: no command can tell that from an instant flush.
-	owed  map[place]tape.Command
+	owed  map[place]calls.Command
 	turns []place
 }
 
@@ -25,7 +26,7 @@ type place struct {
 }
 
 func (l *live) attachCache() {
-	l.tiers, l.owed = map[*store]Tier{}, map[place]tape.Command{}
+	l.tiers, l.owed = map[*store]Tier{}, map[place]calls.Command{}
 	if c := &l.w.cache; l.ownCacheTime {
 		c.free = true
 		for _, n := range c.nodes {
@@ -51,7 +52,7 @@ type exchange struct {
 	done    time.Duration // when the modelled nodes would have finished
 	leg     time.Duration // the answer's modelled way back
 	left    int
-	answer  tape.Answer
+	answer  calls.Answer
 	items   []rows.Item
 }
 
@@ -67,13 +68,13 @@ func (l *live) serve(t *task) {
 	}
 	c.beginTrip()
 	if t.node != nil {
-		l.send(x, t.node, t.Call.Command, !t.riding, func(answer tape.Answer) { x.answer = answer })
+		l.send(x, t.node, t.Call.Command, !t.riding, func(answer calls.Answer) { x.answer = answer })
 	} else {
 		x.items = make([]rows.Item, len(t.Call.Items))
 		for i, item := range t.Call.Items {
-			command := tape.Command{Verb: t.Call.Verb, Key: item.Key, Value: item.Value, TTL: item.TTL}
+			command := calls.Command{Verb: t.Call.Verb, Key: item.Key, Value: item.Value, TTL: item.TTL}
 			x.items[i].Key = item.Key
-			l.send(x, c.nodeFor(t, item.Key), command, true, func(answer tape.Answer) {
+			l.send(x, c.nodeFor(t, item.Key), command, true, func(answer calls.Answer) {
 				x.items[i].Value, x.items[i].Found = answer.Value, answer.Found
 			})
 		}
@@ -89,13 +90,13 @@ func (l *live) watchTimeout(t *task) {
 	w.at(latest, func() {
 		if t := w.deref(sender); t != nil {
 			t.noteOutcome(true)
-			t.interrupt(tape.ErrCache)
+			t.interrupt(calls.ErrCache)
 		}
 	})
 }
 
 // send hands on one command of an exchange, unless a fault stops it.
-func (l *live) send(x *exchange, n *node, command tape.Command, costs bool, answered func(tape.Answer)) {
+func (l *live) send(x *exchange, n *node, command calls.Command, costs bool, answered func(calls.Answer)) {
 	refuseBlocks(command.Key)
 	commands := int64(0)
 	if c := &l.w.cache; n.tripMark != c.tripMark {
@@ -104,22 +105,22 @@ func (l *live) send(x *exchange, n *node, command tape.Command, costs bool, answ
 		}
 	}
 	if n.shared.fate != served {
-		if x.answer.Err = tape.ErrCache; n.shared.fate == ignored {
+		if x.answer.Err = calls.ErrCache; n.shared.fate == ignored {
 			x.done = never
 		}
 		return
 	}
 	bytes := command.Value.Size()
-	if slot := n.find(command.Key); slot != 0 && command.Verb.Reads() && command.Verb != tape.Exists {
+	if slot := n.find(command.Key); slot != 0 && command.Verb.Reads() && command.Verb != calls.Exists {
 		bytes = n.entries.At(slot).value.Size()
 	}
 	x.done, command.TTL = max(x.done, n.work(commands, bytes)), min(command.TTL, n.longest)
 	if n.refused != 0 && n.refuses(&command) {
-		x.answer.Err = tape.ErrCache
+		x.answer.Err = calls.ErrCache
 		return
 	}
 	x.left++
-	l.command(place{n, command.Key}, command, func(answer tape.Answer) {
+	l.command(place{n, command.Key}, command, func(answer calls.Answer) {
 		answer.Value = answer.Value.From(rows.FromCache)
 		x.carrier.hear(&command, &answer)
 		x.answer.Err = max(x.answer.Err, answer.Err)
@@ -136,7 +137,7 @@ func (l *live) send(x *exchange, n *node, command tape.Command, costs bool, answ
 
 func refuseBlocks(key rows.Key) {
 	if key.Space() == rows.BlockSpace {
-		panic(tape.Misuse("it uses entries of several rows, which are only simulated"))
+		panic(replaylog.Misuse("it uses entries of several rows, which are only simulated"))
 	}
 }
 
@@ -152,7 +153,7 @@ func (l *live) settle(x *exchange) {
 		return
 	}
 	t.turn++
-	var answer *tape.Answer
+	var answer *calls.Answer
 	if x.items != nil {
 		answer = t.RecordItems(x.items)
 	} else {

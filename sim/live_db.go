@@ -4,7 +4,7 @@ import (
 	"errors"
 	"time"
 
-	"github.com/cachedrill/cachedrill/internal/tape"
+	"github.com/cachedrill/cachedrill/internal/calls"
 	"github.com/cachedrill/cachedrill/rows"
 )
 
@@ -113,7 +113,7 @@ func (l *live) keysOf(q *query) (keys []rows.Key) {
 		return []rows.Key{rows.NewKey(0, q.rand.Below(l.w.truth.IDs(0)))}
 	case q.bulk == nil:
 		return []rows.Key{q.write.Key.Row()}
-	case q.kind == tape.KindScan:
+	case q.kind == calls.KindScan:
 		for key, end := q.write.Key.Row(), l.w.db.scanEnd(q); key.ID() < end; key++ {
 			keys = append(keys, key)
 		}
@@ -132,7 +132,7 @@ func (q *query) take(keys []rows.Key, found []Row) int64 {
 		case b == nil:
 			q.write.Value = value
 			return 1
-		case q.kind != tape.KindScan:
+		case q.kind != calls.KindScan:
 			b.items[i].Value, b.items[i].Found = value, !value.Absent()
 		case !value.Absent():
 			b.items = append(b.items, rows.Item{Key: keys[i], Value: value, Found: true})
@@ -149,10 +149,10 @@ func (l *live) write(id uint32) {
 		q.task.arm()
 	}
 	switch {
-	case !l.ownDBTime && (q.failed || q.kind == tape.KindBegin):
+	case !l.ownDBTime && (q.failed || q.kind == calls.KindBegin):
 		// The embedded database has one writer, so a transaction is our lock and then a commit.
 		d.conclude(id)
-	case l.ownDBTime && q.server.slow.On() && q.kind != tape.KindCommit:
+	case l.ownDBTime && q.server.slow.On() && q.kind != calls.KindCommit:
 		delayed := awaited(l, l.execute)
 		w.at(w.now+q.server.slow.Stretch(l.usualWrite)-l.usualWrite, func() { delayed(id) })
 	default:
@@ -165,10 +165,10 @@ func (l *live) execute(id uint32) {
 	q, sent := d.queries.At(id), w.now
 	var writes []rows.Write
 	q.eachWrite(func(write rows.Write) { writes = append(writes, write) })
-	committed := func(answer *tape.Answer) {
+	committed := func(answer *calls.Answer) {
 		if !l.ownDBTime {
 			l.expect(sent)
-		} else if d.queries.At(id).kind == tape.KindApply {
+		} else if d.queries.At(id).kind == calls.KindApply {
 			l.usualWrite += (w.now - sent - l.usualWrite) / 64
 		}
 		d.queries.At(id).committed = answer
@@ -179,7 +179,7 @@ func (l *live) execute(id uint32) {
 		d.conclude(id)
 	case q.failed:
 		w.promise(w.now+l.usualWrite, func() { d.conclude(id) })
-	case q.kind == tape.KindBegin:
+	case q.kind == calls.KindBegin:
 		l.Begin(q.write, awaited(l, func(begun Transaction) {
 			l.transactions[id] = begun
 			l.pending++
@@ -195,13 +195,13 @@ func (l *live) execute(id uint32) {
 }
 
 // inOrder returns the completion of writes, which hands each to the truth in the order of its row's commits.
-func (l *live) inOrder(writes []rows.Write, then func(*tape.Answer)) func(commits []int64) {
+func (l *live) inOrder(writes []rows.Write, then func(*calls.Answer)) func(commits []int64) {
 	for i := range writes {
 		writes[i].Key = writes[i].Key.Row()
 		l.latest(writes[i].Key)
 	}
 	return awaited(l, func(commits []int64) {
-		answer := &tape.Answer{}
+		answer := &calls.Answer{}
 		step := countdown(len(writes)+1, func() { then(answer) })
 		for i, write := range writes {
 			l.latest(write.Key).reach(commits[i]-1, func(r *revision) {
@@ -236,5 +236,5 @@ func (w *world) commitAside(write rows.Write, then func()) {
 		return
 	}
 	writes := []rows.Write{write}
-	l.Write(writes, l.inOrder(writes, func(*tape.Answer) { then() }))
+	l.Write(writes, l.inOrder(writes, func(*calls.Answer) { then() }))
 }

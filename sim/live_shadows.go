@@ -6,7 +6,7 @@ package sim
 import (
 	"time"
 
-	"github.com/cachedrill/cachedrill/internal/tape"
+	"github.com/cachedrill/cachedrill/internal/calls"
 	"github.com/cachedrill/cachedrill/rows"
 )
 
@@ -18,7 +18,7 @@ const (
 )
 
 // command carries out a command, and makes the shadow follow what the server then holds.
-func (l *live) command(at place, command tape.Command, done func(tape.Answer)) {
+func (l *live) command(at place, command calls.Command, done func(calls.Answer)) {
 	l.pay(at)
 	l.Command(at.node.id, command, awaited(l, func(reply Reply) {
 		n := at.node
@@ -55,7 +55,7 @@ func (s *store) follow(key rows.Key, reply *Reply) (vanished bool) {
 func (l *live) takeBack(at place) {
 	n := at.node
 	if old := n.cell(n.find(at.key)); old.Filled {
-		l.owe(n, tape.Command{Verb: tape.Set, Key: at.key, Value: old.Value, TTL: old.Expires - l.w.now})
+		l.owe(n, calls.Command{Verb: calls.Set, Key: at.key, Value: old.Value, TTL: old.Expires - l.w.now})
 		return
 	}
 	n.follow(at.key, &Reply{})
@@ -74,13 +74,13 @@ func (s *store) struck(key rows.Key) {
 		l.putInTier(s, key, cell)
 	case s.node == nil:
 	case cell.Filled:
-		l.owe(s.node, tape.Command{Verb: Age, Key: key, Value: cell.Value})
+		l.owe(s.node, calls.Command{Verb: Age, Key: key, Value: cell.Value})
 	default:
-		l.owe(s.node, tape.Command{Verb: tape.Delete, Key: key})
+		l.owe(s.node, calls.Command{Verb: calls.Delete, Key: key})
 	}
 }
 
-func (l *live) owe(n *node, command tape.Command) {
+func (l *live) owe(n *node, command calls.Command) {
 	at := place{n, command.Key}
 	l.owed[at] = command
 	if l.turns = append(l.turns, at); len(l.turns) == 1 {
@@ -104,6 +104,6 @@ func (l *live) paySome() {
 func (l *live) pay(at place) {
 	if command, owed := l.owed[at]; owed {
 		delete(l.owed, at)
-		l.command(at, command, func(tape.Answer) {})
+		l.command(at, command, func(calls.Answer) {})
 	}
 }

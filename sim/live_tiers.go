@@ -3,7 +3,7 @@ package sim
 // This file puts real caches behind the local tiers.
 
 import (
-	"github.com/cachedrill/cachedrill/internal/tape"
+	"github.com/cachedrill/cachedrill/internal/calls"
 	"github.com/cachedrill/cachedrill/rows"
 	"github.com/cachedrill/cachedrill/strategies"
 )
@@ -28,7 +28,7 @@ func (l *live) attachTier(tb *table) {
 }
 
 // useTier carries out a command on a local tier.
-func (l *live) useTier(s *store, command *tape.Command, answer *tape.Answer) {
+func (l *live) useTier(s *store, command *calls.Command, answer *calls.Answer) {
 	refuseBlocks(command.Key)
 	reply := Reply{Cell: l.tiers[s].Get(command.Key)}
 	reply.Answer = reply.Cell.Apply(command, l.w.now)
@@ -38,7 +38,7 @@ func (l *live) useTier(s *store, command *tape.Command, answer *tape.Answer) {
 	}
 }
 
-func (l *live) putInTier(s *store, key rows.Key, cell tape.Cell) {
+func (l *live) putInTier(s *store, key rows.Key, cell calls.Cell) {
 	for _, evicted := range l.tiers[s].Put(key, cell, s.weight(s.bytesOf(cell.Value.Size(), cell.Expires))) {
 		s.follow(evicted, &Reply{})
 	}

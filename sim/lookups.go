@@ -7,9 +7,9 @@ package sim
 import (
 	"time"
 
+	"github.com/cachedrill/cachedrill/internal/calls"
 	"github.com/cachedrill/cachedrill/internal/measure"
 	"github.com/cachedrill/cachedrill/internal/random"
-	"github.com/cachedrill/cachedrill/internal/tape"
 	"github.com/cachedrill/cachedrill/rows"
 	"github.com/cachedrill/cachedrill/sim/events"
 )
@@ -104,7 +104,7 @@ func (w *world) miss(t *task, back time.Duration) {
 		return
 	}
 	// All that its handler would do now is ask for the row.
-	t.PresumeRead(t.message.Key)
+	t.AssumeRead(t.message.Key)
 	w.operations++
 	t.wait(running, back, queryIsDue)
 }
@@ -123,7 +123,7 @@ func (w *world) promote(id uint32) *task {
 	t.instance.requests++
 	t.Caller.Instance, t.Caller.Low = t.instance.index, w.streams[l.lane].low
 	t.node, t.sentAt, t.trip = l.node, l.arrived, l.trip
-	t.Presume(tape.Get, l.key)
+	t.Assume(calls.Get, l.key)
 	l.tally = nil
 	w.cache.lookups.Give(id)
 	return t

@@ -4,9 +4,9 @@ import (
 	"time"
 
 	"github.com/cachedrill/cachedrill/faults"
+	"github.com/cachedrill/cachedrill/internal/calls"
 	"github.com/cachedrill/cachedrill/internal/flat"
 	"github.com/cachedrill/cachedrill/internal/random"
-	"github.com/cachedrill/cachedrill/internal/tape"
 	"github.com/cachedrill/cachedrill/rows"
 )
 
@@ -62,7 +62,7 @@ const backlogLimit = time.Second
 
 func (n *node) overwhelmed() bool { return n.linkFree > n.w.now+n.w.cache.timeout+backlogLimit }
 
-func (n *node) fate(t *task, verb tape.Verb) fate {
+func (n *node) fate(t *task, verb calls.Verb) fate {
 	c := &n.conditions
 	if n.overwhelmed() {
 		return ignored
@@ -77,9 +77,9 @@ func (n *node) fate(t *task, verb tape.Verb) fate {
 		lost = &c.LostDeletes
 	}
 	switch {
-	case c.Partitioned.Bites():
+	case c.Partitioned.Applies():
 		return ignored
-	case c.Crashed.Bites() || t.loses(verb, lost):
+	case c.Crashed.Applies() || t.loses(verb, lost):
 		return refused
 	default:
 		return served
@@ -130,9 +130,9 @@ func (n *node) queue(commands, bytes int64) time.Duration {
 }
 
 // command carries out one command for a task.
-func (n *node) command(t *task, command *tape.Command, answer *tape.Answer) int64 {
+func (n *node) command(t *task, command *calls.Command, answer *calls.Answer) int64 {
 	if n.refused != 0 && n.refuses(command) {
-		answer.Err = tape.ErrCache
+		answer.Err = calls.ErrCache
 		return command.Value.Size()
 	}
 	if command.TTL > n.longest {
@@ -145,11 +145,11 @@ func (n *node) command(t *task, command *tape.Command, answer *tape.Answer) int6
 }
 
 // hear draws the consequences of a cache server's answer.
-func (t *task) hear(command *tape.Command, answer *tape.Answer) {
+func (t *task) hear(command *calls.Command, answer *calls.Answer) {
 	if t.waited && answer.Found {
 		answer.Value = answer.Value.From(rows.FromOther)
 	}
-	if command.Verb >= tape.Add && answer.Done {
+	if command.Verb >= calls.Add && answer.Done {
 		t.accept(command)
 	}
 }

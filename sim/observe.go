@@ -6,8 +6,8 @@ import (
 	"slices"
 	"time"
 
+	"github.com/cachedrill/cachedrill/internal/calls"
 	"github.com/cachedrill/cachedrill/internal/history"
-	"github.com/cachedrill/cachedrill/internal/tape"
 	"github.com/cachedrill/cachedrill/rows"
 	"github.com/cachedrill/cachedrill/strategies"
 )
@@ -75,7 +75,7 @@ func (w *world) tellAnswer(t *task, value rows.Value, err error, final bool) {
 	}
 	if (t.batch == nil || t.part) && w.watches(t.message.Key) {
 		step := t.step(history.Answered)
-		step.Answer.Value, step.Answer.Err, step.Final = value, tape.Code(err), final
+		step.Answer.Value, step.Answer.Err, step.Final = value, calls.Code(err), final
 		if err != nil && t.placed && t.instance.crashed {
 			step.Why = history.Crashed
 		}
@@ -94,7 +94,7 @@ func (w *world) observeJob(t *task, what history.Happening, why string) {
 
 func (w *world) observeLostBroadcast(sender *task, to *instance) {
 	if w.watches(sender.Call.Key) {
-		w.tell(sender, history.Step{At: w.now, What: history.Dropped, Actor: sender.actor(), Key: sender.Call.Key, Kind: tape.KindBroadcast, To: to.index})
+		w.tell(sender, history.Step{At: w.now, What: history.Dropped, Actor: sender.actor(), Key: sender.Call.Key, Kind: calls.KindBroadcast, To: to.index})
 	}
 }
 
@@ -113,7 +113,7 @@ func (w *world) observeCommit(by *task, write rows.Write, before rows.Version, r
 	}
 	step := history.Step{
 		At: w.now, What: history.Committed, Actor: by.actor(), Key: write.Key, Value: write.Value, Op: write.Op,
-		Place: "db", Answer: tape.Answer{Value: row}, Before: before,
+		Place: "db", Answer: calls.Answer{Value: row}, Before: before,
 	}
 	if slices.ContainsFunc(w.kinds[write.Key.Data()].Triggers, func(t strategies.Trigger) bool { return t.On == strategies.OnChange }) {
 		step.Why = history.Logged
@@ -121,7 +121,7 @@ func (w *world) observeCommit(by *task, write rows.Write, before rows.Version, r
 	w.tell(by, step)
 }
 
-func (w *world) observeAccept(t *task, command *tape.Command) {
+func (w *world) observeAccept(t *task, command *calls.Command) {
 	if key := command.Key.Row(); w.watches(key) {
 		w.tell(t, history.Step{At: w.now, What: history.Accepted, Actor: t.actor(), Key: key, Value: command.Value, Before: w.truth.Version(key)})
 	}
@@ -133,35 +133,35 @@ func (w *world) observeRogue(write rows.Write) {
 	}
 }
 
-func (w *world) observeCall(t *task, place string, answer *tape.Answer) {
+func (w *world) observeCall(t *task, place string, answer *calls.Answer) {
 	if w.Observe != nil {
 		w.observeRows(t, place, answer)
 	}
 }
 
 // observeRows tells the fill of a block once for each of its rows, and any other call once.
-func (w *world) observeRows(t *task, place string, answer *tape.Answer) {
-	if t.Call.Kind != tape.KindFillRows {
+func (w *world) observeRows(t *task, place string, answer *calls.Answer) {
+	if t.Call.Kind != calls.KindFillRows {
 		w.observeCommand(t, place, &t.Call.Command, answer)
 		return
 	}
 	for _, item := range t.Call.Items {
-		w.observeCommand(t, place, &tape.Command{Verb: tape.Set, Key: item.Key.In(rows.BlockSpace, t.Call.Key.Part()), Value: item.Value}, answer)
+		w.observeCommand(t, place, &calls.Command{Verb: calls.Set, Key: item.Key.In(rows.BlockSpace, t.Call.Key.Part()), Value: item.Value}, answer)
 	}
 }
 
 // observeWake files a shared answer under the waiter's row, whatever key it awaited.
-func (w *world) observeWake(waiter, leader *task, place string, answer *tape.Answer) {
+func (w *world) observeWake(waiter, leader *task, place string, answer *calls.Answer) {
 	if w.watches(waiter.message.Key) {
 		step := waiter.step(history.Called)
-		step.At, step.Kind, step.Place, step.Answer, step.Local, step.Leader = w.now, tape.KindAwait, place, *answer, true, leader.Caller.Token
+		step.At, step.Kind, step.Place, step.Answer, step.Local, step.Leader = w.now, calls.KindAwait, place, *answer, true, leader.Caller.Token
 		w.tell(waiter, step)
 	}
 }
 
-func (w *world) observeCommand(t *task, place string, command *tape.Command, answer *tape.Answer) {
+func (w *world) observeCommand(t *task, place string, command *calls.Command, answer *calls.Answer) {
 	key, kind := command.Key, t.Call.Kind
-	if kind == tape.KindCommit || kind == tape.KindRollback || kind == tape.KindJournal {
+	if kind == calls.KindCommit || kind == calls.KindRollback || kind == calls.KindJournal {
 		key = t.message.Key
 	}
 	unheard := t.dead && command.Verb.Reads() // its sender has long gone on without the answer
@@ -172,10 +172,10 @@ func (w *world) observeCommand(t *task, place string, command *tape.Command, ans
 	step.At, step.Place, step.Answer = w.now, place, *answer
 	step.Kind, step.Verb, step.Key, step.Value = kind, command.Verb, key, command.Value
 	switch {
-	case step.Kind >= tape.KindSpawn && step.Kind <= tape.KindPublish:
+	case step.Kind >= calls.KindSpawn && step.Kind <= calls.KindPublish:
 		step.Why, step.Expires = t.kind.Jobs[t.Call.Target].Name, w.now+command.TTL
-	case step.Kind <= tape.KindWake:
-		step.Local = t.Call.Target != tape.SharedCache
+	case step.Kind <= calls.KindWake:
+		step.Local = t.Call.Target != calls.SharedCache
 		step.Shared = !step.Local && (t.node == nil || t.node.isPrimary())
 	}
 	w.tell(t, step)
@@ -183,11 +183,11 @@ func (w *world) observeCommand(t *task, place string, command *tape.Command, ans
 
 // routine reports whether a call can lead to no copy and is part of no story: a writer's look at its
 // instance's memory, or a hit in the nearest tier by a read that is not followed.
-func (w *world) routine(t *task, answer *tape.Answer) bool {
-	if t.isJob || t.Call.Kind != tape.KindCommand || t.Call.Verb != tape.Get || t.callsServer() {
+func (w *world) routine(t *task, answer *calls.Answer) bool {
+	if t.isJob || t.Call.Kind != calls.KindCommand || t.Call.Verb != calls.Get || t.callsServer() {
 		return false
 	}
-	return t.op != rows.Read || len(t.Log()) == 1 && answer.Value.Source() == rows.FromLocal && answer.Found && !w.Watch.Follows(t.arrived)
+	return t.op != rows.Read || len(t.Answers()) == 1 && answer.Value.Source() == rows.FromLocal && answer.Found && !w.Watch.Follows(t.arrived)
 }
 
 func (n *node) isPrimary() bool { return n != nil && n.group != nil && n == n.group.primary }

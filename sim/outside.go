@@ -6,7 +6,7 @@ import (
 	"iter"
 	"time"
 
-	"github.com/cachedrill/cachedrill/internal/tape"
+	"github.com/cachedrill/cachedrill/internal/calls"
 	"github.com/cachedrill/cachedrill/rows"
 	"github.com/cachedrill/cachedrill/units"
 )
@@ -25,7 +25,7 @@ type Outside interface {
 	Arrived(late time.Duration)
 
 	// Command carries out a command on a node's keys. Those on one key complete in their order.
-	Command(node uint32, command tape.Command, done func(Reply))
+	Command(node uint32, command calls.Command, done func(Reply))
 	// Read gives a row for each key, in one query.
 	Read(keys []rows.Key, done func([]Row))
 	// Write commits writes together, and gives the number of each among its row's commits, from 1.
@@ -36,7 +36,7 @@ type Outside interface {
 }
 
 // Age is a verb for faults: it brings an entry's logical expiry, if it has one, to the command's.
-const Age = tape.AddIfEnough + 1
+const Age = calls.AddIfEnough + 1
 
 // State is what the stores hold at an instant.
 type State struct {
@@ -51,7 +51,7 @@ type State struct {
 type Entry struct {
 	Node uint32
 	Key  rows.Key
-	tape.Cell
+	calls.Cell
 }
 
 // Completion is work that was finished at an instant.
@@ -62,8 +62,8 @@ type Completion struct {
 
 // Reply is a store's answer, and what it holds afterwards.
 type Reply struct {
-	tape.Answer
-	Cell tape.Cell
+	calls.Answer
+	Cell calls.Cell
 }
 
 // Row is a row as the database returned it, after so many commits. Its value has no version.
@@ -80,8 +80,8 @@ type Transaction interface {
 
 // Tier is one instance's local cache.
 type Tier interface {
-	Get(key rows.Key) tape.Cell
+	Get(key rows.Key) calls.Cell
 	// Put stores a cell that takes so much of the capacity, or drops the key if the cell is empty.
 	// It returns the keys that the tier has let go of, which may include this one.
-	Put(key rows.Key, cell tape.Cell, weight int64) (evicted []rows.Key)
+	Put(key rows.Key, cell calls.Cell, weight int64) (evicted []rows.Key)
 }

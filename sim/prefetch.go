@@ -113,7 +113,7 @@ func (w *world) prefetchTiers(win *window) {
 func (w *world) prefetchVictims() {
 	p, count := &w.prefetcher, 0
 	foresee := func(s *store) {
-		if policy, ok := s.policy.(evict.Foreseeing); ok && s.evicted > 0 {
+		if policy, ok := s.policy.(evict.Predicting); ok && s.evicted > 0 {
 			for range policy.Oldest(s.evicted*9/8+2, p.slots[count:]) {
 				p.stores[count] = s
 				count++

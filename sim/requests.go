@@ -4,9 +4,9 @@ import (
 	"errors"
 	"time"
 
+	"github.com/cachedrill/cachedrill/internal/calls"
 	"github.com/cachedrill/cachedrill/internal/measure"
 	"github.com/cachedrill/cachedrill/internal/random"
-	"github.com/cachedrill/cachedrill/internal/tape"
 	"github.com/cachedrill/cachedrill/rows"
 	"github.com/cachedrill/cachedrill/sim/events"
 	"github.com/cachedrill/cachedrill/workload"
@@ -145,19 +145,19 @@ func (t *task) timeOut() {
 	t.now = w.now
 	stops := t.op == rows.Read || w.System.App.CancelWrites
 	if stops && t.state == unstarted {
-		t.endRequest(rows.Value{}, tape.ErrTimeout)
+		t.endRequest(rows.Value{}, calls.ErrTimeout)
 		return
 	}
-	t.answer(rows.Value{}, tape.ErrTimeout)
+	t.answer(rows.Value{}, calls.ErrTimeout)
 	if t.stopped = stops; !stops {
 		return
 	}
 	switch t.state {
 	case querying:
 		w.db.abandon(t)
-		t.interrupt(tape.ErrTimeout)
+		t.interrupt(calls.ErrTimeout)
 	case sleeping, retrying, awaiting:
-		t.interrupt(tape.ErrTimeout)
+		t.interrupt(calls.ErrTimeout)
 	}
 }
 
@@ -170,7 +170,7 @@ func (t *task) answer(value rows.Value, err error) {
 		t.close(false, w.truth.CountRead(t.tally, t.message.Key, value, t.arrived, t.own), true)
 		return
 	}
-	failed := err != nil && (t.op == rows.Read || !errors.Is(err, tape.ErrSoldOut))
+	failed := err != nil && (t.op == rows.Read || !errors.Is(err, calls.ErrSoldOut))
 	retries := failed && !t.part && int(t.attempt) < t.mostRetries()
 	w.observeAnswer(t, value, err, !retries)
 	var verdict measure.Verdict

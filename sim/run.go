@@ -8,7 +8,7 @@ import (
 	"time"
 
 	"github.com/cachedrill/cachedrill/internal/measure"
-	"github.com/cachedrill/cachedrill/internal/tape"
+	"github.com/cachedrill/cachedrill/internal/replaylog"
 	"github.com/cachedrill/cachedrill/internal/watchdog"
 	"github.com/cachedrill/cachedrill/sim/warm"
 )
@@ -63,7 +63,7 @@ func catch(err *error) {
 	case nil:
 	case interrupted:
 		*err = cause.err
-	case tape.Misuse:
+	case replaylog.Misuse:
 		*err = cause
 	default:
 		*err = fmt.Errorf("it panicked: %v\n%s", cause, debug.Stack())
@@ -86,7 +86,7 @@ func attempt(ctx context.Context, config Config) (result *measure.Result, err er
 
 // simulate performs a run. The plan is that of its warm start, if it has one.
 func simulate(ctx context.Context, config Config, plan *warm.Plan) (*measure.Result, error) {
-	fields := tape.Fingerprint(config.Strategy)
+	fields := replaylog.Digest(config.Strategy)
 	w, err := start(ctx, config, plan)
 	if err != nil {
 		return nil, err
@@ -101,8 +101,8 @@ func simulate(ctx context.Context, config Config, plan *warm.Plan) (*measure.Res
 	}
 	w.runUntil(max(w.now, w.Duration))
 	err = w.drain()
-	if tape.Fingerprint(config.Strategy) != fields {
-		return nil, tape.Changed
+	if replaylog.Digest(config.Strategy) != fields {
+		return nil, replaylog.Changed
 	}
 	if err != nil {
 		return nil, err

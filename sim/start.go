@@ -8,8 +8,8 @@ import (
 	"time"
 
 	"github.com/cachedrill/cachedrill/faults"
+	"github.com/cachedrill/cachedrill/internal/calls"
 	"github.com/cachedrill/cachedrill/internal/flat"
-	"github.com/cachedrill/cachedrill/internal/tape"
 	"github.com/cachedrill/cachedrill/rows"
 	"github.com/cachedrill/cachedrill/sim/shard"
 	"github.com/cachedrill/cachedrill/sim/warm"
@@ -182,7 +182,7 @@ func (w *world) preload() {
 	}
 	w.instant = true
 	for i, key := range slices.Backward(keys) {
-		w.newJob(w.kinds[key.Data()], &loaders[key.Data()], tape.Message{Write: rows.Write{Key: key}}, direct, w.instances[i%len(w.instances)], w.now)
+		w.newJob(w.kinds[key.Data()], &loaders[key.Data()], calls.Message{Write: rows.Write{Key: key}}, direct, w.instances[i%len(w.instances)], w.now)
 		w.runUntil(w.now)
 		w.checkIn()
 	}

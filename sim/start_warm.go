@@ -8,8 +8,8 @@ import (
 	"time"
 
 	"github.com/cachedrill/cachedrill/faults"
+	"github.com/cachedrill/cachedrill/internal/calls"
 	"github.com/cachedrill/cachedrill/internal/measure"
-	"github.com/cachedrill/cachedrill/internal/tape"
 	"github.com/cachedrill/cachedrill/rows"
 	"github.com/cachedrill/cachedrill/sim/warm"
 	"github.com/cachedrill/cachedrill/strategies"
@@ -71,10 +71,10 @@ func (w *world) replayHistory(plan *warm.Plan) {
 
 // loses reports whether the faults that lose commands take one of the task's. For the requests of a drawn
 // history that is mostly decided already.
-func (t *task) loses(verb tape.Verb, lost *faults.Chance) bool {
+func (t *task) loses(verb calls.Verb, lost *faults.Chance) bool {
 	w := t.w
 	if !w.replaying || t.isJob && !t.job.forRead {
-		return lost.Strikes(t.rand.Float)
+		return lost.Samples(t.rand.Float)
 	}
 	if verb.Reads() {
 		return false

@@ -4,18 +4,19 @@ import (
 	"slices"
 	"time"
 
-	"github.com/cachedrill/cachedrill/internal/tape"
+	"github.com/cachedrill/cachedrill/internal/calls"
+	"github.com/cachedrill/cachedrill/internal/replaylog"
 	"github.com/cachedrill/cachedrill/rows"
 )
 
-// do carries out a command as tape.Cell defines it, with a short cut for the commonest verbs. It
+// do carries out a command as calls.Cell defines it, with a short cut for the commonest verbs. It
 // returns the bytes that travel.
-func (s *store) do(command *tape.Command, answer *tape.Answer) (bytes int64) {
+func (s *store) do(command *calls.Command, answer *calls.Answer) (bytes int64) {
 	if command.Key.Space() == rows.BlockSpace && s.tracking != untracked {
 		return s.doOnBlock(command, answer)
 	}
 	switch command.Verb {
-	case tape.Get, tape.Exists:
+	case calls.Get, calls.Exists:
 		slot := s.find(command.Key)
 		if slot == 0 {
 			return 0
@@ -24,19 +25,19 @@ func (s *store) do(command *tape.Command, answer *tape.Answer) (bytes int64) {
 			s.touch(slot, e)
 			answer.Value, answer.Found = e.value.From(s.source), true
 		}
-		if command.Verb == tape.Exists {
+		if command.Verb == calls.Exists {
 			return 0
 		}
 		return answer.Value.Size()
-	case tape.Set:
+	case calls.Set:
 		return s.set(command, answer)
-	case tape.Delete:
+	case calls.Delete:
 		if slot := s.find(command.Key); slot != 0 {
 			s.delete(slot, "deleted")
 			answer.Done = true
 		}
 		return 0
-	case tape.Add:
+	case calls.Add:
 		// A count in a table has no copies, eviction or replicas to tell.
 		if slot := s.find(command.Key); slot != 0 && s.tracking == untracked && s.policy == nil && command.Value.Version == 0 {
 			if e := s.entries.At(slot); e.state&filled != 0 {
@@ -45,7 +46,7 @@ func (s *store) do(command *tape.Command, answer *tape.Answer) (bytes int64) {
 				return 0
 			}
 		}
-	case tape.SetIfAbsent:
+	case calls.SetIfAbsent:
 		if s.index.Get(uint64(command.Key)) == 0 {
 			return s.set(command, answer)
 		}
@@ -53,15 +54,15 @@ func (s *store) do(command *tape.Command, answer *tape.Answer) (bytes int64) {
 	return s.doOnCell(command, answer)
 }
 
-func (s *store) set(command *tape.Command, answer *tape.Answer) (bytes int64) {
+func (s *store) set(command *calls.Command, answer *calls.Answer) (bytes int64) {
 	answer.Done = s.put(command.Key, command.Value, s.w.now+command.TTL, filled) != 0
 	s.finishPut(command.Key, answer)
 	return command.Value.Size()
 }
 
-func (s *store) finishPut(key rows.Key, answer *tape.Answer) {
+func (s *store) finishPut(key rows.Key, answer *calls.Answer) {
 	if !answer.Done && s.node != nil {
-		answer.Err = tape.ErrCache
+		answer.Err = calls.ErrCache
 	}
 	if s.mirrored {
 		s.node.afterChange(key)
@@ -69,10 +70,10 @@ func (s *store) finishPut(key rows.Key, answer *tape.Answer) {
 }
 
 // cell returns what a slot holds, which for slot 0 is nothing.
-func (s *store) cell(slot uint32) (cell tape.Cell) {
+func (s *store) cell(slot uint32) (cell calls.Cell) {
 	if slot != 0 {
 		e := s.entries.At(slot)
-		cell = tape.Cell{Value: e.value, Filled: e.state&filled != 0, Expires: e.expires}
+		cell = calls.Cell{Value: e.value, Filled: e.state&filled != 0, Expires: e.expires}
 		if e.state&leased != 0 {
 			cell.Lease, cell.LeaseUntil = s.leases[slot].token, s.leases[slot].until
 		}
@@ -80,7 +81,7 @@ func (s *store) cell(slot uint32) (cell tape.Cell) {
 	return cell
 }
 
-func (s *store) doOnCell(command *tape.Command, answer *tape.Answer) int64 {
+func (s *store) doOnCell(command *calls.Command, answer *calls.Answer) int64 {
 	slot := s.find(command.Key)
 	cell := s.cell(slot)
 	if cell.Filled && command.Verb.Reads() {
@@ -98,7 +99,7 @@ func (s *store) doOnCell(command *tape.Command, answer *tape.Answer) int64 {
 }
 
 // keep stores a cell that a command has changed.
-func (s *store) keep(key rows.Key, slot uint32, cell *tape.Cell, answer *tape.Answer) {
+func (s *store) keep(key rows.Key, slot uint32, cell *calls.Cell, answer *calls.Answer) {
 	switch before := s.cell(slot); {
 	case cell.Empty():
 		s.delete(slot, "deleted")
@@ -141,7 +142,7 @@ func entryKey(key rows.Key) rows.Key {
 	return key
 }
 
-func (s *store) doOnBlock(command *tape.Command, answer *tape.Answer) int64 {
+func (s *store) doOnBlock(command *calls.Command, answer *calls.Answer) int64 {
 	key := entryKey(command.Key)
 	slot := s.find(key)
 	if slot == 0 {
@@ -149,13 +150,13 @@ func (s *store) doOnBlock(command *tape.Command, answer *tape.Answer) int64 {
 	}
 	e, f := s.entries.At(slot), &s.blocks[slot][command.Key-key]
 	switch command.Verb {
-	case tape.Get:
+	case calls.Get:
 		s.touch(slot, e)
 		answer.Value, answer.Found = f.value.From(s.source), f.found
 		return e.value.Size()
-	case tape.Delete:
+	case calls.Delete:
 		s.delete(slot, "deleted")
-	case tape.SetIfPresent:
+	case calls.SetIfPresent:
 		if s.mirrored {
 			s.node.beforeChange(key)
 		}
@@ -167,20 +168,20 @@ func (s *store) doOnBlock(command *tape.Command, answer *tape.Answer) int64 {
 			s.node.afterChange(key)
 		}
 	default:
-		panic(tape.Misuse("a block takes only get, delete and set-if-present, not " + command.Verb.String()))
+		panic(replaylog.Misuse("a block takes only get, delete and set-if-present, not " + command.Verb.String()))
 	}
 	answer.Done = true
 	return command.Value.Size()
 }
 
 // fillBlock stores items as one block entry.
-func (s *store) fillBlock(call *tape.Call, answer *tape.Answer) (bytes int64) {
+func (s *store) fillBlock(call *calls.Call, answer *calls.Answer) (bytes int64) {
 	key := entryKey(call.Key)
 	fields := make([]field, max(key.Part(), 1))
 	for _, item := range call.Items {
 		index := item.Key.ID() - key.ID()
 		if key.Space() != rows.BlockSpace || index >= uint64(len(fields)) {
-			panic(tape.Misuse("it stored a row in a block that the row does not belong to"))
+			panic(replaylog.Misuse("it stored a row in a block that the row does not belong to"))
 		}
 		fields[index] = field{value: item.Value, found: true}
 		bytes += item.Value.Size()

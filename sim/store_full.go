@@ -3,7 +3,7 @@ package sim
 // This file is a cache server that is out of memory and may evict nothing. Redis then refuses every
 // command that could take memory, whether or not this one would.
 
-import "github.com/cachedrill/cachedrill/internal/tape"
+import "github.com/cachedrill/cachedrill/internal/calls"
 
 // outOfMemory evicts what it may, and reports whether there is still no room for the entry that was
 // last refused. Redis would have taken that entry, and been over its limit since.
@@ -20,11 +20,11 @@ func (s *store) outOfMemory() bool {
 }
 
 // refuses reports whether a command fails for lack of memory.
-func (s *store) refuses(command *tape.Command) bool {
+func (s *store) refuses(command *calls.Command) bool {
 	switch command.Verb {
-	case tape.Get, tape.Exists, tape.Delete, tape.Unlock, tape.ReleaseLease:
+	case calls.Get, calls.Exists, calls.Delete, calls.Unlock, calls.ReleaseLease:
 		return false
-	case tape.Set, tape.SetIfAbsent, tape.SetIfPresent, tape.Add:
+	case calls.Set, calls.SetIfAbsent, calls.SetIfPresent, calls.Add:
 		// Redis has these built in, and refuses them before it looks at the key.
 		return s.outOfMemory()
 	}

@@ -4,8 +4,9 @@ import (
 	"cmp"
 	"fmt"
 
+	"github.com/cachedrill/cachedrill/internal/calls"
 	"github.com/cachedrill/cachedrill/internal/flat"
-	"github.com/cachedrill/cachedrill/internal/tape"
+	"github.com/cachedrill/cachedrill/internal/replaylog"
 	"github.com/cachedrill/cachedrill/rows"
 	"github.com/cachedrill/cachedrill/strategies"
 )
@@ -111,27 +112,27 @@ func (tb *table) copyFrom(other *table) {
 func (t *task) useTable() bool {
 	call := &t.Call
 	if t.callsServer() {
-		panic(tape.NoTable)
+		panic(replaylog.NoTable)
 	}
 	tb := t.instance.table(t.kind, call.Target)
 	switch call.Kind {
-	case tape.KindCommand:
+	case calls.KindCommand:
 		t.commandTable()
-	case tape.KindCommands:
+	case calls.KindCommands:
 		t.RecordItems(tb.commandAll(t))
-	case tape.KindFillRows:
+	case calls.KindFillRows:
 		tb.fillBlock(call, t.Record())
-	case tape.KindList:
+	case calls.KindList:
 		tb.list(t)
-	case tape.KindClear:
+	case calls.KindClear:
 		tb.clear("cleared")
 		t.Record()
-	case tape.KindCount:
+	case calls.KindCount:
 		t.Record().Value.Number = int64(tb.entries.Len() + tb.members.Len())
-	case tape.KindAwait:
+	case calls.KindAwait:
 		tb.await(t)
 		return false
-	case tape.KindWake:
+	case calls.KindWake:
 		woken := tb.wake(t)
 		t.Record().Value.Number = woken
 	}
@@ -149,15 +150,15 @@ func (t *task) commandTable() {
 }
 
 // eachItem carries out a bulk call's verb for each of its items, and returns what was found.
-func eachItem(call *tape.Call, do func(*tape.Command, *tape.Answer)) []rows.Item {
+func eachItem(call *calls.Call, do func(*calls.Command, *calls.Answer)) []rows.Item {
 	var found []rows.Item
 	if !call.Verb.Blind() {
 		found = make([]rows.Item, len(call.Items))
 	}
-	var command tape.Command
-	var answer tape.Answer
+	var command calls.Command
+	var answer calls.Answer
 	for i, item := range call.Items {
-		command, answer = tape.Command{Verb: call.Verb, Key: item.Key, Value: item.Value, TTL: item.TTL}, tape.Answer{}
+		command, answer = calls.Command{Verb: call.Verb, Key: item.Key, Value: item.Value, TTL: item.TTL}, calls.Answer{}
 		do(&command, &answer)
 		if found != nil {
 			found[i] = rows.Item{Key: item.Key, Value: answer.Value, Found: answer.Found}
@@ -167,8 +168,8 @@ func eachItem(call *tape.Call, do func(*tape.Command, *tape.Answer)) []rows.Item
 }
 
 func (tb *table) commandAll(t *task) []rows.Item {
-	if tb.bloom == nil || t.Call.Verb != tape.Set {
-		return eachItem(&t.Call, func(command *tape.Command, answer *tape.Answer) { tb.command(t, command, answer) })
+	if tb.bloom == nil || t.Call.Verb != calls.Set {
+		return eachItem(&t.Call, func(command *calls.Command, answer *calls.Answer) { tb.command(t, command, answer) })
 	}
 	// Building a filter adds every row, and a short loop overlaps their waits for memory.
 	for i := range t.Call.Items {
@@ -177,12 +178,12 @@ func (tb *table) commandAll(t *task) []rows.Item {
 	return nil
 }
 
-func (tb *table) command(t *task, command *tape.Command, answer *tape.Answer) {
+func (tb *table) command(t *task, command *calls.Command, answer *calls.Answer) {
 	if tb.spec.Kind == strategies.Filter {
 		tb.filter(command, answer)
 		return
 	}
-	if tb.spec.Kind == strategies.Buffer && command.Verb == tape.Set {
+	if tb.spec.Kind == strategies.Buffer && command.Verb == calls.Set {
 		t.accept(command)
 	}
 	if t.w.live != nil && tb.spec.Kind == strategies.Tier {
@@ -193,12 +194,12 @@ func (tb *table) command(t *task, command *tape.Command, answer *tape.Answer) {
 }
 
 // accept gives the write that a command carries its place in the order, ahead of any commit.
-func (t *task) accept(command *tape.Command) {
+func (t *task) accept(command *calls.Command) {
 	t.w.truth.Accept(command.Value.Version)
 	t.w.observeAccept(t, command)
 }
 
-func (tb *table) filter(command *tape.Command, answer *tape.Answer) {
+func (tb *table) filter(command *calls.Command, answer *calls.Answer) {
 	key := uint64(command.Key)
 	before := tb.members.Len()
 	switch {

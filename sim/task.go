@@ -3,9 +3,10 @@ package sim
 import (
 	"time"
 
+	"github.com/cachedrill/cachedrill/internal/calls"
 	"github.com/cachedrill/cachedrill/internal/history"
 	"github.com/cachedrill/cachedrill/internal/random"
-	"github.com/cachedrill/cachedrill/internal/tape"
+	"github.com/cachedrill/cachedrill/internal/replaylog"
 	"github.com/cachedrill/cachedrill/rows"
 	"github.com/cachedrill/cachedrill/sim/events"
 	"github.com/cachedrill/cachedrill/strategies"
@@ -45,11 +46,11 @@ type task struct {
 	sentAt time.Duration
 	trip   time.Duration
 
-	message tape.Message // a request's key and write, or a job's message
+	message calls.Message // a request's key and write, or a job's message
 	job     job
 	value   rows.Value // what the handler last returned, as is err
 	err     error
-	tape.Tape
+	replaylog.Log
 }
 
 // taskFlags are the small fields that start at zero for each task.
@@ -103,7 +104,7 @@ func (w *world) newTask(key rows.Key, order events.Order, rand random.Source) *t
 	t := p.free[len(p.free)-1]
 	p.free = p.free[:len(p.free)-1]
 	p.tokens = max(p.tokens+1, 1)
-	t.Caller = tape.Caller{}
+	t.Caller = calls.Caller{}
 	t.taskFlags = taskFlags{}
 	t.Caller.Token, t.Caller.Began = p.tokens, w.now
 	t.kind, t.instance, t.now, t.since = w.kinds[key.Data()], nil, w.now, w.now
@@ -153,15 +154,15 @@ func (t *task) resume(at time.Duration) {
 // goesOn reports whether the handler is known to make another call. Running ahead of the clock would
 // then only find out that it must wait.
 func (t *task) goesOn() bool {
-	if t.Fulfilled() {
-		return t.HasErrands() || !t.Settled()
+	if t.Confirmed() {
+		return t.HasDeferred() || !t.Settled()
 	}
-	log := t.Log()
-	return len(log) == 1 && t.Call.Verb == tape.Get && !log[0].Found
+	log := t.Answers()
+	return len(log) == 1 && t.Call.Verb == calls.Get && !log[0].Found
 }
 
 // interrupt ends the task's wait with an error.
-func (t *task) interrupt(err tape.Error) {
+func (t *task) interrupt(err calls.Error) {
 	t.turn++
 	if t.state != retrying {
 		t.Record().Err = err
@@ -180,7 +181,7 @@ func (t *task) proceed(event eventKind) {
 	case event == taskStarts:
 		t.startRequest()
 	case event == waitIsOver && t.state == awaiting:
-		t.interrupt(tape.ErrWaited)
+		t.interrupt(calls.ErrWaited)
 	case event == waitIsOver:
 		t.interrupt(0)
 	case t.perform():
@@ -207,13 +208,13 @@ func (t *task) auditIsDue() bool {
 // run runs the handler from its start until it parks or returns, unless its last run has foreseen the end.
 func (t *task) run() {
 	t.state = running
-	if t.w.exactLegs && t.instance.conditions.Paused.Bites() {
+	if t.w.exactLegs && t.instance.conditions.Paused.Applies() {
 		t.instance.frozen = append(t.instance.frozen, t.ref())
 		t.arm()
 		return
 	}
-	if t.Fulfilled() && t.Settled() {
-		t.RunErrands()
+	if t.Confirmed() && t.Settled() {
+		t.RunDeferred()
 	} else {
 		t.value, t.err = t.handle()
 		if t.Parked() {
@@ -235,14 +236,14 @@ func (t *task) run() {
 func (t *task) audit() {
 	t.auditing = true
 	value, err := t.handle()
-	if t.CheckFinished(); value != t.value || tape.Code(err) != tape.Code(t.err) {
-		panic(tape.Impure)
+	if t.CheckFinished(); value != t.value || calls.Code(err) != calls.Code(t.err) {
+		panic(replaylog.Impure)
 	}
 	t.auditing = false
 }
 
 func (t *task) finish() {
-	t.w.note(t.now, t.order, uint64(tape.Code(t.err))<<8|uint64(t.value.Source()))
+	t.w.note(t.now, t.order, uint64(calls.Code(t.err))<<8|uint64(t.value.Source()))
 	if t.transaction != 0 {
 		t.w.db.rollBack(t)
 	}
@@ -255,7 +256,7 @@ func (t *task) finish() {
 
 func (t *task) handle() (rows.Value, error) {
 	t.Rewind()
-	env := strategies.NewEnv(&t.Tape)
+	env := strategies.NewEnv(&t.Log)
 	switch {
 	case t.isJob:
 		return rows.Value{}, t.job.spec.Run(env, t.message)
@@ -283,8 +284,8 @@ func (t *task) kill() {
 		if t.job.channel < queued {
 			w.observeJob(t, history.Dropped, history.Crashed)
 		}
-		t.endJob(tape.ErrRefused)
+		t.endJob(calls.ErrRefused)
 	} else {
-		t.endRequest(rows.Value{}, tape.ErrRefused)
+		t.endRequest(rows.Value{}, calls.ErrRefused)
 	}
 }

@@ -3,7 +3,7 @@ package sim
 import (
 	"time"
 
-	"github.com/cachedrill/cachedrill/internal/tape"
+	"github.com/cachedrill/cachedrill/internal/calls"
 	"github.com/cachedrill/cachedrill/strategies"
 )
 
@@ -12,7 +12,7 @@ func (w *world) trigger(occasion strategies.Occasion, in *instance) {
 	for _, k := range w.kinds {
 		for _, trigger := range k.Triggers {
 			if trigger.On == occasion && !in.crashed {
-				w.newJob(k, &k.Jobs[trigger.Job], tape.Message{}, direct, in, w.now)
+				w.newJob(k, &k.Jobs[trigger.Job], calls.Message{}, direct, in, w.now)
 			}
 		}
 	}
@@ -30,7 +30,7 @@ func (w *world) setUp(k *kind) {
 					}
 					continue
 				}
-				w.newJob(k, &k.Jobs[trigger.Job], tape.Message{}, direct, in, w.now)
+				w.newJob(k, &k.Jobs[trigger.Job], calls.Message{}, direct, in, w.now)
 				w.runUntil(w.now)
 			}
 		}
@@ -90,10 +90,10 @@ func (tk *ticker) fire() {
 	}
 	// Ticks that fall in a stall or a pause do not pile up.
 	if tk.last != nil {
-		if t := w.deref(*tk.last); t != nil && len(t.Log()) == 0 {
+		if t := w.deref(*tk.last); t != nil && len(t.Answers()) == 0 {
 			return
 		}
 	}
-	started := w.newJob(tk.k, &tk.k.Jobs[tk.Job], tape.Message{}, timer, in, w.now).ref()
+	started := w.newJob(tk.k, &tk.k.Jobs[tk.Job], calls.Message{}, timer, in, w.now).ref()
 	tk.last = &started
 }

@@ -4,7 +4,7 @@ import (
 	"slices"
 	"time"
 
-	"github.com/cachedrill/cachedrill/internal/tape"
+	"github.com/cachedrill/cachedrill/internal/calls"
 	"github.com/cachedrill/cachedrill/units"
 )
 
@@ -62,7 +62,7 @@ func (d *breaker) Build(b *Builder) {
 type circuit struct {
 	*breaker
 	table            StoreID
-	failure, refusal tape.Error
+	failure, refusal calls.Error
 }
 
 // The keys of circuit.table.
@@ -84,7 +84,7 @@ func through[In, Out any](c *circuit, next func(Env, In) (Out, error)) func(Env,
 			table.Set(circuitOpen, Value{Fresh: began + c.OpenFor, Number: open.Number})
 		}
 		out, err = next(env, in)
-		if is(err, ErrRefused) || is(err, tape.ErrParked) {
+		if is(err, ErrRefused) || is(err, calls.ErrParked) {
 			return out, err // an inner limit's doing, or no answer yet: neither says anything about the store
 		}
 		now := env.Now()

@@ -8,7 +8,8 @@ package strategies
 import (
 	"time"
 
-	"github.com/cachedrill/cachedrill/internal/tape"
+	"github.com/cachedrill/cachedrill/internal/calls"
+	"github.com/cachedrill/cachedrill/internal/replaylog"
 	"github.com/cachedrill/cachedrill/rows"
 )
 
@@ -18,19 +19,19 @@ type (
 	Value   = rows.Value
 	Write   = rows.Write
 	Item    = rows.Item
-	Message = tape.Message
-	Caller  = tape.Caller
+	Message = calls.Message
+	Caller  = calls.Caller
 )
 
 // The errors that Env returns. It returns others too, which a handler just passes on.
 const (
-	ErrTimeout = tape.ErrTimeout // the client has left, and the handler is to stop
-	ErrCache   = tape.ErrCache   // the cache refused, timed out or is full
-	ErrDB      = tape.ErrDB      // the database refused or failed
-	ErrQueue   = tape.ErrQueue   // the message was not accepted
-	ErrSoldOut = tape.ErrSoldOut // a take found too little; the client sees an answer, not an error
-	ErrWaited  = tape.ErrWaited  // Await ran out of patience
-	ErrRefused = tape.ErrRefused // for a strategy that turns a request away
+	ErrTimeout = calls.ErrTimeout // the client has left, and the handler is to stop
+	ErrCache   = calls.ErrCache   // the cache refused, timed out or is full
+	ErrDB      = calls.ErrDB      // the database refused or failed
+	ErrQueue   = calls.ErrQueue   // the message was not accepted
+	ErrSoldOut = calls.ErrSoldOut // a take found too little; the client sees an answer, not an error
+	ErrWaited  = calls.ErrWaited  // Await ran out of patience
+	ErrRefused = calls.ErrRefused // for a strategy that turns a request away
 )
 
 // Filtered is the answer to a read that was turned away as nonexistent.
@@ -43,93 +44,93 @@ func Missing() Value { return Value{}.With(rows.Absent).From(rows.FromMiss) }
 func Default() Value { return Value{} }
 
 // Env is a handler's only window on the world.
-type Env struct{ tape *tape.Tape }
+type Env struct{ log *replaylog.Log }
 
 // NewEnv is for runtimes.
-func NewEnv(t *tape.Tape) Env { return Env{t} }
+func NewEnv(t *replaylog.Log) Env { return Env{t} }
 
 // Caller describes the request or job that the handler runs for.
-func (e Env) Caller() Caller { return e.tape.Caller }
+func (e Env) Caller() Caller { return e.log.Caller }
 
 // Token returns a number, never 0, that no other handler has: the name to hold a lock or lease under.
-func (e Env) Token() uint32 { return e.tape.Caller.Token }
+func (e Env) Token() uint32 { return e.log.Caller.Token }
 
 // Now returns the time since the measured run began. It is negative in a warm-up.
 func (e Env) Now() time.Duration {
-	return time.Duration(e.ask(tape.KindNow, 0).Value.Number)
+	return time.Duration(e.ask(calls.KindNow, 0).Value.Number)
 }
 
 // Chance returns a random number from 0 up to but not including 1.
 func (e Env) Chance() float64 {
-	return float64(e.ask(tape.KindChance, 0).Value.Number) / (1 << 53)
+	return float64(e.ask(calls.KindChance, 0).Value.Number) / (1 << 53)
 }
 
 // InFlight returns how many requests this instance holds.
-func (e Env) InFlight() int { return int(e.ask(tape.KindLoad, 0).Value.Number) }
+func (e Env) InFlight() int { return int(e.ask(calls.KindLoad, 0).Value.Number) }
 
 // Sleep waits, or stands for work that takes this long.
 func (e Env) Sleep(span time.Duration) error {
-	return e.ask(tape.KindSleep, span).Err.OrNil()
+	return e.ask(calls.KindSleep, span).Err.OrNil()
 }
 
 // Poll calls try, a while apart, until it is done or fails. A try that is not done must leave
 // nothing behind in the handler's variables: the runtime forgets it.
 func (e Env) Poll(every time.Duration, try func() (done bool, err error)) error {
-	start := e.tape.Position()
-	if err := e.ask(tape.KindSleep, 0).Err.OrNil(); err != nil {
+	start := e.log.Position()
+	if err := e.ask(calls.KindSleep, 0).Err.OrNil(); err != nil {
 		return err // a stopped handler gets no further try
 	}
 	done, err := try()
-	if e.tape.Unwind() {
-		return tape.ErrParked
+	if e.log.Unwind() {
+		return calls.ErrParked
 	}
 	if done || err != nil {
 		return err
 	}
-	e.tape.Retry(start, max(every, time.Microsecond))
-	return tape.ErrParked
+	e.log.Retry(start, max(every, time.Microsecond))
+	return calls.ErrParked
 }
 
 // Spawn starts a job on this instance after a delay. It dies with the instance.
 func (e Env) Spawn(job Job, message Message, after time.Duration) {
-	_ = e.send(tape.KindSpawn, job, message, after)
+	_ = e.send(calls.KindSpawn, job, message, after)
 }
 
 // Broadcast starts a job on every other instance. The message may be lost.
 func (e Env) Broadcast(job Job, message Message) error {
-	return e.send(tape.KindBroadcast, job, message, 0)
+	return e.send(calls.KindBroadcast, job, message, 0)
 }
 
 // Relay is Broadcast in order and without loss: a message waits out an outage.
-func (e Env) Relay(job Job, message Message) error { return e.send(tape.KindRelay, job, message, 0) }
+func (e Env) Relay(job Job, message Message) error { return e.send(calls.KindRelay, job, message, 0) }
 
 // Publish hands a job to the durable queue. Some instance runs it after the delay, and again
 // until it returns no error.
 func (e Env) Publish(job Job, message Message, after time.Duration) error {
-	return e.send(tape.KindPublish, job, message, after)
+	return e.send(calls.KindPublish, job, message, after)
 }
 
 // Journal is one acknowledged append to the durable queue: the price of writing to a Durable table.
-func (e Env) Journal() error { return e.ask(tape.KindJournal, 0).Err.OrNil() }
+func (e Env) Journal() error { return e.ask(calls.KindJournal, 0).Err.OrNil() }
 
-func (e Env) send(kind tape.Kind, job Job, message Message, after time.Duration) error {
+func (e Env) send(kind calls.Kind, job Job, message Message, after time.Duration) error {
 	command := Command{Key: message.Key, Value: message.Value, TTL: after}
-	return e.call(&tape.Call{Kind: kind, Target: uint8(job), Op: message.Op, Command: command, Count: message.Count}).Err.OrNil()
+	return e.call(&calls.Call{Kind: kind, Target: uint8(job), Op: message.Op, Command: command, Count: message.Count}).Err.OrNil()
 }
 
-func (e Env) call(call *tape.Call) *tape.Answer {
-	if answer := e.tape.Known(call.Print()); answer != nil {
+func (e Env) call(call *calls.Call) *calls.Answer {
+	if answer := e.log.Known(call.Fingerprint()); answer != nil {
 		return answer
 	}
-	e.tape.Call = *call
-	return e.tape.Ask()
+	e.log.Call = *call
+	return e.log.Ask()
 }
 
 // ask is call for the kinds that take at most a span.
-func (e Env) ask(kind tape.Kind, span time.Duration) *tape.Answer {
-	if answer := e.tape.Known(uint64(kind)<<56 + uint64(span)); answer != nil {
+func (e Env) ask(kind calls.Kind, span time.Duration) *calls.Answer {
+	if answer := e.log.Known(uint64(kind)<<56 + uint64(span)); answer != nil {
 		return answer
 	}
-	e.tape.Call.Set(kind, 0, 0, 0, Value{}, span)
-	return e.tape.Ask()
+	e.log.Call.Set(kind, 0, 0, 0, Value{}, span)
+	return e.log.Ask()
 }

@@ -1,7 +1,7 @@
 package strategies
 
 import (
-	"github.com/cachedrill/cachedrill/internal/tape"
+	"github.com/cachedrill/cachedrill/internal/calls"
 	"github.com/cachedrill/cachedrill/rows"
 )
 
@@ -13,50 +13,50 @@ type DB struct{ env Env }
 func (e Env) DB() DB { return DB{e} }
 
 // Read returns a row, from a replica if there is one. A row that does not exist is an Absent value.
-func (d DB) Read(key Key) (Value, error) { return d.one(tape.KindRead, key, Value{}, rows.Read) }
+func (d DB) Read(key Key) (Value, error) { return d.one(calls.KindRead, key, Value{}, rows.Read) }
 
 // ReadPrimary returns a row from the primary.
 func (d DB) ReadPrimary(key Key) (Value, error) {
-	return d.one(tape.KindReadPrimary, key, Value{}, rows.Read)
+	return d.one(calls.KindReadPrimary, key, Value{}, rows.Read)
 }
 
 // ReadMany fills in the items' values in one query.
 func (d DB) ReadMany(items []Item) ([]Item, error) {
-	answer := d.env.call(&tape.Call{Kind: tape.KindReadMany, Items: items})
-	return d.env.tape.Items(answer), answer.Err.OrNil()
+	answer := d.env.call(&calls.Call{Kind: calls.KindReadMany, Items: items})
+	return d.env.log.Items(answer), answer.Err.OrNil()
 }
 
 // Scan returns the rows that exist among count ids, starting at a key, in one query. It also
 // reports whether no row lies beyond them.
 func (d DB) Scan(from Key, count int) (items []Item, last bool, err error) {
-	answer := d.env.call(&tape.Call{Kind: tape.KindScan, Command: Command{Key: from}, Count: int64(count)})
-	return d.env.tape.Items(answer), answer.Done, answer.Err.OrNil()
+	answer := d.env.call(&calls.Call{Kind: calls.KindScan, Command: Command{Key: from}, Count: int64(count)})
+	return d.env.log.Items(answer), answer.Done, answer.Err.OrNil()
 }
 
 // Apply commits a write and returns the row as it then is.
-func (d DB) Apply(w Write) (Value, error) { return d.one(tape.KindApply, w.Key, w.Value, w.Op) }
+func (d DB) Apply(w Write) (Value, error) { return d.one(calls.KindApply, w.Key, w.Value, w.Op) }
 
 // ApplyMany commits writes to different rows in one query.
 func (d DB) ApplyMany(writes []Write) error {
-	return d.env.call(&tape.Call{Kind: tape.KindApplyMany, Writes: writes}).Err.OrNil()
+	return d.env.call(&calls.Call{Kind: calls.KindApplyMany, Writes: writes}).Err.OrNil()
 }
 
 // Begin runs a write's statement, and keeps its connection and row lock until Commit or Rollback.
 // A handler has one transaction at a time; one left open is rolled back.
 func (d DB) Begin(w Write) error {
-	_, err := d.one(tape.KindBegin, w.Key, w.Value, w.Op)
+	_, err := d.one(calls.KindBegin, w.Key, w.Value, w.Op)
 	return err
 }
 
 // Commit ends the transaction and returns the row as it then is.
-func (d DB) Commit() (Value, error) { return d.one(tape.KindCommit, 0, Value{}, rows.Read) }
+func (d DB) Commit() (Value, error) { return d.one(calls.KindCommit, 0, Value{}, rows.Read) }
 
 // Rollback abandons the transaction.
-func (d DB) Rollback() { _, _ = d.one(tape.KindRollback, 0, Value{}, rows.Read) }
+func (d DB) Rollback() { _, _ = d.one(calls.KindRollback, 0, Value{}, rows.Read) }
 
-func (d DB) one(kind tape.Kind, key Key, value Value, op rows.Op) (Value, error) {
-	t := d.env.tape
-	answer := t.Known(tape.QueryPrint(kind, key, value))
+func (d DB) one(kind calls.Kind, key Key, value Value, op rows.Op) (Value, error) {
+	t := d.env.log
+	answer := t.Known(calls.QueryFingerprint(kind, key, value))
 	if answer == nil {
 		t.Call.Kind, t.Call.Key, t.Call.Value, t.Call.Op = kind, key, value, op
 		answer = t.Ask()

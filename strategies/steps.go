@@ -3,7 +3,7 @@ package strategies
 import (
 	"time"
 
-	"github.com/cachedrill/cachedrill/internal/tape"
+	"github.com/cachedrill/cachedrill/internal/calls"
 	"github.com/cachedrill/cachedrill/rows"
 	"github.com/cachedrill/cachedrill/units"
 )
@@ -70,8 +70,8 @@ func loadOf(m Message) Load {
 func about(key Key) Message { return Message{Write: Write{Key: key}} }
 
 // is compares directly, because Env's errors are never wrapped and errors.Is is slow.
-func is(err error, target tape.Error) bool {
-	code, ok := err.(tape.Error) //nolint:errorlint // see above
+func is(err error, target calls.Error) bool {
+	code, ok := err.(calls.Error) //nolint:errorlint // see above
 	return ok && code == target
 }
 

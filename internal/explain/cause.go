@@ -3,8 +3,8 @@ package explain
 import (
 	"slices"
 
+	"github.com/cachedrill/cachedrill/internal/calls"
 	"github.com/cachedrill/cachedrill/internal/history"
-	"github.com/cachedrill/cachedrill/internal/tape"
 	"github.com/cachedrill/cachedrill/rows"
 )
 
@@ -80,7 +80,7 @@ func blameCopy(c *rowCopy, w *write, primary bool, seen *event) diagnosis {
 	d := diagnosis{missed: w, copy: c, fetch: c.source, seen: seen}
 	spared, wasSpared := blameMishap(d)
 	switch copied := c.by == nil && c.Why != history.AtStart; {
-	case c.tag != nil && w.first(func(e *event) bool { return isChange(e) && e.Verb == tape.Outdate && e.Answer.Done && e.seq > c.seq }) != nil:
+	case c.tag != nil && w.first(func(e *event) bool { return isChange(e) && e.Verb == calls.Outdate && e.Answer.Done && e.seq > c.seq }) != nil:
 		d.cause = Tagged
 	case c.local && wasSpared:
 		return spared

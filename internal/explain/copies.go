@@ -6,8 +6,8 @@ import (
 	"slices"
 	"time"
 
+	"github.com/cachedrill/cachedrill/internal/calls"
 	"github.com/cachedrill/cachedrill/internal/history"
-	"github.com/cachedrill/cachedrill/internal/tape"
 )
 
 // rowCopy is a copy of the row in some store.
@@ -30,12 +30,12 @@ func (l *ledger) claim(e *event, t *trail) {
 	if c == nil || c.At != e.At || c.call != nil {
 		return
 	}
-	if old := c.from; old != nil && old.Place == c.Place && old.gone != nil && old.gone.At == e.At && (e.Verb == tape.Outdate || e.Verb >= tape.Add) {
+	if old := c.from; old != nil && old.Place == c.Place && old.gone != nil && old.gone.At == e.At && (e.Verb == calls.Outdate || e.Verb >= calls.Add) {
 		// The command changed the copy in place, so its origin stays.
 		c.event, c.call, c.by = old.event, old.call, old.by
 		c.source, c.from = old.source, old.from
 		c.spared, c.tag = old.spared, old.tag
-		if c.tag == nil && e.Verb == tape.Outdate {
+		if c.tag == nil && e.Verb == calls.Outdate {
 			c.tag = e
 		}
 		return

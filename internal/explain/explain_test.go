@@ -6,10 +6,10 @@ import (
 	"testing"
 	"time"
 
+	"github.com/cachedrill/cachedrill/internal/calls"
 	"github.com/cachedrill/cachedrill/internal/history"
 	"github.com/cachedrill/cachedrill/internal/measure"
 	"github.com/cachedrill/cachedrill/internal/results"
-	"github.com/cachedrill/cachedrill/internal/tape"
 	"github.com/cachedrill/cachedrill/rows"
 )
 
@@ -54,7 +54,7 @@ func TestAHotRowTakesLittleMemory(t *testing.T) {
 	for i := 1; i <= writes; i++ {
 		step := history.Step{
 			At: time.Duration(i), Actor: history.Actor{ID: uint32(i), Role: history.Writer}, Op: rows.Update, Before: rows.Version(i - 1),
-			Value: rows.Value{Version: rows.Uncommitted | rows.Version(i)}, Answer: tape.Answer{Value: rows.Value{Version: rows.Version(i)}},
+			Value: rows.Value{Version: rows.Uncommitted | rows.Version(i)}, Answer: calls.Answer{Value: rows.Value{Version: rows.Version(i)}},
 		}
 		for _, step.What = range []history.Happening{history.Began, history.Committed, history.Answered, history.Ended} {
 			r.Observe(step)
@@ -63,7 +63,7 @@ func TestAHotRowTakesLittleMemory(t *testing.T) {
 	if grown := liveBytes() - before; grown > 2<<20 {
 		t.Errorf("it holds %d bytes", grown)
 	}
-	step := history.Step{At: read.At, Arrived: read.At, Actor: history.Actor{ID: writes + 1, Role: history.Reader}, Place: "cache", Answer: tape.Answer{Value: old, Found: true}}
+	step := history.Step{At: read.At, Arrived: read.At, Actor: history.Actor{ID: writes + 1, Role: history.Reader}, Place: "cache", Answer: calls.Answer{Value: old, Found: true}}
 	for _, step.What = range []history.Happening{history.Called, history.Answered} {
 		r.Observe(step)
 	}

@@ -7,8 +7,8 @@ import (
 	"slices"
 	"time"
 
+	"github.com/cachedrill/cachedrill/internal/calls"
 	"github.com/cachedrill/cachedrill/internal/history"
-	"github.com/cachedrill/cachedrill/internal/tape"
 	"github.com/cachedrill/cachedrill/rows"
 )
 
@@ -94,7 +94,7 @@ func (l *ledger) add(e *event, actors *cast) *trail {
 			l.remove(e)
 		}
 	case history.Delayed, history.Dropped:
-		if e.Kind == tape.KindBroadcast {
+		if e.Kind == calls.KindBroadcast {
 			l.spare(e, t)
 			break
 		}
@@ -171,18 +171,18 @@ func (l *ledger) call(e *event, t *trail, actors *cast) {
 		}
 		l.holders[e.Key] = t
 	case startsJob(e) && t.serves == nil:
-	case e.Kind == tape.KindBroadcast || e.Kind == tape.KindRelay:
+	case e.Kind == calls.KindBroadcast || e.Kind == calls.KindRelay:
 		l.notices = appendAtMost(l.notices, errand{e.Actor.ID, e.Why, t.serves}, mostNotices)
 	case startsJob(e):
 		l.errands = appendAtMost(l.errands, errand{e.Actor.ID, e.Why, t.serves}, mostOpen)
-	case e.Kind == tape.KindAwait && e.Answer.Value != (rows.Value{}):
+	case e.Kind == calls.KindAwait && e.Answer.Value != (rows.Value{}):
 		t.fetched = &fetch{event: e, by: t, leader: actors.find(e.Leader, t.row)}
 		if t.fetched.leader != nil {
 			t.fetched.led = t.fetched.leader.fetched
 		}
 	case isQuery(e):
 		t.fetched = &fetch{event: e, by: t}
-	case e.Kind > tape.KindFillRows:
+	case e.Kind > calls.KindFillRows:
 	case e.Verb.Reads():
 		if c := l.copyAt(e); c != nil && e.Answer.Found {
 			t.fetched = &fetch{event: e, by: t, copy: c}
@@ -195,7 +195,7 @@ func (l *ledger) call(e *event, t *trail, actors *cast) {
 	}
 }
 
-func isQuery(e *event) bool { return e.Kind >= tape.KindRead && e.Kind <= tape.KindScan }
+func isQuery(e *event) bool { return e.Kind >= calls.KindRead && e.Kind <= calls.KindScan }
 
 func appendAtMost[T any](list []T, item T, most int) []T {
 	if len(list) == most {

@@ -8,8 +8,8 @@ import (
 	"strconv"
 	"strings"
 
+	"github.com/cachedrill/cachedrill/internal/calls"
 	"github.com/cachedrill/cachedrill/internal/history"
-	"github.com/cachedrill/cachedrill/internal/tape"
 )
 
 // mishap is a step at which a write failed to remove a copy.
@@ -36,7 +36,7 @@ func (l *ledger) spare(e *event, t *trail) {
 }
 
 func aimsAt(e *event, t *trail, c *rowCopy) bool {
-	if e.Kind != tape.KindBroadcast {
+	if e.Kind != calls.KindBroadcast {
 		return isChange(e) && c.Key == e.Key && c.Place == e.Place
 	}
 	instance, ok := instanceOf(c.Place)
@@ -62,7 +62,7 @@ func blameMishap(d diagnosis) (diagnosis, bool) {
 	for _, m := range c.spared {
 		if m.seq < d.seen.seq && m.of.place >= w.place {
 			d.cause, d.change, d.later = LostInvalidation, m.event, m.of
-			if m.Kind == tape.KindBroadcast {
+			if m.Kind == calls.KindBroadcast {
 				d.cause = LostBroadcast
 			}
 			return d, true
@@ -95,7 +95,7 @@ func (w *write) setback(asked, before *event) *event {
 		}
 		if e := t.last(func(e *event) bool {
 			return e.seq < before.seq && (e.What == history.Dropped || e.What == history.Delayed)
-		}); e != nil && e.Kind != tape.KindBroadcast {
+		}); e != nil && e.Kind != calls.KindBroadcast {
 			return e
 		}
 	}

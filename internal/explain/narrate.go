@@ -6,9 +6,9 @@ import (
 	"slices"
 	"strings"
 
+	"github.com/cachedrill/cachedrill/internal/calls"
 	"github.com/cachedrill/cachedrill/internal/history"
 	"github.com/cachedrill/cachedrill/internal/results"
-	"github.com/cachedrill/cachedrill/internal/tape"
 	"github.com/cachedrill/cachedrill/rows"
 	"github.com/cachedrill/cachedrill/units"
 )
@@ -26,7 +26,7 @@ type narrator struct {
 
 func newNarrator(l *ledger, events []*event, timed bool) *narrator {
 	events = slices.DeleteFunc(slices.Clone(events), func(e *event) bool {
-		return e == nil || e.What == history.Called && e.Local && e.Verb == tape.Get && e.Kind == tape.KindCommand && e.Actor.Role == history.Writer // its bookkeeping
+		return e == nil || e.What == history.Called && e.Local && e.Verb == calls.Get && e.Kind == calls.KindCommand && e.Actor.Role == history.Writer // its bookkeeping
 	})
 	slices.SortFunc(events, func(a, b *event) int { return cmp.Or(cmp.Compare(a.At, b.At), a.seq-b.seq) })
 	n := &narrator{ledger: l, events: withoutRepeats(slices.Compact(events)), timed: timed, oldest: unordered}
@@ -49,7 +49,7 @@ func withoutRepeats(events []*event) (kept []*event) {
 	for i, e := range events {
 		same := func(other *event) bool {
 			return other.What == history.Called && other.Actor == e.Actor && other.Kind == e.Kind && other.Verb == e.Verb && other.Key == e.Key &&
-				other.Place == e.Place && !other.Answer.Done && other.Answer.Err == 0 && (isLockTry(other) || other.Kind == tape.KindCommand && other.Verb.Reads() && !other.Answer.Found)
+				other.Place == e.Place && !other.Answer.Done && other.Answer.Err == 0 && (isLockTry(other) || other.Kind == calls.KindCommand && other.Verb.Reads() && !other.Answer.Found)
 		}
 		if !same(e) || !slices.ContainsFunc(events[:i], same) || !slices.ContainsFunc(events[i+1:], same) {
 			kept = append(kept, e)
@@ -63,19 +63,19 @@ func (e *event) shows() (rows.Value, bool) {
 	switch {
 	case e.Key.Space() >= rows.LockSpace, e.What == history.Delayed, e.What == history.Dropped:
 		return rows.Value{}, false
-	case e.What == history.Answered && e.Op == rows.Read, e.What == history.Called && (isQuery(e) || e.Kind == tape.KindAwait):
+	case e.What == history.Answered && e.Op == rows.Read, e.What == history.Called && (isQuery(e) || e.Kind == calls.KindAwait):
 		return e.Answer.Value, e.Answer.Err == 0 && (e.Answer.Value.Size() > 0 || e.Answer.Value.Absent()) && e.Answer.Value.Source() < rows.FromFilter
 	case e.What != history.Called:
 		return e.Value, e.Value != rows.Value{}
-	case e.Kind <= tape.KindCommands && e.Verb.Reads():
+	case e.Kind <= calls.KindCommands && e.Verb.Reads():
 		return e.Answer.Value, e.Answer.Found
 	default:
-		return e.Value, e.Value != rows.Value{} && !startsJob(e) && e.Kind < tape.KindCommit
+		return e.Value, e.Value != rows.Value{} && !startsJob(e) && e.Kind < calls.KindCommit
 	}
 }
 
 func startsJob(e *event) bool {
-	return e.What == history.Called && e.Kind >= tape.KindSpawn && e.Kind <= tape.KindPublish
+	return e.What == history.Called && e.Kind >= calls.KindSpawn && e.Kind <= calls.KindPublish
 }
 
 func (n *narrator) name(actor history.Actor) string {
@@ -201,7 +201,7 @@ func describeMishap(e *event) (action, result string) {
 		return "sends " + e.Verb.String(), "times out on its way"
 	case e.What == history.Delayed:
 		return "is held up", ""
-	case e.Kind == tape.KindBroadcast:
+	case e.Kind == calls.KindBroadcast:
 		return "broadcast is lost", fmt.Sprint("to instance ", e.To)
 	}
 	return "is lost", e.Why
@@ -209,7 +209,7 @@ func describeMishap(e *event) (action, result string) {
 
 func describeAnswer(e *event, shown string) (action, result string) {
 	switch {
-	case e.Answer.Err == tape.ErrSoldOut:
+	case e.Answer.Err == calls.ErrSoldOut:
 		return "answers", "sold out"
 	case e.Answer.Err != 0:
 		return "fails", cmp.Or(e.Why, e.Answer.Err.Error())
@@ -225,18 +225,18 @@ func describeCall(e *event, shown string) (action, result string) {
 	switch {
 	case isQuery(e):
 		return "read", shown
-	case e.Kind == tape.KindFillRows:
+	case e.Kind == calls.KindFillRows:
 		return "set block with " + shown, ""
-	case e.Kind <= tape.KindCommands:
+	case e.Kind <= calls.KindCommands:
 		return describeCommand(e, shown)
-	case e.Kind == tape.KindAwait && shown == "":
+	case e.Kind == calls.KindAwait && shown == "":
 		return "is woken", ""
-	case e.Kind == tape.KindAwait:
+	case e.Kind == calls.KindAwait:
 		return "shares a load", shown
 	case startsJob(e):
-		return [...]string{"schedules", "broadcasts", "relays", "publishes"}[e.Kind-tape.KindSpawn], e.Why
+		return [...]string{"schedules", "broadcasts", "relays", "publishes"}[e.Kind-calls.KindSpawn], e.Why
 	}
-	actions := map[tape.Kind]string{tape.KindBegin: "write " + shown + ", uncommitted", tape.KindRollback: "roll back", tape.KindJournal: "append"}
+	actions := map[calls.Kind]string{calls.KindBegin: "write " + shown + ", uncommitted", calls.KindRollback: "roll back", calls.KindJournal: "append"}
 	return strings.TrimSpace(cmp.Or(actions[e.Kind], "commit "+shown)), ""
 }
 
@@ -249,9 +249,9 @@ func describeCommand(e *event, shown string) (action, result string) {
 	}
 	action = e.Verb.String()
 	switch {
-	case e.Key.Space() == rows.LockSpace && e.Verb == tape.SetIfAbsent:
+	case e.Key.Space() == rows.LockSpace && e.Verb == calls.SetIfAbsent:
 		return "lock", either("granted", "held by another")
-	case e.Verb == tape.GetOrLease || e.Verb == tape.Lease:
+	case e.Verb == calls.GetOrLease || e.Verb == calls.Lease:
 		return action, cmp.Or(shown, "miss") + either(", lease granted", "")
 	case e.Verb.Reads() && e.Answer.Found:
 		return action, cmp.Or(shown, "found")

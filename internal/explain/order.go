@@ -6,8 +6,8 @@ package explain
 import (
 	"slices"
 
+	"github.com/cachedrill/cachedrill/internal/calls"
 	"github.com/cachedrill/cachedrill/internal/history"
-	"github.com/cachedrill/cachedrill/internal/tape"
 	"github.com/cachedrill/cachedrill/rows"
 )
 
@@ -16,7 +16,7 @@ func blameOrder(d diagnosis) diagnosis {
 	c, w := d.copy, d.missed
 	all := w.changes()
 	// A fill without a guard lands whether or not the changes before it did.
-	unguarded := c.call != nil && c.call.Verb == tape.Set
+	unguarded := c.call != nil && c.call.Verb == calls.Set
 	for _, change := range slices.Backward(all) {
 		if change.seq < c.seq && (change.Answer.Err == 0 || unguarded) {
 			d.change = change
@@ -49,7 +49,7 @@ func blameOrder(d diagnosis) diagnosis {
 func blameRace(d diagnosis) diagnosis {
 	c, w := d.copy, d.missed
 	between := func(e *event) bool { return e.seq > d.change.seq && e.seq < w.ordered.seq }
-	conditional := c.call != nil && (c.call.Verb == tape.SetIfNewer || c.call.Verb == tape.SetIfNotOlder || c.call.Verb == tape.SetIfAbsent)
+	conditional := c.call != nil && (c.call.Verb == calls.SetIfNewer || c.call.Verb == calls.SetIfNotOlder || c.call.Verb == calls.SetIfAbsent)
 	switch d.lock = failedLock(c.by, w.writer()); {
 	case d.lock != nil && d.lock.Why == history.Evicted:
 		d.cause = EvictedLock
@@ -63,7 +63,7 @@ func blameRace(d diagnosis) diagnosis {
 		d.cause = OutOfOrder
 	case w.ordered != w.committed || !between(c.event) && !between(c.source.event):
 		d.cause = LateFill
-	case d.change.Verb == tape.Delete:
+	case d.change.Verb == calls.Delete:
 		d.cause = FillBeforeCommit
 	default:
 		d.cause = FillAfterSet
@@ -103,7 +103,7 @@ func failedLock(filler, writer *trail) *event {
 }
 
 func isLockTry(e *event) bool {
-	return e.What == history.Called && e.Kind == tape.KindCommand && e.Key.Space() == rows.LockSpace && e.Verb == tape.SetIfAbsent
+	return e.What == history.Called && e.Kind == calls.KindCommand && e.Key.Space() == rows.LockSpace && e.Verb == calls.SetIfAbsent
 }
 
 func isLateCommand(e *event) bool { return e.What == history.Delayed && e.Place != "" }

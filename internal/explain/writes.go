@@ -6,8 +6,8 @@ import (
 	"slices"
 	"time"
 
+	"github.com/cachedrill/cachedrill/internal/calls"
 	"github.com/cachedrill/cachedrill/internal/history"
-	"github.com/cachedrill/cachedrill/internal/tape"
 	"github.com/cachedrill/cachedrill/rows"
 	"github.com/cachedrill/cachedrill/units"
 )
@@ -219,11 +219,11 @@ func (w *write) droppedBefore(c *rowCopy) *event {
 
 // isChange reports whether an event is a command to store or remove a copy of the row.
 func isChange(e *event) bool {
-	return e.What == history.Called && e.Kind <= tape.KindCommands && !e.Verb.Reads() && !e.Verb.Releases() && e.Key.Space() < rows.LockSpace
+	return e.What == history.Called && e.Kind <= calls.KindCommands && !e.Verb.Reads() && !e.Verb.Releases() && e.Key.Space() < rows.LockSpace
 }
 
 func schedulesJob(e *event) bool {
-	return e.What == history.Called && (e.Kind == tape.KindSpawn || e.Kind == tape.KindPublish)
+	return e.What == history.Called && (e.Kind == calls.KindSpawn || e.Kind == calls.KindPublish)
 }
 
 // changes returns the commands by which a write tried to bring the shared cache in line.

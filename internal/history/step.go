@@ -4,7 +4,7 @@ package history
 import (
 	"time"
 
-	"github.com/cachedrill/cachedrill/internal/tape"
+	"github.com/cachedrill/cachedrill/internal/calls"
 	"github.com/cachedrill/cachedrill/rows"
 )
 
@@ -67,9 +67,9 @@ type Step struct {
 	Op    rows.Op
 	Place string // "cache", "cache 2", "db", "db replica 1", or a table's name and instance
 
-	Kind   tape.Kind // of a call
-	Verb   tape.Verb
-	Answer tape.Answer
+	Kind   calls.Kind // of a call
+	Verb   calls.Verb
+	Answer calls.Answer
 	Leader uint32 // the actor who answered an Await, or who asked for a job that Began
 
 	Arrived time.Duration // of an Answered request

@@ -10,8 +10,8 @@ import (
 	"sync"
 	"time"
 
+	"github.com/cachedrill/cachedrill/internal/calls"
 	"github.com/cachedrill/cachedrill/internal/random"
-	"github.com/cachedrill/cachedrill/internal/tape"
 	"github.com/cachedrill/cachedrill/rows"
 	"github.com/cachedrill/cachedrill/sim"
 	"github.com/cachedrill/cachedrill/units"
@@ -45,7 +45,7 @@ type lane struct {
 
 type order struct {
 	node    uint32
-	command tape.Command
+	command calls.Command
 	done    func(sim.Reply)
 }
 
@@ -64,7 +64,7 @@ func (c *cache) name(node uint32, key rows.Key) string {
 func (c *cache) laneOf(key rows.Key) *lane { return &c.lanes[random.Mix(uint64(key))%laneCount] }
 
 // Command implements sim.Outside.
-func (c *cache) Command(node uint32, command tape.Command, done func(sim.Reply)) {
+func (c *cache) Command(node uint32, command calls.Command, done func(sim.Reply)) {
 	l := c.laneOf(command.Key)
 	l.mutex.Lock()
 	l.waiting = append(l.waiting, order{node, command, done})

@@ -14,7 +14,7 @@ import (
 	"golang.org/x/sync/errgroup"
 	"gonum.org/v1/gonum/stat"
 
-	"github.com/cachedrill/cachedrill/internal/tape"
+	"github.com/cachedrill/cachedrill/internal/calls"
 	"github.com/cachedrill/cachedrill/rows"
 	"github.com/cachedrill/cachedrill/sim"
 	"github.com/cachedrill/cachedrill/units"
@@ -95,7 +95,7 @@ func (c *calibration) measureCache() error {
 	if err != nil {
 		return err
 	}
-	trips, err := c.sample(func() { c.Command(0, tape.Command{Verb: tape.Get, Key: c.anyKey()}, nil) })
+	trips, err := c.sample(func() { c.Command(0, calls.Command{Verb: calls.Get, Key: c.anyKey()}, nil) })
 	if err != nil {
 		return err
 	}
@@ -125,7 +125,7 @@ func (c *calibration) fillCache() (float64, error) {
 		from, to := part*c.rows/parts, (part+1)*c.rows/parts
 		before, err := used()
 		for key := from; key < to && err == nil; key++ { // one by one, or the server's buffers would grow
-			err = c.cache.load(slices.Values([]sim.Entry{{Key: rows.Key(key), Cell: tape.Cell{Value: c.value, Filled: true, Expires: time.Hour}}}))
+			err = c.cache.load(slices.Values([]sim.Entry{{Key: rows.Key(key), Cell: calls.Cell{Value: c.value, Filled: true, Expires: time.Hour}}}))
 		}
 		if err != nil {
 			return 0, err

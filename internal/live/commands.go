@@ -9,7 +9,7 @@ import (
 
 	"github.com/redis/go-redis/v9"
 
-	"github.com/cachedrill/cachedrill/internal/tape"
+	"github.com/cachedrill/cachedrill/internal/calls"
 	"github.com/cachedrill/cachedrill/sim"
 	"github.com/cachedrill/cachedrill/units"
 )
@@ -35,20 +35,20 @@ func lifetime(ttl time.Duration) time.Duration {
 }
 
 // queue adds a command to a pipeline, and returns what reads its reply.
-func queue(ctx context.Context, pipeline redis.Pipeliner, name string, command tape.Command, now time.Duration) func() (sim.Reply, error) {
-	cell := tape.Cell{Value: command.Value, Filled: true, Expires: now + command.TTL}
+func queue(ctx context.Context, pipeline redis.Pipeliner, name string, command calls.Command, now time.Duration) func() (sim.Reply, error) {
+	cell := calls.Cell{Value: command.Value, Filled: true, Expires: now + command.TTL}
 	switch command.Verb {
-	case tape.Get:
+	case calls.Get:
 		return fetched(pipeline.Get(ctx, name))
-	case tape.Exists:
+	case calls.Exists:
 		return fetched(pipeline.GetRange(ctx, name, 0, headerBytes-1))
-	case tape.Set:
+	case calls.Set:
 		set := pipeline.Set(ctx, name, encode(cell), lifetime(command.TTL))
-		return func() (sim.Reply, error) { return sim.Reply{Answer: tape.Answer{Done: true}, Cell: cell}, set.Err() }
-	case tape.Delete:
+		return func() (sim.Reply, error) { return sim.Reply{Answer: calls.Answer{Done: true}, Cell: cell}, set.Err() }
+	case calls.Delete:
 		deleted := pipeline.Del(ctx, name)
 		return func() (sim.Reply, error) {
-			return sim.Reply{Answer: tape.Answer{Done: deleted.Val() > 0}}, deleted.Err()
+			return sim.Reply{Answer: calls.Answer{Done: deleted.Val() > 0}}, deleted.Err()
 		}
 	}
 	verb := "age"
@@ -71,19 +71,19 @@ func fetched(get *redis.StringCmd) func() (sim.Reply, error) {
 	}
 }
 
-func found(cell tape.Cell) tape.Answer {
+func found(cell calls.Cell) calls.Answer {
 	if !cell.Filled {
-		return tape.Answer{}
+		return calls.Answer{}
 	}
-	return tape.Answer{Value: cell.Value, Found: true}
+	return calls.Answer{Value: cell.Value, Found: true}
 }
 
-func scripted(script *redis.Cmd, verb tape.Verb) (reply sim.Reply, err error) {
+func scripted(script *redis.Cmd, verb calls.Verb) (reply sim.Reply, err error) {
 	parts, err := script.Slice()
 	if err != nil {
 		return reply, err
 	}
-	var cells [2]tape.Cell
+	var cells [2]calls.Cell
 	for i := range cells {
 		header, _ := parts[1+i].(string)
 		if cells[i], err = decode([]byte(header)); err != nil {
@@ -92,7 +92,7 @@ func scripted(script *redis.Cmd, verb tape.Verb) (reply sim.Reply, err error) {
 	}
 	reply.Answer, reply.Cell = found(cells[0]), cells[1]
 	reply.Done = parts[0] == int64(1)
-	if verb == tape.Add || verb == tape.AddIfEnough {
+	if verb == calls.Add || verb == calls.AddIfEnough {
 		reply.Value = found(cells[1]).Value
 	}
 	return reply, nil

@@ -14,7 +14,7 @@ import (
 	"testing"
 	"time"
 
-	"github.com/cachedrill/cachedrill/internal/tape"
+	"github.com/cachedrill/cachedrill/internal/calls"
 	"github.com/cachedrill/cachedrill/rows"
 	"github.com/cachedrill/cachedrill/sim"
 	s "github.com/cachedrill/cachedrill/strategies"
@@ -55,7 +55,7 @@ func pick[T any](clauses map[string]T, env s.Env) (name string, clause T) {
 
 func (c *contract) Build(b *s.Builder) {
 	tell := func(env s.Env, clause string, err error) {
-		if found, ok := witnesses.Load(c.Test); ok && !errors.Is(env.Sleep(0), tape.ErrParked) {
+		if found, ok := witnesses.Load(c.Test); ok && !errors.Is(env.Sleep(0), calls.ErrParked) {
 			w := found.(witness)
 			if w.kept[clause]++; err != nil {
 				w.Errorf("%s: %v", clause, err)
@@ -114,12 +114,12 @@ db: {connections: 8, read: 1ms, write: 1ms}`, t.Name()))))
 
 func commandsMeanWhatCellSays(env s.Env, store s.Store, key s.Key) error {
 	source := rand.New(rand.NewPCG(uint64(env.Token()), 0))
-	var cell tape.Cell
+	var cell calls.Cell
 	for range 60 {
 		c := anyCommand(source, key)
 		want := cell.Apply(&c, 0)
 		if cell.Empty() {
-			cell = tape.Cell{}
+			cell = calls.Cell{}
 		}
 		got, err := store.Do(c)
 		if err != nil {

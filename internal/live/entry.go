@@ -7,7 +7,7 @@ import (
 	"sync"
 	"time"
 
-	"github.com/cachedrill/cachedrill/internal/tape"
+	"github.com/cachedrill/cachedrill/internal/calls"
 	"github.com/cachedrill/cachedrill/rows"
 )
 
@@ -40,7 +40,7 @@ func appendTime(to []byte, t time.Duration) []byte {
 	return binary.BigEndian.AppendUint64(to, uint64(t)^signBit)
 }
 
-func encode(cell tape.Cell) []byte {
+func encode(cell calls.Cell) []byte {
 	v, order := cell.Value, binary.BigEndian
 	var flags rows.Flag
 	for flag := rows.Flag(1); flag != 0; flag <<= 1 {
@@ -66,16 +66,16 @@ func encode(cell tape.Cell) []byte {
 }
 
 // decode reads an entry's header. Nothing is an empty cell.
-func decode(b []byte) (tape.Cell, error) {
+func decode(b []byte) (calls.Cell, error) {
 	if len(b) == 0 {
-		return tape.Cell{}, nil
+		return calls.Cell{}, nil
 	}
 	if len(b) < headerBytes || string(b[atMark:headerBytes]) != entryMark {
-		return tape.Cell{}, errForeignEntry
+		return calls.Cell{}, errForeignEntry
 	}
 	order := binary.BigEndian
 	timeAt := func(at int) time.Duration { return time.Duration(order.Uint64(b[at:]) ^ signBit) }
-	cell := tape.Cell{Filled: b[atFilled] == 1, Lease: order.Uint32(b[atLease:]), LeaseUntil: timeAt(atLeaseUntil), Expires: timeAt(atExpires)}
+	cell := calls.Cell{Filled: b[atFilled] == 1, Lease: order.Uint32(b[atLease:]), LeaseUntil: timeAt(atLeaseUntil), Expires: timeAt(atExpires)}
 	value := rows.Value{Version: rows.Version(order.Uint64(b[atVersion:])), Number: int64(order.Uint64(b[atNumber:])), Fresh: timeAt(atFresh)}
 	cell.Value = value.With(rows.Flag(b[atFlags])).From(rows.Source(b[atSource])).WithSize(int64(order.Uint32(b[atSize:]))).WithLoadTime(timeAt(atLoadTime))
 	return cell, nil

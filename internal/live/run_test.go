@@ -12,9 +12,9 @@ import (
 	"time"
 
 	"github.com/cachedrill/cachedrill/faults"
+	"github.com/cachedrill/cachedrill/internal/calls"
 	"github.com/cachedrill/cachedrill/internal/scenario"
 	"github.com/cachedrill/cachedrill/internal/simtest"
-	"github.com/cachedrill/cachedrill/internal/tape"
 	"github.com/cachedrill/cachedrill/rows"
 	"github.com/cachedrill/cachedrill/sim"
 	"github.com/cachedrill/cachedrill/strategies"
@@ -51,9 +51,9 @@ type ageing struct {
 	expired map[rows.Key]bool
 }
 
-func (a ageing) Command(node uint32, command tape.Command, done func(sim.Reply)) {
+func (a ageing) Command(node uint32, command calls.Command, done func(sim.Reply)) {
 	a.session.Command(node, command, func(reply sim.Reply) {
-		if fresh := reply.Value.Fresh; command.Verb == tape.Get && fresh != 0 && fresh < time.Second {
+		if fresh := reply.Value.Fresh; command.Verb == calls.Get && fresh != 0 && fresh < time.Second {
 			a.expired[command.Key] = true
 		}
 		done(reply)

@@ -7,8 +7,8 @@ import (
 
 	"github.com/dgraph-io/ristretto/v2"
 
+	"github.com/cachedrill/cachedrill/internal/calls"
 	"github.com/cachedrill/cachedrill/internal/random"
-	"github.com/cachedrill/cachedrill/internal/tape"
 	"github.com/cachedrill/cachedrill/rows"
 	"github.com/cachedrill/cachedrill/units"
 )
@@ -24,7 +24,7 @@ type tier struct {
 
 type tierEntry struct {
 	key  rows.Key
-	cell tape.Cell
+	cell calls.Cell
 }
 
 func newTier(capacity units.Capacity, clock *clock) (*tier, error) {
@@ -50,13 +50,13 @@ func newTier(capacity units.Capacity, clock *clock) (*tier, error) {
 }
 
 // Get implements sim.Tier.
-func (t *tier) Get(key rows.Key) tape.Cell {
+func (t *tier) Get(key rows.Key) calls.Cell {
 	entry, _ := t.cache.Get(uint64(key))
 	return entry.cell
 }
 
 // Put implements sim.Tier.
-func (t *tier) Put(key rows.Key, cell tape.Cell, weight int64) []rows.Key {
+func (t *tier) Put(key rows.Key, cell calls.Cell, weight int64) []rows.Key {
 	ttl := cell.Expires - t.clock.Now()
 	switch {
 	case cell.Empty() || ttl <= 0:

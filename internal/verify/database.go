@@ -3,9 +3,9 @@ package verify
 // This file answers queries: the database has one row, and perhaps replicas that lag.
 
 import (
+	"github.com/cachedrill/cachedrill/internal/calls"
 	"github.com/cachedrill/cachedrill/internal/explain"
 	"github.com/cachedrill/cachedrill/internal/history"
-	"github.com/cachedrill/cachedrill/internal/tape"
 	"github.com/cachedrill/cachedrill/rows"
 	"github.com/cachedrill/cachedrill/strategies"
 )
@@ -17,28 +17,28 @@ func (m *machine) rowAt(version rows.Version) rows.Value {
 }
 
 // queryFails picks whether the database fails a call. A failed commit rolls back.
-func (m *machine) queryFails(index int, call *tape.Call) bool {
+func (m *machine) queryFails(index int, call *calls.Call) bool {
 	t := &m.tasks[index]
 	isJob := t.via > writing
 	if t.late || isJob && m.jobErrors == mostJobErrors || !m.happens(DBError) {
 		return false
 	}
 	m.jobErrors += bit(isJob)
-	t.locksRow = t.locksRow && call.Kind != tape.KindCommit
-	m.noteTask(index, history.Step{What: history.Called, Kind: call.Kind, Place: "db", Value: call.Value, Answer: tape.Answer{Err: tape.ErrDB}})
+	t.locksRow = t.locksRow && call.Kind != calls.KindCommit
+	m.noteTask(index, history.Step{What: history.Called, Kind: call.Kind, Place: "db", Value: call.Value, Answer: calls.Answer{Err: calls.ErrDB}})
 	return true
 }
 
 // query reads the one row. No other exists.
-func (m *machine) query(index int, call *tape.Call) (answer tape.Answer, items []rows.Item) {
+func (m *machine) query(index int, call *calls.Call) (answer calls.Answer, items []rows.Item) {
 	row, place := m.rowAt(rows.Version(m.db)), "db"
-	if m.allows(ReplicaLag) && call.Kind != tape.KindReadPrimary {
+	if m.allows(ReplicaLag) && call.Kind != calls.KindReadPrimary {
 		place = "db replica"
 		if behind := m.pick(len(m.lagging) + 1); behind > 0 {
 			row.Version = m.lagging[len(m.lagging)-behind]
 		}
 	}
-	m.noteTask(index, history.Step{What: history.Called, Kind: call.Kind, Place: place, Answer: tape.Answer{Value: row, Found: true}})
+	m.noteTask(index, history.Step{What: history.Called, Kind: call.Kind, Place: place, Answer: calls.Answer{Value: row, Found: true}})
 	read := func(key rows.Key) rows.Item {
 		if key.Row() != 0 {
 			return rows.Item{Key: key, Value: rows.Value{}.With(rows.Absent).From(rows.FromDB)}
@@ -46,11 +46,11 @@ func (m *machine) query(index int, call *tape.Call) (answer tape.Answer, items [
 		return rows.Item{Key: key, Value: row, Found: true}
 	}
 	switch call.Kind {
-	case tape.KindReadMany:
+	case calls.KindReadMany:
 		for _, item := range call.Items {
 			items = append(items, read(item.Key))
 		}
-	case tape.KindScan:
+	case calls.KindScan:
 		answer.Done = true
 		if call.Key.Row() == 0 && call.Count > 0 {
 			items = append(items, read(0))
@@ -61,28 +61,28 @@ func (m *machine) query(index int, call *tape.Call) (answer tape.Answer, items [
 	return answer, items
 }
 
-func (m *machine) change(index int, call *tape.Call) (answer tape.Answer) {
+func (m *machine) change(index int, call *calls.Call) (answer calls.Answer) {
 	t := &m.tasks[index]
 	switch call.Kind {
-	case tape.KindApply:
+	case calls.KindApply:
 		answer.Value = m.commit(index, call.Write())
-	case tape.KindApplyMany:
+	case calls.KindApplyMany:
 		for _, write := range call.Writes {
 			answer.Value = m.commit(index, write)
 		}
-	case tape.KindCommit:
+	case calls.KindCommit:
 		if !t.locksRow {
-			answer.Err = tape.ErrDB
+			answer.Err = calls.ErrDB
 			break
 		}
 		begun := t.parent
-		for begun.call().Kind != tape.KindBegin {
+		for begun.call().Kind != calls.KindBegin {
 			begun = begun.parent
 		}
 		t.locksRow = false
 		answer.Value = m.commit(index, begun.call().Write())
 	default:
-		t.locksRow = call.Kind == tape.KindBegin
+		t.locksRow = call.Kind == calls.KindBegin
 		m.noteTask(index, history.Step{What: history.Called, Kind: call.Kind, Place: "db", Value: call.Value})
 	}
 	return answer
@@ -107,11 +107,11 @@ func (m *machine) commit(index int, write rows.Write) rows.Value {
 		m.lagging = append(m.lagging, rows.Version(before))
 	}
 	row := m.rowAt(rows.Version(place))
-	step := history.Step{What: history.Committed, Op: write.Op, Value: write.Value, Place: "db", Answer: tape.Answer{Value: row}, Before: rows.Version(before)}
+	step := history.Step{What: history.Committed, Op: write.Op, Value: write.Value, Place: "db", Answer: calls.Answer{Value: row}, Before: rows.Version(before)}
 	for i, trigger := range m.plan.Triggers {
 		if trigger.On == strategies.OnChange {
 			logged := rows.Write{Op: write.Op, Value: row.From(rows.FromNowhere)}
-			m.addJob(trigger.Job, origin{kind: changeLog, nth: int(m.commits), place: i}, anywhere, tape.Message{Write: logged})
+			m.addJob(trigger.Job, origin{kind: changeLog, nth: int(m.commits), place: i}, anywhere, calls.Message{Write: logged})
 			step.Why = history.Logged
 		}
 	}

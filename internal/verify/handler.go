@@ -7,8 +7,9 @@ import (
 	"reflect"
 	"slices"
 
+	"github.com/cachedrill/cachedrill/internal/calls"
 	"github.com/cachedrill/cachedrill/internal/history"
-	"github.com/cachedrill/cachedrill/internal/tape"
+	"github.com/cachedrill/cachedrill/internal/replaylog"
 	"github.com/cachedrill/cachedrill/rows"
 	"github.com/cachedrill/cachedrill/strategies"
 )
@@ -31,7 +32,7 @@ const anywhere = -1
 type handler struct {
 	via      channel
 	job      *strategies.JobSpec
-	message  tape.Message
+	message  calls.Message
 	token    uint32
 	askedBy  uint32
 	instance int
@@ -53,24 +54,24 @@ type node struct {
 	*handler
 	id     uint32
 	parent *node // nil for a handler that has not begun
-	tape   tape.Tape
+	log    replaylog.Log
 	edges  []edge
 	begun  [maxInstances]*node
 	polls  bool // it has entered a poll
 
 	finished bool
 	value    rows.Value
-	err      tape.Error
+	err      calls.Error
 }
 
 type edge struct {
-	answer  tape.Answer
+	answer  calls.Answer
 	items   []rows.Item
 	to      *node
 	retried bool // a poll failed, and leads back to its start
 }
 
-func (n *node) call() *tape.Call { return &n.tape.Call }
+func (n *node) call() *calls.Call { return &n.log.Call }
 
 func (n *node) root() *node {
 	for n.parent != nil {
@@ -122,25 +123,25 @@ func (t *tree) begin(root *node, instance int) *node {
 		placed := *root.handler
 		placed.instance = instance
 		n := &node{handler: &placed, parent: root}
-		n.tape.Caller = tape.Caller{Token: placed.token, Instance: instance}
+		n.log.Caller = calls.Caller{Token: placed.token, Instance: instance}
 		root.begun[instance], _ = t.run(n)
 	}
 	return root.begun[instance]
 }
 
 // answer returns where a handler is once its call has been answered.
-func (t *tree) answer(from *node, answer tape.Answer, items []rows.Item) (to *node, retried bool) {
+func (t *tree) answer(from *node, answer calls.Answer, items []rows.Item) (to *node, retried bool) {
 	for i := range from.edges {
 		if e := &from.edges[i]; e.answer == answer && slices.Equal(e.items, items) {
 			return e.to, e.retried
 		}
 	}
-	n := &node{handler: from.handler, parent: from, tape: from.tape.Fork(), polls: from.polls}
-	var logged *tape.Answer
+	n := &node{handler: from.handler, parent: from, log: from.log.Fork(), polls: from.polls}
+	var logged *calls.Answer
 	if items == nil {
-		logged = n.tape.Record()
+		logged = n.log.Record()
 	} else {
-		logged = n.tape.RecordItems(items)
+		logged = n.log.RecordItems(items)
 	}
 	logged.Value, logged.Found, logged.Done, logged.Err = answer.Value, answer.Found, answer.Done, answer.Err
 	to, retried = t.run(n)
@@ -151,14 +152,14 @@ func (t *tree) answer(from *node, answer tape.Answer, items []rows.Item) (to *no
 // run takes a new node to its next call. After a failed poll that is the node of the poll's first call.
 func (t *tree) run(n *node) (to *node, retried bool) {
 	t.nodes++
-	n.id, n.tape.Host = t.nodes, n
+	n.id, n.log.Host = t.nodes, n
 	t.handle(n)
-	if n.finished || n.call().Kind != tape.KindRetry {
+	if n.finished || n.call().Kind != calls.KindRetry {
 		return n, false
 	}
 	t.handle(n)
-	for start := n.parent; start.parent != nil && n.call().Kind != tape.KindRetry; start = start.parent {
-		if len(start.tape.Log()) == len(n.tape.Log()) {
+	for start := n.parent; start.parent != nil && n.call().Kind != calls.KindRetry; start = start.parent {
+		if len(start.log.Answers()) == len(n.log.Answers()) {
 			return start, true
 		}
 	}
@@ -168,26 +169,26 @@ func (t *tree) run(n *node) (to *node, retried bool) {
 // handle runs a handler twice, to catch one that keeps state outside Env or depends on which
 // of the merged instances it is on.
 func (t *tree) handle(n *node) {
-	twin := &node{handler: n.handler, tape: n.tape.Fork()}
-	twin.tape.Host = twin
+	twin := &node{handler: n.handler, log: n.log.Fork()}
+	twin.log.Host = twin
 	if t.merged {
-		twin.tape.Caller.Instance = 1
+		twin.log.Caller.Instance = 1
 	}
 	t.once(n)
 	t.once(twin)
 	switch kind := n.call().Kind; {
 	case twin.finished != n.finished || twin.value != n.value || twin.err != n.err || !reflect.DeepEqual(twin.call(), n.call()):
-		panic(tape.Impure)
-	case t.merged && (kind == tape.KindBroadcast || kind == tape.KindRelay):
-		panic(tape.Misuse("it tells the instances apart"))
+		panic(replaylog.Impure)
+	case t.merged && (kind == calls.KindBroadcast || kind == calls.KindRelay):
+		panic(replaylog.Misuse("it tells the instances apart"))
 	}
 }
 
 func (t *tree) once(n *node) {
 	var value rows.Value
 	var err error
-	n.tape.Rewind()
-	switch env := strategies.NewEnv(&n.tape); n.via {
+	n.log.Rewind()
+	switch env := strategies.NewEnv(&n.log); n.via {
 	case reading:
 		value, err = t.plan.Steps.Read(env, n.message.Key)
 	case writing:
@@ -195,22 +196,22 @@ func (t *tree) once(n *node) {
 	default:
 		err = n.job.Run(env, n.message)
 	}
-	if n.finished = !n.tape.Parked(); n.finished {
-		n.tape.CheckFinished()
-		n.value, n.err = value, tape.Code(err)
+	if n.finished = !n.log.Parked(); n.finished {
+		n.log.CheckFinished()
+		n.value, n.err = value, calls.Code(err)
 	}
 }
 
-// Perform implements tape.Host. It answers the calls that have one answer in every state.
+// Perform implements replaylog.Host. It answers the calls that have one answer in every state.
 func (n *node) Perform() bool {
 	switch call := n.call(); {
-	case call.Kind == tape.KindNow:
-		n.tape.Record()
-	case call.Kind == tape.KindLoad:
-		n.tape.Record().Value.Number = 1
-	case call.Kind == tape.KindSleep && call.TTL <= 0:
+	case call.Kind == calls.KindNow:
+		n.log.Record()
+	case call.Kind == calls.KindLoad:
+		n.log.Record().Value.Number = 1
+	case call.Kind == calls.KindSleep && call.TTL <= 0:
 		n.polls = true // a poll opens with one
-		n.tape.Record()
+		n.log.Record()
 	default:
 		return false
 	}

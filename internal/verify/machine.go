@@ -5,9 +5,9 @@ package verify
 import (
 	"slices"
 
+	"github.com/cachedrill/cachedrill/internal/calls"
 	"github.com/cachedrill/cachedrill/internal/explain"
 	"github.com/cachedrill/cachedrill/internal/history"
-	"github.com/cachedrill/cachedrill/internal/tape"
 	"github.com/cachedrill/cachedrill/rows"
 	"github.com/cachedrill/cachedrill/strategies"
 )
@@ -93,7 +93,7 @@ func (m *machine) addReader() int {
 func (m *machine) addWriter() int {
 	write := m.nextWrite()
 	token := m.token(origin{kind: writing, nth: int(m.writers)})
-	return m.add(handler{via: writing, message: tape.Message{Write: write}, token: token, instance: home(m.plan.RouteWrites)})
+	return m.add(handler{via: writing, message: calls.Message{Write: write}, token: token, instance: home(m.plan.RouteWrites)})
 }
 
 func (m *machine) nextWrite() rows.Write {
@@ -121,7 +121,7 @@ func (m *machine) add(h handler) int {
 	return len(m.tasks) - 1
 }
 
-func (m *machine) addJob(job strategies.Job, from origin, instance int, message tape.Message) int {
+func (m *machine) addJob(job strategies.Job, from origin, instance int, message calls.Message) int {
 	return m.add(handler{via: from.kind, job: &m.plan.Jobs[job], message: message, token: m.token(from), askedBy: from.parent, instance: instance, delayed: from.delayed})
 }
 
@@ -138,7 +138,7 @@ func (m *machine) tick(index int) bool {
 	}
 	m.ticked |= 1 << index
 	t := m.timers[index]
-	return m.step(m.addJob(t.job, origin{kind: spawned, nth: -1 - int(m.lastTicks), place: index}, t.instance, tape.Message{}))
+	return m.step(m.addJob(t.job, origin{kind: spawned, nth: -1 - int(m.lastTicks), place: index}, t.instance, calls.Message{}))
 }
 
 // quiet reports whether nothing more will happen unless a fault strikes or another client comes:

@@ -5,9 +5,9 @@ import (
 	"maps"
 	"strings"
 
+	"github.com/cachedrill/cachedrill/internal/calls"
 	"github.com/cachedrill/cachedrill/internal/explain"
 	"github.com/cachedrill/cachedrill/internal/history"
-	"github.com/cachedrill/cachedrill/internal/tape"
 	"github.com/cachedrill/cachedrill/rows"
 )
 
@@ -89,11 +89,11 @@ func (s *stage) do(step history.Step) (possible bool) {
 	case history.Answered:
 		s.answer(step)
 	case history.Called:
-		if step.Kind >= tape.KindRead && step.Kind <= tape.KindScan {
+		if step.Kind >= calls.KindRead && step.Kind <= calls.KindScan {
 			return step.Answer.Err != 0 || step.Answer.Value.Version == s.db || step.Place != "db" && step.Answer.Value.Version < s.db
 		}
-		isFilter := step.Local && step.Value.Size() == 0 && step.Answer.Value.Size() == 0 && step.Verb != tape.Delete
-		return step.Kind != tape.KindCommand || step.Answer.Err != 0 || isFilter || !step.Key.HoldsRow() && step.Key.Space() != rows.LockSpace || s.command(at, step)
+		isFilter := step.Local && step.Value.Size() == 0 && step.Answer.Value.Size() == 0 && step.Verb != calls.Delete
+		return step.Kind != calls.KindCommand || step.Answer.Err != 0 || isFilter || !step.Key.HoldsRow() && step.Key.Space() != rows.LockSpace || s.command(at, step)
 	case history.Over:
 		for at, value := range s.values {
 			s.flag(explain.WrongCopy, at.key.HoldsRow() && at.place != "buffer 0" && s.place(value.Version) != s.db)
@@ -123,28 +123,28 @@ func (s *stage) command(at entry, step history.Step) bool {
 	old, found := s.values[at]
 	done := step.Answer.Done
 	switch step.Verb {
-	case tape.Get, tape.Exists, tape.GetOrLease, tape.Lease:
+	case calls.Get, calls.Exists, calls.GetOrLease, calls.Lease:
 		free := s.leases[at] == 0
 		if done {
 			s.leases[at] = step.Actor.ID
 		}
 		return found == step.Answer.Found && old.Version == step.Answer.Value.Version && (free || !done)
-	case tape.ReleaseLease, tape.Outdate:
+	case calls.ReleaseLease, calls.Outdate:
 		if done {
 			delete(s.leases, at)
 		}
 		return true
-	case tape.Add, tape.AddIfEnough:
+	case calls.Add, calls.AddIfEnough:
 		if done {
 			s.values[at] = step.Answer.Value
 		}
 		return found || !done
 	}
-	admitted, conditional := map[tape.Verb]bool{
-		tape.Set: true, tape.SetIfAbsent: !found, tape.SetIfPresent: found,
-		tape.SetIfNewer: !found || old.Version < step.Value.Version, tape.SetIfNotOlder: !found || old.Version <= step.Value.Version,
+	admitted, conditional := map[calls.Verb]bool{
+		calls.Set: true, calls.SetIfAbsent: !found, calls.SetIfPresent: found,
+		calls.SetIfNewer: !found || old.Version < step.Value.Version, calls.SetIfNotOlder: !found || old.Version <= step.Value.Version,
 	}[step.Verb]
-	if conditional && admitted != done || step.Verb == tape.SetWithLease && done && s.leases[at] == 0 {
+	if conditional && admitted != done || step.Verb == calls.SetWithLease && done && s.leases[at] == 0 {
 		return false
 	}
 	if done {

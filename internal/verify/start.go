@@ -1,7 +1,7 @@
 package verify
 
 import (
-	"github.com/cachedrill/cachedrill/internal/tape"
+	"github.com/cachedrill/cachedrill/internal/replaylog"
 	"github.com/cachedrill/cachedrill/strategies"
 )
 
@@ -71,7 +71,7 @@ func (m *machine) hosts(trigger strategies.Trigger) int {
 // runAlone runs a job and all that it starts without a delay, taking the first of every choice.
 func (m *machine) runAlone(job *strategies.JobSpec, from origin, instance int) {
 	m.add(handler{via: spawned, job: job, token: m.token(from), instance: instance})
-	for range tape.MaxCalls {
+	for range replaylog.MaxCalls {
 		moved := false
 		for i := 0; i < len(m.tasks) && !moved; i++ {
 			m.choices = choices{}

@@ -5,9 +5,9 @@ package verify
 import (
 	"slices"
 
+	"github.com/cachedrill/cachedrill/internal/calls"
 	"github.com/cachedrill/cachedrill/internal/explain"
 	"github.com/cachedrill/cachedrill/internal/history"
-	"github.com/cachedrill/cachedrill/internal/tape"
 	"github.com/cachedrill/cachedrill/rows"
 	"github.com/cachedrill/cachedrill/strategies"
 )
@@ -15,7 +15,7 @@ import (
 // blocked reports whether a task waits for another: to be woken, for its turn, or for the row's lock.
 func (s *state) blocked(index int) bool {
 	t := &s.tasks[index]
-	writes := t.parent != nil && t.call().Kind >= tape.KindApply && t.call().Kind <= tape.KindBegin
+	writes := t.parent != nil && t.call().Kind >= calls.KindApply && t.call().Kind <= calls.KindBegin
 	return t.ticket != 0 || (t.turn > 1 || writes) && slices.ContainsFunc(s.tasks, func(other task) bool {
 		if other.node == nil || other.node == t.node {
 			return false
@@ -62,22 +62,22 @@ func (m *machine) step(index int) bool {
 // table accesses around it.
 func (m *machine) calls(index int) bool {
 	for local := false; !m.tasks[index].finished; {
-		var answer tape.Answer
+		var answer calls.Answer
 		var items []rows.Item
 		call := m.tasks[index].call()
 		remote := m.isRemote(call)
 		switch {
 		case m.refuses(&m.tasks[index]):
-			answer.Err, remote = tape.ErrTimeout, false
-		case local && (remote || call.Kind == tape.KindSleep):
+			answer.Err, remote = calls.ErrTimeout, false
+		case local && (remote || call.Kind == calls.KindSleep):
 			return true
 		case remote && m.blocked(index):
 			return false
-		case call.Kind == tape.KindSleep:
-		case call.Kind == tape.KindChance:
+		case call.Kind == calls.KindSleep:
+		case call.Kind == calls.KindChance:
 			m.chance = true
 			answer.Value.Number = int64(m.pick(2)) * (1<<53 - 1) // its lowest or its highest
-		case call.Kind == tape.KindAwait && call.TTL > 0:
+		case call.Kind == calls.KindAwait && call.TTL > 0:
 			m.tasks[index].ticket = m.nextRank()
 			return true
 		default:
@@ -93,57 +93,57 @@ func (m *machine) calls(index int) bool {
 	return true
 }
 
-func (m *machine) isRemote(call *tape.Call) bool {
-	if call.Kind <= tape.KindFillRows {
+func (m *machine) isRemote(call *calls.Call) bool {
+	if call.Kind <= calls.KindFillRows {
 		return m.plan.Stores[call.Target].Kind == strategies.Server
 	}
-	return call.Kind >= tape.KindRead && call.Kind <= tape.KindRollback || call.Kind == tape.KindPublish || call.Kind == tape.KindJournal
+	return call.Kind >= calls.KindRead && call.Kind <= calls.KindRollback || call.Kind == calls.KindPublish || call.Kind == calls.KindJournal
 }
 
-func (m *machine) perform(index int, call *tape.Call) (answer tape.Answer, items []rows.Item) {
+func (m *machine) perform(index int, call *calls.Call) (answer calls.Answer, items []rows.Item) {
 	switch {
-	case call.Kind <= tape.KindWake:
+	case call.Kind <= calls.KindWake:
 		return m.useStore(index, call)
-	case call.Kind < tape.KindRollback && m.queryFails(index, call):
-		return tape.Answer{Err: tape.ErrDB}, nil
-	case call.Kind <= tape.KindScan:
+	case call.Kind < calls.KindRollback && m.queryFails(index, call):
+		return calls.Answer{Err: calls.ErrDB}, nil
+	case call.Kind <= calls.KindScan:
 		return m.query(index, call)
-	case call.Kind <= tape.KindRollback:
+	case call.Kind <= calls.KindRollback:
 		return m.change(index, call), nil
 	}
 	return m.post(index, call), nil
 }
 
-func (m *machine) post(index int, call *tape.Call) tape.Answer {
+func (m *machine) post(index int, call *calls.Call) calls.Answer {
 	n := m.tasks[index].node
 	job := strategies.Job(call.Target)
-	from := origin{parent: n.token, kind: spawned, nth: len(n.tape.Log()), delayed: call.TTL > 0}
+	from := origin{parent: n.token, kind: spawned, nth: len(n.log.Answers()), delayed: call.TTL > 0}
 	step := history.Step{What: history.Called, Kind: call.Kind, Place: "queue"}
-	if call.Kind < tape.KindPublish {
+	if call.Kind < calls.KindPublish {
 		step.Place = ""
 	}
-	if call.Kind != tape.KindJournal {
+	if call.Kind != calls.KindJournal {
 		step.Why = m.plan.Jobs[job].Name
 	}
-	if call.Kind != tape.KindSpawn && call.Kind != tape.KindRelay && m.happens(LostMessage) {
-		step.Answer.Err = tape.ErrQueue
+	if call.Kind != calls.KindSpawn && call.Kind != calls.KindRelay && m.happens(LostMessage) {
+		step.Answer.Err = calls.ErrQueue
 		m.noteTask(index, step)
 		return step.Answer
 	}
 	switch call.Kind {
-	case tape.KindSpawn:
+	case calls.KindSpawn:
 		m.addJob(job, from, n.instance, call.Message())
-	case tape.KindPublish:
+	case calls.KindPublish:
 		from.kind = queued
 		m.addJob(job, from, anywhere, call.Message())
-	case tape.KindBroadcast, tape.KindRelay:
-		if call.Kind == tape.KindRelay {
+	case calls.KindBroadcast, calls.KindRelay:
+		if call.Kind == calls.KindRelay {
 			from.kind = relayed
 		}
 		for from.place = range m.instances {
 			switch {
 			case from.place == n.instance:
-			case call.Kind == tape.KindBroadcast && m.happens(LostMessage):
+			case call.Kind == calls.KindBroadcast && m.happens(LostMessage):
 				m.noteTask(index, history.Step{What: history.Dropped, Kind: call.Kind, To: from.place})
 			default:
 				m.addJob(job, from, from.place, call.Message())
@@ -155,22 +155,22 @@ func (m *machine) post(index int, call *tape.Call) tape.Answer {
 }
 
 // end answers a task's client, or hands a job that failed back to its queue.
-func (m *machine) end(index int, value rows.Value, err tape.Error, why string) {
+func (m *machine) end(index int, value rows.Value, err calls.Error, why string) {
 	t := m.tasks[index]
 	if t.via <= writing && !t.left {
 		m.answerClient(index, value, err, why)
 	}
 	m.noteTask(index, history.Step{What: history.Ended})
 	m.tasks[index] = task{}
-	if t.via >= queued && err != 0 && err != tape.ErrSoldOut {
+	if t.via >= queued && err != 0 && err != calls.ErrSoldOut {
 		m.tasks[index] = task{node: t.root(), turn: t.turn}
 	}
 }
 
-func (m *machine) answerClient(index int, value rows.Value, err tape.Error, why string) {
+func (m *machine) answerClient(index int, value rows.Value, err calls.Error, why string) {
 	t := &m.tasks[index]
 	m.noteTask(index, history.Step{
-		What: history.Answered, Op: t.message.Op, Value: t.message.Value, Answer: tape.Answer{Value: value, Err: err}, Why: why, Final: true,
+		What: history.Answered, Op: t.message.Op, Value: t.message.Value, Answer: calls.Answer{Value: value, Err: err}, Why: why, Final: true,
 	})
 	if t.via == reading {
 		madeUp := value.Source() >= rows.FromFilter || value.Size() == 0 && !value.Absent()

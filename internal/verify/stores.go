@@ -5,8 +5,9 @@ import (
 	"slices"
 	"time"
 
+	"github.com/cachedrill/cachedrill/internal/calls"
 	"github.com/cachedrill/cachedrill/internal/history"
-	"github.com/cachedrill/cachedrill/internal/tape"
+	"github.com/cachedrill/cachedrill/internal/replaylog"
 	"github.com/cachedrill/cachedrill/rows"
 	"github.com/cachedrill/cachedrill/strategies"
 	"github.com/cachedrill/cachedrill/units"
@@ -23,8 +24,8 @@ type address struct {
 type stores struct {
 	addresses []address
 	addressID map[address]int
-	cells     []tape.Cell // the first is empty
-	cellID    map[tape.Cell]uint32
+	cells     []calls.Cell // the first is empty
+	cellID    map[calls.Cell]uint32
 }
 
 func (m *machine) address(n *node, store uint8, key rows.Key) address {
@@ -46,17 +47,17 @@ func (m *machine) locate(a address) int {
 	return at
 }
 
-func (m *machine) cell(at int) tape.Cell {
+func (m *machine) cell(at int) calls.Cell {
 	if at >= len(m.state.cells) {
-		return tape.Cell{}
+		return calls.Cell{}
 	}
 	return m.stores.cells[m.state.cells[at]]
 }
 
 // put stores a cell. Since no time passes, all that matters of an expiry is whether it will come.
-func (m *machine) put(at int, cell tape.Cell, why string) {
+func (m *machine) put(at int, cell calls.Cell, why string) {
 	if cell.Empty() || cell.Expires <= 0 {
-		cell = tape.Cell{}
+		cell = calls.Cell{}
 	}
 	if cell.Expires < units.Never {
 		cell.Expires = min(cell.Expires, 1)
@@ -79,7 +80,7 @@ func (m *machine) put(at int, cell tape.Cell, why string) {
 	m.state.cells[at] = id
 }
 
-func (m *machine) noteChange(a address, old, cell tape.Cell, why string) {
+func (m *machine) noteChange(a address, old, cell calls.Cell, why string) {
 	if old.Filled == cell.Filled && (old.Value == cell.Value || why == "") {
 		return
 	}
@@ -98,7 +99,7 @@ func (m *machine) copyStep(what history.Happening, a address, value rows.Value, 
 	if what == history.Stored && why != history.AtStart && !m.serves(a, value) {
 		why = history.OutOfReach
 	}
-	shared := a.store == tape.SharedCache
+	shared := a.store == calls.SharedCache
 	return history.Step{What: what, Key: a.key, Value: value, Place: m.placeName(a), Why: why, Shared: shared, Local: !shared}
 }
 
@@ -110,7 +111,7 @@ func (m *machine) placeName(a address) string {
 }
 
 // holdsRow reports whether a cell is a copy of the row.
-func (m *machine) holdsRow(a address, cell *tape.Cell) bool {
+func (m *machine) holdsRow(a address, cell *calls.Cell) bool {
 	kind := m.plan.Stores[a.store].Kind
 	return cell.Filled && kind != strategies.Scratch && kind != strategies.Filter && a.key.Row() == 0 && a.key.HoldsRow() && !cell.Value.Has(rows.Failed)
 }
@@ -121,9 +122,9 @@ func (m *machine) serves(a address, value rows.Value) bool {
 	return (kind == strategies.Server || kind == strategies.Tier) && (!value.Has(rows.Outdated) || !m.plan.SkipsOutdated)
 }
 
-func (m *machine) useStore(index int, call *tape.Call) (answer tape.Answer, items []rows.Item) {
+func (m *machine) useStore(index int, call *calls.Call) (answer calls.Answer, items []rows.Item) {
 	n := m.tasks[index].node
-	if call.Kind > tape.KindFillRows {
+	if call.Kind > calls.KindFillRows {
 		return m.useTable(n, call)
 	}
 	canFail := m.isRemote(call) && !m.tasks[index].late
@@ -131,23 +132,23 @@ func (m *machine) useStore(index int, call *tape.Call) (answer tape.Answer, item
 	if lost && m.allows(Timeout) && m.changesCache(call) && !slices.ContainsFunc(m.tasks, func(t task) bool { return t.late }) && m.pick(2) == 1 {
 		m.noteTask(index, history.Step{What: history.Delayed, Verb: call.Verb, Key: call.Key, Value: call.Value, Place: m.plan.Stores[call.Target].Name})
 		m.leaveCallBehind(index)
-		return tape.Answer{Err: tape.ErrCache}, noneFound(call)
+		return calls.Answer{Err: calls.ErrCache}, noneFound(call)
 	}
 	switch call.Kind {
-	case tape.KindCommand:
+	case calls.KindCommand:
 		return m.command(index, &call.Command, lost), nil
-	case tape.KindFillRows: // a block shrinks to its one row
+	case calls.KindFillRows: // a block shrinks to its one row
 		for _, item := range call.Items {
 			if item.Key.Row() == 0 {
-				answer = m.command(index, &tape.Command{Verb: tape.Set, Key: call.Key, Value: item.Value, TTL: call.TTL}, lost)
+				answer = m.command(index, &calls.Command{Verb: calls.Set, Key: call.Key, Value: item.Value, TTL: call.TTL}, lost)
 			}
 		}
 		return answer, nil
 	}
 	for _, item := range call.Items {
-		var one tape.Answer
+		var one calls.Answer
 		if item.Key.Row() == 0 || !call.Verb.Removes() { // no other row is there to remove
-			one = m.command(index, &tape.Command{Verb: call.Verb, Key: item.Key, Value: item.Value, TTL: item.TTL}, lost)
+			one = m.command(index, &calls.Command{Verb: call.Verb, Key: item.Key, Value: item.Value, TTL: item.TTL}, lost)
 		}
 		answer.Err = max(answer.Err, one.Err)
 		items = append(items, rows.Item{Key: item.Key, Value: one.Value, Found: one.Found})
@@ -156,7 +157,7 @@ func (m *machine) useStore(index int, call *tape.Call) (answer tape.Answer, item
 }
 
 // noneFound is the answer to a bulk command that failed.
-func noneFound(call *tape.Call) (items []rows.Item) {
+func noneFound(call *calls.Call) (items []rows.Item) {
 	for _, item := range call.Items {
 		items = append(items, rows.Item{Key: item.Key})
 	}
@@ -166,28 +167,28 @@ func noneFound(call *tape.Call) (items []rows.Item) {
 // sources is where an answer from each kind of store comes from.
 var sources = [...]rows.Source{strategies.Tier: rows.FromLocal, strategies.Buffer: rows.FromLocal, strategies.Server: rows.FromCache}
 
-func (m *machine) command(index int, command *tape.Command, lost bool) tape.Answer {
+func (m *machine) command(index int, command *calls.Command, lost bool) calls.Answer {
 	n := m.tasks[index].node
 	store := n.call().Target
 	a, kind := m.address(n, store, command.Key), m.plan.Stores[store].Kind
-	if kind == strategies.Buffer && command.Verb == tape.Set {
+	if kind == strategies.Buffer && command.Verb == calls.Set {
 		m.putInOrder(command.Value.Version)
 		m.noteTask(index, history.Step{What: history.Accepted, Value: command.Value, Before: rows.Version(m.db)})
 	}
-	answer := tape.Answer{Err: tape.ErrCache}
+	answer := calls.Answer{Err: calls.ErrCache}
 	if !lost {
 		answer = m.apply(m.locate(a), *command, kind)
 	}
 	if m.tracing && kind != strategies.Scratch && command.Key.Row() == 0 {
 		m.noteTask(index, history.Step{
-			What: history.Called, Kind: tape.KindCommand, Verb: command.Verb, Key: command.Key, Value: command.Value, Answer: answer,
-			Place: m.placeName(a), Shared: store == tape.SharedCache, Local: store != tape.SharedCache,
+			What: history.Called, Kind: calls.KindCommand, Verb: command.Verb, Key: command.Key, Value: command.Value, Answer: answer,
+			Place: m.placeName(a), Shared: store == calls.SharedCache, Local: store != calls.SharedCache,
 		})
 	}
 	return answer
 }
 
-func (m *machine) apply(at int, command tape.Command, kind strategies.StoreKind) tape.Answer {
+func (m *machine) apply(at int, command calls.Command, kind strategies.StoreKind) calls.Answer {
 	if kind == strategies.Filter { // exact: a false positive would only let a read through
 		command.Value, command.TTL = rows.Value{}, 1
 	}
@@ -200,8 +201,8 @@ func (m *machine) apply(at int, command tape.Command, kind strategies.StoreKind)
 		}
 		m.put(at, cell, why)
 	}
-	if command.Verb == tape.Set || command.Verb == tape.Delete {
-		return tape.Answer{Done: answer.Done} // as in the simulator, they do not say what was there
+	if command.Verb == calls.Set || command.Verb == calls.Delete {
+		return calls.Answer{Done: answer.Done} // as in the simulator, they do not say what was there
 	}
 	if answer.Found {
 		answer.Value = answer.Value.From(sources[kind])
@@ -209,23 +210,23 @@ func (m *machine) apply(at int, command tape.Command, kind strategies.StoreKind)
 	return answer
 }
 
-func (m *machine) useTable(n *node, call *tape.Call) (answer tape.Answer, items []rows.Item) {
+func (m *machine) useTable(n *node, call *calls.Call) (answer calls.Answer, items []rows.Item) {
 	kind := m.plan.Stores[call.Target].Kind
 	switch {
 	case kind == strategies.Server:
-		panic(tape.Misuse("it used a cache server as a table"))
-	case call.Kind == tape.KindAwait: // without any patience
-		return tape.Answer{Err: tape.ErrWaited}, nil
-	case call.Kind == tape.KindWake:
-		return tape.Answer{Value: rows.Value{Number: m.wake(n, call)}}, nil
+		panic(replaylog.Misuse("it used a cache server as a table"))
+	case call.Kind == calls.KindAwait: // without any patience
+		return calls.Answer{Err: calls.ErrWaited}, nil
+	case call.Kind == calls.KindWake:
+		return calls.Answer{Value: rows.Value{Number: m.wake(n, call)}}, nil
 	}
 	for at := range m.state.cells {
 		a, cell := m.addresses[at], m.cell(at)
 		switch {
 		case !cell.Filled || a != m.address(n, call.Target, a.key):
-		case call.Kind == tape.KindClear:
-			m.put(at, tape.Cell{}, "cleared")
-		case call.Kind == tape.KindCount:
+		case call.Kind == calls.KindClear:
+			m.put(at, calls.Cell{}, "cleared")
+		case call.Kind == calls.KindCount:
 			answer.Value.Number++
 		case int64(at) < call.Count:
 		case len(items) == int(call.Token):
@@ -235,13 +236,13 @@ func (m *machine) useTable(n *node, call *tape.Call) (answer tape.Answer, items 
 			items = append(items, rows.Item{Key: a.key, Value: cell.Value.From(sources[kind]), Found: true})
 		}
 	}
-	answer.Done = call.Kind == tape.KindList
+	answer.Done = call.Kind == calls.KindList
 	return answer, items
 }
 
 // wake answers those who await a key, the longest waiting first.
-func (m *machine) wake(n *node, call *tape.Call) (woken int64) {
-	a, answer := m.address(n, call.Target, call.Key), tape.Answer{Value: call.Value, Err: call.Err}
+func (m *machine) wake(n *node, call *calls.Call) (woken int64) {
+	a, answer := m.address(n, call.Target, call.Key), calls.Answer{Value: call.Value, Err: call.Err}
 	if answer.Value.Source() == rows.FromDB {
 		answer.Value = answer.Value.From(rows.FromOther)
 	}
@@ -256,7 +257,7 @@ func (m *machine) wake(n *node, call *tape.Call) (woken int64) {
 			break
 		}
 		if m.tracing {
-			m.noteTask(first, history.Step{What: history.Called, Kind: tape.KindAwait, Place: m.placeName(a), Answer: answer, Local: true, Leader: n.token})
+			m.noteTask(first, history.Step{What: history.Called, Kind: calls.KindAwait, Place: m.placeName(a), Answer: answer, Local: true, Leader: n.token})
 		}
 		t := &m.tasks[first]
 		t.node, _ = m.answer(t.node, answer, nil)

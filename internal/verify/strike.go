@@ -6,8 +6,8 @@ import (
 	"fmt"
 	"slices"
 
+	"github.com/cachedrill/cachedrill/internal/calls"
 	"github.com/cachedrill/cachedrill/internal/history"
-	"github.com/cachedrill/cachedrill/internal/tape"
 	"github.com/cachedrill/cachedrill/rows"
 	"github.com/cachedrill/cachedrill/strategies"
 	"github.com/cachedrill/cachedrill/units"
@@ -61,7 +61,7 @@ func (m *machine) drop(at int, why string) bool {
 	default:
 		m.note(history.Step{What: history.Removed, Key: a.key, Place: m.placeName(a), Why: "an entry is " + why})
 	}
-	m.put(at, tape.Cell{}, why)
+	m.put(at, calls.Cell{}, why)
 	return true
 }
 
@@ -88,7 +88,7 @@ func (m *machine) leavesLocks() bool { return m.allows(Crash) || m.allows(LostOp
 func (m *machine) abandoned(s *state, at int) bool {
 	cell := &m.stores.cells[s.cells[at]]
 	holder := int64(cell.Lease)
-	if a := m.addresses[at]; a.key.Space() == rows.LockSpace && a.store == tape.SharedCache && cell.Expires < units.Never {
+	if a := m.addresses[at]; a.key.Space() == rows.LockSpace && a.store == calls.SharedCache && cell.Expires < units.Never {
 		holder = cell.Value.Number
 	}
 	return holder > 0 && holder <= int64(len(m.tokens)) &&
@@ -125,7 +125,7 @@ func (m *machine) failOver() bool {
 		return m.strikeCell(func(at int) bool {
 			a, cell := m.addresses[at], m.cell(at)
 			m.savedAt, m.savedCell = uint8(at), m.state.cells[at]
-			return a.store == tape.SharedCache && m.holdsRow(a, &cell)
+			return a.store == calls.SharedCache && m.holdsRow(a, &cell)
 		})
 	}
 	m.put(int(m.savedAt), m.stores.cells[m.savedCell], history.Failover)
@@ -149,7 +149,7 @@ func (m *machine) timeOut(index int) bool {
 	case t.late || t.parent == nil:
 		return false
 	case t.ticket != 0 && t.call().TTL < units.Never && m.pick(2) == 0:
-		t.node, _ = m.answer(t.node, tape.Answer{Err: tape.ErrWaited}, nil)
+		t.node, _ = m.answer(t.node, calls.Answer{Err: calls.ErrWaited}, nil)
 		t.ticket = 0
 		return m.step(index)
 	case t.left || t.via > writing:
@@ -159,7 +159,7 @@ func (m *machine) timeOut(index int) bool {
 	if m.stops(t) && !m.refuses(t) {
 		return false // it would go on until its next call that is refused, and may as well time out there
 	}
-	m.answerClient(index, rows.Value{}, tape.ErrTimeout, "")
+	m.answerClient(index, rows.Value{}, calls.ErrTimeout, "")
 	if !m.stops(t) {
 		return true
 	}
@@ -177,23 +177,23 @@ func (m *machine) stops(t *task) bool {
 
 // refuses reports whether a task's next call fails because the task was stopped.
 func (m *machine) refuses(t *task) bool {
-	return m.stops(t) && !t.call().TidiesUp(t.call().Kind <= tape.KindFillRows && m.isRemote(t.call()))
+	return m.stops(t) && !t.call().TidiesUp(t.call().Kind <= calls.KindFillRows && m.isRemote(t.call()))
 }
 
 func (m *machine) isQueryWrite(t *task) bool {
 	kind := t.call().Kind
-	return kind == tape.KindApply || kind == tape.KindApplyMany || kind == tape.KindCommit
+	return kind == calls.KindApply || kind == calls.KindApplyMany || kind == calls.KindCommit
 }
 
 // changesCache reports whether a call is a command that can change a cache server.
-func (m *machine) changesCache(call *tape.Call) bool {
-	return call.Kind <= tape.KindFillRows && m.isRemote(call) && call.Verb > tape.Exists
+func (m *machine) changesCache(call *calls.Call) bool {
+	return call.Kind <= calls.KindFillRows && m.isRemote(call) && call.Verb > calls.Exists
 }
 
 // leaveCallBehind lets a task's next call arrive later, without it.
 func (m *machine) leaveCallBehind(index int) {
 	late := task{node: m.tasks[index].node, late: true}
-	if t := &m.tasks[index]; t.call().Kind == tape.KindCommit {
+	if t := &m.tasks[index]; t.call().Kind == calls.KindCommit {
 		late.locksRow, t.locksRow = t.locksRow, false
 	} else if m.isQueryWrite(t) && !m.NoRowLocks {
 		// The database has the statement, so later writes of the row wait for it.
@@ -217,16 +217,16 @@ func (m *machine) crash(instance int) bool {
 		if t.via == spawned || t.via == relayed {
 			m.noteTask(i, history.Step{What: history.Dropped, Leader: t.askedBy, Why: history.Crashed})
 		}
-		m.end(i, rows.Value{}, tape.ErrRefused, history.Crashed)
+		m.end(i, rows.Value{}, calls.ErrRefused, history.Crashed)
 	}
 	for at := range m.state.cells {
 		if a := m.addresses[at]; a.instance == instance && !m.plan.Stores[a.store].Durable {
-			m.put(at, tape.Cell{}, "its instance stopped")
+			m.put(at, calls.Cell{}, "its instance stopped")
 		}
 	}
 	for i, trigger := range m.plan.Triggers {
 		if trigger.On == strategies.OnRestart {
-			m.addJob(trigger.Job, origin{kind: spawned, nth: i, place: -1}, instance, tape.Message{})
+			m.addJob(trigger.Job, origin{kind: spawned, nth: i, place: -1}, instance, calls.Message{})
 		}
 	}
 	return true

@@ -11,10 +11,11 @@ import (
 	"runtime/debug"
 	"slices"
 
+	"github.com/cachedrill/cachedrill/internal/calls"
 	"github.com/cachedrill/cachedrill/internal/explain"
 	"github.com/cachedrill/cachedrill/internal/history"
+	"github.com/cachedrill/cachedrill/internal/replaylog"
 	"github.com/cachedrill/cachedrill/internal/results"
-	"github.com/cachedrill/cachedrill/internal/tape"
 	"github.com/cachedrill/cachedrill/rows"
 	"github.com/cachedrill/cachedrill/strategies"
 	"github.com/cachedrill/cachedrill/units"
@@ -68,14 +69,14 @@ func Check(ctx context.Context, spec strategies.Spec, options Options) (results.
 }
 
 func check(ctx context.Context, spec strategies.Spec, options Options) (v results.Verification, histories [3][]history.Step, err error) {
-	fields, doubt := tape.Fingerprint(spec), ""
+	fields, doubt := replaylog.Digest(spec), ""
 	for _, options.unpopular = range []bool{false, true} {
 		s, stopped, err := explore(ctx, spec, options, true)
-		if errors.As(err, new(tape.Misuse)) && s.merged {
+		if errors.As(err, new(replaylog.Misuse)) && s.merged {
 			s, stopped, err = explore(ctx, spec, options, false)
 		}
-		if err == nil && tape.Fingerprint(spec) != fields {
-			err = tape.Changed
+		if err == nil && replaylog.Digest(spec) != fields {
+			err = replaylog.Changed
 		}
 		if err != nil {
 			return v, histories, err
@@ -130,7 +131,7 @@ func guard(work func() error) (doubt string, err error) {
 		case nil:
 		case beyond:
 			doubt = string(cause)
-		case tape.Misuse:
+		case replaylog.Misuse:
 			err = cause
 		default:
 			err = fmt.Errorf("it panicked: %v\n%s", cause, debug.Stack())
@@ -152,7 +153,7 @@ func (m *machine) build(spec strategies.Spec, options Options, merge bool) error
 	*m = machine{
 		Options: options, faults: faults, row: rows.Value{}.WithSize(rowSize(spec)), instances: options.Instances,
 		tree:   tree{plan: plan, roots: map[handler]*node{}, tokens: map[origin]uint32{}},
-		stores: stores{addressID: map[address]int{}, cells: []tape.Cell{{}}, cellID: map[tape.Cell]uint32{{}: 0}},
+		stores: stores{addressID: map[address]int{}, cells: []calls.Cell{{}}, cellID: map[calls.Cell]uint32{{}: 0}},
 	}
 	own := slices.ContainsFunc(plan.Stores, func(s strategies.StoreSpec) bool { return s.Kind != strategies.Server && !s.Shared }) ||
 		slices.ContainsFunc(plan.Triggers, func(t strategies.Trigger) bool { return t.Where == strategies.EachInstance })

@@ -9,9 +9,9 @@ import (
 	"testing"
 
 	"github.com/cachedrill/cachedrill/internal/explain"
+	"github.com/cachedrill/cachedrill/internal/replaylog"
 	"github.com/cachedrill/cachedrill/internal/results"
 	"github.com/cachedrill/cachedrill/internal/scenario"
-	"github.com/cachedrill/cachedrill/internal/tape"
 	"github.com/cachedrill/cachedrill/strategies"
 )
 
@@ -287,7 +287,7 @@ func TestWhatCannotBeSearchedNeverHolds(t *testing.T) {
 func TestMisbehaviourIsAnError(t *testing.T) {
 	calls := 0
 	impure := varied(t, "lease", rewriting(func(_ strategies.Env, c *strategies.Command) { calls++; c.Value.Number = int64(calls) }))
-	if _, err := Check(context.Background(), impure, bounds(None)); !errors.Is(err, tape.Impure) {
+	if _, err := Check(context.Background(), impure, bounds(None)); !errors.Is(err, replaylog.Impure) {
 		t.Errorf("state outside Env: %v", err)
 	}
 	panicking := varied(t, "lease", rewriting(func(strategies.Env, *strategies.Command) { panic("oops") }))

@@ -61,7 +61,7 @@ func (p *LRU) Replace(slot Slot, _ Entry) { p.Hit(slot) }
 // Remove implements Policy.
 func (p *LRU) Remove(slot Slot) { p.latest[slot] = 0 }
 
-// Oldest implements Foreseeing.
+// Oldest implements Predicting.
 func (p *LRU) Oldest(evictions int, slots []Slot) []Slot {
 	if len(p.oldest) < evictions {
 		p.siftMore()

@@ -44,8 +44,8 @@ type Expiring interface {
 	SetExpiry(slot Slot, entry Entry)
 }
 
-// Foreseeing is a Policy that can tell what it is likely to evict next, so that a cache may load it.
-type Foreseeing interface {
+// Predicting is a Policy that can tell what it is likely to evict next, so that a cache may load it.
+type Predicting interface {
 	// Oldest fills slots with the likely victims of some evictions, and returns those it filled.
 	Oldest(evictions int, slots []Slot) []Slot
 }

@@ -170,7 +170,7 @@ func (p *sampled) score(r record, now int64) int64 {
 
 const mostForeseen = 16
 
-// Oldest implements Foreseeing. Most victims are taken as soon as they are sampled, so it looks at
+// Oldest implements Predicting. Most victims are taken as soon as they are sampled, so it looks at
 // the samples to come, which also loads them.
 func (p *sampled) Oldest(evictions int, slots []Slot) []Slot {
 	count := min(evictions-p.foreseen, mostForeseen)

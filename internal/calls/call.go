@@ -1,4 +1,5 @@
-package tape
+// Package calls names what a handler can ask of a runtime, and defines what each cache command means.
+package calls
 
 import (
 	"errors"
@@ -41,8 +42,43 @@ const (
 	KindChance // answers 53 random bits, as Value.Number
 	KindLoad   // answers how many requests the instance holds, as Value.Number
 	KindSleep  // for TTL
-	KindRetry  // as KindSleep, but is never answered: see Tape.Retry
+	KindRetry  // as KindSleep, but is never answered: see the replay log's Retry
 )
+
+// Class groups the kinds of call by what carries them out.
+type Class uint8
+
+// The classes.
+const (
+	StoreCall Class = iota // a command on a cache server or a table
+	TableCall              // anything else on a table
+	Query
+	Post  // hands work to the queue, a timer or another instance
+	Local // the handler's own instance answers
+)
+
+var classes = [...]Class{
+	KindCommand: StoreCall, KindCommands: StoreCall, KindFillRows: StoreCall,
+	KindList: TableCall, KindClear: TableCall, KindCount: TableCall, KindAwait: TableCall, KindWake: TableCall,
+	KindRead: Query, KindReadPrimary: Query, KindReadMany: Query, KindScan: Query,
+	KindApply: Query, KindApplyMany: Query, KindBegin: Query, KindCommit: Query, KindRollback: Query,
+	KindSpawn: Post, KindBroadcast: Post, KindRelay: Post, KindPublish: Post, KindJournal: Post,
+	KindNow: Local, KindChance: Local, KindLoad: Local, KindSleep: Local, KindRetry: Local,
+}
+
+// Class returns the kind's class.
+func (k Kind) Class() Class { return classes[k] }
+
+// ReadsRows reports whether the call is a query that changes nothing.
+func (k Kind) ReadsRows() bool {
+	return k == KindRead || k == KindReadPrimary || k == KindReadMany || k == KindScan
+}
+
+// EndsTransaction reports whether the call is a commit or a rollback.
+func (k Kind) EndsTransaction() bool { return k == KindCommit || k == KindRollback }
+
+// StartsJob reports whether the call's Target is a job.
+func (k Kind) StartsJob() bool { return k.Class() == Post && k != KindJournal }
 
 // SharedCache is the Target of the scenario's own cache.
 const SharedCache uint8 = 0
@@ -77,6 +113,16 @@ func (c *Call) TidiesUp(toServer bool) bool {
 
 // Message returns what a call that starts a job carries.
 func (c *Call) Message() Message { return Message{Write: c.Write(), Count: c.Count} }
+
+// Caller is what a handler may know about whom it runs for.
+type Caller struct {
+	Token    uint32        // differs between any two handlers that can meet
+	Instance int           // where it runs
+	Low      bool          // the request has low priority
+	Began    time.Duration // when the request or job began
+	WroteAt  time.Duration // when this client's write was acknowledged, if Wrote
+	Wrote    bool
+}
 
 // Message is all that a job is given. It holds no pointer, so it can wait in a queue.
 type Message struct {
@@ -115,10 +161,16 @@ func (v Verb) String() string {
 }
 
 // Reads reports whether the verb's purpose is to fetch.
-func (v Verb) Reads() bool { return v <= Exists || v == GetOrLease || v == Lease }
+func (v Verb) Reads() bool { return v.OnlyReads() || v == GetOrLease || v == Lease }
+
+// OnlyReads reports whether the verb never changes the entry.
+func (v Verb) OnlyReads() bool { return v == Get || v == Exists }
+
+// Adds reports whether the verb changes the entry's number.
+func (v Verb) Adds() bool { return v == Add || v == AddIfEnough }
 
 // Removes reports whether the verb's purpose is to take something away.
-func (v Verb) Removes() bool { return v == Delete || v >= ReleaseLease && v <= Unlock }
+func (v Verb) Removes() bool { return v == Delete || v == Outdate || v.Releases() }
 
 // Blind reports whether the verb takes no notice of what is there.
 func (v Verb) Blind() bool { return v == Set || v == Delete }
@@ -135,22 +187,24 @@ type Command struct {
 	TTL   time.Duration // of the value, or of the lease that is asked for
 }
 
-// Print returns a fingerprint of a command on a store.
-func Print(target uint8, verb Verb, key rows.Key, value rows.Value, ttl time.Duration) uint64 {
+// Fingerprint returns a fingerprint of a command on a store.
+func Fingerprint(target uint8, verb Verb, key rows.Key, value rows.Value, ttl time.Duration) uint64 {
 	return uint64(key)*0x9e3779b97f4a7c15 + value.Digest() + uint64(ttl)*11 + uint64(verb)<<40 + uint64(target)<<48
 }
 
-// Print returns a fingerprint of any call.
-func (c *Call) Print() uint64 { return c.print() + uint64(len(c.Items)+len(c.Writes))<<20 }
-
-// print leaves out Items and Writes, which only a bulk call sets.
-func (c *Call) print() uint64 {
-	return Print(c.Target, c.Verb, c.Key, c.Value, c.TTL) + uint64(c.Kind)<<56 + uint64(c.Count)*13
+// Fingerprint returns a fingerprint of any call.
+func (c *Call) Fingerprint() uint64 {
+	return c.ScalarFingerprint() + uint64(len(c.Items)+len(c.Writes))<<20
 }
 
-// QueryPrint returns a fingerprint of a query on one row.
-func QueryPrint(kind Kind, key rows.Key, value rows.Value) uint64 {
-	return Print(0, 0, key, value, 0) + uint64(kind)<<56
+// ScalarFingerprint leaves out Items and Writes, which only a bulk call sets.
+func (c *Call) ScalarFingerprint() uint64 {
+	return Fingerprint(c.Target, c.Verb, c.Key, c.Value, c.TTL) + uint64(c.Kind)<<56 + uint64(c.Count)*13
+}
+
+// QueryFingerprint returns a fingerprint of a query on one row.
+func QueryFingerprint(kind Kind, key rows.Key, value rows.Value) uint64 {
+	return Fingerprint(0, 0, key, value, 0) + uint64(kind)<<56
 }
 
 // Set fills in the fields of a command. It takes them one by one because a Command is too large
@@ -161,12 +215,12 @@ func (c *Call) Set(kind Kind, target uint8, verb Verb, key rows.Key, value rows.
 
 // Answer is the runtime's reply to a call.
 type Answer struct {
-	print uint64
-	Value rows.Value
-	Found bool // Value was there
-	Done  bool // the command's condition held
-	Err   Error
-	bulk  uint16
+	Fingerprint uint64 // of the call, in a replay log
+	Value       rows.Value
+	Found       bool // Value was there
+	Done        bool // the command's condition held
+	Err         Error
+	Bulk        uint16 // there: which of its lists of items is this one, from 1
 }
 
 // Error is why a call failed. The zero value is no error.

@@ -1,4 +1,4 @@
-package tape
+package replaylog
 
 import (
 	"fmt"
@@ -10,27 +10,27 @@ import (
 // Changed says that a strategy's own fields did not stay as they were.
 const Changed Misuse = "its fields changed during the run, so it keeps state outside Env"
 
-// Fingerprint digests all that can be reached from a value, unexported fields too.
-func Fingerprint(value any) uint64 { return fingerprint(reflect.ValueOf(value), map[uintptr]bool{}) }
+// Digest digests all that can be reached from a value, unexported fields too.
+func Digest(value any) uint64 { return digest(reflect.ValueOf(value), map[uintptr]bool{}) }
 
-func fingerprint(v reflect.Value, seen map[uintptr]bool) (sum uint64) {
+func digest(v reflect.Value, seen map[uintptr]bool) (sum uint64) {
 	switch v.Kind() {
 	case reflect.Invalid:
 	case reflect.Pointer:
 		if !seen[v.Pointer()] {
 			seen[v.Pointer()] = true
-			sum = fingerprint(v.Elem(), seen) + 1
+			sum = digest(v.Elem(), seen) + 1
 			delete(seen, v.Pointer())
 		}
 	case reflect.Interface:
-		sum = fingerprint(v.Elem(), seen)
+		sum = digest(v.Elem(), seen)
 	case reflect.Struct:
 		for i := range v.NumField() {
-			sum = sum*31 + fingerprint(v.Field(i), seen)
+			sum = sum*31 + digest(v.Field(i), seen)
 		}
 	case reflect.Slice, reflect.Array:
 		for i := range v.Len() {
-			sum = sum*31 + fingerprint(v.Index(i), seen) + 1
+			sum = sum*31 + digest(v.Index(i), seen) + 1
 		}
 	case reflect.Map:
 		// Its size alone: walking a map that another run is writing to would end the process.
