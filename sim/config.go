@@ -1,4 +1,5 @@
-// Package sim is the simulated runtime: it runs a strategy against modelled stores in virtual time.
+// Package sim is the simulated runtime. It builds a system from the parts in the packages below it, and
+// runs a strategy on that system in virtual time.
 package sim
 
 import (
@@ -29,16 +30,33 @@ type Config struct {
 	Progress func(share float64)
 	// Observe, if set, is told every step. It changes no figure.
 	Observe func(history.Step)
-	// Restart, if set, is called when a warm start begins again with a longer past. What Observe has been told is void.
-	Restart func()
 	// Watch, if set, narrows what Observe is told, so that the rest of the run keeps its speed.
 	Watch *history.Watch
+	// Restart, if set, is called when the run begins again, as it does to simulate a longer past. What
+	// Observe has been told is void.
+	Restart func()
+	// Play, if set, plays the warm-up and the measured time in place of the simulator, which has brought the
+	// system to their beginning. A live run puts its real stores behind the parts here.
+	Play func(*System) error
 
-	outside        Outside // the real stores of a live run
-	remember       bool    // the truth forgets nothing, so that tests can see that forgetting changes nothing
-	briefStart     bool    // a warm start simulates the least, for a run that needs no steady state
-	reference      bool    // no short cut is taken
-	checksummed    bool
-	countsRequests bool // the strategy asks how many requests an instance holds
-	alwaysDraw     bool // see warm.Service
+	exact      bool // see app.Config
+	briefStart bool // a warm start simulates the least, for a run that needs no steady state
+
+	// For tests:
+	reference   bool // no short cut is taken
+	checksummed bool
+	alwaysDraw  bool // see warm.Service
+}
+
+// trial returns the run without all that watches it, for a look ahead.
+func (c Config) trial() Config {
+	c.Scopes, c.Progress, c.Observe, c.Watch, c.Restart, c.Play = nil, nil, nil, nil, nil, nil
+	return c
+}
+
+func (c Config) measuredRequests() (requests float64) {
+	for _, s := range c.Streams {
+		requests += s.Requests(0, c.Duration)
+	}
+	return requests
 }

@@ -5,6 +5,7 @@ package sim
 import (
 	"cmp"
 	"context"
+	"errors"
 	"fmt"
 	"time"
 
@@ -13,6 +14,9 @@ import (
 	"github.com/cachedrill/cachedrill/strategies"
 	"github.com/cachedrill/cachedrill/units"
 )
+
+// ErrTooLarge is the error of a run that would need too much memory or time.
+var ErrTooLarge = errors.New("too large to simulate")
 
 // Cost is about what one run's warm start takes. It is zero for another start.
 type Cost struct {
@@ -55,13 +59,14 @@ func (c Cost) Time() time.Duration {
 // Estimate returns the cost of a run's warm start, in a few milliseconds. Its error wraps ErrTooLarge
 // if Run would refuse it.
 func Estimate(ctx context.Context, config Config) (Cost, error) {
-	return guard(ctx, func(ctx context.Context) (Cost, error) {
-		plan, err := planStart(ctx, config)
-		if plan == nil {
-			return Cost{}, err
-		}
-		return costOf(plan), checkSize(plan, config)
-	})
+	if config.System.Cache.Start != "warm" {
+		return Cost{}, nil
+	}
+	plan, err := guard(ctx, config, planStart)
+	if err != nil {
+		return Cost{}, err
+	}
+	return costOf(plan), checkSize(plan, config)
 }
 
 func costOf(plan *warm.Plan) Cost {

@@ -13,12 +13,6 @@ func BeImpatient(t *testing.T) {
 	t.Cleanup(func() { stuckAfter = usual })
 }
 
-// Remembering returns the run with a truth that forgets nothing.
-func Remembering(config Config) Config {
-	config.remember = true
-	return config
-}
-
 // AlwaysDrawing returns the run with the warm start that a large service would get.
 func AlwaysDrawing(config Config) Config {
 	config.alwaysDraw = true
@@ -37,16 +31,12 @@ func Checksummed(config Config, reference bool) Config {
 	return config
 }
 
-// Remembered runs to the end of the measured time, and returns how many rows and writes the truth then holds.
+// Remembered runs to the end of the measured time, and returns how many rows and writes the oracle then holds.
 func Remembered(config Config) (int, error) {
-	plan, err := planStart(context.Background(), config)
+	s, err := start(context.Background(), config)
 	if err != nil {
 		return 0, err
 	}
-	w, err := start(context.Background(), config, plan)
-	if err != nil {
-		return 0, err
-	}
-	w.play(never)
-	return w.truth.Tracked(), nil
+	s.App.PlayBefore(never)
+	return s.oracle.Tracked(), nil
 }

@@ -9,7 +9,7 @@ import (
 	"github.com/cachedrill/cachedrill/sim"
 )
 
-func TestWhatTheTruthRemembersDoesNotGrowWithTheRun(t *testing.T) {
+func TestWhatTheOracleRemembersDoesNotGrowWithTheRun(t *testing.T) {
 	for name, c := range map[string]struct{ keys, mix, strategy string }{
 		"updates":                  {"1e9", "update: 50%", "cache-aside"},
 		"inserts":                  {"1k", "insert: 50%", "cache-aside"},

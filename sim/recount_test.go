@@ -26,7 +26,7 @@ func TestMeasurementsEqualARecountFromTheFullHistory(t *testing.T) {
 		}
 		r := &recount{Scenario: s, byVersion: map[rows.Version]*pastWrite{}, writes: map[rows.Key][]*pastWrite{}, open: map[place]*pastCopy{}}
 		config.Observe = r.observe
-		if _, err := sim.Run(t.Context(), sim.Remembering(config)); err != nil {
+		if _, err := sim.Run(t.Context(), sim.Checksummed(config, true)); err != nil {
 			t.Fatal(err)
 		}
 		for name, want := range r.figures() {

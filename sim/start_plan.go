@@ -9,56 +9,63 @@ import (
 	"github.com/cachedrill/cachedrill/faults"
 	"github.com/cachedrill/cachedrill/internal/random"
 	"github.com/cachedrill/cachedrill/internal/scenario"
-	"github.com/cachedrill/cachedrill/sim/evict"
+	"github.com/cachedrill/cachedrill/sim/cache/evict"
 	"github.com/cachedrill/cachedrill/sim/warm"
+	"github.com/cachedrill/cachedrill/units"
+	"github.com/cachedrill/cachedrill/workload"
 )
 
-// planStart returns the plan of a run's warm start, or nil if it has none.
+// newProbe returns a small system of its own to try the strategy on.
+func newProbe(ctx context.Context, config Config) (*System, error) {
+	config = config.trial()
+	config.Faults, config.exact = nil, true
+	cache, app := &config.System.Cache, &config.System.App
+	cache.Capacity, cache.Replicas, cache.Nodes, cache.WhenDown = units.Capacity{}, 0, 1, "miss"
+	app.Instances, config.System.DB.Replicas = min(app.Instances, 2), 0
+	app.Timeout = never // a slow handler still shows what it stores
+	s, err := newSystem(ctx, config, 0)
+	if err == nil {
+		s.startClock(-never / 4) // before 0s, where no take finds its stock gone
+	}
+	return s, err
+}
+
+// planStart returns the plan of a run's warm start.
 func planStart(ctx context.Context, config Config) (*warm.Plan, error) {
 	cache := config.System.Cache
-	if cache.Start != "warm" {
-		return nil, nil
-	}
-	p, err := newProber(ctx, config)
+	p, err := newProbe(ctx, config)
 	if err != nil {
 		return nil, err
 	}
 	service := warm.Service{
-		Population: p.population, Faults: faults.Summarise(config.Faults), Instances: config.System.App.Instances,
+		Population: p.Population, Faults: faults.Summarise(config.Faults), Instances: config.System.App.Instances,
 		Capacity: cache.Capacity, Nodes: cache.Nodes, LazyExpiry: cache.Expiry == "lazy",
 		Warmup: config.Warmup, Duration: config.Duration, Requests: config.measuredRequests(), MostRequests: config.mostPast(), AlwaysDraw: config.alwaysDraw,
 	}
 	service.Policy, _ = evict.Lookup(cache.Eviction)
-	for i, k := range p.kinds {
+	for i, k := range p.App.Kinds {
 		spec := config.Strategy[i]
-		d := warm.Data{Index: i, Keys: uint64(config.Data[i].Keys), Parts: []string{spec.Pattern.Name}, Traffic: p.population.Traffic(i)}
+		d := warm.Data{Index: i, Keys: uint64(config.Data[i].Keys), Parts: []string{spec.Pattern.Name}, Traffic: p.Population.Traffic(i)}
 		for _, defence := range spec.Defences {
 			d.Parts = append(d.Parts, defence.Name)
 		}
 		for _, flow := range service.Faults.RogueWrites {
-			if p.dataIndex(flow.Data) == i {
+			if workload.IndexOf(config.Data, flow.Data) == i {
 				d.Rogue = append(d.Rogue, flow)
 			}
 		}
 		if d.Requests > 0 {
-			d.Behaviour = p.probe(k, d.Traffic)
+			d.Behaviour = warm.Probe(p.Site, k, d.Traffic)
 			d.Race += longestLag(config.System, service.Faults, d.Follows)
-			d.ReadBack = p.readBackDelay(k)
+			d.ReadBack = readBackDelay(config, i)
 		}
 		service.Data = append(service.Data, d)
 	}
-	plan := warm.NewPlan(service, p.source("history"))
+	plan := warm.NewPlan(service, p.Engine.Source("history"))
 	if config.briefStart {
 		plan = plan.Brief()
 	}
 	return plan, nil
-}
-
-func (c Config) measuredRequests() (requests float64) {
-	for _, s := range c.Streams {
-		requests += s.Requests(0, c.Duration)
-	}
-	return requests
 }
 
 // longestLag is about the longest that a write can race with a read, beyond what its handler waits.
@@ -82,11 +89,11 @@ func longestLag(system scenario.System, standing faults.Summary, followsChanges 
 
 const longestRace = time.Minute
 
-func (w *world) readBackDelay(k *kind) (longest time.Duration) {
-	for _, s := range w.Streams {
-		if s.ReadBack.Share > 0 && w.dataIndex(s.Data) == k.index {
+func readBackDelay(config Config, data int) (longest time.Duration) {
+	for _, s := range config.Streams {
+		if s.ReadBack.Share > 0 && workload.IndexOf(config.Data, s.Data) == data {
 			longest = max(longest, s.ReadBack.After)
 		}
 	}
-	return longest + time.Duration(w.System.DB.Write.Mean()+2*w.cache.Latency.Mean())
+	return longest + time.Duration(config.System.DB.Write.Mean()+2*config.System.Cache.Latency.Mean())
 }

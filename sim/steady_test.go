@@ -16,7 +16,7 @@ import (
 	"github.com/cachedrill/cachedrill/internal/scenario"
 	"github.com/cachedrill/cachedrill/internal/study"
 	"github.com/cachedrill/cachedrill/sim"
-	"github.com/cachedrill/cachedrill/sim/evict"
+	"github.com/cachedrill/cachedrill/sim/cache/evict"
 	"github.com/cachedrill/cachedrill/strategies"
 )
 

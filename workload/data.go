@@ -2,6 +2,7 @@ package workload
 
 import (
 	"math"
+	"slices"
 
 	"github.com/cachedrill/cachedrill/units"
 )
@@ -14,6 +15,11 @@ type Data struct {
 	Stock     units.Count                     `yaml:"stock" default:"1000" min:"0" doc:"each row's starting number, which take counts down"`
 
 	recorded *recordedRows // of its traces, or nil
+}
+
+// IndexOf returns the index of the kind of data with a name, or of the first if none has it.
+func IndexOf(all []Data, name string) int {
+	return max(0, slices.IndexFunc(all, func(d Data) bool { return d.Name == name }))
 }
 
 // Check refuses sizes that an entry cannot have.

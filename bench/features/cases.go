@@ -11,7 +11,7 @@ import (
 
 	"github.com/cachedrill/cachedrill/faults"
 	"github.com/cachedrill/cachedrill/internal/random"
-	"github.com/cachedrill/cachedrill/sim/evict"
+	"github.com/cachedrill/cachedrill/sim/cache/evict"
 	"github.com/cachedrill/cachedrill/strategies"
 	"github.com/cachedrill/cachedrill/workload"
 )

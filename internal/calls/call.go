@@ -98,6 +98,24 @@ type Call struct {
 // Write returns the write that a KindApply or KindBegin carries.
 func (c *Call) Write() rows.Write { return rows.Write{Key: c.Key, Value: c.Value, Op: c.Op} }
 
+// EachItem carries out a KindCommands for each of its items, and returns what was found.
+func (c *Call) EachItem(do func(*Command, *Answer)) []rows.Item {
+	var found []rows.Item
+	if !c.Verb.Blind() {
+		found = make([]rows.Item, len(c.Items))
+	}
+	var command Command
+	var answer Answer
+	for i, item := range c.Items {
+		command, answer = Command{Verb: c.Verb, Key: item.Key, Value: item.Value, TTL: item.TTL}, Answer{}
+		do(&command, &answer)
+		if found != nil {
+			found[i] = rows.Item{Key: item.Key, Value: answer.Value, Found: answer.Found}
+		}
+	}
+	return found
+}
+
 // TidiesUp reports whether a handler whose client has left may still make the call. ToServer says
 // whether its Target is a cache server.
 func (c *Call) TidiesUp(toServer bool) bool {

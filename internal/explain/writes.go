@@ -14,9 +14,10 @@ import (
 
 // write is one write, from its start.
 type write struct {
-	name               rows.Version // uncommitted
-	version            rows.Version // once committed
-	place              int          // in the row's order, from 1
+	name               rows.Version   // uncommitted
+	version            rows.Version   // once committed
+	earlier            []rows.Version // other versions under which the database held it
+	place              int            // in the row's order, from 1
 	ordered, committed *event
 	answered           *event
 	done               time.Duration
@@ -33,7 +34,7 @@ type habit struct{ seen, changesCache bool }
 func (l *ledger) find(version rows.Version) *write {
 	for _, list := range [][]*write{l.writes, l.open} {
 		for _, w := range slices.Backward(list) {
-			if version != 0 && (w.name == version || w.version == version) {
+			if version != 0 && (w.name == version || w.version == version || slices.Contains(w.earlier, version)) {
 				return w
 			}
 		}
@@ -88,7 +89,14 @@ func (l *ledger) order(e *event, t *trail) {
 	}
 	w.committed = e
 	if e.Op.Relative() && w.place < l.db {
+		// The row keeps the newer write, under another version.
+		if newer := l.find(e.Before); newer != nil {
+			newer.earlier = append(newer.earlier, e.Answer.Value.Version)
+		}
 		return
+	}
+	if w.version != 0 {
+		w.earlier = append(w.earlier, w.version)
 	}
 	l.lose(w.place, l.db, e)
 	w.version, l.db = e.Answer.Value.Version, w.place

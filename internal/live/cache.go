@@ -11,9 +11,9 @@ import (
 	"time"
 
 	"github.com/cachedrill/cachedrill/internal/calls"
+	"github.com/cachedrill/cachedrill/internal/live/paced"
 	"github.com/cachedrill/cachedrill/internal/random"
 	"github.com/cachedrill/cachedrill/rows"
-	"github.com/cachedrill/cachedrill/sim"
 	"github.com/cachedrill/cachedrill/units"
 )
 
@@ -46,7 +46,7 @@ type lane struct {
 type order struct {
 	node    uint32
 	command calls.Command
-	done    func(sim.Reply)
+	done    func(paced.Reply)
 }
 
 func newCache(server *redisServer, clock *clock, run string) *cache {
@@ -63,8 +63,8 @@ func (c *cache) name(node uint32, key rows.Key) string {
 
 func (c *cache) laneOf(key rows.Key) *lane { return &c.lanes[random.Mix(uint64(key))%laneCount] }
 
-// Command implements sim.Outside.
-func (c *cache) Command(node uint32, command calls.Command, done func(sim.Reply)) {
+// Command implements paced.Backend.
+func (c *cache) Command(node uint32, command calls.Command, done func(paced.Reply)) {
 	l := c.laneOf(command.Key)
 	l.mutex.Lock()
 	l.waiting = append(l.waiting, order{node, command, done})
@@ -96,7 +96,7 @@ func (c *cache) serve(l *lane) {
 // send is never cancelled: a command that landed after the clean-up would stay.
 func (c *cache) send(l *lane, orders []order) error {
 	ctx, pipeline, now := context.Background(), c.client.Pipeline(), c.clock.Now()
-	names, readers := make([]string, len(orders)), make([]func() (sim.Reply, error), len(orders))
+	names, readers := make([]string, len(orders)), make([]func() (paced.Reply, error), len(orders))
 	for i, o := range orders {
 		names[i] = c.name(o.node, o.command.Key)
 		if c.embedded != nil {
@@ -136,7 +136,7 @@ func (c *cache) expire(l *lane, name string, now time.Duration) {
 }
 
 // load stores entries, each until the clock shows its expiry.
-func (c *cache) load(entries iter.Seq[sim.Entry]) error {
+func (c *cache) load(entries iter.Seq[paced.Entry]) error {
 	ctx, pipeline, bytes := context.Background(), c.client.Pipeline(), int64(0)
 	for e := range entries {
 		name := c.name(e.Node, e.Key)

@@ -15,8 +15,8 @@ import (
 	"gonum.org/v1/gonum/stat"
 
 	"github.com/cachedrill/cachedrill/internal/calls"
+	"github.com/cachedrill/cachedrill/internal/live/paced"
 	"github.com/cachedrill/cachedrill/rows"
-	"github.com/cachedrill/cachedrill/sim"
 	"github.com/cachedrill/cachedrill/units"
 )
 
@@ -125,7 +125,7 @@ func (c *calibration) fillCache() (float64, error) {
 		from, to := part*c.rows/parts, (part+1)*c.rows/parts
 		before, err := used()
 		for key := from; key < to && err == nil; key++ { // one by one, or the server's buffers would grow
-			err = c.cache.load(slices.Values([]sim.Entry{{Key: rows.Key(key), Cell: calls.Cell{Value: c.value, Filled: true, Expires: time.Hour}}}))
+			err = c.cache.load(slices.Values([]paced.Entry{{Key: rows.Key(key), Cell: calls.Cell{Value: c.value, Filled: true, Expires: time.Hour}}}))
 		}
 		if err != nil {
 			return 0, err

@@ -5,7 +5,7 @@ import (
 	"sync"
 	"time"
 
-	"github.com/cachedrill/cachedrill/sim"
+	"github.com/cachedrill/cachedrill/internal/live/paced"
 )
 
 // clock is a run's time, and the way back to its loop for work that other goroutines complete.
@@ -17,7 +17,7 @@ type clock struct {
 	bell   bell
 
 	mutex            sync.Mutex
-	completed, spare []sim.Completion
+	completed, spare []paced.Completion
 }
 
 // bell wakes one sleeper. A ring is kept until it is heard.
@@ -41,7 +41,7 @@ func newClock(ctx context.Context) (c *clock, err error) {
 	return c, nil
 }
 
-// Now implements sim.Outside.
+// Now implements paced.Backend.
 func (c *clock) Now() time.Duration { return time.Since(c.origin) }
 
 // set makes the clock show a time. No work may be under way.
@@ -52,14 +52,14 @@ func (c *clock) complete(all ...func()) {
 	c.mutex.Lock()
 	now := c.Now()
 	for _, done := range all {
-		c.completed = append(c.completed, sim.Completion{At: now, Done: done})
+		c.completed = append(c.completed, paced.Completion{At: now, Done: done})
 	}
 	c.mutex.Unlock()
 	c.bell.ring()
 }
 
-// Wait implements sim.Outside. What it returns holds until the next call.
-func (c *clock) Wait(until time.Duration) ([]sim.Completion, error) {
+// Wait implements paced.Backend. What it returns holds until the next call.
+func (c *clock) Wait(until time.Duration) ([]paced.Completion, error) {
 	for {
 		if c.ctx.Err() != nil {
 			return nil, context.Cause(c.ctx)

@@ -10,7 +10,7 @@ import (
 	"github.com/redis/go-redis/v9"
 
 	"github.com/cachedrill/cachedrill/internal/calls"
-	"github.com/cachedrill/cachedrill/sim"
+	"github.com/cachedrill/cachedrill/internal/live/paced"
 	"github.com/cachedrill/cachedrill/units"
 )
 
@@ -35,7 +35,7 @@ func lifetime(ttl time.Duration) time.Duration {
 }
 
 // queue adds a command to a pipeline, and returns what reads its reply.
-func queue(ctx context.Context, pipeline redis.Pipeliner, name string, command calls.Command, now time.Duration) func() (sim.Reply, error) {
+func queue(ctx context.Context, pipeline redis.Pipeliner, name string, command calls.Command, now time.Duration) func() (paced.Reply, error) {
 	cell := calls.Cell{Value: command.Value, Filled: true, Expires: now + command.TTL}
 	switch command.Verb {
 	case calls.Get:
@@ -44,30 +44,32 @@ func queue(ctx context.Context, pipeline redis.Pipeliner, name string, command c
 		return fetched(pipeline.GetRange(ctx, name, 0, headerBytes-1))
 	case calls.Set:
 		set := pipeline.Set(ctx, name, encode(cell), lifetime(command.TTL))
-		return func() (sim.Reply, error) { return sim.Reply{Answer: calls.Answer{Done: true}, Cell: cell}, set.Err() }
+		return func() (paced.Reply, error) {
+			return paced.Reply{Answer: calls.Answer{Done: true}, Cell: cell}, set.Err()
+		}
 	case calls.Delete:
 		deleted := pipeline.Del(ctx, name)
-		return func() (sim.Reply, error) {
-			return sim.Reply{Answer: calls.Answer{Done: deleted.Val() > 0}}, deleted.Err()
+		return func() (paced.Reply, error) {
+			return paced.Reply{Answer: calls.Answer{Done: deleted.Val() > 0}}, deleted.Err()
 		}
 	}
 	verb := "age"
-	if command.Verb != sim.Age {
+	if command.Verb != paced.Age {
 		verb = command.Verb.String()
 	}
 	cell.Lease = command.Token
 	script := commandsScript.EvalSha(ctx, pipeline, []string{name}, verb, encode(cell), appendTime(nil, now), lifetime(command.TTL).Milliseconds())
-	return func() (sim.Reply, error) { return scripted(script, command.Verb) }
+	return func() (paced.Reply, error) { return scripted(script, command.Verb) }
 }
 
-func fetched(get *redis.StringCmd) func() (sim.Reply, error) {
-	return func() (sim.Reply, error) {
+func fetched(get *redis.StringCmd) func() (paced.Reply, error) {
+	return func() (paced.Reply, error) {
 		entry, err := get.Bytes()
 		if ignoreNil(err) != nil {
-			return sim.Reply{}, err
+			return paced.Reply{}, err
 		}
 		cell, err := decode(entry)
-		return sim.Reply{Answer: found(cell), Cell: cell}, err
+		return paced.Reply{Answer: found(cell), Cell: cell}, err
 	}
 }
 
@@ -78,7 +80,7 @@ func found(cell calls.Cell) calls.Answer {
 	return calls.Answer{Value: cell.Value, Found: true}
 }
 
-func scripted(script *redis.Cmd, verb calls.Verb) (reply sim.Reply, err error) {
+func scripted(script *redis.Cmd, verb calls.Verb) (reply paced.Reply, err error) {
 	parts, err := script.Slice()
 	if err != nil {
 		return reply, err

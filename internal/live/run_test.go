@@ -13,10 +13,10 @@ import (
 
 	"github.com/cachedrill/cachedrill/faults"
 	"github.com/cachedrill/cachedrill/internal/calls"
+	"github.com/cachedrill/cachedrill/internal/live/paced"
 	"github.com/cachedrill/cachedrill/internal/scenario"
 	"github.com/cachedrill/cachedrill/internal/simtest"
 	"github.com/cachedrill/cachedrill/rows"
-	"github.com/cachedrill/cachedrill/sim"
 	"github.com/cachedrill/cachedrill/strategies"
 )
 
@@ -51,8 +51,8 @@ type ageing struct {
 	expired map[rows.Key]bool
 }
 
-func (a ageing) Command(node uint32, command calls.Command, done func(sim.Reply)) {
-	a.session.Command(node, command, func(reply sim.Reply) {
+func (a ageing) Command(node uint32, command calls.Command, done func(paced.Reply)) {
+	a.session.Command(node, command, func(reply paced.Reply) {
 		if fresh := reply.Value.Fresh; command.Verb == calls.Get && fresh != 0 && fresh < time.Second {
 			a.expired[command.Key] = true
 		}
@@ -68,7 +68,7 @@ func TestAMassExpiryAgesEntriesThatExpireLogically(t *testing.T) {
 		expired := map[rows.Key]bool{}
 		must(t, s.with(t.Context(), func(run *session) error {
 			must(t, run.open(0, 4))
-			_, err := sim.RunLive(run.ctx, config, ageing{run, expired})
+			_, err := paced.Run(run.ctx, config, ageing{run, expired})
 			return err
 		}))
 		if len(expired) != 10 {
@@ -190,7 +190,7 @@ func TestLatencyCountsFromTheIntendedArrival(t *testing.T) {
 	config := configOf(t, stores, "duration: 1s\ndata: {keys: 5}\nworkload: {rate: 200/s, mix: {read: 100%}}\n"+patient+"strategies: [{pattern: cache-aside, local: {ttl: never}}]")
 	must(t, stores.with(context.Background(), func(run *session) error {
 		must(t, run.open(0, 1))
-		result, err := sim.RunLive(run.ctx, config, &stalling{session: run})
+		result, err := paced.Run(run.ctx, config, &stalling{session: run})
 		must(t, err)
 		if lag := run.lags.summary(); lag.KeptUp() || lag.Max < 0.7 || get(result, "local_hit_ratio") < 1 || get(result, "latency_p50") < 0.15 {
 			t.Errorf("lag %+v, local hits %v, median latency %v", lag, get(result, "local_hit_ratio"), get(result, "latency_p50"))

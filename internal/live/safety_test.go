@@ -18,8 +18,8 @@ import (
 	"github.com/alicebob/miniredis/v2"
 	"github.com/redis/go-redis/v9"
 
+	"github.com/cachedrill/cachedrill/internal/live/paced"
 	"github.com/cachedrill/cachedrill/internal/simtest"
-	"github.com/cachedrill/cachedrill/sim"
 )
 
 const (
@@ -144,7 +144,7 @@ func midRun(ctx context.Context, t *testing.T, s Stores, act func(*session)) (ru
 				act(session)
 			}
 		}
-		_, err := sim.RunLive(session.ctx, config, session)
+		_, err := paced.Run(session.ctx, config, session)
 		return err
 	})
 	return run, err

@@ -9,11 +9,11 @@ import (
 	"sync"
 	"time"
 
-	"github.com/cachedrill/cachedrill/sim"
+	"github.com/cachedrill/cachedrill/internal/live/paced"
 	"github.com/cachedrill/cachedrill/units"
 )
 
-// session is one run's hold on the stores: its keys, its table and its tiers. It implements sim.Outside.
+// session is one run's hold on the stores: its keys, its table and its tiers. It implements paced.Backend.
 type session struct {
 	*clock
 	*cache
@@ -103,12 +103,12 @@ func (s *session) close() (err error) {
 	return nil
 }
 
-// Timing implements sim.Outside.
+// Timing implements paced.Backend.
 func (s *session) Timing() (cache, db bool) { return s.stores.redis != nil, s.stores.db != nil }
 
-// Load implements sim.Outside. Expiries run while entries are loaded, so the clock is set back by
+// Load implements paced.Backend. Expiries run while entries are loaded, so the clock is set back by
 // the time that this is expected to take, and the loading is done again if that was too little.
-func (s *session) Load(state sim.State) error {
+func (s *session) Load(state paced.State) error {
 	if err := s.table.load(state.IDs, state.Row); err != nil {
 		return s.table.blame(fmt.Errorf("loading the rows: %w", err))
 	}
@@ -131,8 +131,8 @@ func (s *session) Load(state sim.State) error {
 	}
 }
 
-// NewTier implements sim.Outside.
-func (s *session) NewTier(capacity units.Capacity) sim.Tier {
+// NewTier implements paced.Backend.
+func (s *session) NewTier(capacity units.Capacity) paced.Tier {
 	tier, err := newTier(capacity, s.clock)
 	if err != nil {
 		panic(err) // its configuration is ours
@@ -141,5 +141,5 @@ func (s *session) NewTier(capacity units.Capacity) sim.Tier {
 	return tier
 }
 
-// Arrived implements sim.Outside.
+// Arrived implements paced.Backend.
 func (s *session) Arrived(late time.Duration) { s.lags.add(late) }

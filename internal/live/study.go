@@ -7,6 +7,7 @@ import (
 	"slices"
 	"time"
 
+	"github.com/cachedrill/cachedrill/internal/live/paced"
 	"github.com/cachedrill/cachedrill/internal/measure"
 	"github.com/cachedrill/cachedrill/internal/results"
 	"github.com/cachedrill/cachedrill/internal/scenario"
@@ -79,7 +80,7 @@ func (s Stores) perform(ctx context.Context, config sim.Config, bytes float64) (
 		if err := run.open(bytes, config.System.DB.Connections); err != nil {
 			return err
 		}
-		if result, err = sim.RunLive(run.ctx, config, run); err != nil {
+		if result, err = paced.Run(run.ctx, config, run); err != nil {
 			return err
 		}
 		lag = run.lags.summary()

@@ -12,8 +12,8 @@ import (
 	"sync"
 	"time"
 
+	"github.com/cachedrill/cachedrill/internal/live/paced"
 	"github.com/cachedrill/cachedrill/rows"
-	"github.com/cachedrill/cachedrill/sim"
 )
 
 // queryPatience is longer than patience, because a query may wait for a row that a fault keeps locked.
@@ -119,12 +119,12 @@ func background[T any](t *table, work func(context.Context) (T, error), done fun
 	})
 }
 
-// Read implements sim.Outside.
-func (t *table) Read(keys []rows.Key, done func([]sim.Row)) {
-	background(t, func(ctx context.Context) ([]sim.Row, error) { return t.read(ctx, keys) }, done)
+// Read implements paced.Backend.
+func (t *table) Read(keys []rows.Key, done func([]paced.Row)) {
+	background(t, func(ctx context.Context) ([]paced.Row, error) { return t.read(ctx, keys) }, done)
 }
 
-func (t *table) read(ctx context.Context, keys []rows.Key) ([]sim.Row, error) {
+func (t *table) read(ctx context.Context, keys []rows.Key) ([]paced.Row, error) {
 	if len(keys) == 0 {
 		return nil, nil
 	}
@@ -134,10 +134,10 @@ func (t *table) read(ctx context.Context, keys []rows.Key) ([]sim.Row, error) {
 		return nil, err
 	}
 	defer selected.Close()
-	byKey := make(map[rows.Key]sim.Row, len(keys))
+	byKey := make(map[rows.Key]paced.Row, len(keys))
 	for selected.Next() {
 		var key rows.Key
-		var row sim.Row
+		var row paced.Row
 		var present bool
 		var payload sql.RawBytes
 		if err := selected.Scan(&key, &row.Commits, &present, &row.Value.Number, &payload); err != nil {
@@ -149,7 +149,7 @@ func (t *table) read(ctx context.Context, keys []rows.Key) ([]sim.Row, error) {
 		}
 		byKey[key] = row
 	}
-	found := make([]sim.Row, len(keys))
+	found := make([]paced.Row, len(keys))
 	for i, key := range keys {
 		var exists bool
 		if found[i], exists = byKey[key]; !exists {
@@ -173,7 +173,7 @@ func (t *table) statementFor(keys []rows.Key) (statement string, args []any) {
 	return t.selecting("id IN (?" + strings.Repeat(", ?", len(keys)-1) + ")"), args
 }
 
-// Write implements sim.Outside.
+// Write implements paced.Backend.
 func (t *table) Write(writes []rows.Write, done func(commits []int64)) {
 	background(t, func(ctx context.Context) ([]int64, error) { return t.write(ctx, writes) }, done)
 }
@@ -231,9 +231,9 @@ type transaction struct {
 	commits []int64
 }
 
-// Begin implements sim.Outside.
-func (t *table) Begin(write rows.Write, done func(sim.Transaction)) {
-	background(t, func(ctx context.Context) (sim.Transaction, error) { return t.begin(ctx, []rows.Write{write}) }, done)
+// Begin implements paced.Backend.
+func (t *table) Begin(write rows.Write, done func(paced.Transaction)) {
+	background(t, func(ctx context.Context) (paced.Transaction, error) { return t.begin(ctx, []rows.Write{write}) }, done)
 }
 
 func (t *table) begin(ctx context.Context, writes []rows.Write) (*transaction, error) {
@@ -256,10 +256,10 @@ func (t *table) begin(ctx context.Context, writes []rows.Write) (*transaction, e
 
 func (x *transaction) commit(context.Context) ([]int64, error) { return x.commits, x.tx.Commit() }
 
-// Commit implements sim.Transaction.
+// Commit implements paced.Transaction.
 func (x *transaction) Commit(done func(commits []int64)) { background(x.table, x.commit, done) }
 
-// Rollback implements sim.Transaction.
+// Rollback implements paced.Transaction.
 func (x *transaction) Rollback() {
 	background(x.table, func(context.Context) (any, error) { return nil, x.tx.Rollback() }, func(any) {})
 }

@@ -49,13 +49,13 @@ func newTier(capacity units.Capacity, clock *clock) (*tier, error) {
 	return t, err
 }
 
-// Get implements sim.Tier.
+// Get implements paced.Tier.
 func (t *tier) Get(key rows.Key) calls.Cell {
 	entry, _ := t.cache.Get(uint64(key))
 	return entry.cell
 }
 
-// Put implements sim.Tier.
+// Put implements paced.Tier.
 func (t *tier) Put(key rows.Key, cell calls.Cell, weight int64) []rows.Key {
 	ttl := cell.Expires - t.clock.Now()
 	switch {

@@ -14,10 +14,10 @@ const (
 // account accumulates one Scope.
 type account struct {
 	Scope
-	covers []bool // by lane
-	rated  []bool // by lane: counts towards ratios and latencies
+	covers []bool // by stream
+	rated  []bool // by stream: counts towards ratios and latencies
 
-	readsData []bool // by lane: its writes go to data that the scope covers
+	readsData []bool // by stream: its writes go to data that the scope covers
 
 	all, users Tally
 	incidents  timeIncidents
@@ -36,13 +36,13 @@ type account struct {
 	series                         *seriesBuilder
 }
 
-func newAccount(scope Scope, lanes []Lane) *account {
+func newAccount(scope Scope, streams []Stream) *account {
 	a := &account{Scope: scope, visibleWithin: make([]int64, len(VisibilityLimits)+1)}
-	for i, lane := range lanes {
-		covers := (scope.Stream == Every || scope.Stream == i) && (scope.Data == Every || scope.Data == lane.Data)
+	for i, stream := range streams {
+		covers := (scope.Stream == Every || scope.Stream == i) && (scope.Data == Every || scope.Data == stream.Data)
 		a.covers = append(a.covers, covers)
-		a.readsData = append(a.readsData, (scope.Stream == Every || lanes[scope.Stream].Data == lane.Data) && (scope.Data == Every || scope.Data == lane.Data))
-		a.rated = append(a.rated, covers && (scope.Stream == i || !lane.Hostile))
+		a.readsData = append(a.readsData, (scope.Stream == Every || streams[scope.Stream].Data == stream.Data) && (scope.Data == Every || scope.Data == stream.Data))
+		a.rated = append(a.rated, covers && (scope.Stream == i || !stream.Hostile))
 	}
 	if scope.Series {
 		a.series = newSeriesBuilder(Span{scope.From, scope.To})
@@ -50,8 +50,8 @@ func newAccount(scope Scope, lanes []Lane) *account {
 	return a
 }
 
-func (a *account) holds(lane int, at time.Duration) bool {
-	return a.covers[lane] && at >= a.From && at < a.To
+func (a *account) holds(stream int, at time.Duration) bool {
+	return a.covers[stream] && at >= a.From && at < a.To
 }
 
 // moment is one second as one scope sees it.
@@ -72,11 +72,11 @@ func (m *moment) bad() bool {
 
 func (a *account) addSecond(s *second, span Span) {
 	m := moment{Span: span}
-	for lane := range s.tallies {
-		if t := &s.tallies[lane]; a.covers[lane] {
+	for stream := range s.tallies {
+		if t := &s.tallies[stream]; a.covers[stream] {
 			m.all.add(&t.counts)
 			m.requests += t.requests()
-			if a.rated[lane] {
+			if a.rated[stream] {
 				m.users.add(&t.counts)
 				m.userAnswers += t.requests()
 			}
@@ -91,13 +91,13 @@ func (a *account) addSecond(s *second, span Span) {
 	if span.From < a.From || span.From >= a.To {
 		return
 	}
-	for lane := range s.tallies {
-		if a.covers[lane] {
-			a.all.merge(&s.tallies[lane])
+	for stream := range s.tallies {
+		if a.covers[stream] {
+			a.all.merge(&s.tallies[stream])
 		}
-		if a.rated[lane] {
-			a.users.merge(&s.tallies[lane])
-			a.series.addLatency(&s.tallies[lane])
+		if a.rated[stream] {
+			a.users.merge(&s.tallies[stream])
+			a.series.addLatency(&s.tallies[stream])
 		}
 	}
 	a.addMoment(&m)

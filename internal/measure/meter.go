@@ -2,9 +2,9 @@ package measure
 
 import "time"
 
-// Lane is a source of work: a stream, or the background jobs on one kind of data. Streams come
-// first, in the scenario's order.
-type Lane struct {
+// Stream is a source of work that is counted by itself. The scenario's streams come first, in its order,
+// and then the background jobs of each kind of data.
+type Stream struct {
 	Data    int
 	Hostile bool // left out of ratios and latencies, unless asked for by name
 }
@@ -30,7 +30,7 @@ type second struct {
 // scopes. So memory follows the seconds that are open, not the length of the run.
 type Meter struct {
 	duration time.Duration
-	lanes    []Lane
+	streams  []Stream
 	scopes   []*account
 
 	current    *second // unmeasured before and after the measured time
@@ -40,20 +40,23 @@ type Meter struct {
 }
 
 // NewMeter returns a meter that measures nothing until Start.
-func NewMeter(duration time.Duration, lanes []Lane, scopes []Scope) *Meter {
-	m := &Meter{duration: duration, lanes: lanes}
+func NewMeter(duration time.Duration, streams []Stream, scopes []Scope) *Meter {
+	m := &Meter{duration: duration, streams: streams}
 	for _, scope := range scopes {
-		m.scopes = append(m.scopes, newAccount(scope, lanes))
+		m.scopes = append(m.scopes, newAccount(scope, streams))
 	}
 	m.unmeasured = m.newSecond(-1)
 	m.current = m.unmeasured
 	return m
 }
 
-// Tally returns a lane's tally for the present second.
-func (m *Meter) Tally(lane int) *Tally { return &m.current.tallies[lane] }
+// Duration returns the measured time.
+func (m *Meter) Duration() time.Duration { return m.duration }
 
-// Tallies returns every lane's.
+// Tally returns a stream's tally for the present second.
+func (m *Meter) Tally(stream int) *Tally { return &m.current.tallies[stream] }
+
+// Tallies returns every stream's.
 func (m *Meter) Tallies() []Tally { return m.current.tallies }
 
 // Start begins the first measured second.
@@ -74,7 +77,7 @@ func (m *Meter) EndSecond(sample Sample) {
 func (m *Meter) newSecond(index int64) *second {
 	last := len(m.spare) - 1
 	if last < 0 {
-		return &second{index: index, tallies: make([]Tally, len(m.lanes))}
+		return &second{index: index, tallies: make([]Tally, len(m.streams))}
 	}
 	s := m.spare[last]
 	m.spare = m.spare[:last]
@@ -115,17 +118,17 @@ func (m *Meter) Figures(nodeNames []string) ([]Figures, bool) {
 	return figures, len(m.ended) == 0 && m.unmeasured.settled()
 }
 
-// window records a copy that was servable while outdated by a write of the lane.
-func (m *Meter) window(lane int, open Span, leftOver bool) {
+// Window records a copy that was servable while outdated by a write of the stream.
+func (m *Meter) Window(stream int, open Span, leftOver bool) {
 	seen := min(open.To, m.duration) - open.From
 	for _, a := range m.scopes {
 		if open.To <= a.From || open.From >= a.To && a.To < m.duration {
 			continue
 		}
-		if a.readsData[lane] && a.To >= m.duration {
+		if a.readsData[stream] && a.To >= m.duration {
 			a.ages.addWindow(open, m.duration)
 		}
-		if !a.covers[lane] {
+		if !a.covers[stream] {
 			continue
 		}
 		a.windows.add(max(seen, 0), open.To-open.From, 1)
@@ -136,31 +139,32 @@ func (m *Meter) window(lane int, open Span, leftOver bool) {
 	}
 }
 
-// visible records writes after which something older could be served for a span.
-func (m *Meter) visible(lane int, arrived time.Duration, older Span, count int64) {
+// Visible records writes after which something older could be served for a span.
+func (m *Meter) Visible(stream int, arrived time.Duration, older Span, count int64) {
 	seen, most := max(0, min(older.To, m.duration)-older.From), max(0, older.To-older.From)
 	limit := 0
 	for limit < len(VisibilityLimits) && most > VisibilityLimits[limit] {
 		limit++
 	}
 	for _, a := range m.scopes {
-		if a.holds(lane, arrived) {
+		if a.holds(stream, arrived) {
 			a.visible.add(seen, most, count)
 			a.visibleWithin[limit] += count
 		}
 	}
 }
 
-func (m *Meter) lost(lane int, arrived time.Duration, count int64) {
+// Lost records acknowledged writes that never took effect, or were overwritten by older ones.
+func (m *Meter) Lost(stream int, arrived time.Duration, count int64) {
 	for _, a := range m.scopes {
-		if a.holds(lane, arrived) {
+		if a.holds(stream, arrived) {
 			a.incidents.lost.add(ofSecond(arrived), count)
 		}
 	}
 }
 
-// sameScopes reports whether two instants lie on the same side of every scope's bounds.
-func (m *Meter) sameScopes(one, other time.Duration) bool {
+// SameScopes reports whether two instants lie on the same side of every scope's bounds.
+func (m *Meter) SameScopes(one, other time.Duration) bool {
 	for _, a := range m.scopes {
 		if one < a.From != (other < a.From) || one < a.To != (other < a.To) {
 			return false

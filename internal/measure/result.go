@@ -1,5 +1,4 @@
-// Package measure keeps the truth about every row and scores a run against it. A runtime reports
-// what happened; no strategy can see or touch any of it.
+// Package measure adds up what happens in a run, second by second, and turns it into figures.
 package measure
 
 import "time"

@@ -9,21 +9,27 @@ import (
 // Outcome is how a read ended.
 type Outcome uint8
 
-// The outcomes. All but the last follow the rows.Source of the answer.
+// The outcomes.
 const (
-	Degraded  = Outcome(rows.FromNowhere)
-	LocalHit  = Outcome(rows.FromLocal)
-	Hit       = Outcome(rows.FromCache)
-	Coalesced = Outcome(rows.FromOther)
-	FromDB    = Outcome(rows.FromDB)
-	Filtered  = Outcome(rows.FromFilter)
-	Missing   = Outcome(rows.FromMiss)
-	Failed    = Missing + 1
+	Degraded Outcome = iota
+	LocalHit
+	Hit
+	Coalesced
+	FromDB
+	Filtered
+	Missing
+	Failed
+	outcomeCount
 )
+
+var outcomeOf = [...]Outcome{
+	rows.FromNowhere: Degraded, rows.FromLocal: LocalHit, rows.FromCache: Hit, rows.FromOther: Coalesced,
+	rows.FromDB: FromDB, rows.FromFilter: Filtered, rows.FromMiss: Missing,
+}
 
 // counts are the additive figures of a Tally.
 type counts struct {
-	outcomes                            [Failed + 1]int64
+	outcomes                            [outcomeCount]int64
 	errors, flawed                      int64 // flawed requests were answered, but not well
 	stale, ownStale, dirty, falseAbsent int64
 	unreal                              int64 // reads answered with a default or a false "not found"
@@ -32,8 +38,7 @@ type counts struct {
 	oversold                            int64
 }
 
-// Tally counts what the requests of one lane that arrived in one second came to. A lane is a
-// stream, or the background work on one kind of data.
+// Tally counts what the requests of one Stream that arrived in one second came to.
 type Tally struct {
 	open int64 // requests, and verdicts, still to come
 	counts

@@ -8,7 +8,7 @@ type Totals struct{ Reads, Hits, Failed, Stale, Queries int64 }
 func (m *Meter) Unmeasured() (sum Totals) {
 	for i := range m.unmeasured.tallies {
 		t := &m.unmeasured.tallies[i]
-		if sum.Queries += t.dbReads; m.lanes[i].Hostile {
+		if sum.Queries += t.dbReads; m.streams[i].Hostile {
 			continue
 		}
 		sum.Reads += t.reads()

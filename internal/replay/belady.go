@@ -4,7 +4,7 @@ import (
 	"container/heap"
 	"math"
 
-	"github.com/cachedrill/cachedrill/sim/evict"
+	"github.com/cachedrill/cachedrill/sim/cache/evict"
 )
 
 // neverRead is the next read of a value that is overwritten, deleted or left alone first.

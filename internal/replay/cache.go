@@ -4,7 +4,7 @@ import (
 	"time"
 
 	"github.com/cachedrill/cachedrill/internal/flat"
-	"github.com/cachedrill/cachedrill/sim/evict"
+	"github.com/cachedrill/cachedrill/sim/cache/evict"
 	"github.com/cachedrill/cachedrill/units"
 	"github.com/cachedrill/cachedrill/workload/trace"
 )

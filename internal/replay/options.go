@@ -7,7 +7,7 @@ import (
 	"strings"
 
 	"github.com/cachedrill/cachedrill/internal/spell"
-	"github.com/cachedrill/cachedrill/sim/evict"
+	"github.com/cachedrill/cachedrill/sim/cache/evict"
 	"github.com/cachedrill/cachedrill/units"
 	"github.com/cachedrill/cachedrill/workload/trace"
 )

@@ -8,7 +8,7 @@ import (
 
 	"github.com/cachedrill/cachedrill/faults"
 	"github.com/cachedrill/cachedrill/internal/metric"
-	"github.com/cachedrill/cachedrill/sim/evict"
+	"github.com/cachedrill/cachedrill/sim/cache/evict"
 	"github.com/cachedrill/cachedrill/strategies"
 	"github.com/cachedrill/cachedrill/workload"
 )

@@ -147,10 +147,10 @@ func (h *History) sample(turnover float64) (sample []resident) {
 	return sample
 }
 
-// Arrivals draws the history, which ends at an instant. An arrival's Route is the chance that its
+// arrivals draws the history, which ends at an instant. An arrival's Route is the chance that its
 // handlers must draw. Position tells how far into its next round active expiry will come to a key, from 0
 // up to 1. It calls checkIn now and then, since a large history takes a while.
-func (h *History) Arrivals(end time.Duration, position func(rows.Key) float64, checkIn func()) []workload.Arrival {
+func (h *History) arrivals(end time.Duration, position func(rows.Key) float64, checkIn func()) []workload.Arrival {
 	out := make([]workload.Arrival, 0, int(h.Requests*1.08)+1024)
 	for _, s := range h.kinds {
 		s.out, s.end, s.keyOf = out, end, s.population.KeysAt(s.Index, end)

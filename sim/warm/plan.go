@@ -18,7 +18,7 @@ type Plan struct {
 	Rate      float64       // of that traffic, in requests a second
 	Entries   float64       // about how many all stores hold at 0s
 	Local     float64       // of those, in the instances' memory
-	Endless   string        // what grows without a bound, if anything
+	endless   string        // what grows without a bound, if anything
 
 	draining time.Duration // how long the history's entries last if nothing refills them
 	learns   bool          // nothing says beforehand how long it takes to settle
@@ -27,15 +27,15 @@ type Plan struct {
 	extended bool
 }
 
-// LeastSimulated lets queues and requests in flight build up.
-const LeastSimulated = 2 * time.Second
+// leastSimulated lets queues and requests in flight build up.
+const leastSimulated = 2 * time.Second
 
 // cheapRequests is how many requests are worth simulating to do without an approximation of the history.
 const cheapRequests = 1e6
 
 // NewPlan works out the history, and for how long the traffic must then be simulated.
 func NewPlan(service Service, source random.Source) *Plan {
-	p := &Plan{History: newHistory(service, source), Simulated: max(LeastSimulated, service.Warmup), service: service}
+	p := &Plan{History: newHistory(service, source), Simulated: max(leastSimulated, service.Warmup), service: service}
 	p.Entries = p.History.Entries
 	var undrawn []load
 	for _, d := range service.Data {
@@ -81,7 +81,7 @@ func NewPlan(service Service, source random.Source) *Plan {
 
 // Brief returns the plan with the least that follows its history, for a trial that needs no precision.
 func (p *Plan) Brief() *Plan {
-	return &Plan{History: p.History, Simulated: max(LeastSimulated, p.service.Warmup), Rate: p.Rate, service: p.service}
+	return &Plan{History: p.History, Simulated: max(leastSimulated, p.service.Warmup), Rate: p.Rate, service: p.service}
 }
 
 // Requests returns about how many requests are simulated before 0s, beyond the history.
@@ -101,9 +101,6 @@ func (p *Plan) Written() float64 {
 	}
 	return written
 }
-
-// Data returns what is known of each kind of data.
-func (p *Plan) Data() []Data { return p.service.Data }
 
 // need makes the simulated past at least so many seconds long.
 func (p *Plan) need(seconds float64, reason string) {
@@ -129,12 +126,12 @@ func (p *Plan) planRows(data *Data, gap float64, crowded bool) {
 	}
 	if reason := p.beyondHistory(d, gap, crowded); reason != "" {
 		if hastened := p.hastened(d, gap); hastened > 0 {
-			data.Hasten, whole = duration(hastened), hastenedLives*hastened
+			data.hasten, whole = duration(hastened), hastenedLives*hastened
 		}
 		p.need(whole, reason)
 		// Spreading the expiries makes entries older or younger than they are, until they are replaced.
 		_, lifetime := d.Longest()
-		data.Scatter = !d.Preloads && (whole >= 2*lifetime.Seconds() || !d.hasPhases() || data.Hasten > 0)
+		data.scatter = !d.Preloads && (whole >= 2*lifetime.Seconds() || !d.hasPhases() || data.hasten > 0)
 	} else if whole*p.Rate <= cheap && !p.service.AlwaysDraw {
 		p.need(whole, "")
 	}
@@ -242,11 +239,11 @@ func (p *Plan) planKeys(band workload.Band, store Store, gap float64, what strin
 	m.renewal = func(band workload.Band) float64 { return band.Reads }
 	span := m.span()
 	if span > longestUptime.Seconds() {
-		p.Endless = what
+		p.endless = what
 		return
 	}
 	if store.ID == 0 && p.service.LazyExpiry && math.IsInf(gap, 1) && band.Reads*span < 1 {
-		p.Endless = what
+		p.endless = what
 	}
 	p.need(span, what)
 	p.hold(store, m)
@@ -304,7 +301,7 @@ func (p *Plan) planTimers(d Data) {
 		if f := p.service.Faults; f.Lost()+f.ReadErrors > 0 || f.Periods != nil || p.service.Capacity.Limited() {
 			rounds = 3 // one round may not undo all that the one before it left
 		}
-		p.need(rounds*d.Timer.Seconds()+LeastSimulated.Seconds(), "a timer of the strategy")
+		p.need(rounds*d.Timer.Seconds()+leastSimulated.Seconds(), "a timer of the strategy")
 		p.step = max(p.step, d.Timer)
 	}
 }

@@ -98,8 +98,8 @@ func (p *Plan) hiddenByTier(d Data, gap float64) bool {
 	})
 }
 
-// DrawnLoss returns the chance with which the history marks a write's command as one that may be lost.
-func DrawnLoss(f faults.Summary) float64 { return min(f.Lost(), mostLoss) }
+// drawnLoss returns the chance with which the history marks a write's command as one that may be lost.
+func drawnLoss(f faults.Summary) float64 { return min(f.Lost(), mostLoss) }
 
 // keepsForGood reports whether some of a kind's entries neither expire nor are evicted.
 func (p *Plan) keepsForGood(d Data) bool {

@@ -9,14 +9,14 @@ import (
 	"gonum.org/v1/gonum/stat"
 )
 
-// Slices is into how many equal parts the second half of a simulated past is cut.
-const Slices = 16
+// sliceCount is into how many equal parts the second half of a simulated past is cut.
+const sliceCount = 16
 
-// Slice is what happened in one of them.
-type Slice struct {
-	Reads, Hits, Failed, Stale float64
-	Entries                    float64 // in all stores, at its end
-	DBBusy                     float64 // the mean share of the busiest server's connections
+// slice is what happened in one of them.
+type slice struct {
+	reads, hits, failed, stale float64
+	entries                    float64 // in all stores, at its end
+	dbBusy                     float64 // the mean share of the busiest server's connections
 }
 
 const (
@@ -43,9 +43,9 @@ func (p *Plan) setLength(length time.Duration) {
 	p.Simulated = length
 }
 
-// Review takes the second half of the simulated past. It reports whether the service has settled
+// review takes the second half of the simulated past. It reports whether the service has settled
 // and, if not, whether the plan is now for a longer past, from which the run must begin again.
-func (p *Plan) Review(half [Slices]Slice) (settled, extended bool) {
+func (p *Plan) review(half [sliceCount]slice) (settled, extended bool) {
 	busy, failing := p.overload(half[:])
 	length, budget := time.Duration(0), extensionFactor*p.service.Requests+cheapRequests
 	switch {
@@ -53,7 +53,7 @@ func (p *Plan) Review(half [Slices]Slice) (settled, extended bool) {
 		length = p.draining // the history takes it that every miss is filled
 	case busy && min(p.draining, queueBuildUp) > p.Simulated:
 		length = min(p.draining, queueBuildUp)
-	case p.learns && changing(half[:Slices/2], half[Slices/2:]):
+	case p.learns && changing(half[:sliceCount/2], half[sliceCount/2:]):
 		length, budget = min(extensionFactor*p.Simulated, longestUptime), max(budget, learningBudget)
 		if !p.extended {
 			budget = math.Inf(1)
@@ -70,21 +70,21 @@ func (p *Plan) Review(half [Slices]Slice) (settled, extended bool) {
 }
 
 // overload reports whether the database was always busy, and whether many misses failed.
-func (p *Plan) overload(slices []Slice) (busy, failing bool) {
+func (p *Plan) overload(half []slice) (busy, failing bool) {
 	const saturated, many, few = 0.97, 0.1, 20
 	var share, failed, missed float64
-	for _, s := range slices {
-		share, failed, missed = share+s.DBBusy/float64(len(slices)), failed+s.Failed, missed+s.Reads-s.Hits
+	for _, s := range half {
+		share, failed, missed = share+s.dbBusy/float64(len(half)), failed+s.failed, missed+s.reads-s.hits
 	}
 	return share > saturated, failed > few && failed > (p.service.Faults.ReadErrors+many)*missed
 }
 
 // changing reports whether two quarters differ by more than their slices vary. What settles slowly has
 // about five times the difference still to go, so the bounds are a fifth of what a steady state is held to.
-func changing(third, last []Slice) bool {
-	differs := func(figure func(Slice) float64, allowed float64) bool {
+func changing(third, last []slice) bool {
+	differs := func(figure func(slice) float64, allowed float64) bool {
 		var means, variances [2]float64
-		for i, quarter := range [][]Slice{third, last} {
+		for i, quarter := range [][]slice{third, last} {
 			values := make([]float64, len(quarter))
 			for j, s := range quarter {
 				values[j] = figure(s)
@@ -94,7 +94,7 @@ func changing(third, last []Slice) bool {
 		noise := math.Sqrt((variances[0] + variances[1]) / float64(len(last)))
 		return math.Abs(means[1]-means[0]) > max(allowed, 3*noise)
 	}
-	return differs(func(s Slice) float64 { return s.Hits / s.Reads }, 0.002) ||
-		differs(func(s Slice) float64 { return math.Log(s.Stale/s.Reads + 0.01) }, 0.016) ||
-		differs(func(s Slice) float64 { return math.Log1p(s.Entries) }, 0.016)
+	return differs(func(s slice) float64 { return s.hits / s.reads }, 0.002) ||
+		differs(func(s slice) float64 { return math.Log(s.stale/s.reads + 0.01) }, 0.016) ||
+		differs(func(s slice) float64 { return math.Log1p(s.entries) }, 0.016)
 }

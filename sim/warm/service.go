@@ -11,7 +11,7 @@ import (
 
 	"github.com/cachedrill/cachedrill/faults"
 	"github.com/cachedrill/cachedrill/rows"
-	"github.com/cachedrill/cachedrill/sim/evict"
+	"github.com/cachedrill/cachedrill/sim/cache/evict"
 	"github.com/cachedrill/cachedrill/units"
 	"github.com/cachedrill/cachedrill/workload"
 )
@@ -45,10 +45,10 @@ type Data struct {
 	Rogue []faults.RogueWrites
 	Behaviour
 
-	// Scatter is set by the plan if the history cannot tell when the rows expire.
-	Scatter bool
-	// Hasten, if set, is how soon they are made to expire in the first half of the past.
-	Hasten time.Duration
+	// scatter is set by the plan if the history cannot tell when the rows expire.
+	scatter bool
+	// hasten, if set, is how soon they are made to expire in the first half of the past.
+	hasten time.Duration
 }
 
 // Behaviour is what a few trial requests have shown of a strategy.
@@ -118,8 +118,8 @@ func (b Behaviour) Longest() (fresh, whole time.Duration) {
 	return fresh, whole
 }
 
-// FreshTimes returns a sample of how long a row stays in the shared cache until it is reloaded.
-func (b Behaviour) FreshTimes() (times []time.Duration) {
+// freshTimes returns a sample of how long a row stays in the shared cache until it is reloaded.
+func (b Behaviour) freshTimes() (times []time.Duration) {
 	for _, life := range b.Lives {
 		times = append(times, life.Fresh)
 	}

@@ -78,7 +78,7 @@ func newSketch(d Data, service Service, source *random.Source) *sketch {
 	f := service.Faults
 	s.filled, s.valid = 1-min(fillLoss(f), mostLoss), 1-min(f.WriteErrors, mostLoss)
 	if s.Commands = min(s.Commands, workload.MostLost); d.OnWrite != Keeps {
-		s.lost = DrawnLoss(f)
+		s.lost = drawnLoss(f)
 		s.unlucky = 1 - math.Pow(1-s.lost, float64(s.Commands))
 	}
 	return s

@@ -1,0 +1,107 @@
+package oracle
+
+import (
+	"time"
+
+	"github.com/cachedrill/cachedrill/internal/measure"
+	"github.com/cachedrill/cachedrill/rows"
+)
+
+// Copy names one stored copy of a tracked row. The zero Copy stands for one of an untracked row.
+type Copy uint32
+
+type cachedCopy struct {
+	staleSince time.Duration // when the first later write was done, or never
+	place      rows.Version  // in the row's order; an uncommitted version until its write has one
+	hiddenAt   time.Duration // since when no read can reach it, or never
+	row        uint32
+	next, prev uint32
+	stream     int32 // of the write that outdated it
+}
+
+// AddCopy notes that a value of the row was stored. One that is not servable opens no stale
+// window, but keeps the history that it would be judged by.
+func (o *Oracle) AddCopy(key rows.Key, value rows.Value, servable bool) Copy {
+	return o.addCopy(o.track(key), value, servable)
+}
+
+// AddCopyIfWritten is AddCopy for a store that will report the copy when Begin asks for it. Most rows are
+// never written while they are cached, and so are never tracked.
+func (o *Oracle) AddCopyIfWritten(key rows.Key, value rows.Value, servable bool) Copy {
+	if id := o.index.Get(uint64(key)); id != 0 && o.rows.At(id).written {
+		return o.addCopy(id, value, servable)
+	}
+	return 0
+}
+
+func (o *Oracle) addCopy(rowID uint32, value rows.Value, servable bool) Copy {
+	id := o.copies.Take()
+	r, c := o.rows.At(rowID), o.copies.At(id)
+	*c = cachedCopy{staleSince: never, place: o.place(r, value.Version), hiddenAt: never, row: rowID, next: r.copies}
+	if w := o.find(value.Version); w != nil {
+		w.seen = true
+		if w.order == 0 {
+			c.place = value.Version
+			w.copies++
+		}
+	}
+	if !servable {
+		c.hiddenAt = longAgo
+	}
+	if w := o.outdater(r, c.place); w != nil {
+		c.staleSince, c.stream = w.doneAt, w.stream
+	}
+	o.copies.At(r.copies).prev = id
+	r.copies = id
+	return Copy(id)
+}
+
+// SetServable notes that reads can, or can no longer, reach a copy.
+func (o *Oracle) SetServable(id Copy, servable bool) {
+	if c := o.copies.At(uint32(id)); servable {
+		c.hiddenAt = never
+	} else {
+		c.hiddenAt = min(c.hiddenAt, *o.now)
+	}
+}
+
+// RemoveCopy notes that a copy is gone now, or went earlier when it expired.
+func (o *Oracle) RemoveCopy(id Copy, expires time.Duration) {
+	o.removeCopy(uint32(id), min(expires, *o.now), expires <= *o.now)
+}
+
+// LeaveCopy notes that the run is over, and that only its expiry would have removed the copy.
+func (o *Oracle) LeaveCopy(id Copy, expires time.Duration) { o.removeCopy(uint32(id), expires, true) }
+
+// StopWatchingCopies says that every copy has been left, and that later ones open no window.
+func (o *Oracle) StopWatchingCopies() { o.copiesLeft = true }
+
+func (o *Oracle) removeCopy(id uint32, end time.Duration, byExpiry bool) {
+	c := o.copies.At(id)
+	r := o.rows.At(c.row)
+	byExpiry, end = byExpiry && c.hiddenAt >= end, min(end, c.hiddenAt)
+	if o.copiesLeft {
+		end = longAgo
+	}
+	if end > c.staleSince {
+		o.meter.Window(int(c.stream), measure.Span{From: c.staleSince, To: end}, byExpiry)
+		o.noteWindow(r.key, measure.Span{From: c.staleSince, To: end})
+	}
+	for _, later := range o.after(r, c.place) {
+		w := o.writes.At(later)
+		w.visibleAt, w.heldUntil = max(w.visibleAt, end), max(w.heldUntil, *o.now)
+	}
+	if w := o.find(c.place); w != nil {
+		w.copies--
+		o.abandon(slotOf(c.place))
+	}
+	if r.copies == id {
+		r.copies = c.next
+	} else {
+		o.copies.At(c.prev).next = c.next
+	}
+	o.copies.At(c.next).prev = c.prev
+	r.touched = *o.now
+	o.revisit(c.row)
+	o.copies.Give(id)
+}

@@ -1,0 +1,152 @@
+package oracle
+
+import (
+	"slices"
+	"time"
+
+	"github.com/cachedrill/cachedrill/internal/measure"
+	"github.com/cachedrill/cachedrill/rows"
+)
+
+// reminder asks for another look at a row or write once nothing in flight predates it.
+type reminder struct {
+	id, serial uint32
+	at         time.Duration
+}
+
+func (o *Oracle) revisit(id uint32) {
+	if r := o.rows.At(id); !r.queued {
+		r.queued = true
+		o.revisits.Push(reminder{id: id, at: *o.now})
+	}
+}
+
+// abandon lets go of a failed write once no copy holds it.
+func (o *Oracle) abandon(slot uint32) {
+	if w := o.writes.At(slot); w.holds == 0 && w.copies == 0 {
+		w.heldUntil = *o.now
+		o.abandoned.Push(reminder{slot, w.serial, *o.now})
+	}
+}
+
+// Forget drops what can no longer matter. The runtime promises that no value which is in flight,
+// rather than in a store, left its store before the horizon.
+func (o *Oracle) Forget(horizon time.Duration) {
+	for o.abandoned.Len() > 0 && o.abandoned.Front().at < horizon {
+		note := o.abandoned.Pop()
+		if w := o.writes.At(note.id); w.serial == note.serial && w.order == 0 && w.holds == 0 && w.copies == 0 && w.heldUntil < horizon {
+			o.rows.At(w.row).unordered--
+			o.revisit(w.row)
+			o.free(note.id)
+		}
+	}
+	for o.revisits.Len() > 0 && o.revisits.Front().at < horizon {
+		id := o.revisits.Pop().id
+		o.rows.At(id).queued = false
+		o.tidy(id, horizon)
+	}
+}
+
+func (o *Oracle) tidy(id uint32, horizon time.Duration) {
+	r := o.rows.At(id)
+	oldest := r.inDB
+	if len(r.history) > 0 {
+		for c := r.copies; c != 0; c = o.copies.At(c).next {
+			oldest = min(oldest, o.copies.At(c).place)
+		}
+	}
+	settled := 0
+	for _, slot := range r.history {
+		w := o.writes.At(slot)
+		if w.order > oldest || w.holds > 0 || w.doneAt == never {
+			break // whatever changes that will ask for another look
+		}
+		if max(w.doneAt, w.heldUntil) >= horizon {
+			o.revisit(id)
+			break
+		}
+		r.floor, r.floorAbsent = w.order, w.op == rows.Delete
+		o.retire(slot)
+		settled++
+	}
+	if settled > 0 {
+		r.history = r.history[:copy(r.history, r.history[settled:])]
+		if r.late != nil {
+			r.late = slices.DeleteFunc(r.late, func(c lateCommit) bool { return c.place < r.floor })
+		}
+	}
+	if len(r.history) >= int(r.thinAt) {
+		o.thin(r, horizon)
+	}
+	if len(r.history) > 0 || r.copies != 0 || r.unordered > 0 || r.counted || r.pending != 0 || r.absent != o.absentUnlessTracked(r.key) {
+		return
+	}
+	if r.touched >= horizon {
+		o.revisit(id)
+		return
+	}
+	o.index.Delete(uint64(r.key))
+	o.rows.Give(id)
+}
+
+// retire reports a write's final figures.
+func (o *Oracle) retire(slot uint32) {
+	w := o.writes.At(slot)
+	o.meter.Visible(int(w.stream), w.arrived, measure.Span{From: w.doneAt, To: w.visibleAt}, int64(w.count))
+	o.free(slot)
+}
+
+func (o *Oracle) free(slot uint32) {
+	o.writes.At(slot).serial = 0
+	o.writes.Give(slot)
+}
+
+// A copy that never expires would keep its row's history growing with the run. So in a long
+// history, old neighbours merge when they are done within a small share of their age.
+const (
+	thinFrom  = 512
+	thinShare = 512
+)
+
+func (o *Oracle) thin(r *row, horizon time.Duration) {
+	kept := r.history[:1]
+	for _, slot := range r.history[1:] {
+		into, w := o.writes.At(kept[len(kept)-1]), o.writes.At(slot)
+		if !o.mergeable(into, horizon) || !o.mergeable(w, horizon) || w.order > r.inDB || w.stream != into.stream ||
+			w.doneAt-into.doneAt > (horizon-w.doneAt)/thinShare || !o.meter.SameScopes(into.arrived, w.arrived) {
+			kept = append(kept, slot)
+			continue
+		}
+		into.order, into.count = w.order, into.count+w.count
+		into.doneAt = min(into.doneAt, w.doneAt)
+		into.visibleAt, into.heldUntil = max(into.visibleAt, w.visibleAt), max(into.heldUntil, w.heldUntil)
+		o.free(slot)
+	}
+	r.history, r.thinAt = kept, max(thinFrom, int32(len(kept)*3/2))
+}
+
+func (o *Oracle) mergeable(w *write, horizon time.Duration) bool {
+	return w.holds == 0 && w.doneAt < horizon && !w.seen && w.op != rows.Delete
+}
+
+// Finish settles every write, once all copies are removed or left and all buffers have drained.
+func (o *Oracle) Finish() {
+	for id := range o.rows.Slots() {
+		r := o.rows.At(id)
+		if o.index.Get(uint64(r.key)) != id {
+			continue
+		}
+		for _, slot := range r.history {
+			if w := o.writes.At(slot); w.order > r.inDB {
+				o.lose(w)
+				w.visibleAt = never
+			}
+			o.retire(slot)
+		}
+		r.history = nil
+		if r.pending > 0 {
+			o.meter.Lost(int(r.pendingStream), r.pendingAt, r.pending)
+			o.noteLost(r.key, r.pendingAt, never)
+		}
+	}
+}

@@ -1,0 +1,145 @@
+// Package oracle judges a run. It is told of every write, every stored copy and every answer, and says
+// what was stale, dirty or lost. Nothing that is simulated depends on it: it only hands out names for
+// writes and copies, so that it can be told about them again.
+package oracle
+
+import (
+	"cmp"
+	"slices"
+	"sort"
+	"time"
+
+	"github.com/cachedrill/cachedrill/internal/flat"
+	"github.com/cachedrill/cachedrill/internal/measure"
+	"github.com/cachedrill/cachedrill/rows"
+	"github.com/cachedrill/cachedrill/units"
+)
+
+const (
+	never   = units.Never
+	longAgo = -units.Never
+)
+
+// Oracle knows in what order writes happened, and which copies they have outdated. It tracks a row only
+// while something older than its latest write may still be around. No copy of any other row can be stale.
+type Oracle struct {
+	meter    *measure.Meter
+	now      *time.Duration
+	original func(rows.Key) rows.Value
+
+	index      flat.SparseIndex
+	rows       flat.Pool[row]
+	writes     flat.Pool[write]
+	copies     flat.Pool[cachedCopy]
+	frontier   []uint64 // by kind of data: untracked ids below it exist, and the others do not
+	serial     uint32
+	copiesLeft bool
+
+	watchers    map[uint32][]watcher // reads of a write that may still fail
+	revisits    flat.Queue[reminder]
+	abandoned   flat.Queue[reminder]
+	incidents   measure.Incidents
+	sampleBound uint64 // stale reads with a higher hash stay out of the sample; 0 until it is full
+}
+
+// row is what is known of one row. A write's place in the order is the version that it committed as, or
+// the one that was next when a buffer took it.
+type row struct {
+	key         rows.Key
+	inDB        rows.Version // the place of what the database holds
+	history     []uint32     // writes that are not yet known to be visible everywhere, in order
+	floor       rows.Version // the place of the latest write that has left the history
+	copies      uint32       // the first of a list
+	unordered   int32        // writes that have no place yet
+	touched     time.Duration
+	thinAt      int32 // the length of history at which to thin it next
+	absent      bool  // the database does not have it
+	floorAbsent bool  // it did not exist as of floor
+	queued      bool
+	written     bool // stores report all their copies of it
+	counted     bool // its number matters, so it is never forgotten
+	unsold      int64
+
+	pending       int64 // increments and takes that were accepted and have not reached the database
+	pendingStream int32
+	pendingAt     time.Duration
+	late          []lateCommit // by version
+}
+
+// lateCommit is a version whose content had its place before it committed, as a buffered write's has.
+type lateCommit struct{ version, place rows.Version }
+
+// New returns an oracle for data with so many rows of each kind, which start as original gives them.
+func New(meter *measure.Meter, now *time.Duration, original func(rows.Key) rows.Value, keys []uint64) *Oracle {
+	o := &Oracle{meter: meter, now: now, original: original, index: flat.NewSparseIndex(keys), frontier: keys, watchers: map[uint32][]watcher{}}
+	o.rows.Reserve(1)
+	o.copies.Reserve(1)
+	o.copies.At(0).staleSince = never
+	return o
+}
+
+// Tracked returns how many rows and writes the oracle remembers.
+func (o *Oracle) Tracked() int { return o.rows.Len() + o.writes.Len() }
+
+func (o *Oracle) absentUnlessTracked(key rows.Key) bool { return key.ID() >= o.frontier[key.Data()] }
+
+func (o *Oracle) track(key rows.Key) uint32 {
+	if id := o.index.Get(uint64(key)); id != 0 {
+		return id
+	}
+	id, absent := o.rows.Take(), o.absentUnlessTracked(key)
+	r := o.rows.At(id)
+	*r = row{key: key, history: r.history[:0], touched: *o.now, thinAt: thinFrom, absent: absent, floorAbsent: absent}
+	o.index.Add(uint64(key), id)
+	return id
+}
+
+// place returns a version's place in its row's order. A write without one counts as the newest.
+func (o *Oracle) place(r *row, version rows.Version) rows.Version {
+	if version.Committed() && r.late == nil {
+		return version
+	}
+	return o.findPlace(r, version)
+}
+
+func (o *Oracle) findPlace(r *row, version rows.Version) rows.Version {
+	if version.Committed() {
+		if i, found := slices.BinarySearchFunc(r.late, version, func(c lateCommit, v rows.Version) int { return cmp.Compare(c.version, v) }); found {
+			return r.late[i].place
+		}
+		return version
+	}
+	switch w := o.find(version); {
+	case w == nil:
+		// It has left the history, and every older value is gone, so it is the floor itself.
+		return r.floor
+	case w.order == 0:
+		return rows.Uncommitted
+	default:
+		return w.order
+	}
+}
+
+// after returns the part of a row's history that comes after a place in the order.
+func (o *Oracle) after(r *row, place rows.Version) []uint32 {
+	h := r.history
+	if len(h) == 0 || o.writes.At(h[len(h)-1]).order <= place {
+		return nil
+	}
+	return h[sort.Search(len(h), func(i int) bool { return o.writes.At(h[i]).order > place }):]
+}
+
+// outdater returns the first write to be done among those after a place, or nil.
+func (o *Oracle) outdater(r *row, place rows.Version) *write {
+	var first *write
+	for _, id := range o.after(r, place) {
+		w := o.writes.At(id)
+		if first != nil && w.orderedAt >= first.doneAt {
+			break
+		}
+		if w.doneAt < never && (first == nil || w.doneAt < first.doneAt) {
+			first = w
+		}
+	}
+	return first
+}

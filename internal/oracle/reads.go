@@ -1,0 +1,154 @@
+package oracle
+
+import (
+	"time"
+
+	"github.com/cachedrill/cachedrill/internal/measure"
+	"github.com/cachedrill/cachedrill/rows"
+)
+
+// Read is a key's read that was answered.
+type Read struct {
+	Key   rows.Key
+	Value rows.Value
+	Began time.Duration
+	Own   rows.Version // the client's own write, if this is a read-back
+}
+
+// Verdict is what was wrong with an answer.
+type Verdict struct {
+	Age                   time.Duration // of a stale one
+	Stale, Dirty, Unreal  bool          // unreal: a default, or a false "not found"
+	ownStale, falseAbsent bool
+	source                rows.Source
+	watch                 rows.Version
+	key                   rows.Key
+	began                 time.Duration // of a stale one
+}
+
+// Flawed reports whether the answer keeps its request out of good_ratio.
+func (v Verdict) Flawed() bool { return v.Stale || v.Dirty || v.Unreal }
+
+type watcher struct {
+	tally *measure.Tally
+	good  bool // its request has been counted as good
+}
+
+// AnswerHit closes a read that was a plain hit on a committed row in the shared cache.
+func (o *Oracle) AnswerHit(tally *measure.Tally, id Copy, began, latency time.Duration) {
+	tally.AnswerHit(latency)
+	// Copy 0 is never stale. Asking for it too spares the processor a guess.
+	if c := o.copies.At(uint32(id)); c.staleSince <= began {
+		tally.Flaw()
+		o.countStale(tally, o.rows.At(c.row).key, began, began-c.staleSince)
+	}
+}
+
+func (o *Oracle) countStale(tally *measure.Tally, key rows.Key, began, age time.Duration) {
+	tally.Stale(key, began-age, age)
+	o.noteRead(key, began, age)
+}
+
+// CountRead judges and counts the answer to a read of one key, and reports whether it was flawed.
+func (o *Oracle) CountRead(tally *measure.Tally, key rows.Key, value rows.Value, began time.Duration, own rows.Version) bool {
+	// Most answers are a real row at its latest version, which needs no closer look.
+	if source := value.Source(); !value.Absent() && source != rows.FromNowhere && value.Version.Committed() {
+		if id := o.index.Get(uint64(key)); id == 0 || o.isLatest(o.rows.At(id), value.Version) {
+			tally.Read(source)
+			return false
+		}
+	}
+	verdict := o.Judge(Read{Key: key, Value: value, Began: began, Own: own})
+	o.Count(tally, verdict, !verdict.Flawed())
+	return verdict.Flawed()
+}
+
+func (o *Oracle) isLatest(r *row, version rows.Version) bool {
+	return len(o.after(r, o.place(r, version))) == 0
+}
+
+// Judge compares an answer with the oracle.
+func (o *Oracle) Judge(read Read) Verdict {
+	source := read.Value.Source()
+	v := Verdict{source: source, Unreal: source == rows.FromNowhere, key: read.Key}
+	var r *row
+	if id := o.index.Get(uint64(read.Key)); id != 0 {
+		r = o.rows.At(id)
+	}
+	if read.Value.Absent() && o.existedSince(r, read.Key, read.Began) {
+		v.falseAbsent, v.Unreal, v.ownStale = true, true, read.Own != 0
+	}
+	madeUp := source.Guessed() || source == rows.FromNowhere && read.Value.Size() == 0 && !read.Value.Absent()
+	if r == nil || madeUp {
+		return v
+	}
+	place := o.place(r, read.Value.Version)
+	if place == rows.Uncommitted {
+		if v.Dirty = o.find(read.Value.Version).holds == 0; !v.Dirty {
+			v.watch = read.Value.Version
+		}
+	} else if w := o.outdater(r, place); w != nil && w.doneAt <= read.Began {
+		v.Stale, v.Age, v.began = true, read.Began-w.doneAt, read.Began
+		v.ownStale = read.Own != 0 && place < o.place(r, read.Own)
+	}
+	return v
+}
+
+// Count scores a verdict. If the value's write may still fail, the rest waits for its fate;
+// good says that the request will then have been counted as good.
+func (o *Oracle) Count(tally *measure.Tally, v Verdict, good bool) {
+	tally.Read(v.source)
+	if v.Stale {
+		o.countStale(tally, v.key, v.began, v.Age)
+	}
+	if v.ownStale {
+		tally.OwnStale(v.key, v.began-v.Age)
+	}
+	if v.falseAbsent {
+		tally.FalseAbsence(v.key)
+	}
+	if v.Unreal {
+		tally.Unreal()
+	}
+	if w := o.find(v.watch); w != nil && w.order == 0 {
+		if v.Dirty = w.holds == 0; !v.Dirty {
+			tally.Keep()
+			w.seen = true
+			o.watchers[slotOf(v.watch)] = append(o.watchers[slotOf(v.watch)], watcher{tally, good})
+		} else if good {
+			tally.Flaw()
+		}
+	}
+	if v.Dirty {
+		tally.Dirty(v.key)
+	}
+}
+
+func (o *Oracle) settleWatchers(slot uint32, failed bool) {
+	for _, w := range o.watchers[slot] {
+		w.tally.Drop()
+		if failed {
+			w.tally.Dirty(o.rows.At(o.writes.At(slot).row).key)
+			if w.good {
+				w.tally.Flaw()
+			}
+		}
+	}
+	delete(o.watchers, slot)
+}
+
+// existedSince reports whether the row has existed, beyond doubt, from an instant until now.
+func (o *Oracle) existedSince(r *row, key rows.Key, since time.Duration) bool {
+	if r == nil {
+		return !o.absentUnlessTracked(key)
+	}
+	for i := len(r.history) - 1; i >= 0; i-- {
+		if w := o.writes.At(r.history[i]); w.op == rows.Delete || w.doneAt <= since {
+			return w.op != rows.Delete
+		}
+	}
+	return !r.floorAbsent
+}
+
+// Unsettled reports whether the value's write had neither committed nor failed when it was judged.
+func (v Verdict) Unsettled() bool { return v.watch != 0 }

@@ -1,0 +1,212 @@
+package oracle
+
+import (
+	"time"
+
+	"github.com/cachedrill/cachedrill/internal/measure"
+	"github.com/cachedrill/cachedrill/rows"
+)
+
+// An uncommitted version holds its write's slot, and a serial number to tell reuses of the slot apart.
+const slotBits = 31
+
+type write struct {
+	serial uint32 // 0 once the slot is free
+	row    uint32
+	order  rows.Version // 0 until it commits or is accepted
+	stream int32
+	count  int32 // of writes that thinning merged into this one
+	holds  int32 // handlers and queries that may still commit it
+	copies int32 // that hold it while it has no order
+
+	arrived, orderedAt time.Duration
+	answeredAt, doneAt time.Duration // never, until they are known
+	visibleAt          time.Duration // when something older was last servable
+	heldUntil          time.Duration // when something older was last stored anywhere
+
+	op                          rows.Op
+	acked, accepted, lost, seen bool // seen: its uncommitted version was stored somewhere
+}
+
+func slotOf(version rows.Version) uint32 { return uint32(version & (1<<slotBits - 1)) }
+
+// find returns the write that an uncommitted version names, or nil if it is forgotten.
+func (o *Oracle) find(version rows.Version) *write {
+	if version.Committed() {
+		return nil
+	}
+	if w := o.writes.At(slotOf(version)); w.serial == uint32(version>>slotBits) {
+		return w
+	}
+	return nil
+}
+
+// Begin is told of an attempt to write, and returns the uncommitted version that names it. The caller holds
+// the write, and must Answer and Release it. If it is the first since the row was last forgotten, the stores
+// must now report the copies that AddCopyIfWritten turned down.
+func (o *Oracle) Begin(key rows.Key, op rows.Op, stream int, arrived time.Duration) (name rows.Version, first bool) {
+	if frontier := &o.frontier[key.Data()]; op == rows.Insert && key.ID() < rows.FirstUnknownID {
+		for ; *frontier <= key.ID(); *frontier++ {
+			o.track(rows.NewKey(key.Data(), *frontier))
+		}
+	}
+	id, slot := o.track(key), o.writes.Take()
+	r := o.rows.At(id)
+	r.unordered++
+	first, r.written = !r.written, true
+	if op.Relative() && !r.counted {
+		r.counted, r.unsold = true, o.original(key).Number
+	}
+	o.serial = max(o.serial+1, 1)
+	*o.writes.At(slot) = write{
+		serial: o.serial, row: id, stream: int32(stream), count: 1, holds: 1, op: op,
+		arrived: arrived, answeredAt: never, doneAt: never, visibleAt: longAgo, heldUntil: longAgo,
+	}
+	return rows.Uncommitted | rows.Version(o.serial)<<slotBits | rows.Version(slot), first
+}
+
+// Hold notes that something may yet commit the write, until Release.
+func (o *Oracle) Hold(version rows.Version) {
+	if w := o.find(version); w != nil {
+		w.holds++
+	}
+}
+
+// Release undoes Hold or Begin. A write that nobody holds and that has no order has failed.
+func (o *Oracle) Release(version rows.Version) {
+	w := o.find(version)
+	if w == nil {
+		return
+	}
+	if w.holds--; w.holds > 0 {
+		return
+	}
+	if w.order == 0 {
+		o.settleWatchers(slotOf(version), true)
+		o.abandon(slotOf(version))
+	}
+	o.revisit(w.row)
+}
+
+// Accept is told that a buffer took a write in place of the database, or that its client was told that
+// it succeeded. Unless the write has its place already, it gets the one given.
+func (o *Oracle) Accept(version, place rows.Version) {
+	w := o.find(version)
+	if w == nil || w.order != 0 {
+		return
+	}
+	w.accepted = true
+	if r := o.rows.At(w.row); w.op.Relative() && w.answeredAt == never {
+		r.pending, r.pendingStream, r.pendingAt = r.pending+1, w.stream, w.arrived
+	}
+	o.putInOrder(version, place, w)
+}
+
+func (o *Oracle) putInOrder(version, place rows.Version, w *write) {
+	r := o.rows.At(w.row)
+	w.order, w.orderedAt = place, *o.now
+	r.history = append(r.history, slotOf(version))
+	r.unordered--
+	if w.op == rows.Increment {
+		r.unsold++
+	}
+	if w.seen {
+		for id := r.copies; id != 0; id = o.copies.At(id).next {
+			if c := o.copies.At(id); c.place == version {
+				c.place = w.order
+			}
+		}
+		o.settleWatchers(slotOf(version), false)
+	}
+	if w.answeredAt < never {
+		o.done(w, max(w.answeredAt, *o.now))
+	}
+}
+
+// Answer is told how an attempt ended for its client. An acknowledged write has been given to Accept.
+func (o *Oracle) Answer(tally *measure.Tally, version rows.Version, at time.Duration, acked bool) {
+	w := o.find(version)
+	r := o.rows.At(w.row)
+	w.answeredAt, w.acked = at, acked
+	if w.order != 0 {
+		o.done(w, at)
+	}
+	switch {
+	case !acked && w.accepted && w.op.Relative():
+		r.pending--
+	case acked && w.op == rows.Take:
+		if r.unsold--; r.unsold < 0 {
+			tally.Oversold(r.key)
+		}
+	}
+}
+
+func (o *Oracle) done(w *write, at time.Duration) {
+	w.doneAt = at
+	for id := o.rows.At(w.row).copies; id != 0; {
+		c := o.copies.At(id)
+		if c.place < w.order && at < c.staleSince {
+			c.staleSince, c.stream = at, w.stream
+		}
+		id = c.next
+	}
+	o.revisit(w.row)
+}
+
+// Commit is told that the database has applied a write, and what the row has become. A take that found
+// too little changed nothing.
+func (o *Oracle) Commit(change rows.Write, result rows.Value, soldOut bool) {
+	id := o.track(change.Key)
+	r, w := o.rows.At(id), o.find(change.Value.Version)
+	r.touched = *o.now
+	o.revisit(id)
+	if w == nil || w.accepted {
+		r.pending -= change.Value.Number
+	}
+	if soldOut {
+		return
+	}
+	if w != nil && w.order == 0 {
+		o.putInOrder(change.Value.Version, result.Version, w)
+	}
+	place := o.place(r, change.Value.Version)
+	if change.Op.Relative() {
+		place = max(place, r.inDB)
+	}
+	if place != result.Version {
+		r.late = append(r.late, lateCommit{result.Version, place})
+	}
+	o.moveTo(r, place)
+	r.inDB, r.absent = place, result.Absent()
+}
+
+// moveTo accounts for the writes that the database passes over on its way to another version.
+func (o *Oracle) moveTo(r *row, place rows.Version) {
+	for _, id := range o.after(r, min(place, r.inDB)) {
+		w := o.writes.At(id)
+		if w.order > max(place, r.inDB) {
+			break
+		}
+		w.heldUntil = max(w.heldUntil, *o.now)
+		if place < r.inDB {
+			o.lose(w)
+		}
+	}
+}
+
+func (o *Oracle) lose(w *write) {
+	if w.acked && !w.lost && !w.op.Relative() {
+		w.lost = true
+		o.noteLost(o.rows.At(w.row).key, w.arrived, w.doneAt)
+		o.meter.Lost(int(w.stream), w.arrived, int64(w.count))
+	}
+}
+
+// Linger notes that a database replica serves an old version of a row until then.
+func (o *Oracle) Linger(key rows.Key, version rows.Version, until time.Duration) {
+	r := o.rows.At(o.track(key))
+	for _, later := range o.after(r, o.place(r, version)) {
+		w := o.writes.At(later)
+		w.visibleAt, w.heldUntil = max(w.visibleAt, until), max(w.heldUntil, until)
+	}
+}

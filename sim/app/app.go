@@ -1,0 +1,198 @@
+// Package app is the service: its instances, the requests and jobs that run on them, and the tables in
+// their memory. It runs a strategy's handlers, and carries their calls to the cache, the database and the queue.
+package app
+
+import (
+	"time"
+
+	"github.com/cachedrill/cachedrill/internal/flat"
+	"github.com/cachedrill/cachedrill/internal/history"
+	"github.com/cachedrill/cachedrill/internal/measure"
+	"github.com/cachedrill/cachedrill/internal/oracle"
+	"github.com/cachedrill/cachedrill/internal/random"
+	"github.com/cachedrill/cachedrill/internal/scenario"
+	"github.com/cachedrill/cachedrill/sim/cache"
+	"github.com/cachedrill/cachedrill/sim/db"
+	"github.com/cachedrill/cachedrill/sim/engine"
+	"github.com/cachedrill/cachedrill/sim/queue"
+	"github.com/cachedrill/cachedrill/sim/store"
+	"github.com/cachedrill/cachedrill/strategies"
+	"github.com/cachedrill/cachedrill/units"
+	"github.com/cachedrill/cachedrill/workload"
+)
+
+const never = units.Never
+
+// Config is what the service is made from.
+type Config struct {
+	scenario.App
+	Duration   time.Duration
+	Data       []workload.Data
+	Streams    []workload.Stream
+	Plans      []*strategies.Plan // one for each kind of data
+	Population *workload.Population
+	// Exact gives every leg of every read an event of its own. The short cuts for reads need instances that
+	// never stop, never run out of workers, and are never asked how many requests they hold.
+	Exact bool
+}
+
+// App is the service's instances.
+type App struct {
+	engine *engine.Engine
+	meter  *measure.Meter
+	oracle *oracle.Oracle
+	tap    *history.Tap
+	stores *store.Common
+	cache  *cache.Cluster
+	db     *db.Database
+	queue  *queue.Queue
+	config Config
+
+	// Operations counts the calls that handlers have made, a bulk one once for each key.
+	Operations int64
+	// Wall is the wall clock in a run that it paces. The simulated clock may lag it, and a client's wait does not.
+	Wall time.Duration
+	// History is set while a drawn history is replayed.
+	History *History
+	// Opened, if set, is told of each new table.
+	Opened func(*Table)
+
+	Kinds     []*Kind
+	Tables    []*Table
+	instances []*instance
+	accepting []*instance
+	lazy      []*Table // the tables that are tracked lazily
+
+	tasks    taskPool
+	inFlight int64 // attempts at requests that have not ended
+	waiting  []ref // requests for an instance that is restarting
+
+	generator            *workload.Generator
+	clients              []client
+	loopingClients       int64
+	low                  []bool // by stream: it has low priority
+	scratch              []workload.Arrival
+	arrived              engine.Order
+	requestRand, jobRand random.Source // the draws of what no handler started derive from these
+
+	window     window
+	lookups    flat.Pool[lookup]
+	plainKinds uint64        // a bit for each kind of data whose reads may begin as lookups
+	aheadUntil time.Duration // a read may end ahead of the clock before this
+	patience   time.Duration // the shorter of the cache's timeout and the client's
+	prefetcher prefetcher
+	events     eventKinds
+}
+
+// Kind is one kind of data with the strategy that serves it.
+type Kind struct {
+	*strategies.Plan
+	Index int
+	// Servers has, by store id, the strategy's own cache servers. The shared cache, with id 0, is not among them.
+	Servers []*cache.Node
+
+	stream     uint16 // that its background work counts for
+	firstStore int    // among the stores of all kinds
+	isServer   [256]bool
+	shared     []*Table // by store id, for tables that all instances share
+	lazy       []*Table
+}
+
+// New builds the service, and makes it the consumer of the queue and of the database's change log.
+func New(config Config, stores *store.Common, meter *measure.Meter, cluster *cache.Cluster, database *db.Database, jobs *queue.Queue) *App {
+	e := stores.Engine
+	a := &App{
+		engine: e, meter: meter, oracle: stores.Oracle, tap: stores.Tap, stores: stores, cache: cluster, db: database, queue: jobs, config: config,
+		Wall: -never, aheadUntil: -never, patience: min(config.Timeout, cluster.Config.Timeout),
+		requestRand: e.Source("requests"), jobRand: e.Source("jobs"),
+	}
+	for _, s := range config.Streams {
+		a.loopingClients += int64(s.Clients)
+		a.low = append(a.low, s.Low())
+	}
+	storeCount := 0
+	for i, plan := range config.Plans {
+		a.Kinds = append(a.Kinds, a.newKind(i, plan, storeCount))
+		if storeCount += len(plan.Stores); plan.PlainLookup && !plan.RouteReads {
+			a.plainKinds |= 1 << i
+		}
+	}
+	for index := range config.Instances {
+		a.instances = append(a.instances, a.newInstance(index, storeCount))
+	}
+	a.listAccepting()
+	a.registerEvents()
+	jobs.Workers, database.Committed = workers{a}, a.committed
+	return a
+}
+
+func (a *App) newKind(index int, plan *strategies.Plan, firstStore int) *Kind {
+	k := &Kind{
+		Plan: plan, Index: index, stream: uint16(len(a.config.Streams) + index), firstStore: firstStore,
+		Servers: make([]*cache.Node, len(plan.Stores)), shared: make([]*Table, len(plan.Stores)),
+	}
+	for id, spec := range plan.Stores {
+		if k.isServer[id] = spec.Kind == strategies.Server; id == 0 || !k.isServer[id] {
+			continue
+		}
+		name := spec.Name
+		if len(a.config.Plans) > 1 {
+			name += " of " + a.config.Data[index].Name
+		}
+		k.Servers[id] = a.cache.AddServer(name, spec.Capacity, spec.Latency)
+	}
+	return k
+}
+
+// EachStore visits the memory of every cache server, and every table.
+func (a *App) EachStore(visit func(*store.Store)) {
+	for _, n := range a.cache.Servers {
+		visit(&n.Store)
+	}
+	for _, tb := range a.Tables {
+		visit(&tb.Store)
+	}
+}
+
+// Busy reports whether any work is under way, or has been promised.
+func (a *App) Busy() bool {
+	return a.tasks.live() > 0 || a.queue.Busy() || a.db.Busy() || a.cache.Busy() || a.engine.Promised()
+}
+
+// Working reports whether any handler runs or any job waits.
+func (a *App) Working() bool { return a.tasks.live() > 0 || a.queue.Busy() }
+
+// InFlight returns how many attempts at requests have not ended.
+func (a *App) InFlight() int64 { return a.inFlight }
+
+// ClientsWait reports whether any client has yet to get its answer.
+func (a *App) ClientsWait() bool {
+	for _, t := range a.tasks.all {
+		if t.state != unused && !t.isJob && !t.detached && (t.attended || !t.attempted) {
+			return true
+		}
+	}
+	return a.lookups.Len() > 0
+}
+
+// Forget lets the oracle drop what no value in flight can refer to any more.
+func (a *App) Forget() {
+	if a.engine.Reference {
+		return
+	}
+	oldest := min(a.engine.Now-a.cache.Config.Timeout, a.db.OldestInFlight(), a.cache.OldestInFlight(), a.queue.OldestInFlight()) // the first is for lookups
+	for _, t := range a.tasks.all {
+		if t.state != unused {
+			oldest = min(oldest, t.since)
+		}
+	}
+	a.oracle.Forget(oldest)
+}
+
+// Sample adds the most memory that an instance took since the last sample.
+func (a *App) Sample(s *measure.Sample) {
+	for _, in := range a.instances {
+		s.LocalBytes = max(s.LocalBytes, in.memory.BytesPeak)
+		in.memory.Restart()
+	}
+}

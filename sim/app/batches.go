@@ -1,0 +1,89 @@
+package app
+
+import (
+	"time"
+
+	"github.com/cachedrill/cachedrill/internal/calls"
+	"github.com/cachedrill/cachedrill/internal/measure"
+	"github.com/cachedrill/cachedrill/internal/oracle"
+	"github.com/cachedrill/cachedrill/rows"
+	"github.com/cachedrill/cachedrill/sim/engine"
+	"github.com/cachedrill/cachedrill/workload"
+)
+
+// batch is one attempt at a read of several keys. Each key has a handler of its own, and their
+// first commands to one node share a round trip, as a client's multi-get does.
+type batch struct {
+	keys     []rows.Key
+	whole    ref
+	left     int
+	verdicts []oracle.Verdict // of the keys that were answered
+	end      time.Duration
+}
+
+func newBatch(arrivals []workload.Arrival) *batch {
+	b := &batch{keys: make([]rows.Key, len(arrivals))}
+	for i, a := range arrivals {
+		b.keys[i] = a.Key
+	}
+	return b
+}
+
+func (t *task) fanOut() {
+	a, b := t.app, t.batch
+	b.whole, b.left, b.end = t.ref(), len(b.keys), t.now
+	b.verdicts = make([]oracle.Verdict, 0, len(b.keys))
+	whole, instance, caller, rand := t.request, t.instance, t.Caller, t.rand.Fork()
+	// From here on the parts meet the deadline, and the whole ends with the last of them.
+	t.state, t.deadline = running, never
+	orders := make([]engine.Order, len(b.keys))
+	for i := range orders {
+		orders[i] = a.engine.NextOrder()
+	}
+	t.order = a.engine.NextOrder() // so that it ends after its parts
+	a.cache.Together(func() {
+		for i, key := range b.keys {
+			part := a.newTask(key, orders[i], rand.Fork())
+			part.request, part.instance = whole, instance
+			part.part, part.looping, part.attempted, part.attended = true, false, true, true
+			part.Caller.Low, part.Caller.Began = caller.Low, caller.Began
+			part.place()
+		}
+	})
+}
+
+func (b *batch) endPart(part *task, verdict oracle.Verdict, failed bool) {
+	if !failed {
+		b.verdicts = append(b.verdicts, verdict)
+	}
+	b.end = max(b.end, part.now)
+	b.left--
+	whole := part.app.deref(b.whole)
+	if b.left > 0 || whole == nil {
+		return
+	}
+	whole.wait(running, b.end, part.app.events.batchEnds)
+}
+
+func (t *task) endBatch() {
+	var err error
+	if len(t.batch.verdicts) < len(t.batch.keys) {
+		err = calls.ErrRefused
+	}
+	t.endRequest(rows.Value{}, err)
+}
+
+// count scores every key, and reports whether any answer was flawed.
+func (b *batch) count(o *oracle.Oracle, tally *measure.Tally) (flawed bool) {
+	for _, verdict := range b.verdicts {
+		flawed = flawed || verdict.Flawed()
+	}
+	good := !flawed && len(b.verdicts) == len(b.keys)
+	for _, verdict := range b.verdicts {
+		o.Count(tally, verdict, good)
+		// Only one of its keys may take a request's goodness back later.
+		good = good && !verdict.Unsettled()
+	}
+	tally.FailReads(len(b.keys) - len(b.verdicts))
+	return flawed
+}

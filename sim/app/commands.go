@@ -1,0 +1,95 @@
+package app
+
+// This file is a task's side of a call to a cache server.
+
+import (
+	"time"
+
+	"github.com/cachedrill/cachedrill/internal/calls"
+	"github.com/cachedrill/cachedrill/rows"
+	"github.com/cachedrill/cachedrill/sim/cache"
+)
+
+func (t *task) sendCommand() {
+	t.exchange.Server = t.kind.Servers[t.Call.Target]
+	t.app.cache.Send(&t.exchange)
+	t.dispatch()
+}
+
+// dispatch waits for the command to arrive. One that would arrive after its timeout goes on alone.
+func (t *task) dispatch() {
+	a, x := t.app, &t.exchange
+	if x.Trip/2 <= a.cache.Config.Timeout {
+		t.wait(commanding, x.SentAt+x.Trip/2, a.events.commandArrives)
+		return
+	}
+	t.observeLateCommand()
+	t.leaveCommandBehind()
+	t.Record().Err = calls.ErrCache
+	t.wait(running, a.cache.Back(x, never), a.events.answerArrives)
+}
+
+// leaveCommandBehind lets the task's command arrive without it.
+func (t *task) leaveCommandBehind() {
+	t.detach().wait(commanding, t.exchange.SentAt+t.exchange.Trip/2, t.app.events.commandArrives)
+}
+
+func (t *task) detach() *task {
+	a := t.app
+	rest := a.newTask(rows.NewKey(t.kind.Index, 0), a.engine.NextOrder(), t.rand.Fork())
+	rest.detached, rest.request, rest.since = true, request{deadline: never}, t.since
+	rest.Call, rest.Caller, rest.isJob, rest.job, rest.op, rest.waited = t.Call, t.Caller, t.isJob, t.job, t.op, t.waited
+	x, own := &rest.exchange, &t.exchange
+	x.Server, x.Node, x.SentAt, x.Trip, x.Riding, x.Unheard = own.Server, own.Node, own.SentAt, own.Trip, false, true
+	return rest
+}
+
+// Detach implements cache.Sender.
+func (t *task) Detach() *cache.Exchange { return &t.detach().exchange }
+
+func (t *task) commandArrives() {
+	a := t.app
+	t.state = running
+	a.engine.Note(t.now, t.order, uint64(t.Call.Key))
+	a.cache.Backend.Serve(&t.exchange)
+}
+
+// Served implements cache.Sender.
+func (t *task) Served(n *cache.Node, command *calls.Command, answer *calls.Answer) {
+	if t.waited && answer.Found {
+		answer.Value = answer.Value.From(rows.FromOther) // it found another request's fill
+	}
+	if answer.Done && command.Verb.Adds() {
+		t.accept(command)
+	}
+	if t.app.tap.On() {
+		t.observeServed(n, command, answer)
+	}
+}
+
+// Reply implements cache.Sender.
+func (t *task) Reply(at time.Duration) {
+	if t.detached {
+		t.release()
+		return
+	}
+	t.record(&t.exchange.Answer, t.exchange.Items)
+	t.resumeAt(at)
+}
+
+// record logs an answer, with its items if it has any.
+func (t *task) record(answer *calls.Answer, items []rows.Item) {
+	var logged *calls.Answer
+	if items == nil {
+		logged = t.Record()
+	} else {
+		logged = t.RecordItems(items)
+	}
+	logged.Value, logged.Found, logged.Done, logged.Err = answer.Value, answer.Found, answer.Done, answer.Err
+}
+
+// accept tells the oracle that a buffer has taken the write that a command carries, ahead of any commit.
+func (t *task) accept(command *calls.Command) {
+	t.app.oracle.Accept(command.Value.Version, t.app.db.Rows.NextVersion())
+	t.observeAccept(command)
+}

@@ -1,0 +1,62 @@
+package app
+
+import (
+	"github.com/cachedrill/cachedrill/internal/calls"
+	"github.com/cachedrill/cachedrill/sim/engine"
+)
+
+// eventKinds are the events of the service. Most are for a task, and are stamped with its turn.
+type eventKinds struct {
+	requestStarts  engine.Kind // a retry, a read-back, or one that waited for its instance or a worker
+	commandArrives engine.Kind // at its cache node
+	answerArrives  engine.Kind // the handler can go on
+	waitIsOver     engine.Kind // a sleep or the patience of an Await
+	callIsDue      engine.Kind // the clock has caught up with a read that ran ahead
+	batchEnds      engine.Kind
+	clientLeaves   engine.Kind // stamped with the task's token
+	clientAsks     engine.Kind // for a closed loop's client
+	lookupArrives  engine.Kind // for a lookup, as is the next
+	lookupStrays   engine.Kind // it cannot go as one after all
+}
+
+func (a *App) registerEvents() {
+	e := a.engine
+	forTask := func(handle func(*task)) engine.Kind {
+		return e.Register(func(id, stamp uint32) {
+			if t := a.tasks.all[id]; t.turn&engine.StampMask == stamp {
+				t.now = e.Now
+				handle(t)
+			}
+		})
+	}
+	a.events = eventKinds{
+		requestStarts:  forTask((*task).startRequest),
+		commandArrives: forTask((*task).commandArrives),
+		answerArrives:  forTask((*task).run),
+		waitIsOver:     forTask((*task).endWait),
+		callIsDue:      forTask((*task).performLate),
+		batchEnds:      forTask((*task).endBatch),
+		clientAsks:     e.Register(a.askAgain),
+		lookupArrives:  e.Register(a.serveLookup),
+		lookupStrays:   e.Register(func(id, _ uint32) { a.promote(id).dispatch() }),
+		clientLeaves: e.Register(func(id, stamp uint32) {
+			if t := a.tasks.all[id]; t.attended && t.deadline == e.Now && t.Caller.Token&engine.StampMask == stamp {
+				t.timeOut()
+			}
+		}),
+	}
+}
+
+func (t *task) endWait() {
+	if t.state == awaiting {
+		t.interrupt(calls.ErrWaited)
+	} else {
+		t.interrupt(0)
+	}
+}
+
+func (t *task) performLate() {
+	if t.perform() {
+		t.run()
+	}
+}

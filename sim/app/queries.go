@@ -1,0 +1,85 @@
+package app
+
+// This file is a task's side of a query.
+
+import (
+	"github.com/cachedrill/cachedrill/internal/calls"
+	"github.com/cachedrill/cachedrill/rows"
+	"github.com/cachedrill/cachedrill/sim/db"
+)
+
+// sendQuery reports whether the call is answered already.
+func (t *task) sendQuery() bool {
+	a, call := t.app, &t.Call
+	if call.Kind.EndsTransaction() {
+		return t.endTransaction()
+	}
+	s := a.db.ServerFor(call, &t.rand)
+	present, writes := a.meter.Tally(int(t.stream)), !call.Kind.ReadsRows()
+	if present.Sent(s.IsReplica()); t.isJob {
+		present.Query(writes)
+	} else {
+		t.tally.Query(writes)
+	}
+	if a.db.Refuses(s) {
+		answer := t.Record()
+		answer.Err = calls.ErrDB
+		t.observeCall(s.Name, answer)
+		t.wait(running, t.now+db.RefusalTime, a.events.answerArrives)
+		return false
+	}
+	t.state = querying
+	t.query = a.db.Ask(t, s, call, t.order, t.rand.Fork(), t.since)
+	return false
+}
+
+// endTransaction carries out a commit or a rollback, and reports whether it is answered already.
+func (t *task) endTransaction() bool {
+	open := t.transaction
+	if open != 0 && t.Call.Kind == calls.KindCommit {
+		t.transaction, t.query, t.state = 0, open, querying
+		t.app.db.Commit(open)
+		return false
+	}
+	answer := t.Record()
+	if open != 0 {
+		t.rollBack()
+	} else if t.Call.Kind == calls.KindCommit {
+		answer.Err = calls.ErrDB
+	}
+	t.observeCall(t.app.db.Primary().Name, answer)
+	return true
+}
+
+func (t *task) rollBack() {
+	open := t.transaction
+	t.transaction = 0
+	t.app.db.RollBack(open)
+}
+
+func (t *task) abandonQuery() {
+	t.app.db.Abandon(t.query)
+	t.query = 0
+}
+
+// Saw implements db.Client.
+func (t *task) Saw(s *db.Server, key rows.Key, value rows.Value) {
+	if t.app.tap.On() {
+		t.observeCommand(s.Name, &calls.Command{Key: key}, &calls.Answer{Value: value, Found: true})
+	}
+}
+
+// Answered implements db.Client.
+func (t *task) Answered(s *db.Server, answer *calls.Answer, items []rows.Item) {
+	id, failed := t.query, answer.Err == calls.ErrDB
+	t.query, t.now = 0, t.app.engine.Now
+	t.record(answer, items)
+	if begun := t.Call.Kind == calls.KindBegin && !failed; begun || failed {
+		if t.observeCall(s.Name, answer); begun {
+			t.transaction = id
+		}
+	}
+}
+
+// Resume implements db.Client.
+func (t *task) Resume() { t.run() }

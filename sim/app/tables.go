@@ -1,0 +1,118 @@
+package app
+
+import (
+	"cmp"
+	"fmt"
+
+	"github.com/cachedrill/cachedrill/internal/calls"
+	"github.com/cachedrill/cachedrill/internal/flat"
+	"github.com/cachedrill/cachedrill/rows"
+	"github.com/cachedrill/cachedrill/sim/store"
+	"github.com/cachedrill/cachedrill/strategies"
+)
+
+// Table is a store in an instance's memory.
+type Table struct {
+	store.Store
+	Spec *strategies.StoreSpec
+	// Backend carries out the commands on a local tier in place of its Store, if a real cache stands behind it.
+	Backend interface {
+		Do(*calls.Command, *calls.Answer)
+	}
+
+	waiters map[rows.Key][]ref
+	bloom   *bloomFilter
+	members flat.Index // of an exact filter
+}
+
+// What a process's own map takes for an entry beyond its value, and an exact set for a member.
+const (
+	tableOverhead = 64
+	memberBytes   = 8
+)
+
+// With more instances than this, asking each for a written row costs more than tracking every copy.
+const mostLazyInstances = 64
+
+// namedKeys are the low numbers by which strategies name their notes.
+const namedKeys = 4
+
+// Table returns one of a strategy's tables on the first instance.
+func (a *App) Table(k *Kind, id int) *Table { return a.instances[0].table(k, uint8(id)) }
+
+func (in *instance) table(k *Kind, id uint8) *Table {
+	if tb := in.tables[k.firstStore+int(id)]; tb != nil {
+		return tb
+	}
+	return in.openTable(k, id)
+}
+
+func (in *instance) openTable(k *Kind, id uint8) *Table {
+	tb, spec := k.shared[id], &k.Stores[id]
+	if tb == nil {
+		tb = in.app.newTable(k, spec, in)
+	}
+	if in.tables[k.firstStore+int(id)] = tb; spec.Shared {
+		k.shared[id] = tb
+	}
+	return tb
+}
+
+func (a *App) newTable(k *Kind, spec *strategies.StoreSpec, in *instance) *Table {
+	name, usage := spec.Name, &in.memory
+	if spec.Shared || spec.Kind == strategies.Scratch {
+		usage = &store.Usage{}
+	}
+	if !spec.Shared {
+		name = fmt.Sprintf("%s %d", spec.Name, in.index)
+	}
+	tb := &Table{Spec: spec, Store: store.New(a.stores, name, usage)}
+	tb.Overhead = tableOverhead
+	switch spec.Kind {
+	case strategies.Scratch:
+		tb.Reserve(namedKeys, flat.NewScatter(namedKeys).Whole())
+	case strategies.Tier:
+		tb.Tracking, tb.Source, tb.Servable = store.Tracked, rows.FromLocal, true
+	case strategies.Buffer:
+		tb.Tracking, tb.Source = store.Tracked, rows.FromLocal
+	case strategies.Keeper:
+		tb.Tracking = store.Tracked
+	case strategies.Filter:
+		if spec.Bits > 0 {
+			tb.bloom = newBloomFilter(spec.Bits, spec.Hashes)
+			usage.Add(0, int64(spec.Bits/8))
+			a.prefetcher.filter = cmp.Or(a.prefetcher.filter, tb)
+		}
+	}
+	if tb.Tracking == store.Tracked && len(a.instances) <= mostLazyInstances && !a.engine.Reference {
+		tb.Tracking = store.TrackedLazily
+		a.lazy, k.lazy = append(a.lazy, tb), append(k.lazy, tb)
+	}
+	if tb.Tracking != store.Untracked && in.firstTier == nil {
+		in.firstTier = tb
+	}
+	tb.Limit(spec.Capacity, "lru")
+	if a.Tables = append(a.Tables, tb); a.Opened != nil {
+		a.Opened(tb)
+	}
+	return tb
+}
+
+func (tb *Table) empty(why string) {
+	tb.Clear(why)
+	if tb.bloom != nil {
+		tb.bloom = newBloomFilter(tb.Spec.Bits, tb.Spec.Hashes)
+	}
+	tb.Usage().Add(0, -memberBytes*int64(tb.members.Len()))
+	tb.members.Clear()
+}
+
+// copyFrom fills an empty Scratch or Filter table from another.
+func (tb *Table) copyFrom(other *Table) {
+	tb.CopyFrom(&other.Store, "")
+	if tb.bloom != nil {
+		tb.bloom.share(other.bloom)
+	}
+	tb.members = other.members.Clone()
+	tb.Usage().Add(0, memberBytes*int64(tb.members.Len()))
+}

@@ -1,0 +1,52 @@
+package app
+
+// This file tells the oracle how a write begins and ends.
+
+import (
+	"time"
+
+	"github.com/cachedrill/cachedrill/internal/measure"
+	"github.com/cachedrill/cachedrill/rows"
+)
+
+// beginWrite returns an attempt to change a row, under a version that is not committed.
+func (a *App) beginWrite(key rows.Key, op rows.Op, stream uint16, arrived time.Duration) rows.Write {
+	// Rows have their whole stock at 0s. A take or an increment before then does all its work, but by nothing.
+	counted := op
+	if op.Relative() && arrived < 0 {
+		counted = rows.Update
+	}
+	name, first := a.oracle.Begin(key, counted, int(stream), arrived)
+	if first {
+		for _, tb := range a.Kinds[key.Data()].lazy {
+			tb.ReportCopy(key)
+		}
+		a.cache.ReportCopies(key)
+	}
+	value := rows.Value{Version: name}
+	if counted.Relative() {
+		value.Number = 1
+	}
+	if op == rows.Delete {
+		return rows.Write{Key: key, Op: op, Value: value.With(rows.Absent)}
+	}
+	return rows.Write{Key: key, Op: op, Value: value.WithSize(int64(a.config.Population.Size(key)))}
+}
+
+// answerWrite tells how a write ended for its client. One that is acknowledged without a commit takes effect now.
+func (a *App) answerWrite(tally *measure.Tally, name rows.Version, acknowledged bool) {
+	if acknowledged {
+		a.oracle.Accept(name, a.db.Rows.NextVersion())
+	}
+	a.oracle.Answer(tally, name, a.engine.Now, acknowledged)
+}
+
+// WriteAside changes a row in the database behind the service's back.
+func (a *App) WriteAside(key rows.Key, op rows.Op) {
+	write := a.beginWrite(key, op, a.Kinds[key.Data()].stream, a.engine.Now)
+	a.db.Backend.WriteAside(write, func() {
+		a.observeRogue(write)
+		a.answerWrite(&measure.Tally{}, write.Value.Version, true)
+		a.oracle.Release(write.Value.Version)
+	})
+}

@@ -1,0 +1,161 @@
+package cache
+
+import "github.com/cachedrill/cachedrill/sim/store"
+
+// This file handles nodes that go, come back, are replaced or are added.
+
+func (n *Node) conditionsChanged() {
+	c := &n.conditions
+	crashed := c.Crashed.On()
+	down := crashed || c.Partitioned.On()
+	n.troubled = down || c.Slow.On() || c.LostGets.On() || c.LostSets.On() || c.LostDeletes.On()
+	wasDown, wasCrashed := n.down, n.crashed
+	n.down, n.crashed = down, crashed
+	if crashed && !wasCrashed {
+		n.crash()
+	}
+	switch {
+	case down && !wasDown:
+		n.downSince = n.Engine.Now
+		n.leaveCluster()
+	case wasDown && !down:
+		n.rejoin()
+	default:
+		return
+	}
+	n.cluster.reviewGroup(n.group)
+}
+
+func (n *Node) crash() {
+	n.DropBacklog()
+	n.Servable = false
+	n.Review()
+	n.recoverSaved()
+	if n == n.group.primary {
+		n.group.dropReplication()
+	}
+}
+
+func (n *Node) leaveCluster() {
+	e, c, g := n.Engine, n.cluster, n.group
+	if n != g.primary {
+		return
+	}
+	review := func() { c.reviewGroup(g) }
+	if c.Config.WhenDown != "miss" && !n.crashed {
+		e.At(e.Now+c.Config.Timeout, review)
+	}
+	if len(g.members) > 1 && c.Config.Failover < never {
+		e.At(e.Now+c.Config.Failover, review)
+	}
+}
+
+func (n *Node) rejoin() {
+	c, g := n.cluster, n.group
+	n.readyAt = n.Engine.Now + c.Config.ConnectTime
+	n.health = health{}
+	n.flushOnRejoin()
+	switch {
+	case n == g.primary:
+		// As in Redis, replicas follow a primary that is back, even one that is back empty.
+		g.resyncReplicas()
+	case !g.primary.down:
+		n.resync()
+	}
+}
+
+func (n *Node) flushOnRejoin() {
+	if !n.cluster.Config.FlushOnRejoin {
+		return
+	}
+	n.Clear("flushed on rejoining")
+	n.save()
+	if n == n.group.primary {
+		n.group.resyncReplicas()
+	}
+}
+
+// reviewGroup promotes a replica if it is time to, and decides whether clients route around the group.
+func (c *Cluster) reviewGroup(g *group) {
+	now := c.engine.Now
+	if p := g.primary; p.down && now-p.downSince >= c.Config.Failover {
+		g.promote()
+	}
+	// A refusal is noticed at once, and silence after a timeout.
+	p := g.primary
+	bypassed := c.Config.WhenDown != "miss" && (p.health.ejected || p.down && (p.crashed || now-p.downSince >= c.Config.Timeout))
+	changed := bypassed != g.bypassed
+	g.bypassed = bypassed
+	for _, n := range g.members {
+		n.Servable = !n.down && (n == p || c.Config.ReadFrom != "primary")
+	}
+	if changed {
+		c.reviewAll()
+		return
+	}
+	for _, n := range g.members {
+		n.Review()
+	}
+}
+
+func (c *Cluster) reviewAll() {
+	c.bypassed = 0
+	for _, g := range c.groups[:c.size] {
+		if g.bypassed {
+			c.bypassed++
+		}
+	}
+	for _, n := range c.Servers {
+		n.Review()
+	}
+}
+
+func (g *group) promote() {
+	for _, n := range g.members {
+		if !n.down {
+			old := g.primary
+			old.ChargeTo(&store.Usage{})
+			n.ChargeTo(&n.cluster.primaries)
+			g.primary, n.health = n, health{}
+			g.resyncReplicas()
+			return
+		}
+	}
+}
+
+func (c *Cluster) resize() {
+	size := c.resized.Or(c.Config.Nodes)
+	if size == c.size {
+		return
+	}
+	before := c.groups[:c.size]
+	c.size, c.shards = size, c.shards.Resized(size)
+	c.reviewAll()
+	for _, g := range before {
+		if c.Config.Sharding == "slots" {
+			c.migrate(g)
+		}
+		if g.index >= size {
+			g.dropReplication()
+			for _, n := range g.members {
+				n.Clear("its node was taken away")
+				n.save()
+			}
+		}
+	}
+}
+
+// migrate moves entries along with their slots, as Redis Cluster does.
+func (c *Cluster) migrate(from *group) {
+	source := from.primary
+	source.Each(func(slot uint32, e *store.Entry) {
+		if to := c.groups[c.owner(e.Key)]; to != from {
+			im := source.Image(e.Key)
+			source.Delete(slot, "moved with its slot")
+			if !source.down && !to.primary.down {
+				to.primary.Restore(&im)
+				to.primary.AfterChange(im.Key)
+			}
+		}
+	})
+}

@@ -1,0 +1,121 @@
+package db
+
+// This file is what queries do to the simulated rows: reading them, on a replica too, and committing to them.
+
+import (
+	"time"
+
+	"github.com/cachedrill/cachedrill/internal/calls"
+	"github.com/cachedrill/cachedrill/internal/flat"
+	"github.com/cachedrill/cachedrill/rows"
+	"github.com/cachedrill/cachedrill/sim/engine"
+)
+
+// replicaState is how a replica differs from the primary: the commits that it has yet to apply.
+type replicaState struct {
+	lag     engine.Lag
+	pending flat.Queue[pendingCommit]
+	old     map[rows.Key][]rows.Value // each row as it was before each of them
+}
+
+type pendingCommit struct {
+	key rows.Key
+	due time.Duration
+}
+
+func (r *replicaState) catchUp(now time.Duration) {
+	for r.pending.Len() > 0 && r.pending.Front().due <= now {
+		if key := r.pending.Pop().key; len(r.old[key]) == 1 {
+			delete(r.old, key)
+		} else {
+			r.old[key] = r.old[key][1:]
+		}
+	}
+}
+
+// simulated is the Backend of the simulated rows.
+type simulated struct{ *Database }
+
+func (d simulated) Read(id uint32) {
+	q, count := d.queries.At(id), 1
+	switch b := q.Bulk; {
+	case q.Foreign:
+	case b == nil:
+		q.Write.Value = d.row(q, q.Write.Key)
+	case q.Kind == calls.KindScan:
+		from, end := q.Write.Key.Row(), d.ScanEnd(q)
+		b.Items = make([]rows.Item, 0, end-min(end, from.ID()))
+		for key := from; key.ID() < end; key++ {
+			if value := d.row(q, key); !value.Absent() {
+				b.Items = append(b.Items, rows.Item{Key: key, Value: value, Found: true})
+			}
+		}
+		count = len(b.Items)
+	default:
+		for i := range b.Items {
+			b.Items[i].Value = d.row(q, b.Items[i].Key)
+			b.Items[i].Found = !b.Items[i].Value.Absent()
+		}
+		count = len(b.Items)
+	}
+	d.EndAfter(id, q.Server.Slow.Stretch(d.ReadTime(q, count)))
+}
+
+// ScanEnd returns the id at which a scan stops, and notes whether any row lies beyond.
+func (d *Database) ScanEnd(q *Query) uint64 {
+	ids := d.Rows.IDs(q.Write.Key.Data())
+	end := min(q.Write.Key.ID()+uint64(q.Bulk.count), ids)
+	q.Bulk.last = end == ids
+	return end
+}
+
+func (d simulated) row(q *Query, key rows.Key) rows.Value {
+	value := d.Rows.Get(key.Row())
+	if r := q.Server.behind; r != nil {
+		r.catchUp(d.engine.Now)
+		if old := r.old[key.Row()]; len(old) > 0 {
+			value = old[0]
+		}
+	}
+	if value = value.From(rows.FromDB); q.client != nil {
+		q.client.Saw(q.Server, key, value)
+	}
+	return value
+}
+
+func (d simulated) Write(id uint32) {
+	var answer calls.Answer
+	if q := d.queries.At(id); !q.Failed && q.Kind != calls.KindBegin {
+		client := q.client
+		q.EachWrite(func(write rows.Write) { d.Apply(write, client, &answer) })
+	}
+	d.Conclude(id, answer.Value, answer.Err)
+}
+
+func (simulated) Close(uint32) {}
+
+func (d simulated) WriteAside(write rows.Write, then func()) {
+	d.Apply(write, nil, &calls.Answer{})
+	then()
+}
+
+// Apply commits a write to the primary, and hands it on to the replicas. The answer gets the row, and
+// an error if a take found too little.
+func (d *Database) Apply(write rows.Write, by Client, answer *calls.Answer) {
+	write.Key = write.Key.Row()
+	before, after, soldOut := d.Rows.apply(write, d.engine.Now)
+	d.oracle.Commit(write, after, soldOut)
+	if answer.Value = after.From(rows.FromDB); soldOut {
+		answer.Err = calls.ErrSoldOut
+		return
+	}
+	for _, s := range d.servers[1:] {
+		r := s.behind
+		r.catchUp(d.engine.Now)
+		due := r.lag.Due(&d.conditions.ReplicaLag)
+		r.pending.Push(pendingCommit{write.Key, due})
+		r.old[write.Key] = append(r.old[write.Key], before)
+		d.oracle.Linger(write.Key, before.Version, due)
+	}
+	d.Committed(by, write, before.Version, after)
+}

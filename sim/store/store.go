@@ -1,0 +1,358 @@
+// Package store is the memory of a cache node, a local tier or a table: its entries, their expiry and
+// their eviction. It takes no time; whoever owns a store adds that.
+package store
+
+import (
+	"slices"
+	"time"
+
+	"github.com/cachedrill/cachedrill/internal/flat"
+	"github.com/cachedrill/cachedrill/internal/history"
+	"github.com/cachedrill/cachedrill/internal/oracle"
+	"github.com/cachedrill/cachedrill/internal/random"
+	"github.com/cachedrill/cachedrill/rows"
+	"github.com/cachedrill/cachedrill/sim/cache/evict"
+	"github.com/cachedrill/cachedrill/sim/engine"
+	"github.com/cachedrill/cachedrill/units"
+)
+
+const never = units.Never
+
+// Common is what all the stores of a run are given.
+type Common struct {
+	Engine *engine.Engine
+	Oracle *oracle.Oracle
+	Tap    *history.Tap
+	Rules  []Rules // by kind of data
+
+	// BlockForms lists the space and part of each size of block that a store has held.
+	BlockForms []rows.Key
+}
+
+// Rules are what a strategy says about the entries of its kind of data.
+type Rules struct {
+	Idle          time.Duration // a row in the shared cache expires when unread this long
+	SkipsOutdated bool          // reads pass over a value that is marked as outdated
+}
+
+// Owner is the cache server that a store belongs to.
+type Owner interface {
+	// BeforeChange and AfterChange surround each change of an entry in a Mirrored store.
+	BeforeChange(rows.Key)
+	AfterChange(rows.Key)
+	// Serves reports whether clients send the key to this server now.
+	Serves(rows.Key) bool
+	IsPrimary() bool
+}
+
+// Tracking says how the oracle learns of a store's copies.
+type Tracking uint8
+
+// The kinds of tracking.
+const (
+	Untracked     Tracking = iota // it holds no rows
+	Tracked                       // each copy is reported when it is stored
+	TrackedLazily                 // a copy is reported only once its row is written
+)
+
+// Store holds entries by their keys. Its exported fields are set before it is used.
+type Store struct {
+	*Common
+	index   flat.Directory
+	entries flat.Pool[Entry]
+	lru     *evict.LRU // the policy again, if it is LRU, to be called without an interface
+	policy  evict.Policy
+
+	capacity, used int64 // in entries, or in bytes
+	byBytes        bool
+	Redis          bool  // an entry takes what it does in Redis
+	Overhead       int64 // or else its value and this
+	bytes          int64
+	usage          *Usage
+	evicted        int   // since its victims were last prefetched
+	refused        int64 // the room that an entry lacked when nothing could be evicted, or 0
+	volatile       int   // entries with an expiry
+	cursor         int   // of the sweep
+
+	Name     string
+	Tracking Tracking
+	Source   rows.Source // of the values that it returns
+	Servable bool        // reads can reach it
+	Idles    bool        // it follows Rules.Idle
+	Owner    Owner       // nil for a table
+	Mirrored bool        // its changes are replicated or saved
+	// Changed, if set, is called when an eviction or a fault has changed an entry.
+	Changed func(rows.Key)
+
+	forms     []rows.Key // the spaces and parts, other than the row's own, that it has held rows under
+	leases    map[uint32]lease
+	blocks    map[uint32][]field
+	deadlines []time.Duration // by slot, of idling entries
+}
+
+// New returns an empty store, which counts its memory in a usage.
+func New(common *Common, name string, usage *Usage) Store {
+	s := Store{Common: common, Name: name, usage: usage}
+	s.entries.Reserve(1) // slot 0 is no entry, and may be loaded
+	return s
+}
+
+type lease struct {
+	token uint32
+	until time.Duration
+}
+
+// Limit gives the store a capacity and a policy.
+func (s *Store) Limit(capacity units.Capacity, eviction string) {
+	if !capacity.Limited() {
+		return
+	}
+	s.capacity, s.byBytes = int64(capacity.Entries)+int64(capacity.Bytes), capacity.Bytes > 0
+	kind, _ := evict.Lookup(eviction)
+	seeds := s.Engine.Source("eviction %s", s.Name)
+	s.policy = kind.New(evict.Config{Capacity: s.capacity, Seed: seeds.Uint64(), Now: &s.Engine.Now, Epoch: time.Duration(random.Mix(s.Engine.Seed) % uint64(time.Minute))})
+	s.lru, _ = s.policy.(*evict.LRU)
+}
+
+// Unlimit lets the store hold whatever it is given, for when a real one decides what to evict.
+func (s *Store) Unlimit() { s.policy, s.lru = nil, nil }
+
+// Len returns how many entries there are, those that have expired included.
+func (s *Store) Len() int { return s.entries.Len() }
+
+// Bytes returns the memory that they take.
+func (s *Store) Bytes() int64 { return s.bytes }
+
+// At returns the entry in a slot.
+func (s *Store) At(slot uint32) *Entry { return s.entries.At(slot) }
+
+// LastSlot returns the highest slot that was ever used.
+func (s *Store) LastSlot() uint32 { return s.entries.Last() }
+
+// Slot returns the slot of a key's entry, even of an expired one, or 0.
+func (s *Store) Slot(key rows.Key) uint32 { return s.index.Get(uint64(key)) }
+
+// Weigh returns how much of the capacity a value would take.
+func (s *Store) Weigh(size int64, expires time.Duration) int64 {
+	return s.weight(s.bytesOf(size, expires))
+}
+
+// Reserve makes room for entries, most of whose keys lie in a span.
+func (s *Store) Reserve(entries int, span flat.Span) {
+	s.index.Reserve(entries, span)
+	s.entries.Reserve(entries)
+}
+
+func (s *Store) bytesOf(size int64, expires time.Duration) int64 {
+	if s.Redis {
+		return evict.RedisBytes(size, expires < never)
+	}
+	return size + s.Overhead
+}
+
+func (s *Store) weight(bytes int64) int64 {
+	if s.byBytes {
+		return bytes
+	}
+	return 1
+}
+
+// Find returns the slot of a key's entry, or 0. It drops one that has expired.
+func (s *Store) Find(key rows.Key) uint32 {
+	slot := s.index.Get(uint64(key))
+	if slot != 0 && s.entries.At(slot).Expires <= s.Engine.Now {
+		s.Remove(slot, "expired")
+		return 0
+	}
+	return slot
+}
+
+// Read returns a key's entry if it holds a value, and records the read. The slot is a guess at where it is.
+func (s *Store) Read(key rows.Key, slot uint32) *Entry {
+	e := s.entries.Try(slot)
+	if e == nil || e.Key != key || e.state == 0 || e.Expires <= s.Engine.Now {
+		slot = s.Find(key)
+		e = s.entries.Try(slot)
+	}
+	if e == nil || e.state&filled == 0 {
+		return nil
+	}
+	s.Touch(slot, e)
+	return e
+}
+
+// Touch records a read.
+func (s *Store) Touch(slot uint32, e *Entry) {
+	if s.lru != nil {
+		s.lru.Hit(slot)
+	} else if s.policy != nil {
+		s.policy.Hit(slot)
+	}
+	if e.state&idling != 0 {
+		s.setExpiry(slot, min(s.deadlines[slot], s.Engine.Now+s.Rules[e.Key.Data()].Idle))
+	}
+}
+
+// put stores an entry and returns its slot, or 0 if there is no room.
+func (s *Store) put(key rows.Key, value rows.Value, expires time.Duration, state entryState) uint32 {
+	if expires > never/2 {
+		expires = never
+	}
+	bytes := s.bytesOf(value.Size(), expires)
+	about := evict.Entry{Key: uint64(key), Weight: s.weight(bytes), Expires: expires}
+	if s.Mirrored {
+		s.Owner.BeforeChange(key)
+	}
+	slot := s.index.Get(uint64(key))
+	if s.policy != nil {
+		var ok bool
+		if slot, ok = s.makeRoom(slot, about); !ok {
+			return 0
+		}
+	}
+	if slot != 0 {
+		s.vacate(slot, "replaced")
+		if s.policy != nil {
+			s.policy.Replace(slot, about)
+		}
+	} else {
+		slot = s.entries.Take()
+		s.index.Add(uint64(key), slot)
+		if s.policy != nil {
+			s.policy.Insert(slot, about)
+		}
+	}
+	e := s.entries.At(slot)
+	e.Key, e.Value, e.Expires, e.Copy, e.Bytes, e.state = key, value, expires, 0, uint32(bytes), state|inUse
+	s.account(e, 1)
+	if state&filled != 0 && s.Tracking != Untracked && key.Space().Readable() {
+		if s.Idles {
+			s.startIdling(slot, e)
+		}
+		if form := key - key.Row(); form != 0 && !slices.Contains(s.forms, form) {
+			s.forms = append(s.forms, form)
+		}
+		if state&block == 0 && holdsRow(key, value) {
+			e.Copy = s.addCopy(key, value, e)
+		}
+	}
+	return slot
+}
+
+// makeRoom evicts until an entry fits, perhaps the very one that it was to replace.
+func (s *Store) makeRoom(slot uint32, about evict.Entry) (uint32, bool) {
+	if about.Weight > s.capacity {
+		// As in Memcached, a value too large to store still takes the old one away.
+		if slot != 0 {
+			s.Delete(slot, "replaced by a value too large to store")
+		}
+		return 0, false
+	}
+	needed := about.Weight
+	if slot != 0 {
+		needed -= s.weight(int64(s.entries.At(slot).Bytes))
+	} else {
+		s.policy.Admit(about)
+	}
+	for s.used+needed > s.capacity {
+		victim := s.policy.Evict()
+		if victim == 0 {
+			s.refused = needed
+			return 0, false
+		}
+		s.evict(victim)
+		if victim == slot {
+			slot, needed = 0, about.Weight
+			s.policy.Admit(about)
+		}
+	}
+	return slot, true
+}
+
+func (s *Store) evict(slot uint32) {
+	e := s.entries.At(slot)
+	if s.evicted++; e.Expires > s.Engine.Now {
+		s.usage.Evictions++
+	}
+	if s.Mirrored {
+		s.Owner.BeforeChange(e.Key)
+	}
+	if s.forget(slot, history.Evicted); s.Mirrored {
+		s.Owner.AfterChange(e.Key)
+	} else {
+		s.tellChanged(e.Key)
+	}
+}
+
+func (s *Store) tellChanged(key rows.Key) {
+	if s.Changed != nil {
+		s.Changed(key)
+	}
+}
+
+// Delete removes an entry, by a change that replicas and saves follow.
+func (s *Store) Delete(slot uint32, why string) {
+	key := s.entries.At(slot).Key
+	if s.Mirrored {
+		s.Owner.BeforeChange(key)
+	}
+	s.Remove(slot, why)
+	if s.Mirrored {
+		s.Owner.AfterChange(key)
+	}
+}
+
+// Remove removes an entry without telling replicas or saves.
+func (s *Store) Remove(slot uint32, why string) {
+	if s.policy != nil {
+		s.policy.Remove(slot)
+	}
+	s.forget(slot, why)
+}
+
+func (s *Store) forget(slot uint32, why string) {
+	e := s.entries.At(slot)
+	s.vacate(slot, why)
+	s.index.Delete(uint64(e.Key))
+	e.state = 0
+	s.entries.Give(slot)
+}
+
+// vacate ends all that an entry stood for, and leaves its slot.
+func (s *Store) vacate(slot uint32, why string) {
+	e := s.entries.At(slot)
+	s.account(e, -1)
+	if e.Copy != 0 || e.state&block != 0 || s.Tap.On() {
+		s.removeCopies(slot, why)
+	}
+	if e.state&leased != 0 {
+		delete(s.leases, slot)
+	}
+}
+
+func (s *Store) account(e *Entry, sign int64) {
+	bytes := sign * int64(e.Bytes)
+	s.used += sign * s.weight(int64(e.Bytes))
+	s.bytes += bytes
+	s.usage.Add(sign, bytes)
+	if e.Expires < never {
+		s.volatile += int(sign)
+	}
+}
+
+// Each calls visit for every entry. It may remove the one that it is given.
+func (s *Store) Each(visit func(slot uint32, e *Entry)) {
+	for slot := range s.entries.Slots() {
+		if e := s.entries.At(slot); e.state != 0 {
+			visit(slot, e)
+		}
+	}
+}
+
+// Clear removes every entry.
+func (s *Store) Clear(why string) {
+	s.Each(func(slot uint32, e *Entry) {
+		s.Remove(slot, why)
+		s.tellChanged(e.Key)
+	})
+}
