@@ -8,13 +8,17 @@ linters:
     depguard:
       rules:
         knows-no-runtime:
-          files: ["**/strategies/**", "**/workload/**", "**/faults/**", "**/report/**", "**/internal/measure/**", "**/internal/results/**", "**/internal/scenario/**", "!$test"]
+          files: ["**/strategies/**", "**/internal/assembly/**", "**/workload/**", "**/faults/**", "**/report/**", "**/internal/measure/**", "**/internal/results/**", "**/internal/scenario/**", "!$test"]
           deny:
             - {pkg: "github.com/cachedrill/cachedrill/sim$", desc: "only a study starts a runtime"}
             - {pkg: "github.com/cachedrill/cachedrill/internal/verify", desc: "only a study starts a runtime"}
             - {pkg: "github.com/cachedrill/cachedrill/internal/live", desc: "only a study starts a runtime"}
             - {pkg: "github.com/cachedrill/cachedrill/internal/study", desc: "a study sits above these"}
-        cannot-see-the-truth:
+        built-in-parts-are-like-a-users:
+          files: ["**/strategies/builtin/**", "!$test"]
+          deny:
+            - {pkg: "github.com/cachedrill/cachedrill/internal", desc: "a built-in part uses nothing that a user's cannot"}
+        cannot-see-the-oracle:
           files: ["**/strategies/**", "**/workload/**", "!$test"]
           deny:
             - {pkg: "github.com/cachedrill/cachedrill/internal/measure", desc: "a strategy never scores itself"}
@@ -23,6 +27,8 @@ linters:
           deny:
             - {pkg: "github.com/cachedrill/cachedrill/report", desc: "results flow towards the report"}
             - {pkg: "github.com/cachedrill/cachedrill/internal/study", desc: "a study sits above a runtime"}
+    staticcheck:
+      dot-import-whitelist: [github.com/cachedrill/cachedrill/strategies]
     forbidigo:
       analyze-types: true
       forbid:
@@ -31,7 +37,7 @@ linters:
   exclusions:
     presets: [std-error-handling]
     rules:
-      - {linters: [forbidigo], path-except: '^(sim|strategies|workload|faults|internal/(measure|verify|tape))/'}
+      - {linters: [forbidigo], path-except: '^(sim|strategies|workload|faults|internal/(measure|verify|replaylog|calls|assembly))/'}
       - {linters: [forbidigo], path: '_test\.go$'}
 
 formatters:

@@ -76,6 +76,10 @@ func (v Value) Without(flag Flag) Value { v.packed &^= uint64(flag) << flagShift
 // Absent reports whether the value says "not found".
 func (v Value) Absent() bool { return v.Has(Absent) }
 
+// Plain reports whether a cached value can answer a read as it is: it is committed, and has no flag
+// and no logical expiry.
+func (v Value) Plain() bool { return !v.Has(^Flag(0)) && v.Fresh == 0 && v.Version.Committed() }
+
 // Size returns the bytes that the value takes in a cache and on the wire.
 func (v Value) Size() int64 { return int64(v.packed & MaxSize) }
 

@@ -6,10 +6,10 @@ import (
 	"time"
 
 	"github.com/cachedrill/cachedrill/faults"
+	"github.com/cachedrill/cachedrill/internal/assembly"
 	"github.com/cachedrill/cachedrill/internal/history"
 	"github.com/cachedrill/cachedrill/internal/measure"
 	"github.com/cachedrill/cachedrill/internal/scenario"
-	"github.com/cachedrill/cachedrill/strategies"
 	"github.com/cachedrill/cachedrill/workload"
 )
 
@@ -20,8 +20,8 @@ type Config struct {
 	Data             []workload.Data
 	Streams          []workload.Stream
 	Faults           []faults.Fault
-	System           scenario.System   // with DB.Connections worked out from DB.Capacity
-	Strategy         []strategies.Spec // one for each kind of data
+	System           scenario.System // with DB.Connections worked out from DB.Capacity
+	Strategy         []assembly.Spec // one for each kind of data
 	Scopes           []measure.Scope
 
 	// MostPast, if set, replaces the usual limit on the requests that a warm start may simulate.

@@ -8,6 +8,7 @@ import (
 	"time"
 
 	"github.com/cachedrill/cachedrill/faults"
+	"github.com/cachedrill/cachedrill/internal/assembly"
 	"github.com/cachedrill/cachedrill/internal/history"
 	"github.com/cachedrill/cachedrill/internal/measure"
 	"github.com/cachedrill/cachedrill/internal/oracle"
@@ -77,13 +78,13 @@ func newSystem(ctx context.Context, config Config, past time.Duration) (*System,
 	return &System{Site: site, config: config, past: past, oracle: stores.Oracle, queue: jobs, faults: newInjector(config, past, site, conditions)}, nil
 }
 
-func buildStrategies(config Config, population *workload.Population, past time.Duration) (plans []*strategies.Plan, err error) {
+func buildStrategies(config Config, population *workload.Population, past time.Duration) (plans []*assembly.Plan, err error) {
 	for i, data := range config.Data {
 		setting := scenario.Setting(data, i, config.Streams, config.System)
 		setting.Popular = func(rank uint64) strategies.Key { return population.Key(i, rank) }
 		setting.Rank = population.Rank
 		setting.Inserted = int64(population.Traffic(i).Growth * past.Seconds())
-		plan, err := strategies.Build(config.Strategy[i], setting)
+		plan, err := assembly.Build(config.Strategy[i], setting)
 		if err != nil {
 			return nil, err
 		}

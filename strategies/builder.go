@@ -3,6 +3,7 @@ package strategies
 import (
 	"time"
 
+	"github.com/cachedrill/cachedrill/internal/assembly/declared"
 	"github.com/cachedrill/cachedrill/units"
 )
 
@@ -29,15 +30,14 @@ type Builder struct {
 	// Steps are set by the pattern. A defence only calls them, and changes them with Wrap….
 	Steps *Steps
 
-	plan      *Plan
-	part      string
-	wraps     []wrap
-	traits    map[Trait]string // which part provides each
-	demands   []demand
-	problems  []error
-	last      []lastStep
-	expiry    *logicalExpiry
-	absentTTL time.Duration // how long absence is cached, or 0
+	plan     *plan
+	part     string
+	wraps    []wrap
+	traits   map[Trait]string // which part provides each
+	demands  []demand
+	problems []error
+	last     []lastStep
+	shared   []any // see Shared
 }
 
 type lastStep struct {
@@ -51,8 +51,25 @@ func (b *Builder) Finally(run func()) { b.last = append(b.last, lastStep{b.part,
 // Options returns the options that every pattern takes.
 func (b *Builder) Options() Common { return b.Steps.options }
 
+// Shared returns the strategy's one value of type T, which starts as the zero value. Parts use it to
+// tell each other things while they are built. Handlers may read it, but must not change it.
+func Shared[T any](b *Builder) *T {
+	for _, value := range b.shared {
+		if found, ok := value.(*T); ok {
+			return found
+		}
+	}
+	value := new(T)
+	b.shared = append(b.shared, value)
+	return value
+}
+
+// OfferErrors makes a load whose query fails call Steps.Fill with a value flagged rows.Failed, for a
+// part that caches errors.
+func (b *Builder) OfferErrors() { b.Steps.offersErrors = true }
+
 // StoreID names a store that a strategy declared.
-type StoreID uint8
+type StoreID = declared.StoreID
 
 // StoreKind says where a store lives and what its entries mean.
 type StoreKind uint8
@@ -91,7 +108,7 @@ func (b *Builder) Store(spec StoreSpec) StoreID {
 func (b *Builder) Table(name string) StoreID { return b.Store(StoreSpec{Name: name}) }
 
 // Job names background work that a strategy registered.
-type Job uint8
+type Job = declared.Job
 
 // JobFunc is a job's handler. Like every handler it keeps its state in Env.
 type JobFunc = func(Env, Message) error
@@ -99,12 +116,12 @@ type JobFunc = func(Env, Message) error
 // Job registers background work. A job that starts itself again refers to the variable that the
 // result is assigned to.
 func (b *Builder) Job(name string, run JobFunc) Job {
-	b.plan.Jobs = append(b.plan.Jobs, JobSpec{Name: name, Run: run})
+	b.plan.Jobs = append(b.plan.Jobs, declared.JobSpec[JobFunc]{Name: name, Run: run})
 	return Job(len(b.plan.Jobs) - 1)
 }
 
 // Where says which instances run a triggered job.
-type Where uint8
+type Where = declared.Where
 
 // The places of a triggered job.
 const (
@@ -114,28 +131,32 @@ const (
 
 // Every runs a job on a timer.
 func (b *Builder) Every(period time.Duration, where Where, job Job) {
-	b.trigger(Trigger{On: OnTimer, Span: period, Where: where, Job: job})
+	b.trigger(declared.Trigger{On: declared.OnTimer, Span: period, Where: where, Job: job})
 }
 
 // OnChange runs a job for each commit in the change log, an extra delay after it is delivered.
 // Commits to one row come in order, each again until the job returns no error. The message holds
 // the row as committed.
 func (b *Builder) OnChange(delay time.Duration, job Job) {
-	b.trigger(Trigger{On: OnChange, Span: delay, Job: job})
+	b.trigger(declared.Trigger{On: declared.OnChange, Span: delay, Job: job})
 }
 
 // BeforeRun runs a job, and all that it starts without a delay, before the first request, at no cost.
-func (b *Builder) BeforeRun(where Where, job Job) {
-	b.trigger(Trigger{On: OnSetUp, Where: where, Job: job})
+// If the job leaves the same contents on every instance, list all the stores that it changes as alike:
+// it may then be run once, and the stores copied.
+func (b *Builder) BeforeRun(where Where, job Job, alike ...StoreID) {
+	b.trigger(declared.Trigger{On: declared.OnSetUp, Where: where, Job: job, Alike: alike})
 }
 
 // OnRestart runs a job on an instance that has come back empty.
-func (b *Builder) OnRestart(job Job) { b.trigger(Trigger{On: OnRestart, Job: job}) }
+func (b *Builder) OnRestart(job Job) { b.trigger(declared.Trigger{On: declared.OnRestart, Job: job}) }
 
 // OnShutdown runs a job on an instance that is stopping in good order.
-func (b *Builder) OnShutdown(job Job) { b.trigger(Trigger{On: OnShutdown, Job: job}) }
+func (b *Builder) OnShutdown(job Job) { b.trigger(declared.Trigger{On: declared.OnShutdown, Job: job}) }
 
-func (b *Builder) trigger(trigger Trigger) { b.plan.Triggers = append(b.plan.Triggers, trigger) }
+func (b *Builder) trigger(trigger declared.Trigger) {
+	b.plan.Triggers = append(b.plan.Triggers, trigger)
+}
 
 // RouteWrites sends each write to the one instance that owns its key.
 func (b *Builder) RouteWrites() { b.plan.RouteWrites = true }
@@ -151,12 +172,4 @@ func (b *Builder) HoldRows(count int64) {
 	if count > MaxHeldRows {
 		b.Refuse("it would hold %d rows, and the limit is 50 million; scale the scenario down", count)
 	}
-}
-
-// valueOr returns an option that was given, or else its standard value.
-func valueOr[T any](given *T, standard T) T {
-	if given != nil {
-		return *given
-	}
-	return standard
 }

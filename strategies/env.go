@@ -1,4 +1,5 @@
-// Package strategies holds the caching patterns and defences, and what it takes to write another.
+// Package strategies is what a caching pattern or defence is written with. The built-in ones, in
+// package builtin, use nothing else.
 //
 // A strategy is plain sequential Go against Env. Its handlers must be pure functions of the
 // answers that Env gives them, because a runtime runs a handler again from its start each time
@@ -21,10 +22,12 @@ type (
 	Item    = rows.Item
 	Message = calls.Message
 	Caller  = calls.Caller
+	Error   = calls.Error
 )
 
-// The errors that Env returns. It returns others too, which a handler just passes on.
+// The errors that Env returns.
 const (
+	ErrParked  = calls.ErrParked  // the answer has not arrived: pass it on, and the handler is run again when it has
 	ErrTimeout = calls.ErrTimeout // the client has left, and the handler is to stop
 	ErrCache   = calls.ErrCache   // the cache refused, timed out or is full
 	ErrDB      = calls.ErrDB      // the database refused or failed
@@ -44,16 +47,15 @@ func Missing() Value { return Value{}.With(rows.Absent).From(rows.FromMiss) }
 func Default() Value { return Value{} }
 
 // Env is a handler's only window on the world.
-type Env struct{ log *replaylog.Log }
+type Env replaylog.Handle
 
-// NewEnv is for runtimes.
-func NewEnv(t *replaylog.Log) Env { return Env{t} }
+func (e Env) log() *replaylog.Log { return replaylog.Handle(e).Log() }
 
 // Caller describes the request or job that the handler runs for.
-func (e Env) Caller() Caller { return e.log.Caller }
+func (e Env) Caller() Caller { return e.log().Caller }
 
 // Token returns a number, never 0, that no other handler has: the name to hold a lock or lease under.
-func (e Env) Token() uint32 { return e.log.Caller.Token }
+func (e Env) Token() uint32 { return e.log().Caller.Token }
 
 // Now returns the time since the measured run began. It is negative in a warm-up.
 func (e Env) Now() time.Duration {
@@ -76,19 +78,19 @@ func (e Env) Sleep(span time.Duration) error {
 // Poll calls try, a while apart, until it is done or fails. A try that is not done must leave
 // nothing behind in the handler's variables: the runtime forgets it.
 func (e Env) Poll(every time.Duration, try func() (done bool, err error)) error {
-	start := e.log.Position()
+	start := e.log().Position()
 	if err := e.ask(calls.KindSleep, 0).Err.OrNil(); err != nil {
 		return err // a stopped handler gets no further try
 	}
 	done, err := try()
-	if e.log.Unwind() {
-		return calls.ErrParked
+	if e.log().Unwind() {
+		return ErrParked
 	}
 	if done || err != nil {
 		return err
 	}
-	e.log.Retry(start, max(every, time.Microsecond))
-	return calls.ErrParked
+	e.log().Retry(start, max(every, time.Microsecond))
+	return ErrParked
 }
 
 // Spawn starts a job on this instance after a delay. It dies with the instance.
@@ -119,18 +121,18 @@ func (e Env) send(kind calls.Kind, job Job, message Message, after time.Duration
 }
 
 func (e Env) call(call *calls.Call) *calls.Answer {
-	if answer := e.log.Known(call.Fingerprint()); answer != nil {
+	if answer := e.log().Known(call.Fingerprint()); answer != nil {
 		return answer
 	}
-	e.log.Call = *call
-	return e.log.Ask()
+	e.log().Call = *call
+	return e.log().Ask()
 }
 
 // ask is call for the kinds that take at most a span.
 func (e Env) ask(kind calls.Kind, span time.Duration) *calls.Answer {
-	if answer := e.log.Known(uint64(kind)<<56 + uint64(span)); answer != nil {
+	if answer := e.log().Known(uint64(kind)<<56 + uint64(span)); answer != nil {
 		return answer
 	}
-	e.log.Call.Set(kind, 0, 0, 0, Value{}, span)
-	return e.log.Ask()
+	e.log().Call.Set(kind, 0, 0, 0, Value{}, span)
+	return e.log().Ask()
 }

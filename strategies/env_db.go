@@ -23,14 +23,14 @@ func (d DB) ReadPrimary(key Key) (Value, error) {
 // ReadMany fills in the items' values in one query.
 func (d DB) ReadMany(items []Item) ([]Item, error) {
 	answer := d.env.call(&calls.Call{Kind: calls.KindReadMany, Items: items})
-	return d.env.log.Items(answer), answer.Err.OrNil()
+	return d.env.log().Items(answer), answer.Err.OrNil()
 }
 
 // Scan returns the rows that exist among count ids, starting at a key, in one query. It also
 // reports whether no row lies beyond them.
 func (d DB) Scan(from Key, count int) (items []Item, last bool, err error) {
 	answer := d.env.call(&calls.Call{Kind: calls.KindScan, Command: Command{Key: from}, Count: int64(count)})
-	return d.env.log.Items(answer), answer.Done, answer.Err.OrNil()
+	return d.env.log().Items(answer), answer.Done, answer.Err.OrNil()
 }
 
 // Apply commits a write and returns the row as it then is.
@@ -55,7 +55,7 @@ func (d DB) Commit() (Value, error) { return d.one(calls.KindCommit, 0, Value{},
 func (d DB) Rollback() { _, _ = d.one(calls.KindRollback, 0, Value{}, rows.Read) }
 
 func (d DB) one(kind calls.Kind, key Key, value Value, op rows.Op) (Value, error) {
-	t := d.env.log
+	t := d.env.log()
 	answer := t.Known(calls.QueryFingerprint(kind, key, value))
 	if answer == nil {
 		t.Call.Kind, t.Call.Key, t.Call.Value, t.Call.Op = kind, key, value, op

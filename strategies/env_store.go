@@ -1,11 +1,9 @@
 package strategies
 
 import (
-	"math"
 	"time"
 
 	"github.com/cachedrill/cachedrill/internal/calls"
-	"github.com/cachedrill/cachedrill/units"
 )
 
 // Command is one atomic command on one entry: what a Redis does in one round trip.
@@ -60,8 +58,14 @@ func (s Store) Do(c Command) (Reply, error) {
 	return Reply{answer.Value, answer.Found, answer.Done}, answer.Err.OrNil()
 }
 
+// Get is Do for the verb Get, and faster.
+func (s Store) Get(key Key) (value Value, found bool, err error) {
+	answer := s.get(key)
+	return answer.Value, answer.Found, answer.Err.OrNil()
+}
+
 func (s Store) do(verb Verb, key Key, value Value, ttl time.Duration, token uint32) *calls.Answer {
-	t := s.env.log
+	t := s.env.log()
 	if answer := t.Known(calls.Fingerprint(s.id, verb, key, value, ttl)); answer != nil {
 		return answer
 	}
@@ -74,7 +78,7 @@ func (s Store) do(verb Verb, key Key, value Value, ttl time.Duration, token uint
 
 // get is do for the commonest command, which has no value to pass and to fingerprint.
 func (s Store) get(key Key) *calls.Answer {
-	t := s.env.log
+	t := s.env.log()
 	if answer := t.Known(calls.Fingerprint(s.id, Get, key, Value{}, 0)); answer != nil {
 		return answer
 	}
@@ -89,7 +93,7 @@ func (s Store) DoMany(verb Verb, items []Item) ([]Item, error) {
 	if verb.Blind() {
 		return nil, answer.Err.OrNil()
 	}
-	return s.env.log.Items(answer), answer.Err.OrNil()
+	return s.env.log().Items(answer), answer.Err.OrNil()
 }
 
 // SetBlock stores neighbouring rows as one entry. The key is any of them In(rows.BlockSpace, n),
@@ -97,91 +101,4 @@ func (s Store) DoMany(verb Verb, items []Item) ([]Item, error) {
 // SetIfPresent patches it, and Delete drops the whole block.
 func (s Store) SetBlock(key Key, items []Item, ttl time.Duration) error {
 	return s.env.call(&calls.Call{Kind: calls.KindFillRows, Target: s.id, Command: Command{Verb: Set, Key: key, TTL: ttl}, Items: items}).Err.OrNil()
-}
-
-// Table is a store in the instance's own memory. It cannot fail, takes no time, and consecutive
-// accesses are atomic, so a handler needs no lock around them.
-type Table struct{ store Store }
-
-// Table returns a store that the strategy declared, of any kind but Server.
-func (e Env) Table(id StoreID) Table { return Table{e.Store(id)} }
-
-// Get returns the value under a key.
-func (t Table) Get(key Key) (Value, bool) {
-	reply := t.store.get(key)
-	return reply.Value, reply.Found
-}
-
-// Set stores a value until it is deleted or evicted.
-func (t Table) Set(key Key, value Value) { t.SetFor(key, value, units.Never) }
-
-// SetFor stores a value for a while.
-func (t Table) SetFor(key Key, value Value, ttl time.Duration) {
-	t.tell(Set, key, value, ttl)
-}
-
-// tell carries out a command whose answer is of no use.
-func (t Table) tell(verb Verb, key Key, value Value, ttl time.Duration) {
-	if recording := t.store.env.log; recording.Speculating() {
-		errand := recording.Defer(calls.KindCommand, t.store.id)
-		errand.Verb, errand.Key, errand.Value, errand.TTL = verb, key, value, ttl
-		return
-	}
-	t.store.do(verb, key, value, ttl, 0)
-}
-
-// Claim stores an empty value if the key has none, and reports whether it did.
-func (t Table) Claim(key Key) bool { return t.claimFor(key, units.Never) }
-
-// Delete drops a key.
-func (t Table) Delete(key Key) { t.tell(Delete, key, Value{}, 0) }
-
-// Add changes the number under a key and returns the sum. A key whose sum is 0 is dropped.
-func (t Table) Add(key Key, amount int64) int64 {
-	sum := t.addFor(key, amount, units.Never)
-	if sum == 0 {
-		t.Delete(key)
-	}
-	return sum
-}
-
-// Len returns how many keys there are.
-func (t Table) Len() int { return int(t.call(&calls.Call{Kind: calls.KindCount}).Value.Number) }
-
-// Clear drops every key.
-func (t Table) Clear() { t.call(&calls.Call{Kind: calls.KindClear}) }
-
-// List returns up to limit entries from a cursor, which starts at 0, and the cursor to go on from.
-// It meets every entry that is there throughout.
-func (t Table) List(cursor int64, limit int) (items []Item, next int64, last bool) {
-	answer := t.call(&calls.Call{Kind: calls.KindList, Count: cursor, Command: Command{Token: uint32(limit)}})
-	return t.store.env.log.Items(answer), answer.Value.Number, answer.Done
-}
-
-// Await waits until another handler of this instance wakes the key, and returns what it passed.
-// After patience, which may be units.Never, it returns ErrWaited.
-func (t Table) Await(key Key, patience time.Duration) (Value, error) {
-	answer := t.call(&calls.Call{Kind: calls.KindAwait, Command: Command{Key: key, TTL: patience}})
-	return answer.Value, answer.Err.OrNil()
-}
-
-// WakeAll hands a result to everyone who awaits the key.
-func (t Table) WakeAll(key Key, value Value, err error) {
-	switch recording := t.store.env.log; {
-	case recording.Speculating():
-		errand := recording.Defer(calls.KindWake, t.store.id)
-		errand.Key, errand.Value, errand.Err, errand.Count = key, value, calls.Code(err), math.MaxInt32
-	case !recording.Unwind():
-		t.call(&calls.Call{Kind: calls.KindWake, Command: Command{Key: key, Value: value}, Err: calls.Code(err), Count: math.MaxInt32})
-	}
-}
-
-// WakeOne wakes whoever has awaited the key longest, and reports whether anyone did.
-func (t Table) WakeOne(key Key) bool {
-	return t.call(&calls.Call{Kind: calls.KindWake, Command: Command{Key: key}, Count: 1}).Value.Number > 0
-}
-
-func (t Table) call(call *calls.Call) *calls.Answer {
-	call.Target = t.store.id
-	return t.store.env.call(call)
 }

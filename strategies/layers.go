@@ -76,7 +76,7 @@ func addWrap[Step any](b *Builder, step *Step, layer Layer, around func(next Ste
 // WrapRead puts a wrapper around Steps.Read.
 func (b *Builder) WrapRead(layer Layer, around func(next ReadStep) ReadStep) {
 	b.plan.PlainLookup = false
-	b.watchRead(layer, around)
+	b.WatchRead(layer, around)
 }
 
 // WrapLoad puts a wrapper around Steps.Load.
@@ -115,17 +115,18 @@ func (b *Builder) WrapChange(layer Layer, around func(next FillStep) FillStep) {
 // WrapCommand puts a wrapper around Steps.Command.
 func (b *Builder) WrapCommand(layer Layer, around func(next CommandStep) CommandStep) {
 	b.plan.PlainLookup = false
-	b.watchCommand(layer, around)
+	b.WatchCommand(layer, around)
 }
 
-// watchRead is WrapRead for a wrapper that leaves a hit alone unless its value has a flag or a Fresh.
-func (b *Builder) watchRead(layer Layer, around func(next ReadStep) ReadStep) {
+// WatchRead is WrapRead for a wrapper that does nothing before the lookup, and passes on a hit whose
+// value is Plain. The simulator skips the wrapper for those hits, which is much faster.
+func (b *Builder) WatchRead(layer Layer, around func(next ReadStep) ReadStep) {
 	b.plan.PlainLoad = false
 	addWrap(b, &b.Steps.Read, layer, around)
 }
 
-// watchCommand is WrapCommand for such a wrapper.
-func (b *Builder) watchCommand(layer Layer, around func(next CommandStep) CommandStep) {
+// WatchCommand is WrapCommand for a wrapper that likewise passes on a Get, and its hit if that is Plain.
+func (b *Builder) WatchCommand(layer Layer, around func(next CommandStep) CommandStep) {
 	b.Steps.wrappedFills = true
 	b.Steps.wrappedCommands = true
 	b.plan.PlainLoad = false

@@ -4,7 +4,7 @@ import "github.com/cachedrill/cachedrill/rows"
 
 // QueryAndOffer is the heart of a load: it reads the row, and fills the cache under a guard.
 func (s *Steps) QueryAndOffer(env Env, guard Verb, load Load) (Value, error) {
-	return s.queryAndOffer(env, guard, env.Token(), load)
+	return s.QueryAndOfferAs(env, guard, env.Token(), load)
 }
 
 // Offer fills the cache with a row that was just read, under a guard: Set for none. A value that
@@ -13,10 +13,11 @@ func (s *Steps) Offer(env Env, guard Verb, key Key, value Value) (Value, error) 
 	return s.offer(env, guard, env.Token(), key, value)
 }
 
-func (s *Steps) queryAndOffer(env Env, guard Verb, token uint32, load Load) (Value, error) {
+// QueryAndOfferAs is QueryAndOffer under a lease that another handler took, with that handler's token.
+func (s *Steps) QueryAndOfferAs(env Env, guard Verb, token uint32, load Load) (Value, error) {
 	value, err := s.Query(env, load.Key)
 	if err != nil {
-		if s.cachesErrors && !load.Refresh && is(err, ErrDB) {
+		if s.offersErrors && !load.Refresh && Is(err, ErrDB) {
 			_, _ = s.Fill(env, s.guarded(guard, token, load.Key, Value{}.With(rows.Failed)))
 		}
 		return value, err
@@ -50,31 +51,11 @@ func (s *Steps) retire(env Env, fill Fill) error {
 	if fill.Verb == SetIfNotOlder {
 		fill.TTL = s.options.TTL // a delete could take a later version with it
 	}
-	_, err := s.change(env, fill)
+	_, err := s.DefaultChange(env, fill)
 	return err
 }
 
-// queryUnguarded reads a row whose guard could not be had, so that nothing may keep it.
-func (s *Steps) queryUnguarded(env Env, load Load) (Value, error) {
-	value, err := s.Query(env, load.Key)
-	return value.With(rows.Uncacheable), err
-}
-
-// lookAgain asks whether another's load has made this one needless.
-func (s *Steps) lookAgain(env Env, load Load) (Value, bool, error) {
-	value, found, err := s.Lookup(env, load.Key)
-	return value, found && load.SatisfiedBy(value), err
-}
-
-// isRow reports whether a value is a row's content, and not its absence or a cached error.
-func isRow(value Value) bool { return !value.Has(rows.Absent | rows.Failed) }
-
-// isAnswer reports whether a store gave the value, so that it may be kept as the row's.
-func isAnswer(value Value) bool {
-	return value.Source() != rows.FromNowhere && value.Source() < rows.FromFilter
-}
-
-// loadWith returns the plain load under a guard.
-func (s *Steps) loadWith(guard Verb) LoadStep {
-	return func(env Env, load Load) (Value, error) { return s.queryAndOffer(env, guard, env.Token(), load) }
+// LoadWith returns the plain load under a guard.
+func (s *Steps) LoadWith(guard Verb) LoadStep {
+	return func(env Env, load Load) (Value, error) { return s.QueryAndOfferAs(env, guard, env.Token(), load) }
 }

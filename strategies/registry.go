@@ -37,66 +37,9 @@ type Part struct {
 	OwnTTL bool
 }
 
-var parts = []Part{
-	noCachePart,
-	ttlOnlyPart,
-	cacheAsidePart,
-	deleteFirstPart,
-	deleteInTransactionPart,
-	doubleDeletePart,
-	updateAfterPart,
-	updateFirstPart,
-	writeThroughPart,
-	writeBehindPart,
-	cdcInvalidatePart,
-	cdcUpdatePart,
-	fullCachePart,
-	periodicRefreshPart,
-	serialQueuePart,
-	lockedPart,
-	leasePart,
-	versionedPart,
-	stockInCachePart,
+var parts []Part
 
-	goZeroPart,
-	rocksCachePart,
-	fusionCachePart,
-	railsPart,
-	symfonyPart,
-	springPart,
-
-	singleFlightPart,
-	mutexPart,
-	earlyRefreshPart,
-	staleWhileRevalidatePart,
-	refreshAheadPart,
-	pinPart,
-	jitterPart,
-	prewarmPart,
-	breakerPart,
-	rateLimitPart,
-	bulkheadPart,
-	shedPart,
-	fallbackPart,
-	nullCachePart,
-	bloomPart,
-	badKeyFilterPart,
-	idSetPart,
-	validatePart,
-	retryInvalidationPart,
-	cdcPart,
-	reconcilePart,
-	bypassAfterWritePart,
-	localPart,
-	hotKeysPart,
-	compressPart,
-	chunkPart,
-	bigTTLPart,
-	hotSetPart,
-	granularityPart,
-}
-
-// Parts returns every part, in the order of the manual.
+// Parts returns every part, in the order in which they were registered.
 func Parts() []Part { return slices.Clone(parts) }
 
 // Lookup finds a part by its name or an alias, in any letter case and with - or _.

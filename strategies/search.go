@@ -1,16 +1,14 @@
 package strategies
 
-// This file adapts the parts to `verify`, whose few clients reach no limit, and which would
-// otherwise follow every one of a long series of retries.
-
-// Search says that a strategy is built for a search of its interleavings.
+// Search says that a strategy is built for `verify`, which searches its interleavings. Its few
+// clients never reach a limit, so a part that has one should refuse by Env.Chance instead.
 type Search struct {
 	SlowCalls bool // a query may take any time
 }
 
-// retryCount returns how many of its retries from memory a part is to make. A search cuts them
-// short: one that fails changes nothing, so more of them lead to nothing new.
-func (b *Builder) retryCount(count int, queueFollows bool) int {
+// RetryCount returns how many of its retries from memory a part is to make. That is count, except
+// in a Search: a failed retry changes nothing, so a few of them show all that many could.
+func (b *Builder) RetryCount(count int, queueFollows bool) int {
 	most := 3 // so that a story shows them run out
 	if queueFollows {
 		most = 1
@@ -20,12 +18,4 @@ func (b *Builder) retryCount(count int, queueFollows bool) int {
 	}
 	b.plan.RetriesCutTo = most
 	return most
-}
-
-// othersFillLimit stands for the traffic that a search leaves out: any query may be turned away.
-func othersFillLimit(env Env) error {
-	if env.Chance() >= 0.5 {
-		return ErrRefused
-	}
-	return nil
 }

@@ -3,9 +3,7 @@ package strategies
 import (
 	"time"
 
-	"github.com/cachedrill/cachedrill/internal/calls"
 	"github.com/cachedrill/cachedrill/rows"
-	"github.com/cachedrill/cachedrill/units"
 )
 
 // The types of the steps.
@@ -31,12 +29,11 @@ type Steps struct {
 	Command CommandStep // one command to the shared cache
 
 	// Deliver is Change without the error policy and the retries, for a job that is run again
-	// until it succeeds. Build sets it.
+	// until it succeeds. A pattern does not set it.
 	Deliver FillStep
 
 	options         Common
-	cachesErrors    bool                                   // a failed query leaves a marker
-	vary            func(Env, time.Duration) time.Duration // the jitter of a ttl, if any
+	offersErrors    bool // see Builder.OfferErrors
 	wrappedCommands bool
 	wrappedFills    bool // some part must see each fill
 }
@@ -53,25 +50,9 @@ func (l Load) SatisfiedBy(cached Value) bool {
 	return !cached.Has(rows.Outdated) && (!l.Refresh || l.Expiry != 0 && cached.Fresh != l.Expiry)
 }
 
-// message packs the load for a job, and loadOf unpacks it.
-func (l Load) message() Message {
-	m := Message{Write: Write{Key: l.Key}, Count: int64(l.Expiry)}
-	if l.Refresh {
-		m.Op = rows.Update
-	}
-	return m
-}
-
-func loadOf(m Message) Load {
-	return Load{Key: m.Key, Refresh: m.Op == rows.Update, Expiry: time.Duration(m.Count)}
-}
-
-// about returns the message that only names a key.
-func about(key Key) Message { return Message{Write: Write{Key: key}} }
-
-// is compares directly, because Env's errors are never wrapped and errors.Is is slow.
-func is(err error, target calls.Error) bool {
-	code, ok := err.(calls.Error) //nolint:errorlint // see above
+// Is reports whether err is one of Env's errors, not wrapped. It is much faster than errors.Is.
+func Is(err error, target Error) bool {
+	code, ok := err.(Error) //nolint:errorlint // see above
 	return ok && code == target
 }
 
@@ -80,6 +61,13 @@ func is(err error, target calls.Error) bool {
 // set: Steps.Offer and Steps.Update leave that at 0, and a part that caches absence sets it.
 // A Delete may carry the row as committed, for a part that would rather patch.
 type Fill = Command
+
+// Options returns the options that every pattern takes.
+func (s *Steps) Options() Common { return s.options }
+
+// FillsAreWrapped reports whether some part must see each fill. If none does, a job may store many
+// rows at once with Store.DoMany. Only handlers may call it.
+func (s *Steps) FillsAreWrapped() bool { return s.wrappedFills }
 
 // Lookup asks the shared cache for a row. A failing cache is a miss unless on_cache_error says otherwise.
 func (s *Steps) Lookup(env Env, key Key) (Value, bool, error) {
@@ -111,7 +99,7 @@ func commandToCache(env Env, c Command) (Reply, error) {
 
 // ReadError applies on_cache_error to the error of a cache command on the read path.
 func (s *Steps) ReadError(err error) error {
-	if is(err, ErrCache) && !s.options.failReads() {
+	if Is(err, ErrCache) && !s.options.failReads() {
 		return nil
 	}
 	return err
@@ -140,11 +128,6 @@ func (s *Steps) Update(env Env, verb Verb, key Key, value Value) (bool, error) {
 	return s.Change(env, s.NewFill(verb, key, value))
 }
 
-// supersede is Update, except that a deleted row leaves a tombstone, which keeps its older values out.
-func (s *Steps) supersede(env Env, verb Verb, key Key, value Value) (bool, error) {
-	return s.Change(env, Fill{Verb: verb, Key: key, Value: value, TTL: s.options.TTL})
-}
-
 func (s *Steps) read(env Env, key Key) (Value, error) {
 	value, found, err := s.Lookup(env, key)
 	if found || err != nil {
@@ -153,7 +136,8 @@ func (s *Steps) read(env Env, key Key) (Value, error) {
 	return s.Load(env, Load{Key: key})
 }
 
-func (s *Steps) fill(env Env, fill Fill) (bool, error) {
+// DefaultFill is the Fill of a pattern that sets none, for one that adds to it.
+func (s *Steps) DefaultFill(env Env, fill Fill) (bool, error) {
 	return s.store(env, fill.Verb, fill.Key, fill.Value, fill.TTL, fill.Token)
 }
 
@@ -167,7 +151,8 @@ func (s *Steps) store(env Env, verb Verb, key Key, value Value, ttl time.Duratio
 	return stored, err
 }
 
-func (s *Steps) change(env Env, change Fill) (bool, error) {
+// DefaultChange is the Change of a pattern that sets none, without any wrapper.
+func (s *Steps) DefaultChange(env Env, change Fill) (bool, error) {
 	if !change.Verb.Removes() {
 		stored, err := s.Fill(env, change)
 		if stored || err != nil || !change.Value.Absent() || change.TTL != 0 {
@@ -191,5 +176,13 @@ func (c Common) common() Common { return c }
 
 func (c *Common) failReads() bool { return c.OnCacheError == "fail" }
 
-// expires reports whether entries get a TTL.
-func (c *Common) expires() bool { return c.TTL < units.Never }
+// IgnoreCacheErrors wraps a step so that a failing cache counts as "not stored", and not as an error.
+func IgnoreCacheErrors(next FillStep) FillStep {
+	return func(env Env, change Fill) (bool, error) {
+		done, err := next(env, change)
+		if Is(err, ErrCache) {
+			return false, nil
+		}
+		return done, err
+	}
+}

@@ -1,6 +1,10 @@
 package strategies
 
-import "fmt"
+import (
+	"fmt"
+
+	"github.com/cachedrill/cachedrill/internal/assembly/declared"
+)
 
 // Trait is something that a part does, which other parts may need or not bear. It reads as the end
 // of the sentence "a strategy that…".
@@ -16,30 +20,25 @@ const (
 	Guards      Trait = "guards its fills with a lock, lease or version"
 	Buffers     Trait = "acknowledges writes before the database has them"
 	Follows     Trait = "changes the cache from the change log"
+
+	// SkipsOutdated lets `verify` ignore an entry that is flagged rows.Outdated.
+	SkipsOutdated Trait = "never answers a read with an outdated value"
 )
 
-// The traits by which the parts of this package keep out of each other's way.
+// The traits by which parts keep out of each other's way.
 const (
-	passesRows       Trait = "has the new row at hand when it changes the cache"
-	locksLoads       Trait = "loads under a lock in the cache"
-	sharesLoads      Trait = "shares one load among an instance's readers"
-	cachesAbsence    Trait = "caches absence"
-	retries          Trait = "retries a failed invalidation"
-	reloads          Trait = "replaces or drops entries that no write has touched"
-	refreshesOnTimer Trait = "loads rows on a timer"
-	agesEntries      Trait = "decides when an entry is due for a reload"
-	shapesEntries    Trait = "treats each row's entry in its own way"
-	splitsEntries    Trait = "gives up one entry for one row"
+	PassesRows       Trait = "has the new row at hand when it changes the cache"
+	LocksLoads       Trait = "loads under a lock in the cache"
+	SharesLoads      Trait = "shares one load among an instance's readers"
+	CachesAbsence    Trait = "caches absence"
+	Retries          Trait = "retries a failed invalidation"
+	Reloads          Trait = "replaces or drops entries that no write has touched"
+	RefreshesOnTimer Trait = "loads rows on a timer"
+	AgesEntries      Trait = "decides when an entry is due for a reload"
+	ShapesEntries    Trait = "treats each row's entry in its own way"
+	SplitsEntries    Trait = "gives up one entry for one row"
+	ChecksExistence  Trait = "keeps a set of the keys that exist"
 )
-
-// MixError says why a part does not fit its strategy.
-type MixError struct {
-	Part   string
-	Reason string
-	Unmet  bool // the part has nothing to work on here
-}
-
-func (e MixError) Error() string { return e.Part + ": " + e.Reason }
 
 type demand struct {
 	part   string
@@ -55,8 +54,8 @@ func (b *Builder) Provides(traits ...Trait) {
 	}
 }
 
-// providesAlone is Provides for what makes no sense twice.
-func (b *Builder) providesAlone(trait Trait) {
+// ProvidesAlone is Provides for what makes no sense twice.
+func (b *Builder) ProvidesAlone(trait Trait) {
 	if b.Has(trait) {
 		b.Refuse("it does not go with %s, which already %s", b.traits[trait], trait)
 	}
@@ -87,7 +86,7 @@ func (b *Builder) Excludes(trait Trait, why string) {
 
 // Refuse says that the part cannot work as asked.
 func (b *Builder) Refuse(format string, args ...any) {
-	b.problems = append(b.problems, MixError{Part: b.part, Reason: fmt.Sprintf(format, args...)})
+	b.problems = append(b.problems, declared.MixError{Part: b.part, Reason: fmt.Sprintf(format, args...)})
 }
 
 func (b *Builder) checkDemands() {
@@ -97,10 +96,10 @@ func (b *Builder) checkDemands() {
 		case d.wanted && provider == "" && unmet != d.part:
 			unmet = d.part
 			reason := fmt.Sprintf("it needs a strategy that %s, and this one does not", d.trait)
-			b.problems = append(b.problems, MixError{Part: d.part, Reason: reason, Unmet: true})
+			b.problems = append(b.problems, declared.MixError{Part: d.part, Reason: reason, Unmet: true})
 		case !d.wanted && provider != "" && provider != d.part:
 			reason := fmt.Sprintf("it does not go with %s, which %s: %s", provider, d.trait, d.why)
-			b.problems = append(b.problems, MixError{Part: d.part, Reason: reason})
+			b.problems = append(b.problems, declared.MixError{Part: d.part, Reason: reason})
 		}
 	}
 }

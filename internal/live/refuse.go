@@ -6,6 +6,7 @@ import (
 	"slices"
 	"strings"
 
+	"github.com/cachedrill/cachedrill/internal/assembly"
 	"github.com/cachedrill/cachedrill/internal/scenario"
 	"github.com/cachedrill/cachedrill/strategies"
 	"github.com/cachedrill/cachedrill/units"
@@ -40,7 +41,7 @@ func (s Stores) Check(sc *scenario.Scenario) error {
 	for _, strategy := range sc.Strategies {
 		r.system(strategy.System, s)
 		for i, spec := range strategy.Specs {
-			plan, err := strategies.Build(spec, scenario.Setting(sc.Data[i], i, sc.Workload, strategy.System))
+			plan, err := assembly.Build(spec, scenario.Setting(sc.Data[i], i, sc.Workload, strategy.System))
 			if err != nil {
 				return err
 			}
@@ -74,10 +75,10 @@ func (r *refusals) system(system scenario.System, s Stores) {
 	r.add(!db.RowLocks && s.db != nil, "db.row_locks: a real database always locks its rows")
 }
 
-func (r *refusals) parts(strategy scenario.Strategy, spec strategies.Spec, plan *strategies.Plan, s Stores) {
+func (r *refusals) parts(strategy scenario.Strategy, spec assembly.Spec, plan *assembly.Plan, s Stores) {
 	name := strategy.Name
 	r.add(plan.Idle < units.Never, "idle, in strategy %q: a Redis key has one expiry", name)
-	r.add(slices.ContainsFunc(spec.Defences, func(use strategies.Use) bool { return use.Name == "granularity" }),
+	r.add(slices.ContainsFunc(spec.Defences, func(use assembly.Use) bool { return use.Name == "granularity" }),
 		"granularity, in strategy %q: entries of several rows are only simulated", name)
 	for _, store := range plan.Stores[1:] {
 		r.add(store.Kind == strategies.Server && store.Latency != nil && s.redis != nil, "the latency of the cache server %q, in strategy %q: a real Redis keeps its own", store.Name, name)

@@ -6,7 +6,8 @@ import (
 	"strings"
 
 	"github.com/cachedrill/cachedrill/faults"
-	"github.com/cachedrill/cachedrill/strategies"
+	"github.com/cachedrill/cachedrill/internal/assembly"
+	"github.com/cachedrill/cachedrill/strategies/builtin"
 	"github.com/cachedrill/cachedrill/workload"
 )
 
@@ -104,11 +105,10 @@ func (s *Scenario) idleInStreams() (all []idleSetting) {
 
 // heedsPriority reports whether the strategy sheds, or has a part of the user's own, which may read Caller.Low.
 func (s Strategy) heedsPriority() bool {
-	shipped := reflect.TypeFor[strategies.Common]().PkgPath()
-	heeds := func(part strategies.Use) bool {
-		return part.Name == "shed" || reflect.TypeOf(part.Options).Elem().PkgPath() != shipped
+	heeds := func(part assembly.Use) bool {
+		return part.Name == "shed" || !builtin.Includes(part.Name)
 	}
-	return slices.ContainsFunc(s.Specs, func(spec strategies.Spec) bool {
+	return slices.ContainsFunc(s.Specs, func(spec assembly.Spec) bool {
 		return heeds(spec.Pattern) || slices.ContainsFunc(spec.Defences, heeds)
 	})
 }

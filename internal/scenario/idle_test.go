@@ -4,7 +4,7 @@ import (
 	"strings"
 	"testing"
 
-	"github.com/cachedrill/cachedrill/strategies"
+	"github.com/cachedrill/cachedrill/internal/assembly"
 )
 
 const (
@@ -76,6 +76,6 @@ func TestAFeatureThatIsSwitchedOffTakesItsSettingsAlong(t *testing.T) {
 func TestAPartOfOnesOwnMayHeedPriority(t *testing.T) {
 	strategy := parse(t, smallest).Strategies[0]
 	equal(t, strategy.heedsPriority(), false)
-	strategy.Specs[0].Defences = []strategies.Use{{Name: "tiers", Options: new(tiers)}}
+	strategy.Specs[0].Defences = []assembly.Use{{Name: "tiers", Options: new(tiers)}}
 	equal(t, strategy.heedsPriority(), true)
 }

@@ -9,6 +9,7 @@ import (
 	"time"
 
 	"github.com/cachedrill/cachedrill/faults"
+	"github.com/cachedrill/cachedrill/internal/assembly"
 	"github.com/cachedrill/cachedrill/internal/condition"
 	"github.com/cachedrill/cachedrill/internal/spell"
 	"github.com/cachedrill/cachedrill/strategies"
@@ -46,8 +47,8 @@ type Scenario struct {
 // Strategy is one of the designs that a scenario compares.
 type Strategy struct {
 	Name, Pattern string
-	Specs         []strategies.Spec // one for each kind of data
-	System        System            // with DB.Connections worked out from DB.Capacity
+	Specs         []assembly.Spec // one for each kind of data
+	System        System          // with DB.Connections worked out from DB.Capacity
 
 	path    string // in Scenario.given
 	perData bool

@@ -9,12 +9,13 @@ import (
 
 	"go.yaml.in/yaml/v3"
 
+	"github.com/cachedrill/cachedrill/internal/assembly"
 	"github.com/cachedrill/cachedrill/internal/spell"
 	"github.com/cachedrill/cachedrill/strategies"
 )
 
 // readSpec reads a strategy for one kind of data, and builds it to see whether its parts fit.
-func (r *reader) readSpec(layers []*layer, path string, setting strategies.Setting, settingSound bool) (spec strategies.Spec, caches bool) {
+func (r *reader) readSpec(layers []*layer, path string, setting strategies.Setting, settingSound bool) (spec assembly.Spec, caches bool) {
 	before := r.failures
 	var name *yaml.Node
 	for _, l := range layers {
@@ -35,7 +36,7 @@ func (r *reader) readSpec(layers []*layer, path string, setting strategies.Setti
 			continue
 		}
 		if options := r.readDefence(part, layers, join(path, part.Name)); options != nil {
-			spec.Defences = append(spec.Defences, strategies.Use{Name: part.Name, Options: options})
+			spec.Defences = append(spec.Defences, assembly.Use{Name: part.Name, Options: options})
 		}
 	}
 	if r.failures > before || !settingSound {
@@ -52,7 +53,7 @@ func optionReaches(pattern strategies.Part, depth int, name string) bool {
 	return spell.Index(fieldNames(fields), name) >= 0 && (depth > 0 || !pattern.OwnTTL || !spell.Same(name, "ttl"))
 }
 
-func (r *reader) readPattern(pattern strategies.Part, layers []*layer, path string) strategies.Use {
+func (r *reader) readPattern(pattern strategies.Part, layers []*layer, path string) assembly.Use {
 	node := mapping()
 	for name, value := range pattern.Defaults {
 		node.Content = append(node.Content, text(name), parseDefault(value))
@@ -66,7 +67,7 @@ func (r *reader) readPattern(pattern strategies.Part, layers []*layer, path stri
 	}
 	options := pattern.New()
 	r.decodeStruct(node, reflect.ValueOf(options).Elem(), path)
-	return strategies.Use{Name: pattern.Name, Options: options}
+	return assembly.Use{Name: pattern.Name, Options: options}
 }
 
 // readDefence returns a defence's options, or nil if it is off.
@@ -103,13 +104,13 @@ func (r *reader) readDefence(part strategies.Part, layers []*layer, path string)
 }
 
 // fit builds the strategy. A defence with nothing to work on is dropped, and the reason noted.
-func (r *reader) fit(spec *strategies.Spec, setting strategies.Setting, layers []*layer, path string) *strategies.Plan {
+func (r *reader) fit(spec *assembly.Spec, setting strategies.Setting, layers []*layer, path string) *assembly.Plan {
 	for {
-		plan, err := strategies.Build(*spec, setting)
+		plan, err := assembly.Build(*spec, setting)
 		count := len(spec.Defences)
 		for _, err := range flatten(err) {
-			if mix, ok := errors.AsType[strategies.MixError](err); ok && mix.Unmet {
-				spec.Defences = slices.DeleteFunc(spec.Defences, func(u strategies.Use) bool { return u.Name == mix.Part })
+			if mix, ok := errors.AsType[assembly.MixError](err); ok && mix.Unmet {
+				spec.Defences = slices.DeleteFunc(spec.Defences, func(u assembly.Use) bool { return u.Name == mix.Part })
 				for _, l := range layers {
 					l.unused[spell.Plain(mix.Part)] = mix.Reason
 				}
@@ -119,7 +120,7 @@ func (r *reader) fit(spec *strategies.Spec, setting strategies.Setting, layers [
 			continue
 		}
 		for _, err := range flatten(err) {
-			mix, _ := errors.AsType[strategies.MixError](err)
+			mix, _ := errors.AsType[assembly.MixError](err)
 			r.failAt(join(path, mix.Part), "%v", err)
 		}
 		return plan
@@ -127,7 +128,7 @@ func (r *reader) fit(spec *strategies.Spec, setting strategies.Setting, layers [
 }
 
 // markUse notes for each entry of the layers whether this strategy used it, or why not.
-func (r *reader) markUse(pattern strategies.Part, spec strategies.Spec, caches bool, layers []*layer) {
+func (r *reader) markUse(pattern strategies.Part, spec assembly.Spec, caches bool, layers []*layer) {
 	for depth, l := range layers {
 		for _, e := range entries(l.node) {
 			name, why := spell.Plain(e.key.Value), ""
@@ -138,7 +139,7 @@ func (r *reader) markUse(pattern strategies.Part, spec strategies.Spec, caches b
 				why = "it is set again further in, which takes precedence"
 			case replaced:
 			case ok && part.Role == strategies.Defence:
-				if (on || !isSwitch) && !slices.ContainsFunc(spec.Defences, func(u strategies.Use) bool { return u.Name == part.Name }) {
+				if (on || !isSwitch) && !slices.ContainsFunc(spec.Defences, func(u assembly.Use) bool { return u.Name == part.Name }) {
 					why = l.unused[spell.Plain(part.Name)]
 				}
 			case !optionReaches(pattern, depth, name):

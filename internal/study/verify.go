@@ -6,10 +6,10 @@ import (
 	"reflect"
 	"slices"
 
+	"github.com/cachedrill/cachedrill/internal/assembly"
 	"github.com/cachedrill/cachedrill/internal/results"
 	"github.com/cachedrill/cachedrill/internal/scenario"
 	"github.com/cachedrill/cachedrill/internal/verify"
-	"github.com/cachedrill/cachedrill/strategies"
 )
 
 // Verify searches the interleavings of each of a scenario's strategies, under each of some faults.
@@ -44,7 +44,7 @@ func reportedFaults(s *scenario.Scenario) []verify.Fault {
 func verifications(s *scenario.Scenario, index int, bounds verify.Options, faults []verify.Fault) ([]results.Verification, []job) {
 	strategy := s.Strategies[index]
 	specs, data := strategy.Specs, s.DataNames()
-	if !slices.ContainsFunc(specs, func(spec strategies.Spec) bool { return !reflect.DeepEqual(spec, specs[0]) }) {
+	if !slices.ContainsFunc(specs, func(spec assembly.Spec) bool { return !reflect.DeepEqual(spec, specs[0]) }) {
 		specs, data = specs[:1], []string{""}
 	}
 	found := make([]results.Verification, len(specs)*len(faults))

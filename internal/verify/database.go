@@ -3,11 +3,11 @@ package verify
 // This file answers queries: the database has one row, and perhaps replicas that lag.
 
 import (
+	"github.com/cachedrill/cachedrill/internal/assembly"
 	"github.com/cachedrill/cachedrill/internal/calls"
 	"github.com/cachedrill/cachedrill/internal/explain"
 	"github.com/cachedrill/cachedrill/internal/history"
 	"github.com/cachedrill/cachedrill/rows"
-	"github.com/cachedrill/cachedrill/strategies"
 )
 
 func (m *machine) rowAt(version rows.Version) rows.Value {
@@ -109,7 +109,7 @@ func (m *machine) commit(index int, write rows.Write) rows.Value {
 	row := m.rowAt(rows.Version(place))
 	step := history.Step{What: history.Committed, Op: write.Op, Value: write.Value, Place: "db", Answer: calls.Answer{Value: row}, Before: rows.Version(before)}
 	for i, trigger := range m.plan.Triggers {
-		if trigger.On == strategies.OnChange {
+		if trigger.On == assembly.OnChange {
 			logged := rows.Write{Op: write.Op, Value: row.From(rows.FromNowhere)}
 			m.addJob(trigger.Job, origin{kind: changeLog, nth: int(m.commits), place: i}, anywhere, calls.Message{Write: logged})
 			step.Why = history.Logged

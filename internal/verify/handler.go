@@ -7,11 +7,11 @@ import (
 	"reflect"
 	"slices"
 
+	"github.com/cachedrill/cachedrill/internal/assembly"
 	"github.com/cachedrill/cachedrill/internal/calls"
 	"github.com/cachedrill/cachedrill/internal/history"
 	"github.com/cachedrill/cachedrill/internal/replaylog"
 	"github.com/cachedrill/cachedrill/rows"
-	"github.com/cachedrill/cachedrill/strategies"
 )
 
 // channel is how a handler comes to run.
@@ -31,7 +31,7 @@ const anywhere = -1
 // handler is a request or a job, before any answer.
 type handler struct {
 	via      channel
-	job      *strategies.JobSpec
+	job      *assembly.JobSpec
 	message  calls.Message
 	token    uint32
 	askedBy  uint32
@@ -94,7 +94,7 @@ type origin struct {
 
 // tree holds every node.
 type tree struct {
-	plan   *strategies.Plan
+	plan   *assembly.Plan
 	roots  map[handler]*node
 	tokens map[origin]uint32
 	nodes  uint32
@@ -188,7 +188,7 @@ func (t *tree) once(n *node) {
 	var value rows.Value
 	var err error
 	n.log.Rewind()
-	switch env := strategies.NewEnv(&n.log); n.via {
+	switch env := assembly.NewEnv(&n.log); n.via {
 	case reading:
 		value, err = t.plan.Steps.Read(env, n.message.Key)
 	case writing:

@@ -5,10 +5,10 @@ import (
 	"slices"
 	"strings"
 
+	"github.com/cachedrill/cachedrill/internal/assembly"
 	"github.com/cachedrill/cachedrill/internal/explain"
 	"github.com/cachedrill/cachedrill/internal/history"
 	"github.com/cachedrill/cachedrill/internal/results"
-	"github.com/cachedrill/cachedrill/strategies"
 )
 
 // Script is one interleaving, chosen by hand.
@@ -20,7 +20,7 @@ type Script struct {
 }
 
 // Play follows a script, which must leave all quiet, and tells what happened.
-func Play(spec strategies.Spec, options Options, script Script) (story *results.Story, err error) {
+func Play(spec assembly.Spec, options Options, script Script) (story *results.Story, err error) {
 	doubt, err := guard(func() error {
 		m := &machine{}
 		if err := m.build(spec, options, false); err != nil {

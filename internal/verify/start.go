@@ -1,6 +1,7 @@
 package verify
 
 import (
+	"github.com/cachedrill/cachedrill/internal/assembly"
 	"github.com/cachedrill/cachedrill/internal/replaylog"
 	"github.com/cachedrill/cachedrill/strategies"
 )
@@ -28,17 +29,17 @@ func (m *machine) freshStarts() []*state {
 	m.copyFrom(&state{})
 	for i, trigger := range m.plan.Triggers {
 		for instance := range m.hosts(trigger) {
-			if trigger.On == strategies.OnSetUp {
+			if trigger.On == assembly.OnSetUp {
 				m.runAlone(&m.plan.Jobs[trigger.Job], origin{kind: spawned, nth: i, place: -2 - instance}, instance)
 			}
 		}
 	}
 	starts := []*state{m.clone()}
 	if m.plan.Caches {
-		m.runAlone(&strategies.JobSpec{Name: "preload", Run: m.preload}, origin{kind: queued}, 0)
+		m.runAlone(&assembly.JobSpec{Name: "preload", Run: m.preload}, origin{kind: queued}, 0)
 		starts = append(starts, m.clone())
 	}
-	read := &strategies.JobSpec{Name: "first read", Run: func(env strategies.Env, message strategies.Message) error {
+	read := &assembly.JobSpec{Name: "first read", Run: func(env strategies.Env, message strategies.Message) error {
 		_, err := m.plan.Steps.Read(env, message.Key)
 		return err
 	}}
@@ -61,7 +62,7 @@ func (m *machine) preload(env strategies.Env, message strategies.Message) error 
 	return err
 }
 
-func (m *machine) hosts(trigger strategies.Trigger) int {
+func (m *machine) hosts(trigger assembly.Trigger) int {
 	if trigger.Where == strategies.EachInstance {
 		return m.instances
 	}
@@ -69,7 +70,7 @@ func (m *machine) hosts(trigger strategies.Trigger) int {
 }
 
 // runAlone runs a job and all that it starts without a delay, taking the first of every choice.
-func (m *machine) runAlone(job *strategies.JobSpec, from origin, instance int) {
+func (m *machine) runAlone(job *assembly.JobSpec, from origin, instance int) {
 	m.add(handler{via: spawned, job: job, token: m.token(from), instance: instance})
 	for range replaylog.MaxCalls {
 		moved := false

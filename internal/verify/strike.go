@@ -6,6 +6,7 @@ import (
 	"fmt"
 	"slices"
 
+	"github.com/cachedrill/cachedrill/internal/assembly"
 	"github.com/cachedrill/cachedrill/internal/calls"
 	"github.com/cachedrill/cachedrill/internal/history"
 	"github.com/cachedrill/cachedrill/rows"
@@ -225,7 +226,7 @@ func (m *machine) crash(instance int) bool {
 		}
 	}
 	for i, trigger := range m.plan.Triggers {
-		if trigger.On == strategies.OnRestart {
+		if trigger.On == assembly.OnRestart {
 			m.addJob(trigger.Job, origin{kind: spawned, nth: i, place: -1}, instance, calls.Message{})
 		}
 	}

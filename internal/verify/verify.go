@@ -11,6 +11,7 @@ import (
 	"runtime/debug"
 	"slices"
 
+	"github.com/cachedrill/cachedrill/internal/assembly"
 	"github.com/cachedrill/cachedrill/internal/calls"
 	"github.com/cachedrill/cachedrill/internal/explain"
 	"github.com/cachedrill/cachedrill/internal/history"
@@ -63,12 +64,12 @@ var unexercised = map[string]string{
 }
 
 // Check searches a strategy's interleavings. Its error is the context's, or says how the strategy misbehaved.
-func Check(ctx context.Context, spec strategies.Spec, options Options) (results.Verification, error) {
+func Check(ctx context.Context, spec assembly.Spec, options Options) (results.Verification, error) {
 	found, _, err := check(ctx, spec, options)
 	return found, err
 }
 
-func check(ctx context.Context, spec strategies.Spec, options Options) (v results.Verification, histories [3][]history.Step, err error) {
+func check(ctx context.Context, spec assembly.Spec, options Options) (v results.Verification, histories [3][]history.Step, err error) {
 	fields, doubt := replaylog.Digest(spec), ""
 	for _, options.unpopular = range []bool{false, true} {
 		s, stopped, err := explore(ctx, spec, options, true)
@@ -94,7 +95,7 @@ func check(ctx context.Context, spec strategies.Spec, options Options) (v result
 			break // the strategy treats all rows alike
 		}
 	}
-	for _, use := range append([]strategies.Use{spec.Pattern}, spec.Defences...) {
+	for _, use := range append([]assembly.Use{spec.Pattern}, spec.Defences...) {
 		doubt = cmp.Or(doubt, unexercised[use.Name])
 	}
 	v.Fault = string(options.Fault)
@@ -112,7 +113,7 @@ func check(ctx context.Context, spec strategies.Spec, options Options) (v result
 }
 
 // explore searches. With merge, one instance stands for all if nothing seems to tell them apart.
-func explore(ctx context.Context, spec strategies.Spec, options Options, merge bool) (s *search, doubt string, err error) {
+func explore(ctx context.Context, spec assembly.Spec, options Options, merge bool) (s *search, doubt string, err error) {
 	s = &search{machine: &machine{Options: options}, seen: map[string]struct{}{}}
 	doubt, err = guard(func() error {
 		if err := s.build(spec, options, merge); err != nil {
@@ -140,10 +141,10 @@ func guard(work func() error) (doubt string, err error) {
 	return "", work()
 }
 
-func (m *machine) build(spec strategies.Spec, options Options, merge bool) error {
+func (m *machine) build(spec assembly.Spec, options Options, merge bool) error {
 	options.Instances = min(options.Instances, maxInstances)
 	faults := options.Fault.Parts()
-	plan, err := strategies.Build(spec, strategies.Setting{
+	plan, err := assembly.Build(spec, strategies.Setting{
 		Keys: 1, Instances: options.Instances, CacheNodes: 1, Search: &strategies.Search{SlowCalls: slices.Contains(faults, Timeout)},
 		Popular: m.popular, Rank: m.rank,
 	})
@@ -156,12 +157,12 @@ func (m *machine) build(spec strategies.Spec, options Options, merge bool) error
 		stores: stores{addressID: map[address]int{}, cells: []calls.Cell{{}}, cellID: map[calls.Cell]uint32{{}: 0}},
 	}
 	own := slices.ContainsFunc(plan.Stores, func(s strategies.StoreSpec) bool { return s.Kind != strategies.Server && !s.Shared }) ||
-		slices.ContainsFunc(plan.Triggers, func(t strategies.Trigger) bool { return t.Where == strategies.EachInstance })
+		slices.ContainsFunc(plan.Triggers, func(t assembly.Trigger) bool { return t.Where == strategies.EachInstance })
 	if m.merged = merge && !own && !m.allows(Crash) && m.instances > 1; m.merged {
 		m.instances = 1
 	}
 	for _, trigger := range plan.Triggers {
-		for instance := 0; trigger.On == strategies.OnTimer && instance < m.hosts(trigger); instance++ {
+		for instance := 0; trigger.On == assembly.OnTimer && instance < m.hosts(trigger); instance++ {
 			m.timers = append(m.timers, timer{trigger.Job, instance})
 		}
 	}
@@ -180,7 +181,7 @@ func (m *machine) popular(uint64) rows.Key {
 func (m *machine) rank(key rows.Key) uint64 { return uint64(bit(key != m.popular(0))) }
 
 // rowSize is large enough for the defences that act above a threshold to act.
-func rowSize(spec strategies.Spec) int64 {
+func rowSize(spec assembly.Spec) int64 {
 	size := int64(1)
 	for _, use := range spec.Defences {
 		if options := reflect.Indirect(reflect.ValueOf(use.Options)); options.Kind() == reflect.Struct {

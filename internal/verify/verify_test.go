@@ -8,6 +8,7 @@ import (
 	"strings"
 	"testing"
 
+	"github.com/cachedrill/cachedrill/internal/assembly"
 	"github.com/cachedrill/cachedrill/internal/explain"
 	"github.com/cachedrill/cachedrill/internal/replaylog"
 	"github.com/cachedrill/cachedrill/internal/results"
@@ -15,7 +16,7 @@ import (
 	"github.com/cachedrill/cachedrill/strategies"
 )
 
-func specOf(t testing.TB, design string) strategies.Spec {
+func specOf(t testing.TB, design string) assembly.Spec {
 	t.Helper()
 	s, err := scenario.Parse("test.yaml", []byte("workload: {rate: 1/s}\nstrategies: [{pattern: "+design+"}]"))
 	if err != nil {
@@ -29,7 +30,7 @@ func bounds(fault Fault) Options {
 }
 
 // verdicts returns the first letter of each verdict, having replayed each counter-example.
-func verdicts(t testing.TB, spec strategies.Spec, options Options) (letters string, found results.Verification) {
+func verdicts(t testing.TB, spec assembly.Spec, options Options) (letters string, found results.Verification) {
 	t.Helper()
 	found, histories, err := check(context.Background(), spec, options)
 	if err != nil {
@@ -192,9 +193,9 @@ type variant struct {
 
 func (v variant) Build(b *strategies.Builder) { v.change(b) }
 
-func varied(t *testing.T, pattern string, change func(*strategies.Builder)) strategies.Spec {
+func varied(t *testing.T, pattern string, change func(*strategies.Builder)) assembly.Spec {
 	spec := specOf(t, pattern)
-	spec.Defences = []strategies.Use{{Name: "variant", Options: variant{change: change}}}
+	spec.Defences = []assembly.Use{{Name: "variant", Options: variant{change: change}}}
 	return spec
 }
 
@@ -274,7 +275,7 @@ func TestWhatCannotBeSearchedNeverHolds(t *testing.T) {
 			return env.Poll(1, func() (bool, error) { return env.Now() > 0, nil })
 		}
 	})
-	for reason, spec := range map[string]strategies.Spec{"budget of 100": specOf(t, "lease"), "budget": endless, "time stands still": waiting} {
+	for reason, spec := range map[string]assembly.Spec{"budget of 100": specOf(t, "lease"), "budget": endless, "time stands still": waiting} {
 		if got, found := verdicts(t, spec, small); got != "uuu" || !strings.Contains(found.Properties.Converges.Reason, reason) {
 			t.Errorf("got %s because %q, want unknown because of %q", got, found.Properties.Converges.Reason, reason)
 		}

@@ -5,6 +5,7 @@ package app
 import (
 	"time"
 
+	"github.com/cachedrill/cachedrill/internal/assembly"
 	"github.com/cachedrill/cachedrill/internal/flat"
 	"github.com/cachedrill/cachedrill/internal/history"
 	"github.com/cachedrill/cachedrill/internal/measure"
@@ -29,7 +30,7 @@ type Config struct {
 	Duration   time.Duration
 	Data       []workload.Data
 	Streams    []workload.Stream
-	Plans      []*strategies.Plan // one for each kind of data
+	Plans      []*assembly.Plan // one for each kind of data
 	Population *workload.Population
 	// Exact gives every leg of every read an event of its own. The short cuts for reads need instances that
 	// never stop, never run out of workers, and are never asked how many requests they hold.
@@ -86,7 +87,7 @@ type App struct {
 
 // Kind is one kind of data with the strategy that serves it.
 type Kind struct {
-	*strategies.Plan
+	*assembly.Plan
 	Index int
 	// Servers has, by store id, the strategy's own cache servers. The shared cache, with id 0, is not among them.
 	Servers []*cache.Node
@@ -126,7 +127,7 @@ func New(config Config, stores *store.Common, meter *measure.Meter, cluster *cac
 	return a
 }
 
-func (a *App) newKind(index int, plan *strategies.Plan, firstStore int) *Kind {
+func (a *App) newKind(index int, plan *assembly.Plan, firstStore int) *Kind {
 	k := &Kind{
 		Plan: plan, Index: index, stream: uint16(len(a.config.Streams) + index), firstStore: firstStore,
 		Servers: make([]*cache.Node, len(plan.Stores)), shared: make([]*Table, len(plan.Stores)),

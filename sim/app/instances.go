@@ -6,12 +6,12 @@ import (
 	"time"
 
 	"github.com/cachedrill/cachedrill/faults"
+	"github.com/cachedrill/cachedrill/internal/assembly"
 	"github.com/cachedrill/cachedrill/internal/calls"
 	"github.com/cachedrill/cachedrill/internal/flat"
 	"github.com/cachedrill/cachedrill/internal/random"
 	"github.com/cachedrill/cachedrill/rows"
 	"github.com/cachedrill/cachedrill/sim/store"
-	"github.com/cachedrill/cachedrill/strategies"
 )
 
 // instance is one process of the service.
@@ -196,7 +196,7 @@ func (a *App) retryHeld() {
 func (in *instance) comeBack() {
 	if in.accepts() {
 		in.app.listAccepting()
-		in.app.trigger(strategies.OnRestart, in)
+		in.app.trigger(assembly.OnRestart, in)
 		in.app.retryHeld()
 	}
 }
@@ -215,7 +215,7 @@ func (in *instance) Restart(downtime time.Duration) {
 	in.restarting = true
 	a.listAccepting()
 	in.whenQuiet(latest, func() {
-		a.trigger(strategies.OnShutdown, in)
+		a.trigger(assembly.OnShutdown, in)
 		in.whenQuiet(latest, func() {
 			in.wipe()
 			in.stopped = true

@@ -6,6 +6,7 @@ import (
 	"errors"
 	"time"
 
+	"github.com/cachedrill/cachedrill/internal/assembly"
 	"github.com/cachedrill/cachedrill/internal/calls"
 	"github.com/cachedrill/cachedrill/internal/replaylog"
 	"github.com/cachedrill/cachedrill/rows"
@@ -16,7 +17,7 @@ import (
 
 // job is what a task that runs one needs of its queue.Job.
 type job struct {
-	spec    *strategies.JobSpec
+	spec    *assembly.JobSpec
 	id      uint32 // in the queue
 	parent  uint32
 	depth   int32
@@ -25,7 +26,7 @@ type job struct {
 }
 
 // addJob adds a job that no handler has asked for. Its instance is nil if its channel picks one.
-func (a *App) addJob(k *Kind, spec *strategies.JobSpec, message calls.Message, via queue.Channel, in *instance, at time.Duration) queue.Ref {
+func (a *App) addJob(k *Kind, spec *assembly.JobSpec, message calls.Message, via queue.Channel, in *instance, at time.Duration) queue.Ref {
 	j := queue.Job{Spec: spec, Message: message, Data: k.Index, Channel: via, Stream: k.stream, Order: a.engine.NextOrder(), Since: at}
 	if j.Rand = a.jobRand.For(uint64(at)*0x9e3779b97f4a7c15 + uint64(message.Key)); in != nil {
 		j.Instance, j.Rand = in.index, j.Rand.For(uint64(in.index))
@@ -44,7 +45,7 @@ func (a *App) committed(by db.Client, write rows.Write, before rows.Version, row
 	}
 	k := a.Kinds[write.Key.Data()]
 	for _, trigger := range k.Triggers {
-		if trigger.On == strategies.OnChange {
+		if trigger.On == assembly.OnChange {
 			write.Value = row
 			a.addJob(k, &k.Jobs[trigger.Job], calls.Message{Write: write}, queue.ChangeLog, nil, a.queue.ChangeDue()+trigger.Span)
 		}

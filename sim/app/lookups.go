@@ -72,7 +72,7 @@ func (a *App) serveLookup(id, _ uint32) {
 	}
 	done := n.Work(1, entry.Value.Size())
 	back := done + leg
-	if back-l.arrived > a.patience || back >= a.aheadUntil || !plainHit(entry.Value) {
+	if back-l.arrived > a.patience || back >= a.aheadUntil || !entry.Value.Plain() {
 		a.promote(id).found(calls.Answer{Value: entry.Value.From(rows.FromCache), Found: true}, done)
 		return
 	}
@@ -102,11 +102,6 @@ func (t *task) missed(done time.Duration) {
 	t.AssumeRead(t.message.Key)
 	a.Operations++
 	t.wait(running, back, a.events.callIsDue)
-}
-
-// plainHit reports whether a cached value is the answer to a read, with nothing for a handler to decide.
-func plainHit(v rows.Value) bool {
-	return !v.Has(^rows.Flag(0)) && v.Fresh == 0 && v.Version.Committed()
 }
 
 // promote replaces a lookup by the task that the read would be by now, had its handler sent it.

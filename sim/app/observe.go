@@ -5,12 +5,12 @@ package app
 import (
 	"slices"
 
+	"github.com/cachedrill/cachedrill/internal/assembly"
 	"github.com/cachedrill/cachedrill/internal/calls"
 	"github.com/cachedrill/cachedrill/internal/history"
 	"github.com/cachedrill/cachedrill/rows"
 	"github.com/cachedrill/cachedrill/sim/cache"
 	"github.com/cachedrill/cachedrill/sim/queue"
-	"github.com/cachedrill/cachedrill/strategies"
 )
 
 // tell passes on a step of the task.
@@ -107,7 +107,7 @@ func (a *App) observeCommit(by *task, write rows.Write, before rows.Version, row
 		At: a.engine.Now, What: history.Committed, Key: write.Key, Value: write.Value, Op: write.Op,
 		Place: a.db.Primary().Name, Answer: calls.Answer{Value: row}, Before: before,
 	}
-	if slices.ContainsFunc(a.Kinds[write.Key.Data()].Triggers, func(t strategies.Trigger) bool { return t.On == strategies.OnChange }) {
+	if slices.ContainsFunc(a.Kinds[write.Key.Data()].Triggers, func(t assembly.Trigger) bool { return t.On == assembly.OnChange }) {
 		step.Why = history.Logged
 	}
 	if by == nil {

@@ -3,13 +3,13 @@ package app
 import (
 	"time"
 
+	"github.com/cachedrill/cachedrill/internal/assembly"
 	"github.com/cachedrill/cachedrill/internal/calls"
 	"github.com/cachedrill/cachedrill/internal/random"
 	"github.com/cachedrill/cachedrill/internal/replaylog"
 	"github.com/cachedrill/cachedrill/rows"
 	"github.com/cachedrill/cachedrill/sim/cache"
 	"github.com/cachedrill/cachedrill/sim/engine"
-	"github.com/cachedrill/cachedrill/strategies"
 )
 
 // state is what a task waits for.
@@ -205,7 +205,7 @@ func (t *task) run() {
 
 func (t *task) handle() (rows.Value, error) {
 	t.Rewind()
-	env := strategies.NewEnv(&t.Log)
+	env := assembly.NewEnv(&t.Log)
 	switch {
 	case t.isJob:
 		return rows.Value{}, t.job.spec.Run(env, t.message)

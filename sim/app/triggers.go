@@ -6,6 +6,7 @@ import (
 	"slices"
 	"time"
 
+	"github.com/cachedrill/cachedrill/internal/assembly"
 	"github.com/cachedrill/cachedrill/internal/calls"
 	"github.com/cachedrill/cachedrill/rows"
 	"github.com/cachedrill/cachedrill/sim/engine"
@@ -14,7 +15,7 @@ import (
 )
 
 // trigger starts the jobs that are registered for an occasion on one instance.
-func (a *App) trigger(occasion strategies.Occasion, in *instance) {
+func (a *App) trigger(occasion assembly.Occasion, in *instance) {
 	for _, k := range a.Kinds {
 		for _, trigger := range k.Triggers {
 			if trigger.On == occasion && !in.crashed {
@@ -27,7 +28,7 @@ func (a *App) trigger(occasion strategies.Occasion, in *instance) {
 // SetUp runs, at no cost, the jobs that a strategy wants done before the first request.
 func (a *App) SetUp(k *Kind) {
 	for _, trigger := range k.Triggers {
-		if trigger.On != strategies.OnSetUp {
+		if trigger.On != assembly.OnSetUp {
 			continue
 		}
 		for i, in := range a.hosts(trigger.Where) {
@@ -43,7 +44,7 @@ func (a *App) SetUp(k *Kind) {
 }
 
 // RunInstantly runs a job for a key, and all that it starts without a delay, in no time. The instances take turns.
-func (a *App) RunInstantly(k *Kind, spec *strategies.JobSpec, key rows.Key, turn int) {
+func (a *App) RunInstantly(k *Kind, spec *assembly.JobSpec, key rows.Key, turn int) {
 	e := a.engine
 	e.Instant = true
 	a.addJob(k, spec, calls.Message{Write: rows.Write{Key: key}}, queue.Direct, a.instances[turn%len(a.instances)], e.Now)
@@ -62,7 +63,7 @@ func (a *App) hosts(where strategies.Where) []*instance {
 func (a *App) StartTimers(k *Kind, steady bool) {
 	phases := a.engine.Source("timers of %s", a.config.Data[k.Index].Name)
 	for _, trigger := range k.Triggers {
-		if trigger.On != strategies.OnTimer {
+		if trigger.On != assembly.OnTimer {
 			continue
 		}
 		for _, in := range a.hosts(trigger.Where) {
@@ -76,7 +77,7 @@ func (a *App) StartTimers(k *Kind, steady bool) {
 }
 
 type ticker struct {
-	strategies.Trigger
+	assembly.Trigger
 	k    *Kind
 	home *instance
 	last queue.Ref

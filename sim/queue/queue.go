@@ -8,6 +8,7 @@ import (
 	"time"
 
 	"github.com/cachedrill/cachedrill/faults"
+	"github.com/cachedrill/cachedrill/internal/assembly"
 	"github.com/cachedrill/cachedrill/internal/calls"
 	"github.com/cachedrill/cachedrill/internal/flat"
 	"github.com/cachedrill/cachedrill/internal/measure"
@@ -15,7 +16,6 @@ import (
 	"github.com/cachedrill/cachedrill/internal/scenario"
 	"github.com/cachedrill/cachedrill/rows"
 	"github.com/cachedrill/cachedrill/sim/engine"
-	"github.com/cachedrill/cachedrill/strategies"
 	"github.com/cachedrill/cachedrill/units"
 )
 
@@ -40,7 +40,7 @@ func (c Channel) inBacklog() bool { return c == Relay || c.Redelivers() }
 
 // Job is background work, from when it is asked for until it is done.
 type Job struct {
-	Spec     *strategies.JobSpec
+	Spec     *assembly.JobSpec
 	Message  calls.Message
 	Data     int
 	Channel  Channel
@@ -73,7 +73,7 @@ type Workers interface {
 type Ref struct{ id, stamp uint32 }
 
 type consumer struct {
-	spec *strategies.JobSpec
+	spec *assembly.JobSpec
 	key  rows.Key
 }
 

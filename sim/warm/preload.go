@@ -5,6 +5,7 @@ import (
 	"slices"
 	"time"
 
+	"github.com/cachedrill/cachedrill/internal/assembly"
 	"github.com/cachedrill/cachedrill/internal/random"
 	"github.com/cachedrill/cachedrill/rows"
 	"github.com/cachedrill/cachedrill/sim/store"
@@ -16,9 +17,9 @@ import (
 func (s Site) Preload() {
 	keys := s.mostPopular()
 	s.reserve(float64(len(keys)))
-	loaders := make([]strategies.JobSpec, len(s.App.Kinds))
+	loaders := make([]assembly.JobSpec, len(s.App.Kinds))
 	for i, k := range s.App.Kinds {
-		loaders[i] = strategies.JobSpec{Name: "preload", Run: loader(k.Plan)}
+		loaders[i] = assembly.JobSpec{Name: "preload", Run: loader(k.Plan)}
 	}
 	for i, key := range slices.Backward(keys) {
 		s.App.RunInstantly(s.App.Kinds[key.Data()], &loaders[key.Data()], key, i)
@@ -69,7 +70,7 @@ func (s Site) mostPopular() (keys []rows.Key) {
 	return keys
 }
 
-func loader(plan *strategies.Plan) strategies.JobFunc {
+func loader(plan *assembly.Plan) strategies.JobFunc {
 	return func(env strategies.Env, m strategies.Message) error {
 		if plan.Fills {
 			_, err := plan.Steps.Read(env, m.Key)

@@ -6,6 +6,7 @@ import (
 	"sort"
 	"time"
 
+	"github.com/cachedrill/cachedrill/internal/assembly"
 	"github.com/cachedrill/cachedrill/internal/calls"
 	"github.com/cachedrill/cachedrill/internal/history"
 	"github.com/cachedrill/cachedrill/internal/oracle"
@@ -85,9 +86,9 @@ func Probe(site Site, k *app.Kind, traffic workload.Traffic) Behaviour {
 	p := prober{Site: site}
 	b := Behaviour{Caches: k.Caches, TTL: k.TTL, Idle: k.Idle, Write: commonestWrite(traffic)}
 	for _, trigger := range k.Triggers {
-		b.Preloads = b.Preloads || trigger.On == strategies.OnSetUp && k.Caches && !k.Fills
-		b.Follows = b.Follows || trigger.On == strategies.OnChange
-		if trigger.On == strategies.OnTimer {
+		b.Preloads = b.Preloads || trigger.On == assembly.OnSetUp && k.Caches && !k.Fills
+		b.Follows = b.Follows || trigger.On == assembly.OnChange
+		if trigger.On == assembly.OnTimer {
 			b.Timer = max(b.Timer, trigger.Span)
 		}
 	}

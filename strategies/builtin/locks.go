@@ -1,0 +1,93 @@
+package builtin
+
+import (
+	"time"
+
+	. "github.com/cachedrill/cachedrill/strategies"
+	"github.com/cachedrill/cachedrill/units"
+)
+
+// cacheLock is a lock that is an entry of the shared cache, and so can expire or be lost.
+type cacheLock struct {
+	steps     *Steps
+	ttl, poll time.Duration
+}
+
+func (l cacheLock) try(env Env, lock Key) (bool, error) {
+	holder := Value{Number: int64(env.Token())}
+	reply, err := l.steps.Command(env, Command{Verb: SetIfAbsent, Key: lock, Value: holder, TTL: l.ttl})
+	return reply.Done, err
+}
+
+// release leaves a lock that has since passed to another alone. If it fails, the lock expires.
+func (l cacheLock) release(env Env, lock Key) {
+	_, _ = l.steps.Command(env, Command{Verb: Unlock, Key: lock, Token: env.Token()})
+}
+
+// around returns a load that runs locked under the row's lock, or unlocked if the cache fails.
+// Whoever does not get the lock polls for it and for the value.
+func (l cacheLock) around(locked, unlocked LoadStep) LoadStep {
+	s := l.steps
+	return func(env Env, load Load) (Value, error) {
+		var value Value
+		var held, found bool
+		err := env.Poll(l.poll, func() (done bool, err error) {
+			if held, err = l.try(env, load.Key.Lock()); err != nil {
+				return false, err
+			}
+			value, found, err = lookAgain(s, env, load)
+			return held || found, err
+		})
+		switch {
+		case err == nil && !found:
+			value, err = locked(env, load)
+		case err != nil && s.ReadError(err) == nil:
+			value, err = unlocked(env, load)
+		}
+		if held {
+			l.release(env, load.Key.Lock())
+		}
+		return value, err
+	}
+}
+
+// gate lets a number of an instance's handlers through for each key, and the others in their turn.
+type gate struct {
+	table StoreID
+	width int64
+}
+
+func (g gate) enter(env Env, key Key, patience time.Duration) error {
+	inside := env.Table(g.table)
+	if inside.Add(key, 1) <= g.width {
+		return nil
+	}
+	inside.Add(key, -1)
+	if patience == 0 {
+		return ErrWaited
+	}
+	_, err := inside.Await(key, patience)
+	return err
+}
+
+// leave hands the place to whoever has waited longest.
+func (g gate) leave(env Env, key Key) {
+	if inside := env.Table(g.table); !inside.WakeOne(key) {
+		inside.Add(key, -1)
+	}
+}
+
+// inTurn runs work inside the gate, however long that takes to enter.
+func (g gate) inTurn(env Env, key Key, work func() error) error {
+	if err := g.enter(env, key, units.Never); err != nil {
+		return err
+	}
+	err := work()
+	g.leave(env, key)
+	return err
+}
+
+// bucket spreads keys evenly over count buckets.
+func bucket(key Key, count int) Key {
+	return Key((uint64(key) * 0x9e3779b97f4a7c15 >> 32) * uint64(count) >> 32)
+}
