@@ -58,6 +58,17 @@ func (f Fault) Instant() bool {
 	return slices.ContainsFunc(kinds, func(k Kind) bool { return k.Name == f.Kind && k.Instant })
 }
 
+// SpeedsUp reports whether the fault multiplies a store's times by less than 1.
+func (f Fault) SpeedsUp() bool {
+	switch options := f.Options.(type) {
+	case *cacheSlow:
+		return options.Factor < 1
+	case *dbSlow:
+		return options.Factor < 1
+	}
+	return false
+}
+
 // Shape is what a fault's options are checked against: the system of one strategy.
 type Shape struct {
 	Nodes         int // the most that the cache ever has

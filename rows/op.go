@@ -18,4 +18,4 @@ func (o Op) String() string {
 }
 
 // Relative reports whether the write changes the row's number instead of replacing the row.
-func (o Op) Relative() bool { return o >= Increment }
+func (o Op) Relative() bool { return o == Increment || o == Take }

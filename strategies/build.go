@@ -22,8 +22,8 @@ func init() { declared.Build = build }
 
 func build(pattern use, defences []use, setting Setting) (*plan, error) {
 	steps := &Steps{}
-	if options, ok := pattern.Options.(interface{ common() Common }); ok {
-		steps.options = options.common()
+	if options, ok := pattern.Options.(PatternOptions); ok {
+		steps.options = options.CommonOptions()
 	}
 	plan := &plan{Steps: steps, Stores: []StoreSpec{{Name: "cache", Kind: Server}}, TTL: steps.options.TTL, Idle: steps.options.Idle, PlainLookup: true, PlainLoad: true}
 	b := &Builder{Setting: setting, Steps: steps, plan: plan, part: pattern.Name, traits: map[Trait]string{}}

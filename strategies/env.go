@@ -79,7 +79,7 @@ func (e Env) Sleep(span time.Duration) error {
 // nothing behind in the handler's variables: the runtime forgets it.
 func (e Env) Poll(every time.Duration, try func() (done bool, err error)) error {
 	start := e.log().Position()
-	if err := e.ask(calls.KindSleep, 0).Err.OrNil(); err != nil {
+	if err := e.ask(calls.KindPoll, 0).Err.OrNil(); err != nil {
 		return err // a stopped handler gets no further try
 	}
 	done, err := try()

@@ -62,7 +62,7 @@ func Register(part Part) {
 	if part.New == nil || !slices.Contains([]Role{Pattern, Preset, Defence}, part.Role) {
 		panic(fmt.Sprintf("strategies: %q needs a Role and a New", part.Name))
 	}
-	if _, ok := part.New().(interface{ common() Common }); !ok && part.Role != Defence {
+	if _, ok := part.New().(PatternOptions); !ok && part.Role != Defence {
 		panic(fmt.Sprintf("strategies: the options of pattern %q must embed Common", part.Name))
 	}
 	parts = append(parts, part)

@@ -164,6 +164,12 @@ func (s *Steps) DefaultChange(env Env, change Fill) (bool, error) {
 	return s.command(env, change.Verb, change.Key, Value{}, change.TTL, change.Token)
 }
 
+// PatternOptions is the Options of a pattern or preset. Any Options that embeds Common is one.
+type PatternOptions interface {
+	Options
+	CommonOptions() Common
+}
+
 // Common holds the options that every pattern takes. A pattern's options struct embeds it.
 type Common struct {
 	TTL               time.Duration `yaml:"ttl" default:"5m" above:"0s" never:"ok" doc:"how long an entry lives"`
@@ -172,7 +178,8 @@ type Common struct {
 	OnInvalidateError string        `yaml:"on_invalidate_error" default:"ignore" choices:"ignore,fail" doc:"what a write does when the cache fails; before the commit, fail rolls it back"`
 }
 
-func (c Common) common() Common { return c }
+// CommonOptions returns the Common that a pattern's options embed.
+func (c Common) CommonOptions() Common { return c }
 
 func (c *Common) failReads() bool { return c.OnCacheError == "fail" }
 

@@ -43,6 +43,7 @@ const (
 	KindLoad   // answers how many requests the instance holds, as Value.Number
 	KindSleep  // for TTL
 	KindRetry  // as KindSleep, but is never answered: see the replay log's Retry
+	KindPoll   // marks the start of a try of Env.Poll, and is answered at once
 )
 
 // Class groups the kinds of call by what carries them out.
@@ -63,22 +64,31 @@ var classes = [...]Class{
 	KindRead: Query, KindReadPrimary: Query, KindReadMany: Query, KindScan: Query,
 	KindApply: Query, KindApplyMany: Query, KindBegin: Query, KindCommit: Query, KindRollback: Query,
 	KindSpawn: Post, KindBroadcast: Post, KindRelay: Post, KindPublish: Post, KindJournal: Post,
-	KindNow: Local, KindChance: Local, KindLoad: Local, KindSleep: Local, KindRetry: Local,
+	KindNow: Local, KindChance: Local, KindLoad: Local, KindSleep: Local, KindRetry: Local, KindPoll: Local,
 }
 
 // Class returns the kind's class.
 func (k Kind) Class() Class { return classes[k] }
+
+// IsCommand reports whether the call carries out its Verb, on one entry or on many.
+func (k Kind) IsCommand() bool { return k == KindCommand || k == KindCommands }
 
 // ReadsRows reports whether the call is a query that changes nothing.
 func (k Kind) ReadsRows() bool {
 	return k == KindRead || k == KindReadPrimary || k == KindReadMany || k == KindScan
 }
 
+// WritesRows reports whether the call is a query that runs a write's statement.
+func (k Kind) WritesRows() bool { return k == KindApply || k == KindApplyMany || k == KindBegin }
+
 // EndsTransaction reports whether the call is a commit or a rollback.
 func (k Kind) EndsTransaction() bool { return k == KindCommit || k == KindRollback }
 
 // StartsJob reports whether the call's Target is a job.
 func (k Kind) StartsJob() bool { return k.Class() == Post && k != KindJournal }
+
+// UsesQueue reports whether the call is a round trip to the durable queue.
+func (k Kind) UsesQueue() bool { return k == KindPublish || k == KindJournal }
 
 // SharedCache is the Target of the scenario's own cache.
 const SharedCache uint8 = 0

@@ -30,7 +30,7 @@ func (l *ledger) claim(e *event, t *trail) {
 	if c == nil || c.At != e.At || c.call != nil {
 		return
 	}
-	if old := c.from; old != nil && old.Place == c.Place && old.gone != nil && old.gone.At == e.At && (e.Verb == calls.Outdate || e.Verb >= calls.Add) {
+	if old := c.from; old != nil && old.Place == c.Place && old.gone != nil && old.gone.At == e.At && (e.Verb == calls.Outdate || e.Verb.Adds()) {
 		// The command changed the copy in place, so its origin stays.
 		c.event, c.call, c.by = old.event, old.call, old.by
 		c.source, c.from = old.source, old.from

@@ -180,9 +180,9 @@ func (l *ledger) call(e *event, t *trail, actors *cast) {
 		if t.fetched.leader != nil {
 			t.fetched.led = t.fetched.leader.fetched
 		}
-	case isQuery(e):
+	case e.Kind.ReadsRows():
 		t.fetched = &fetch{event: e, by: t}
-	case e.Kind > calls.KindFillRows:
+	case e.Kind.Class() != calls.StoreCall:
 	case e.Verb.Reads():
 		if c := l.copyAt(e); c != nil && e.Answer.Found {
 			t.fetched = &fetch{event: e, by: t, copy: c}
@@ -194,8 +194,6 @@ func (l *ledger) call(e *event, t *trail, actors *cast) {
 		l.habit.changesCache = true
 	}
 }
-
-func isQuery(e *event) bool { return e.Kind >= calls.KindRead && e.Kind <= calls.KindScan }
 
 func appendAtMost[T any](list []T, item T, most int) []T {
 	if len(list) == most {

@@ -61,21 +61,27 @@ func withoutRepeats(events []*event) (kept []*event) {
 // shows returns the value of the row that an event is about.
 func (e *event) shows() (rows.Value, bool) {
 	switch {
-	case e.Key.Space() >= rows.LockSpace, e.What == history.Delayed, e.What == history.Dropped:
+	case !e.Key.Space().Readable(), e.What == history.Delayed, e.What == history.Dropped:
 		return rows.Value{}, false
-	case e.What == history.Answered && e.Op == rows.Read, e.What == history.Called && (isQuery(e) || e.Kind == calls.KindAwait):
-		return e.Answer.Value, e.Answer.Err == 0 && (e.Answer.Value.Size() > 0 || e.Answer.Value.Absent()) && e.Answer.Value.Source() < rows.FromFilter
+	case e.What == history.Answered && e.Op == rows.Read, e.What == history.Called && (e.Kind.ReadsRows() || e.Kind == calls.KindAwait):
+		return e.Answer.Value, e.Answer.Err == 0 && (e.Answer.Value.Size() > 0 || e.Answer.Value.Absent()) && !e.Answer.Value.Source().Guessed()
 	case e.What != history.Called:
 		return e.Value, e.Value != rows.Value{}
-	case e.Kind <= calls.KindCommands && e.Verb.Reads():
+	case e.Kind.IsCommand() && e.Verb.Reads():
 		return e.Answer.Value, e.Answer.Found
+	case e.Kind.EndsTransaction(), e.Kind.Class() == calls.Post, e.Kind.Class() == calls.Local:
+		return e.Value, false
 	default:
-		return e.Value, e.Value != rows.Value{} && !startsJob(e) && e.Kind < calls.KindCommit
+		return e.Value, e.Value != rows.Value{}
 	}
 }
 
+var jobVerbs = map[calls.Kind]string{
+	calls.KindSpawn: "schedules", calls.KindBroadcast: "broadcasts", calls.KindRelay: "relays", calls.KindPublish: "publishes",
+}
+
 func startsJob(e *event) bool {
-	return e.What == history.Called && e.Kind >= calls.KindSpawn && e.Kind <= calls.KindPublish
+	return e.What == history.Called && e.Kind.StartsJob()
 }
 
 func (n *narrator) name(actor history.Actor) string {
@@ -174,7 +180,7 @@ func (n *narrator) describe(e *event) (action, result string) {
 		if e.Key.Space() == rows.LockSpace && e.Value.Number != 0 {
 			return "drops the lock", e.Why
 		}
-		if e.Key.Space() >= rows.LockSpace || shown == "" {
+		if !e.Key.Space().Readable() || shown == "" {
 			return e.Why, ""
 		}
 		return "drops " + shown, e.Why
@@ -223,18 +229,18 @@ func describeAnswer(e *event, shown string) (action, result string) {
 
 func describeCall(e *event, shown string) (action, result string) {
 	switch {
-	case isQuery(e):
+	case e.Kind.ReadsRows():
 		return "read", shown
 	case e.Kind == calls.KindFillRows:
 		return "set block with " + shown, ""
-	case e.Kind <= calls.KindCommands:
+	case e.Kind.IsCommand():
 		return describeCommand(e, shown)
 	case e.Kind == calls.KindAwait && shown == "":
 		return "is woken", ""
 	case e.Kind == calls.KindAwait:
 		return "shares a load", shown
 	case startsJob(e):
-		return [...]string{"schedules", "broadcasts", "relays", "publishes"}[e.Kind-calls.KindSpawn], e.Why
+		return jobVerbs[e.Kind], e.Why
 	}
 	actions := map[calls.Kind]string{calls.KindBegin: "write " + shown + ", uncommitted", calls.KindRollback: "roll back", calls.KindJournal: "append"}
 	return strings.TrimSpace(cmp.Or(actions[e.Kind], "commit "+shown)), ""

@@ -227,7 +227,7 @@ func (w *write) droppedBefore(c *rowCopy) *event {
 
 // isChange reports whether an event is a command to store or remove a copy of the row.
 func isChange(e *event) bool {
-	return e.What == history.Called && e.Kind <= calls.KindCommands && !e.Verb.Reads() && !e.Verb.Releases() && e.Key.Space() < rows.LockSpace
+	return e.What == history.Called && e.Kind.IsCommand() && !e.Verb.Reads() && !e.Verb.Releases() && e.Key.Space().Readable()
 }
 
 func schedulesJob(e *event) bool {

@@ -2,7 +2,6 @@ package live
 
 import (
 	"fmt"
-	"reflect"
 	"slices"
 	"strings"
 
@@ -36,7 +35,7 @@ func (s Stores) Check(sc *scenario.Scenario) error {
 	for _, fault := range sc.Faults {
 		r.add(fault.Kind == "cache-resize", "fault cache-resize: it would have to reshard the server")
 		own := fault.Kind == "cache-slow" && s.redis != nil || fault.Kind == "db-slow" && s.db != nil
-		r.add(own && reflect.ValueOf(fault.Options).Elem().FieldByName("Factor").Float() < 1, "fault %s: a factor below 1 cannot speed up a real server", fault.Kind)
+		r.add(own && fault.SpeedsUp(), "fault %s: a factor below 1 cannot speed up a real server", fault.Kind)
 	}
 	for _, strategy := range sc.Strategies {
 		r.system(strategy.System, s)

@@ -89,7 +89,7 @@ func (s *Stack) locate(requests []trace.Request, from *[stackBatch]uint32) {
 	top := s.top
 	for i := range requests {
 		var was uint32
-		if r := &requests[i]; r.Op < trace.Delete {
+		if r := &requests[i]; r.Op.UsesValue() {
 			top++
 			was = s.index.Put(r.Key, top)
 		} else if r.Op == trace.Delete && s.index.Get(r.Key) != 0 {
@@ -104,7 +104,7 @@ func (s *Stack) locate(requests []trace.Request, from *[stackBatch]uint32) {
 
 // move takes a key to the top, and returns the depth at which a read found it, or 0.
 func (s *Stack) move(r *trace.Request, from uint32) (depth uint32) {
-	if r.Op >= trace.Delete {
+	if !r.Op.UsesValue() {
 		if from != 0 {
 			s.holes.add(from)
 		}

@@ -4,7 +4,6 @@ package scenario
 import (
 	"cmp"
 	"errors"
-	"reflect"
 	"slices"
 	"time"
 
@@ -74,7 +73,7 @@ func (s Strategy) TTLOf(data int) time.Duration {
 	if !s.caches[data] {
 		return 0
 	}
-	common, _ := reflect.ValueOf(s.Specs[data].Pattern.Options).Elem().FieldByName("Common").Interface().(strategies.Common)
+	common := s.Specs[data].Pattern.Options.(strategies.PatternOptions).CommonOptions()
 	return cmp.Or(common.TTL, units.Never)
 }
 

@@ -19,7 +19,7 @@ func (m *machine) rowAt(version rows.Version) rows.Value {
 // queryFails picks whether the database fails a call. A failed commit rolls back.
 func (m *machine) queryFails(index int, call *calls.Call) bool {
 	t := &m.tasks[index]
-	isJob := t.via > writing
+	isJob := !t.via.isRequest()
 	if t.late || isJob && m.jobErrors == mostJobErrors || !m.happens(DBError) {
 		return false
 	}

@@ -26,6 +26,12 @@ const (
 	changeLog // likewise, and in order
 )
 
+// isRequest reports whether a client waits for the handler.
+func (c channel) isRequest() bool { return c == reading || c == writing }
+
+// redelivers reports whether a job that fails is run again.
+func (c channel) redelivers() bool { return c == queued || c == changeLog }
+
 const anywhere = -1
 
 // handler is a request or a job, before any answer.
@@ -210,7 +216,9 @@ func (n *node) Perform() bool {
 	case call.Kind == calls.KindLoad:
 		n.log.Record().Value.Number = 1
 	case call.Kind == calls.KindSleep && call.TTL <= 0:
-		n.polls = true // a poll opens with one
+		n.log.Record()
+	case call.Kind == calls.KindPoll:
+		n.polls = true
 		n.log.Record()
 	default:
 		return false

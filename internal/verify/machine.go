@@ -113,7 +113,7 @@ func (m *machine) add(h handler) int {
 		panic(tooManyTasks)
 	}
 	t := task{node: m.root(h)}
-	m.redelivers = m.redelivers || h.via >= queued
+	m.redelivers = m.redelivers || h.via.redelivers()
 	if h.via == relayed || h.via == changeLog {
 		t.turn = m.nextRank()
 	}

@@ -89,7 +89,7 @@ func (s *stage) do(step history.Step) (possible bool) {
 	case history.Answered:
 		s.answer(step)
 	case history.Called:
-		if step.Kind >= calls.KindRead && step.Kind <= calls.KindScan {
+		if step.Kind.ReadsRows() {
 			return step.Answer.Err != 0 || step.Answer.Value.Version == s.db || step.Place != "db" && step.Answer.Value.Version < s.db
 		}
 		isFilter := step.Local && step.Value.Size() == 0 && step.Answer.Value.Size() == 0 && step.Verb != calls.Delete

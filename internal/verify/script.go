@@ -74,7 +74,7 @@ func (m *machine) moverName() string {
 		return "fault"
 	}
 	name := n.role()
-	for nth := 1; nth <= MaxClients && n.via <= writing; nth++ {
+	for nth := 1; nth <= MaxClients && n.via.isRequest(); nth++ {
 		if m.tokens[origin{kind: n.via, nth: nth}] == n.token {
 			name = fmt.Sprint(name[:1], nth)
 		}

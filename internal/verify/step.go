@@ -15,7 +15,7 @@ import (
 // blocked reports whether a task waits for another: to be woken, for its turn, or for the row's lock.
 func (s *state) blocked(index int) bool {
 	t := &s.tasks[index]
-	writes := t.parent != nil && t.call().Kind >= calls.KindApply && t.call().Kind <= calls.KindBegin
+	writes := t.parent != nil && t.call().Kind.WritesRows()
 	return t.ticket != 0 || (t.turn > 1 || writes) && slices.ContainsFunc(s.tasks, func(other task) bool {
 		if other.node == nil || other.node == t.node {
 			return false
@@ -93,36 +93,37 @@ func (m *machine) calls(index int) bool {
 	return true
 }
 
+func (m *machine) callsServer(call *calls.Call) bool {
+	return call.Kind.Class() == calls.StoreCall && m.plan.Stores[call.Target].Kind == strategies.Server
+}
+
 func (m *machine) isRemote(call *calls.Call) bool {
-	if call.Kind <= calls.KindFillRows {
-		return m.plan.Stores[call.Target].Kind == strategies.Server
-	}
-	return call.Kind >= calls.KindRead && call.Kind <= calls.KindRollback || call.Kind == calls.KindPublish || call.Kind == calls.KindJournal
+	return m.callsServer(call) || call.Kind.Class() == calls.Query || call.Kind.UsesQueue()
 }
 
 func (m *machine) perform(index int, call *calls.Call) (answer calls.Answer, items []rows.Item) {
-	switch {
-	case call.Kind <= calls.KindWake:
+	switch class := call.Kind.Class(); {
+	case class == calls.StoreCall, class == calls.TableCall:
 		return m.useStore(index, call)
-	case call.Kind < calls.KindRollback && m.queryFails(index, call):
+	case class != calls.Query:
+		return m.post(index, call), nil
+	case call.Kind != calls.KindRollback && m.queryFails(index, call):
 		return calls.Answer{Err: calls.ErrDB}, nil
-	case call.Kind <= calls.KindScan:
+	case call.Kind.ReadsRows():
 		return m.query(index, call)
-	case call.Kind <= calls.KindRollback:
-		return m.change(index, call), nil
 	}
-	return m.post(index, call), nil
+	return m.change(index, call), nil
 }
 
 func (m *machine) post(index int, call *calls.Call) calls.Answer {
 	n := m.tasks[index].node
 	job := strategies.Job(call.Target)
 	from := origin{parent: n.token, kind: spawned, nth: len(n.log.Answers()), delayed: call.TTL > 0}
-	step := history.Step{What: history.Called, Kind: call.Kind, Place: "queue"}
-	if call.Kind < calls.KindPublish {
-		step.Place = ""
+	step := history.Step{What: history.Called, Kind: call.Kind}
+	if call.Kind.UsesQueue() {
+		step.Place = "queue"
 	}
-	if call.Kind != calls.KindJournal {
+	if call.Kind.StartsJob() {
 		step.Why = m.plan.Jobs[job].Name
 	}
 	if call.Kind != calls.KindSpawn && call.Kind != calls.KindRelay && m.happens(LostMessage) {
@@ -157,12 +158,12 @@ func (m *machine) post(index int, call *calls.Call) calls.Answer {
 // end answers a task's client, or hands a job that failed back to its queue.
 func (m *machine) end(index int, value rows.Value, err calls.Error, why string) {
 	t := m.tasks[index]
-	if t.via <= writing && !t.left {
+	if t.via.isRequest() && !t.left {
 		m.answerClient(index, value, err, why)
 	}
 	m.noteTask(index, history.Step{What: history.Ended})
 	m.tasks[index] = task{}
-	if t.via >= queued && err != 0 && err != calls.ErrSoldOut {
+	if t.via.redelivers() && err != 0 && err != calls.ErrSoldOut {
 		m.tasks[index] = task{node: t.root(), turn: t.turn}
 	}
 }
@@ -173,7 +174,7 @@ func (m *machine) answerClient(index int, value rows.Value, err calls.Error, why
 		What: history.Answered, Op: t.message.Op, Value: t.message.Value, Answer: calls.Answer{Value: value, Err: err}, Why: why, Final: true,
 	})
 	if t.via == reading {
-		madeUp := value.Source() >= rows.FromFilter || value.Size() == 0 && !value.Absent()
+		madeUp := value.Source().Guessed() || value.Size() == 0 && !value.Absent()
 		if err == 0 && !madeUp && m.place(value.Version) < t.floor {
 			m.harm |= 1 << explain.StaleRead
 		}

@@ -124,7 +124,7 @@ func (m *machine) serves(a address, value rows.Value) bool {
 
 func (m *machine) useStore(index int, call *calls.Call) (answer calls.Answer, items []rows.Item) {
 	n := m.tasks[index].node
-	if call.Kind > calls.KindFillRows {
+	if call.Kind.Class() == calls.TableCall {
 		return m.useTable(n, call)
 	}
 	canFail := m.isRemote(call) && !m.tasks[index].late

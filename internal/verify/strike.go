@@ -153,7 +153,7 @@ func (m *machine) timeOut(index int) bool {
 		t.node, _ = m.answer(t.node, calls.Answer{Err: calls.ErrWaited}, nil)
 		t.ticket = 0
 		return m.step(index)
-	case t.left || t.via > writing:
+	case t.left || !t.via.isRequest():
 		return false
 	}
 	t.left = true
@@ -178,7 +178,7 @@ func (m *machine) stops(t *task) bool {
 
 // refuses reports whether a task's next call fails because the task was stopped.
 func (m *machine) refuses(t *task) bool {
-	return m.stops(t) && !t.call().TidiesUp(t.call().Kind <= calls.KindFillRows && m.isRemote(t.call()))
+	return m.stops(t) && !t.call().TidiesUp(m.callsServer(t.call()))
 }
 
 func (m *machine) isQueryWrite(t *task) bool {
@@ -188,7 +188,7 @@ func (m *machine) isQueryWrite(t *task) bool {
 
 // changesCache reports whether a call is a command that can change a cache server.
 func (m *machine) changesCache(call *calls.Call) bool {
-	return call.Kind <= calls.KindFillRows && m.isRemote(call) && call.Verb > calls.Exists
+	return m.callsServer(call) && !call.Verb.OnlyReads()
 }
 
 // leaveCallBehind lets a task's next call arrive later, without it.

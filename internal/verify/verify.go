@@ -7,7 +7,6 @@ import (
 	"context"
 	"errors"
 	"fmt"
-	"reflect"
 	"runtime/debug"
 	"slices"
 
@@ -184,10 +183,8 @@ func (m *machine) rank(key rows.Key) uint64 { return uint64(bit(key != m.popular
 func rowSize(spec assembly.Spec) int64 {
 	size := int64(1)
 	for _, use := range spec.Defences {
-		if options := reflect.Indirect(reflect.ValueOf(use.Options)); options.Kind() == reflect.Struct {
-			if field := options.FieldByName("Threshold"); field.IsValid() && field.Type() == reflect.TypeFor[units.Bytes]() {
-				size = max(size, 2*field.Int())
-			}
+		if options, ok := use.Options.(strategies.ForLargeValues); ok {
+			size = max(size, 2*int64(options.LargeAbove()))
 		}
 	}
 	return size

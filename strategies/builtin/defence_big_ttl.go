@@ -20,6 +20,8 @@ type bigTTL struct {
 	TTL       *time.Duration `yaml:"ttl" above:"0s" never:"ok" doc:"of large values; ten times the pattern's unless given"`
 }
 
+func (d *bigTTL) LargeAbove() units.Bytes { return d.Threshold }
+
 func (d *bigTTL) Build(b *Builder) {
 	b.Needs(Expires)
 	b.Provides(ShapesEntries)

@@ -20,6 +20,8 @@ type chunk struct {
 	Threshold units.Bytes `yaml:"threshold" default:"256KiB" min:"1B" short:"scalar" doc:"the largest piece, unless that would make over 4,096"`
 }
 
+func (d *chunk) LargeAbove() units.Bytes { return d.Threshold }
+
 func (d *chunk) Build(b *Builder) {
 	splitEntries(b)
 	b.WatchCommand(LayerChunk, func(next CommandStep) CommandStep {

@@ -24,6 +24,8 @@ type compress struct {
 	Unpack    units.Bandwidth `yaml:"unpack" default:"1GB/s" doc:"original bytes that a request restores"`
 }
 
+func (d *compress) LargeAbove() units.Bytes { return d.Threshold }
+
 func (d *compress) Build(b *Builder) {
 	b.Needs(Caches)
 	b.Provides(ShapesEntries)

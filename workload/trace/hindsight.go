@@ -24,6 +24,12 @@ const (
 	partFill           // both of the last two
 )
 
+// partial reports whether the write changed only a piece of the value.
+func (e evidence) partial() bool { return e == partWrite || e == partFill }
+
+// canFill reports whether the write is a fill if it answers a miss.
+func (e evidence) canFill() bool { return e == mayFill || e == partFill }
+
 const (
 	// fillWindow is how long after a miss its fill may come.
 	fillWindow = time.Second
@@ -92,7 +98,7 @@ func (h *hindsight) readAhead() {
 		}
 		m := h.recall(e.Key)
 		m.judge(&e)
-		if e.evidence >= partWrite && !m.guessed {
+		if e.evidence.partial() && !m.guessed {
 			e.Size = max(e.Size, m.size)
 		}
 		if e.Size > 0 {
@@ -132,11 +138,11 @@ func (m *memory) judge(e *event) {
 		m.present, m.waiting, m.expires = false, false, 0
 	case Write, Increment, Fill:
 		// The same value again is a refill after an eviction, or a second reader's fill.
-		if (e.evidence == mayFill || e.evidence == partFill) && justRead && (m.waiting || e.value != 0 && e.value == m.value) {
+		if e.evidence.canFill() && justRead && (m.waiting || e.value != 0 && e.value == m.value) {
 			e.Op = Fill
 		}
 		// An unrelated write seldom comes this soon after a read, compared with the pause before that read.
-		e.MayBeFill = e.Op == Write && (e.evidence == mayFill || e.evidence == partFill) && justRead && e.Time-m.lastRead < m.idle/50
+		e.MayBeFill = e.Op == Write && e.evidence.canFill() && justRead && e.Time-m.lastRead < m.idle/50
 		m.idle = 0
 		if e.evidence == mayFill {
 			m.expires = 0
@@ -152,7 +158,7 @@ func (h *hindsight) decode(out []Request) ([]Request, error) {
 	h.readAhead()
 	for len(out) < batchSize && h.ahead.Len() > 0 {
 		r := h.ahead.Pop()
-		if r.Size == 0 && r.Op < Delete {
+		if r.Size == 0 && r.Op.UsesValue() {
 			m := h.recall(r.Key)
 			if m.size == 0 && h.reader.Sized {
 				m.size, m.guessed = uint32(h.sizes/h.sized), true

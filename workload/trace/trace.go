@@ -28,7 +28,14 @@ const (
 )
 
 // Traffic reports whether a client asked for it.
-func (o Op) Traffic() bool { return o < Fill }
+func (o Op) Traffic() bool { return in(o, 1<<Read|1<<Write|1<<Increment|1<<Delete) }
+
+// UsesValue reports whether a client reads or stores the key's value.
+func (o Op) UsesValue() bool { return in(o, 1<<Read|1<<Write|1<<Increment) }
+
+// in tests a set with a bit for each Op. Unlike a chain of comparisons it has no branch, which a
+// replay would often mispredict.
+func in(o Op, set uint32) bool { return set>>(o&31)&1 != 0 }
 
 // Request is one operation on one key.
 type Request struct {
