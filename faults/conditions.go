@@ -5,8 +5,8 @@ import (
 	"time"
 )
 
-// Occurrence is one spell of one fault. Conditions remember which occurrence set what, so that
-// faults which overlap compose and each undoes only itself.
+// Occurrence is one period in which a fault is active. Conditions remember which occurrence set what, so that
+// overlapping faults combine and each undoes only its own settings.
 type Occurrence struct {
 	effects *int64
 	length  time.Duration // the fault's `for`, or 0
@@ -40,14 +40,15 @@ type setting[T any] struct {
 	value T
 }
 
-// condition is the settings that are in force on one switch.
+// condition is one thing that faults can change, such as a node's speed. It holds the setting of each active
+// fault.
 type condition[T any] struct {
 	settings []setting[T]
 	// Changed, if set, is called after each setting starts or ends.
 	Changed func()
 }
 
-// On reports whether any fault has set the switch.
+// On reports whether any fault has set the condition.
 func (c *condition[T]) On() bool { return len(c.settings) > 0 }
 
 func (c *condition[T]) set(by *Occurrence, value T) {
@@ -65,7 +66,7 @@ func (c *condition[T]) notify() {
 	}
 }
 
-// Applies reports whether the switch is on, and if so counts an effect.
+// Applies reports whether the condition is on, and if so counts one affected operation.
 func (c *condition[T]) Applies() bool {
 	for _, s := range c.settings {
 		s.by.affected(1)
@@ -73,12 +74,12 @@ func (c *condition[T]) Applies() bool {
 	return c.On()
 }
 
-// Hold is on while any fault holds it.
+// Hold is a yes-or-no condition, which is on while any fault sets it.
 type Hold struct{ condition[struct{}] }
 
 func (h *Hold) hold(by *Occurrence) { h.set(by, struct{}{}) }
 
-// Factor multiplies a time by every factor set.
+// Factor multiplies a time by the factor of each active fault.
 type Factor struct{ condition[float64] }
 
 // slowest keeps a product of factors from overflowing the clock.
@@ -93,7 +94,7 @@ func (f *Factor) Stretch(span time.Duration) time.Duration {
 	return span
 }
 
-// Extra adds every delay set.
+// Extra adds the delay of each active fault.
 type Extra struct{ condition[time.Duration] }
 
 // Stretch returns a delay as the faults make it.
@@ -105,10 +106,11 @@ func (e *Extra) Stretch(span time.Duration) time.Duration {
 	return span
 }
 
-// Chance is an event with each probability set, independently.
+// Chance is a random failure. Each active fault causes it independently, with its own probability.
 type Chance struct{ condition[float64] }
 
-// Samples draws, from 0 up to 1, once for each fault until one happens.
+// Samples reports whether the failure happens this time. It draws a number from 0 up to 1 for each active fault,
+// until one of them applies.
 func (c *Chance) Samples(draw func() float64) bool {
 	for _, s := range c.settings {
 		if draw() < s.value {

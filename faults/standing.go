@@ -2,8 +2,8 @@ package faults
 
 import "time"
 
-// Standing reports whether the fault is part of the service all along, and so acts before 0s too.
-// That is a loss rate, a lag or a slowness, or any fault that repeats, unless it has an `at`.
+// Standing reports whether the fault has always been present, and so is also active before 0s. That holds for a
+// loss rate, a lag, a slowness and any fault that repeats, unless it has an `at`.
 func (f Fault) Standing() bool {
 	if rogue, ok := f.Options.(*rogueWrite); ok && rogue.Op == "delete" {
 		return false // it would have emptied the table
@@ -15,7 +15,7 @@ func (f Fault) Standing() bool {
 // continuous is implemented by the faults that a service can live with: loss rates, lags and slownesses.
 type continuous interface{ addTo(*Summary) }
 
-// Summary is what the standing faults do together, at the place where they do the most.
+// Summary is the combined effect of the standing faults, at the place that they affect most.
 type Summary struct {
 	LostGets, LostSets, LostDeletes float64 // the chance for each cache command
 	SomeNodes                       bool    // a loss is limited to some of the cache nodes
@@ -27,7 +27,7 @@ type Summary struct {
 	Periods                         []time.Duration // of the faults that repeat, which the other fields leave out
 }
 
-// RogueWrites is a flow of updates that pass the service by.
+// RogueWrites is a stream of updates that go straight to the database.
 type RogueWrites struct {
 	Data    string  // empty for the first kind
 	Rate    float64 // per second

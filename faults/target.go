@@ -8,10 +8,10 @@ type Target interface {
 	Nodes(NodePlace) []Node
 	// Instances returns the app instances at a place.
 	Instances(InstancePlace) []Instance
-	// Conditions returns the switches of everything else.
+	// Conditions returns the conditions that belong to no node or instance.
 	Conditions() *Conditions
-	// Tamper changes or deletes a row behind the service's back: one of the named data, or of the
-	// first, drawn as writes draw theirs or uniformly.
+	// Tamper changes or deletes a row directly in the database. The row is of the named kind of data, or else of the
+	// first. It is drawn by the writes' popularity, or uniformly.
 	Tamper(data string, popular, vanish bool)
 	// After runs a function later, unless the measured time is over by then.
 	After(delay time.Duration, run func())
@@ -33,7 +33,7 @@ type Instance interface {
 	Restart(downtime time.Duration)
 }
 
-// Conditions are the switches of the database, the change log, the queue and the cluster.
+// Conditions are what faults can change in the database, the change log, the queue and the cluster.
 type Conditions struct {
 	DBDown, ReplicasDown     Hold
 	DBSlow, ReplicasSlow     Factor
@@ -44,14 +44,14 @@ type Conditions struct {
 	CacheSize                Latest
 }
 
-// NodeConditions are the switches of one cache node.
+// NodeConditions are what faults can change in one cache node.
 type NodeConditions struct {
 	Crashed, Partitioned            Hold
 	Slow                            Factor
 	LostGets, LostSets, LostDeletes Chance
 }
 
-// InstanceConditions are the switches of one instance.
+// InstanceConditions are what faults can change in one instance.
 type InstanceConditions struct {
 	Crashed, Paused, JobsStalled Hold
 }

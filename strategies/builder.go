@@ -16,12 +16,13 @@ type Setting struct {
 	Takes      bool    // some stream takes from stock
 	Search     *Search // nil for a run
 
+	// Inserted is about how many rows are added before 0s, beyond Keys.
+	Inserted int64
+
 	// Popular and Rank give the ranking that operators would know from their dashboards, from 0.
 	// Only handlers may call them.
 	Popular func(rank uint64) Key
-	// Inserted is about how many rows are added before 0s, beyond Keys.
-	Inserted int64
-	Rank     func(Key) uint64
+	Rank    func(Key) uint64
 }
 
 // Builder is what a pattern or defence assembles itself with, once for each run.
@@ -76,10 +77,10 @@ type StoreKind uint8
 
 // The kinds of store.
 const (
-	Scratch StoreKind = iota // per instance: the strategy's own notes
-	Keeper                   // per instance: rows kept for an emergency; serving one is a degraded read
+	Scratch StoreKind = iota // per instance: the strategy's own state
+	Keeper                   // per instance: fallback copies of rows; serving one is a degraded read
 	Tier                     // per instance: a cache, whose copies count towards staleness
-	Buffer                   // per instance: writes on their way; storing a write here accepts it
+	Buffer                   // per instance: writes not yet in the database; a write stored here counts as accepted
 	Filter                   // per instance: a set of keys; Set adds one and Get tests one
 	Server                   // a second cache server, which all instances share
 )

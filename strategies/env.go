@@ -14,7 +14,7 @@ import (
 	"github.com/cachedrill/cachedrill/rows"
 )
 
-// The vocabulary of a strategy.
+// The types that handlers work with. Package rows documents the first four.
 type (
 	Key     = rows.Key
 	Value   = rows.Value
@@ -33,7 +33,7 @@ const (
 	ErrDB      = calls.ErrDB      // the database refused or failed
 	ErrQueue   = calls.ErrQueue   // the message was not accepted
 	ErrSoldOut = calls.ErrSoldOut // a take found too little; the client sees an answer, not an error
-	ErrWaited  = calls.ErrWaited  // Await ran out of patience
+	ErrWaited  = calls.ErrWaited  // Await timed out
 	ErrRefused = calls.ErrRefused // for a strategy that turns a request away
 )
 
@@ -46,7 +46,7 @@ func Missing() Value { return Value{}.With(rows.Absent).From(rows.FromMiss) }
 // Default is a made-up answer in place of the row.
 func Default() Value { return Value{} }
 
-// Env is a handler's only window on the world.
+// Env is a handler's only access to the stores, the clock, random numbers and jobs.
 type Env replaylog.Handle
 
 func (e Env) log() *replaylog.Log { return replaylog.Handle(e).Log() }
@@ -75,8 +75,8 @@ func (e Env) Sleep(span time.Duration) error {
 	return e.ask(calls.KindSleep, span).Err.OrNil()
 }
 
-// Poll calls try, a while apart, until it is done or fails. A try that is not done must leave
-// nothing behind in the handler's variables: the runtime forgets it.
+// Poll calls try at an interval, until try is done or fails. A try that is not done must not change the handler's
+// variables, because the runtime forgets that it ran.
 func (e Env) Poll(every time.Duration, try func() (done bool, err error)) error {
 	start := e.log().Position()
 	if err := e.ask(calls.KindPoll, 0).Err.OrNil(); err != nil {
@@ -112,7 +112,8 @@ func (e Env) Publish(job Job, message Message, after time.Duration) error {
 	return e.send(calls.KindPublish, job, message, after)
 }
 
-// Journal is one acknowledged append to the durable queue: the price of writing to a Durable table.
+// Journal waits for one acknowledged append to the durable queue. Call it with each write to a Durable table, to
+// account for that write's latency.
 func (e Env) Journal() error { return e.ask(calls.KindJournal, 0).Err.OrNil() }
 
 func (e Env) send(kind calls.Kind, job Job, message Message, after time.Duration) error {
@@ -128,7 +129,7 @@ func (e Env) call(call *calls.Call) *calls.Answer {
 	return e.log().Ask()
 }
 
-// ask is call for the kinds that take at most a span.
+// ask is a faster call, for the kinds whose only argument is a duration.
 func (e Env) ask(kind calls.Kind, span time.Duration) *calls.Answer {
 	if answer := e.log().Known(uint64(kind)<<56 + uint64(span)); answer != nil {
 		return answer

@@ -55,11 +55,11 @@ func (d DB) Commit() (Value, error) { return d.one(calls.KindCommit, 0, Value{},
 func (d DB) Rollback() { _, _ = d.one(calls.KindRollback, 0, Value{}, rows.Read) }
 
 func (d DB) one(kind calls.Kind, key Key, value Value, op rows.Op) (Value, error) {
-	t := d.env.log()
-	answer := t.Known(calls.QueryFingerprint(kind, key, value))
+	log := d.env.log()
+	answer := log.Known(calls.QueryFingerprint(kind, key, value))
 	if answer == nil {
-		t.Call.Kind, t.Call.Key, t.Call.Value, t.Call.Op = kind, key, value, op
-		answer = t.Ask()
+		log.Call.Kind, log.Call.Key, log.Call.Value, log.Call.Op = kind, key, value, op
+		answer = log.Ask()
 	}
 	return answer.Value, answer.Err.OrNil()
 }

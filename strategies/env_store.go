@@ -65,25 +65,25 @@ func (s Store) Get(key Key) (value Value, found bool, err error) {
 }
 
 func (s Store) do(verb Verb, key Key, value Value, ttl time.Duration, token uint32) *calls.Answer {
-	t := s.env.log()
-	if answer := t.Known(calls.Fingerprint(s.id, verb, key, value, ttl)); answer != nil {
+	log := s.env.log()
+	if answer := log.Known(calls.Fingerprint(s.id, verb, key, value, ttl)); answer != nil {
 		return answer
 	}
-	t.Call.Set(calls.KindCommand, s.id, verb, key, value, ttl)
-	if t.Call.Token = token; verb.Blind() {
-		return t.AskSpeculating()
+	log.Call.Set(calls.KindCommand, s.id, verb, key, value, ttl)
+	if log.Call.Token = token; verb.Blind() {
+		return log.AskSpeculating()
 	}
-	return t.Ask()
+	return log.Ask()
 }
 
-// get is do for the commonest command, which has no value to pass and to fingerprint.
+// get is a faster do for Get, the most common command, which has no value to copy or fingerprint.
 func (s Store) get(key Key) *calls.Answer {
-	t := s.env.log()
-	if answer := t.Known(calls.Fingerprint(s.id, Get, key, Value{}, 0)); answer != nil {
+	log := s.env.log()
+	if answer := log.Known(calls.Fingerprint(s.id, Get, key, Value{}, 0)); answer != nil {
 		return answer
 	}
-	t.Call.Set(calls.KindCommand, s.id, Get, key, Value{}, 0)
-	return t.Ask()
+	log.Call.Set(calls.KindCommand, s.id, Get, key, Value{}, 0)
+	return log.Ask()
 }
 
 // DoMany carries out one verb for many items, with one round trip to each node involved. The

@@ -26,14 +26,14 @@ func (t Table) Set(key Key, value Value) { t.SetFor(key, value, units.Never) }
 
 // SetFor stores a value for a while.
 func (t Table) SetFor(key Key, value Value, ttl time.Duration) {
-	t.tell(Set, key, value, ttl)
+	t.doBlind(Set, key, value, ttl)
 }
 
-// tell carries out a command whose answer is of no use.
-func (t Table) tell(verb Verb, key Key, value Value, ttl time.Duration) {
-	if recording := t.store.env.log(); recording.Speculating() {
-		errand := recording.Defer(calls.KindCommand, t.store.id)
-		errand.Verb, errand.Key, errand.Value, errand.TTL = verb, key, value, ttl
+// doBlind carries out a command whose answer is not needed, so that it can be deferred during speculation.
+func (t Table) doBlind(verb Verb, key Key, value Value, ttl time.Duration) {
+	if log := t.store.env.log(); log.Speculating() {
+		deferred := log.Defer(calls.KindCommand, t.store.id)
+		deferred.Verb, deferred.Key, deferred.Value, deferred.TTL = verb, key, value, ttl
 		return
 	}
 	t.store.do(verb, key, value, ttl, 0)
@@ -43,7 +43,7 @@ func (t Table) tell(verb Verb, key Key, value Value, ttl time.Duration) {
 func (t Table) Claim(key Key) bool { return t.ClaimFor(key, units.Never) }
 
 // Delete drops a key.
-func (t Table) Delete(key Key) { t.tell(Delete, key, Value{}, 0) }
+func (t Table) Delete(key Key) { t.doBlind(Delete, key, Value{}, 0) }
 
 // Add changes the number under a key and returns the sum. A key whose sum is 0 is dropped.
 func (t Table) Add(key Key, amount int64) int64 {
@@ -68,19 +68,19 @@ func (t Table) List(cursor int64, limit int) (items []Item, next int64, last boo
 }
 
 // Await waits until another handler of this instance wakes the key, and returns what it passed.
-// After patience, which may be units.Never, it returns ErrWaited.
-func (t Table) Await(key Key, patience time.Duration) (Value, error) {
-	answer := t.call(&calls.Call{Kind: calls.KindAwait, Command: Command{Key: key, TTL: patience}})
+// After the timeout, which may be units.Never, it returns ErrWaited.
+func (t Table) Await(key Key, timeout time.Duration) (Value, error) {
+	answer := t.call(&calls.Call{Kind: calls.KindAwait, Command: Command{Key: key, TTL: timeout}})
 	return answer.Value, answer.Err.OrNil()
 }
 
 // WakeAll hands a result to everyone who awaits the key.
 func (t Table) WakeAll(key Key, value Value, err error) {
-	switch recording := t.store.env.log(); {
-	case recording.Speculating():
-		errand := recording.Defer(calls.KindWake, t.store.id)
-		errand.Key, errand.Value, errand.Err, errand.Count = key, value, calls.Code(err), math.MaxInt32
-	case !recording.Unwind():
+	switch log := t.store.env.log(); {
+	case log.Speculating():
+		deferred := log.Defer(calls.KindWake, t.store.id)
+		deferred.Key, deferred.Value, deferred.Err, deferred.Count = key, value, calls.Code(err), math.MaxInt32
+	case !log.Unwind():
 		t.call(&calls.Call{Kind: calls.KindWake, Command: Command{Key: key, Value: value}, Err: calls.Code(err), Count: math.MaxInt32})
 	}
 }
@@ -95,12 +95,12 @@ func (t Table) call(call *calls.Call) *calls.Answer {
 	return t.store.env.call(call)
 }
 
-// ClaimFor is Claim, for a while.
+// ClaimFor is Claim with a ttl.
 func (t Table) ClaimFor(key Key, ttl time.Duration) bool {
 	return t.store.do(SetIfAbsent, key, Value{}, ttl, 0).Done
 }
 
-// AddFor adds to a count that is dropped a while after it began, and returns the sum.
+// AddFor adds to a count and returns the sum. The count expires a ttl after its first addition.
 func (t Table) AddFor(key Key, amount int64, ttl time.Duration) int64 {
 	return t.store.do(Add, key, Value{Number: amount}, ttl, 0).Value.Number
 }

@@ -2,13 +2,14 @@ package strategies
 
 import "github.com/cachedrill/cachedrill/rows"
 
-// QueryAndOffer is the heart of a load: it reads the row, and fills the cache under a guard.
+// QueryAndOffer reads the row from the database and fills the cache with it. The guard is the verb of the fill,
+// such as SetWithLease.
 func (s *Steps) QueryAndOffer(env Env, guard Verb, load Load) (Value, error) {
 	return s.QueryAndOfferAs(env, guard, env.Token(), load)
 }
 
-// Offer fills the cache with a row that was just read, under a guard: Set for none. A value that
-// the guard refused comes back Uncacheable.
+// Offer fills the cache with a row that was just read. The guard is the verb of the fill: Set is unconditional. If
+// the guard refuses the value, it is returned flagged rows.Uncacheable.
 func (s *Steps) Offer(env Env, guard Verb, key Key, value Value) (Value, error) {
 	return s.offer(env, guard, env.Token(), key, value)
 }
@@ -23,7 +24,7 @@ func (s *Steps) QueryAndOfferAs(env Env, guard Verb, token uint32, load Load) (V
 		return value, err
 	}
 	if load.Refresh && value.Absent() {
-		return value, s.ReadError(s.retire(env, s.guarded(guard, token, load.Key, value)))
+		return value, s.ReadError(s.dropAbsent(env, s.guarded(guard, token, load.Key, value)))
 	}
 	return s.offer(env, guard, token, load.Key, value)
 }
@@ -46,8 +47,8 @@ func (s *Steps) offer(env Env, guard Verb, token uint32, key Key, value Value) (
 	return value, s.ReadError(err)
 }
 
-// retire takes a row that a refresh found absent out of the cache.
-func (s *Steps) retire(env Env, fill Fill) error {
+// dropAbsent takes a row that a refresh found absent out of the cache.
+func (s *Steps) dropAbsent(env Env, fill Fill) error {
 	if fill.Verb == SetIfNotOlder {
 		fill.TTL = s.options.TTL // a delete could take a later version with it
 	}
@@ -55,7 +56,7 @@ func (s *Steps) retire(env Env, fill Fill) error {
 	return err
 }
 
-// LoadWith returns the plain load under a guard.
+// LoadWith returns the default Load, with another guard on its fill.
 func (s *Steps) LoadWith(guard Verb) LoadStep {
 	return func(env Env, load Load) (Value, error) { return s.QueryAndOfferAs(env, guard, env.Token(), load) }
 }

@@ -82,7 +82,8 @@ func (s *Steps) Lookup(env Env, key Key) (Value, bool, error) {
 	return reply.Value, reply.Found, nil
 }
 
-// command is Command for a change, with everything in registers, which matters on the path of every miss.
+// command is a faster Command for a change. Its arguments fit in registers, which matters because every miss calls
+// it.
 func (s *Steps) command(env Env, verb Verb, key Key, value Value, ttl time.Duration, token uint32) (done bool, err error) {
 	if !s.wrappedCommands {
 		answer := env.Cache().do(verb, key, value, ttl, token)

@@ -6,8 +6,8 @@ import (
 	"github.com/cachedrill/cachedrill/internal/assembly/declared"
 )
 
-// Trait is something that a part does, which other parts may need or not bear. It reads as the end
-// of the sentence "a strategy that…".
+// Trait is something that a part does, which other parts may need or conflict with. Its text completes the
+// sentence "a strategy that…".
 type Trait string
 
 // The traits of patterns. A pattern has Caches, Queries and Fills unless it says it Lacks them.
@@ -54,7 +54,7 @@ func (b *Builder) Provides(traits ...Trait) {
 	}
 }
 
-// ProvidesAlone is Provides for what makes no sense twice.
+// ProvidesAlone is Provides, but refuses the strategy if another part already provides the trait.
 func (b *Builder) ProvidesAlone(trait Trait) {
 	if b.Has(trait) {
 		b.Refuse("it does not go with %s, which already %s", b.traits[trait], trait)

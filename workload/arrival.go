@@ -25,12 +25,12 @@ type Marks uint8
 const (
 	// ReadBack marks a write whose client then reads the row.
 	ReadBack Marks = 1 << iota
-	// Expiry marks what is no request: the key's cached copies expire at this instant.
+	// Expiry marks an event that is not a request: the key's cached copies expire at this instant.
 	Expiry
-	// Rogue marks what is no request either: the row changes in the database behind the service's back.
+	// Rogue marks another such event: the row is changed directly in the database.
 	Rogue
-	// FirstLost marks a write of a drawn history whose first cache command meets the faults that lose
-	// commands. The bits above it do the same for its later commands.
+	// FirstLost marks a write of a warm start whose first cache command is exposed to the faults that lose commands.
+	// The higher bits mean the same for its later commands.
 	FirstLost
 )
 

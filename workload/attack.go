@@ -29,8 +29,8 @@ func Attacks() []AttackKind {
 
 func options[T any]() any { return new(T) }
 
-// attack is implemented by each options struct. One that reads a few rows needs only traits; one
-// that goes elsewhere is also a roamer.
+// attack is implemented by each attack's options. An attack on a few fixed rows needs only traits. One that
+// chooses its own keys also implements keyPicker.
 type attack interface{ traits() traits }
 
 type traits struct {
@@ -38,7 +38,7 @@ type traits struct {
 	hostile bool // it is not real users' traffic, and only reads
 	oneOff  bool // it runs out, so it cannot have gone on all along
 
-	keys  units.Count // how many rows it stays on
+	keys  units.Count // how many rows it targets
 	cold  bool        // they are unpopular ones, not the most popular
 	size  units.Bytes // of those rows, unless 0
 	stock units.Count // of those rows, unless 0
@@ -50,7 +50,7 @@ type traits struct {
 // idPicker returns the id of an attack's next key, or false when there are no more.
 type idPicker func(source *random.Source) (id uint64, ok bool)
 
-type roamer interface {
+type keyPicker interface {
 	picker(keys uint64, source *random.Source) idPicker
 }
 
@@ -59,22 +59,22 @@ func (s Stream) attack() attack {
 	return a
 }
 
-// claim is the rows that an attack stays on, and what it says about them.
-type claim struct {
+// attackedRows is the rows that an attack targets, with the size and stock that it gives them.
+type attackedRows struct {
 	rankRange
 	size  units.Bytes
 	stock units.Count
 }
 
-// claim places cold rows in the less popular half by the stream's name, so that they depend on no
-// other stream.
-func (s Stream) claim(data Data) claim {
+// attackedRows returns the stream's targets. Cold rows are chosen from the less popular half, seeded by the
+// stream's name, so that other streams do not affect the choice.
+func (s Stream) attackedRows(data Data) attackedRows {
 	a := s.attack()
 	if a == nil {
-		return claim{}
+		return attackedRows{}
 	}
 	t, keys := a.traits(), uint64(data.Keys)
-	c := claim{rankRange{0, min(uint64(t.keys), keys)}, t.size, t.stock}
+	c := attackedRows{rankRange{0, min(uint64(t.keys), keys)}, t.size, t.stock}
 	if t.cold {
 		source, spare := random.New(0, s.Name), keys-c.count
 		c.first = spare - source.Below(spare/2+1)
@@ -82,8 +82,8 @@ func (s Stream) claim(data Data) claim {
 	return c
 }
 
-// Favourites returns how many of the most popular rows an attack reads. It takes them for rows that
-// are in use already.
+// Favourites returns how many of the most popular rows an attack reads. These are assumed to be in use before it
+// starts.
 func (s Stream) Favourites() uint64 {
 	if a := s.attack(); a != nil && !a.traits().cold && a.traits().mix.Read > 0 {
 		return uint64(a.traits().keys)

@@ -43,14 +43,15 @@ func (p *Population) writeFlow(s Stream, share units.Ratio, usual *Popularity) f
 	return flow{spread: p.spreadOf(s, cmp.Or(s.WritePopularity, usual)), updates: rate, readBacks: rate * float64(s.ReadBack.Share)}
 }
 
-// spreadOf returns a popularity's law or, for an attack, which has none, the rows that it goes for.
+// spreadOf returns the distribution of a popularity. An attack has no popularity, so for it this is uniform over
+// its target rows.
 func (p *Population) spreadOf(s Stream, popularity *Popularity) spread {
 	data := p.kinds[p.dataOf(s)].Data
 	keys := uint64(data.Keys)
 	if popularity != nil {
 		return law{*popularity, keys}
 	}
-	if c := s.claim(data); c.count > 0 {
+	if c := s.attackedRows(data); c.count > 0 {
 		return even{c.rankRange, keys}
 	}
 	return even{rankRange{0, keys}, keys}

@@ -9,8 +9,8 @@ import (
 	"github.com/cachedrill/cachedrill/units"
 )
 
-// census tracks which rows of one kind the streams have asked to add and remove. Its memory follows
-// the rows that are absent.
+// census tracks which rows of one kind exist, given the inserts and deletes that the streams have sent. Its memory
+// grows only with the number of deleted rows.
 type census struct {
 	total  uint64        // ids below this exist or did
 	living uint64        // how many of them exist

@@ -9,10 +9,10 @@ import (
 	"github.com/cachedrill/cachedrill/units"
 )
 
-// mistakes collects what a check finds, so that all of it is reported at once.
-type mistakes []error
+// problems collects what a check finds, so that all of it is reported at once.
+type problems []error
 
-func (m *mistakes) when(wrong bool, field, format string, args ...any) {
+func (m *problems) when(wrong bool, field, format string, args ...any) {
 	if wrong {
 		*m = append(*m, units.Blame(field, format, args...))
 	}
@@ -30,7 +30,7 @@ func (m Mix) Check() error {
 // Check refuses settings that contradict each other or would have no effect. The fields' own types
 // have their own checks.
 func (s Stream) Check() error {
-	var m mistakes
+	var m problems
 	m.when(s.Rate == nil && s.Clients == 0 && s.Trace == nil, "rate", "a stream needs a rate, such as 20k/s, or a number of clients")
 	m.when(s.Rate != nil && s.Clients > 0, "clients", "give either rate (an open loop) or clients (a closed one)")
 	m.when(s.Think != nil && s.Clients == 0, "think", "only clients think; a rate does not wait for answers")
@@ -53,7 +53,7 @@ func (s Stream) Check() error {
 	return errors.Join(m...)
 }
 
-func (s Stream) checkTrace(m *mistakes) {
+func (s Stream) checkTrace(m *problems) {
 	const recorded = "a trace has its own keys and operations"
 	m.when(s.Popularity != nil, "popularity", recorded)
 	m.when(s.WritePopularity != nil, "write_popularity", recorded)
@@ -65,7 +65,7 @@ func (s Stream) checkTrace(m *mistakes) {
 	m.when(s.Rate != nil && s.Trace.Speed != 1, "trace.speed", "would have no effect: the rate replaces the trace's times")
 }
 
-func (s Stream) checkPopularity(m *mistakes) {
+func (s Stream) checkPopularity(m *problems) {
 	mix := s.mix()
 	m.when(s.Popularity != nil && !s.usesPopularity(), "popularity",
 		"nothing in the mix follows it: inserts add rows, and deletes and other writes follow write_popularity")
@@ -84,7 +84,7 @@ func (s Stream) checkPopularity(m *mistakes) {
 	m.when(!skewed, "drift", "the stream has no favourites to change")
 }
 
-func (s Stream) checkAttack(m *mistakes) {
+func (s Stream) checkAttack(m *problems) {
 	a := s.attack()
 	if a == nil {
 		m.when(true, "attack", "%q is not an attack, or its options are missing", s.Attack)
@@ -100,14 +100,14 @@ func (s Stream) checkAttack(m *mistakes) {
 	} else {
 		m.when(mix.churn() > 0, "mix", "a %s attack stays on its keys, so it cannot insert or delete", s.Attack)
 	}
-	if picky, ok := a.(interface{ check(Stream, *mistakes) }); ok {
+	if picky, ok := a.(interface{ check(Stream, *problems) }); ok {
 		picky.check(s, m)
 	}
 }
 
 // CheckAgainst refuses what does not fit the stream's data or the measured time.
 func (s Stream) CheckAgainst(data Data, duration time.Duration) error {
-	var m mistakes
+	var m problems
 	m.when(s.start() >= duration, "at", "the stream would start after the run, which lasts %v", duration)
 	from, to := s.Span(duration)
 	if s.Rate != nil && len(s.Rate.Steps) > 0 {
@@ -130,10 +130,10 @@ func (s Stream) CheckAgainst(data Data, duration time.Duration) error {
 
 // CheckBeside refuses a stream that gives a row another size or stock than an earlier stream does.
 func (s Stream) CheckBeside(earlier []Stream, data Data) error {
-	var m mistakes
-	mine := s.claim(data)
+	var m problems
+	mine := s.attackedRows(data)
 	for _, other := range earlier {
-		if theirs := other.claim(data); other.Data == s.Data && mine.overlaps(theirs.rankRange) {
+		if theirs := other.attackedRows(data); other.Data == s.Data && mine.overlaps(theirs.rankRange) {
 			m.when(mine.size > 0 && theirs.size > 0 && mine.size != theirs.size, "size",
 				"stream %q gives some of these keys another size; rename one of the two, or give the data more keys", other.Name)
 			m.when(mine.stock > 0 && theirs.stock > 0 && mine.stock != theirs.stock, "stock",

@@ -8,22 +8,22 @@ import (
 	"github.com/cachedrill/cachedrill/internal/random"
 )
 
-// ended is the next arrival of a clock that has no more.
+// ended is the time of the next arrival when there are no more.
 const ended = math.MaxFloat64
 
-// clock makes the instants of a Poisson process. Where the rate varies it draws at the leg's highest
-// rate and keeps a share (Lewis and Shedler, 1979).
+// clock generates the arrival times of a Poisson process. Where the rate varies it uses thinning: it draws at the
+// segment's highest rate and keeps a share of the draws (Lewis and Shedler, 1979).
 type clock struct {
 	next      float64 // the coming arrival
 	gap       float64 // the mean time between draws
-	flatUntil float64 // a draw before this needs no second look
+	flatUntil float64 // the rate is constant until then, so no draw is thinned
 	random    random.Source
-	legs      []leg // the current one first
+	segments  []segment // the current one first
 }
 
-func newClock(legs []leg, source random.Source) clock {
-	c := clock{random: source, legs: slices.DeleteFunc(legs, func(l leg) bool { return max(l.a, l.b) <= 0 })}
-	c.enterLeg()
+func newClock(segments []segment, source random.Source) clock {
+	c := clock{random: source, segments: slices.DeleteFunc(segments, func(l segment) bool { return max(l.a, l.b) <= 0 })}
+	c.enterSegment()
 	c.settle()
 	return c
 }
@@ -36,13 +36,13 @@ func (c *clock) advance() {
 	}
 }
 
-// settle moves on from a draw until one is kept.
+// settle draws further arrival times until thinning keeps one.
 func (c *clock) settle() {
-	for len(c.legs) > 0 {
-		switch l := &c.legs[0]; {
+	for len(c.segments) > 0 {
+		switch l := &c.segments[0]; {
 		case c.next >= l.to:
-			c.legs = c.legs[1:]
-			c.enterLeg()
+			c.segments = c.segments[1:]
+			c.enterSegment()
 		case l.a == l.b || c.random.Float() < l.rateAt(c.next)*c.gap:
 			return
 		default:
@@ -51,13 +51,13 @@ func (c *clock) settle() {
 	}
 }
 
-// enterLeg makes the first draw of the current leg.
-func (c *clock) enterLeg() {
-	if len(c.legs) == 0 {
+// enterSegment makes the first draw of the current segment.
+func (c *clock) enterSegment() {
+	if len(c.segments) == 0 {
 		c.next = ended
 		return
 	}
-	l := c.legs[0]
+	l := c.segments[0]
 	c.gap, c.flatUntil = 1/max(l.a, l.b), l.from
 	if l.a == l.b {
 		c.flatUntil = l.to

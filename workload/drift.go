@@ -9,7 +9,7 @@ import (
 	"github.com/cachedrill/cachedrill/units"
 )
 
-// Drift changes a stream's favourites.
+// Drift changes which keys are popular in a stream, over time.
 type Drift struct {
 	Share units.Ratio    `yaml:"share" required:"true" above:"0%" doc:"the share of ranks that pass to another key each time"`
 	Every time.Duration  `yaml:"every" required:"true" above:"0s" doc:"the time between changes"`

@@ -13,7 +13,7 @@ func (f *FlashSale) traits() traits {
 	return traits{mix: Mix{Take: 1}, oneOff: true, keys: f.Keys, stock: f.Stock}
 }
 
-func (f *FlashSale) check(stream Stream, m *mistakes) {
+func (f *FlashSale) check(stream Stream, m *problems) {
 	m.when(stream.mix().Take == 0, "mix", "a flash sale needs a share of take")
 	m.when(stream.Clients > 0 && f.Admit < 1, "admit", "is a share of a rate; with clients, lower their number")
 }

@@ -18,7 +18,8 @@ type Generator struct {
 	open        []*sender // the open loops
 	expiries    []Arrival // those still to come, in order
 
-	// inStep keeps Fill from running ahead of closed loops that depend on which rows exist.
+	// inStep stops Fill from generating arrivals early. Closed loops that depend on which rows exist would otherwise
+	// see future inserts and deletes.
 	inStep bool
 }
 
@@ -42,18 +43,18 @@ func (p *Population) generator(from, until time.Duration, hasPast func(Stream) b
 		if s.Trace != nil {
 			g.addPlayer(i, s, from, until)
 		} else {
-			g.senders[i] = g.add(i, s, "run", s.legs(0, until))
+			g.senders[i] = g.add(i, s, "run", s.segments(0, until))
 			g.inStep = g.inStep || s.Clients > 0 && p.sharesChurn(s)
 		}
-		// The past draws for itself, so that its length changes none of the measured requests.
+		// Requests before 0s have their own random source, so the length of the warm-up changes no measured request.
 		if past, ok := p.past(s); ok && from < 0 && hasPast(s) {
 			rate := past.startingRate() / float64(time.Second)
-			g.pastSenders[i] = g.add(i, past, "past", []leg{{from: float64(from), a: rate, b: rate}})
+			g.pastSenders[i] = g.add(i, past, "past", []segment{{from: float64(from), a: rate, b: rate}})
 			g.pastSenders[i].attack = g.senders[i].attack
 		}
 		if a := s.attack(); a != nil && a.traits().expiry != nil {
 			at, data := a.traits().expiry(s.Span(until)), p.dataOf(s)
-			c := s.claim(p.kinds[data].Data)
+			c := s.attackedRows(p.kinds[data].Data)
 			for rank := c.first; rank < c.end() && at < until; rank++ {
 				g.expiries = append(g.expiries, Arrival{At: at, Key: p.Key(data, rank), Stream: uint16(i), Marks: Expiry})
 			}
@@ -71,10 +72,10 @@ func (p *Population) sharesChurn(s Stream) bool {
 }
 
 // add returns a new sender, which is running if the stream is an open loop.
-func (g *Generator) add(index int, s Stream, purpose string, legs []leg) *sender {
+func (g *Generator) add(index int, s Stream, purpose string, segments []segment) *sender {
 	n := g.newSender(index, s, purpose)
 	if s.Clients == 0 {
-		n.clock = newClock(legs, random.New(g.population.seed, purpose+" times of "+s.Name))
+		n.clock = newClock(segments, random.New(g.population.seed, purpose+" times of "+s.Name))
 		g.open = append(g.open, n)
 	}
 	return n

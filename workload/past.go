@@ -104,7 +104,7 @@ func (p *Population) Traffic(data int) Traffic {
 	return t
 }
 
-// with returns the band with further keys, which get so many reads in all.
+// with returns the band extended by more keys, which together get the given rate of reads.
 func (b Band) with(keys uint64, reads float64) Band {
 	total := b.Ranks + keys
 	return Band{Ranks: total, Reads: (b.Reads*float64(b.Ranks) + reads) / float64(total)}

@@ -18,10 +18,10 @@ type player struct {
 	reader   *trace.Reader
 	unread   []trace.Request
 	laps     int
-	read     int64 // requests, in this lap
+	read     int64 // requests read in this pass over the trace
 	err      error
 
-	// A coarse clock stamps many requests alike. They are spread evenly over its tick.
+	// A trace with a coarse clock gives many requests the same timestamp. They are spread evenly over that tick.
 	group []trace.Request
 	taken int
 }
@@ -36,12 +36,12 @@ func (s Stream) playing(from, until time.Duration) (start, end time.Duration) {
 
 func (g *Generator) addPlayer(index int, s Stream, from, until time.Duration) {
 	start, end := s.playing(from, until)
-	n := g.add(index, s, "run", s.legs(from, until))
+	n := g.add(index, s, "run", s.segments(from, until))
 	n.player = &player{Trace: s.Trace, timed: s.Rate == nil, from: float64(start), to: float64(end)}
-	n.cue()
+	n.seekNext()
 }
 
-// peek returns the next request that is traffic, or nil at the end of a lap or after an error.
+// peek returns the next request that a client sent. It returns nil at the end of the trace or after an error.
 func (p *player) peek() *trace.Request {
 	for p.err == nil {
 		switch {
@@ -89,8 +89,8 @@ func (p *player) stop() {
 	p.reader, p.unread = nil, nil
 }
 
-// cue finds the trace's next request, and sets the clock to it.
-func (n *sender) cue() {
+// seekNext finds the trace's next request, and sets the clock to it.
+func (n *sender) seekNext() {
 	p := n.player
 	if p.err != nil || p.taken == len(p.group) && !p.gather() {
 		n.clock.next = ended
@@ -112,7 +112,7 @@ func (n *sender) play(buf []Arrival, limit float64) int {
 		rank := p.rows.numbers.Get(r.Key)
 		if rank == 0 {
 			p.err = p.changed()
-			n.cue()
+			n.seekNext()
 			return i
 		}
 		id, a := n.ids.forward(uint64(rank-1)), &buf[i]
@@ -125,7 +125,7 @@ func (n *sender) play(buf []Arrival, limit float64) int {
 		if p.taken++; !p.timed {
 			n.clock.advance()
 		}
-		if n.cue(); n.clock.next >= limit {
+		if n.seekNext(); n.clock.next >= limit {
 			return i + 1
 		}
 	}

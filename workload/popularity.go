@@ -28,7 +28,7 @@ func (p Popularity) Check() error {
 	if count(p.Shape != "", p.Zipf != nil, p.Latest != nil, p.Hotspot != nil) != 1 {
 		return errors.New("give exactly one of: uniform, latest, {zipf: 0.99}, {hotspot: {keys: 1%, traffic: 90%}}")
 	}
-	var m mistakes
+	var m problems
 	if h := p.Hotspot; h != nil {
 		m.when(h.Keys <= 0 || h.Keys >= 1, "hotspot.keys", "must be above 0%% and below 100%%")
 		m.when(h.Traffic < h.Keys, "hotspot.traffic", "is less than the share of keys, which would make them the cold ones")
@@ -36,7 +36,7 @@ func (p Popularity) Check() error {
 	return errors.Join(m...)
 }
 
-func (p *Popularity) checkAgainst(data Data, field string, m *mistakes) {
+func (p *Popularity) checkAgainst(data Data, field string, m *problems) {
 	if p != nil && p.Hotspot != nil {
 		hot := p.Hotspot.count(uint64(data.Keys))
 		m.when(hot == 0 || hot == uint64(data.Keys), field+".hotspot.keys", "of the data's %d keys, that leaves none hot or none cold", data.Keys)
@@ -68,7 +68,7 @@ func (r rankRange) end() uint64               { return r.first + r.count }
 func (r rankRange) contains(rank uint64) bool { return rank-r.first < r.count }
 func (r rankRange) overlaps(o rankRange) bool { return max(r.first, o.first) < min(r.end(), o.end()) }
 
-// law is a popularity over a given number of keys.
+// law is the probability distribution of a popularity over a given number of keys.
 type law struct {
 	Popularity
 	keys uint64

@@ -24,7 +24,7 @@ type kind struct {
 	sizeSeed  uint64
 	driftSeed uint64
 	fixedSize uint32 // of every row, or 0 if they differ
-	claims    []claim
+	claims    []attackedRows
 }
 
 // NewPopulation takes data and streams that have passed their checks. Each stream names its data.
@@ -41,7 +41,7 @@ func NewPopulation(data []Data, streams []Stream, seed uint64) *Population {
 			k.fixedSize = uint32(*size)
 		}
 		for _, s := range streams {
-			if c := s.claim(d); s.Data == d.Name && (c.size > 0 || c.stock > 0) {
+			if c := s.attackedRows(d); s.Data == d.Name && (c.size > 0 || c.stock > 0) {
 				k.claims = append(k.claims, c)
 				if c.size > 0 {
 					k.fixedSize = 0

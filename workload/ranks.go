@@ -78,7 +78,7 @@ func (s *rankSampler) draw(source *random.Source) uint64 {
 
 func (s *rankSampler) fill(source *random.Source, ranks []uint64) {
 	for i := 0; i < len(ranks); {
-		// The low half of each product is the fraction left over: a second uniform number for free.
+		// The low half of each product is the leftover fraction, which serves as a second uniform random number.
 		pick, height := bits.Mul64(source.Uint64(), uint64(len(s.columns)))
 		column := &s.columns[pick]
 		own := uint64((int64(height>>32) - int64(column.keep)) >> 63) // a branch here would be unpredictable
@@ -95,7 +95,8 @@ func (s *rankSampler) acceptance(first, offset uint64) float64 {
 	return math.Pow(float64(first+1)/float64(first+1+offset), s.exponent)
 }
 
-// accepts brackets the acceptance by its Taylor series, which nearly always saves the power.
+// accepts is the test of rejection sampling. It first tries upper and lower bounds from a Taylor series, which
+// nearly always avoids computing a power.
 func (s *rankSampler) accepts(first, offset uint64, chance float64) bool {
 	x := float64(offset) / float64(first+1)
 	low := 1 - s.exponent*x

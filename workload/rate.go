@@ -35,7 +35,7 @@ func (r Rate) Check() error {
 	if count(r.Constant != nil, r.Ramp != nil, r.Steps != nil, r.Wave != nil) != 1 {
 		return errors.New("give exactly one of: a constant such as 20k/s, ramp, steps, wave")
 	}
-	var m mistakes
+	var m problems
 	m.when(r.Ramp != nil && len(r.Ramp) < 2, "ramp", "needs a first and a last rate, such as [1k/s, 9k/s]")
 	m.when(r.Steps != nil && len(r.Steps) == 0, "steps", "needs at least one step")
 	m.when(r.Wave != nil && r.Wave.High < r.Wave.Low, "wave.high", "cannot be below low")
@@ -70,21 +70,21 @@ func (r Rate) levels() []units.Rate {
 func (r Rate) first() float64 { return float64(r.levels()[0]) }
 func (r Rate) peak() float64  { return float64(slices.Max(r.levels())) }
 
-// leg is a stretch of time over which a rate is a line or a wave. Times are in nanoseconds.
-type leg struct {
+// segment is a stretch of time over which a rate is a line or a wave. Times are in nanoseconds.
+type segment struct {
 	from, to float64
 	a, b     float64 // the rates at the two ends, or a wave's low and high
 	period   float64 // of a wave
 }
 
-func (l leg) rateAt(t float64) float64 {
+func (l segment) rateAt(t float64) float64 {
 	if l.period > 0 {
 		return l.a + (l.b-l.a)*(1-math.Cos(2*math.Pi*(t-l.from)/l.period))/2
 	}
 	return l.a + (l.b-l.a)*(t-l.from)/(l.to-l.from)
 }
 
-func (l leg) requests() float64 {
+func (l segment) requests() float64 {
 	length := l.to - l.from
 	area := (l.a + l.b) / 2 * length
 	if l.period > 0 {
@@ -93,11 +93,12 @@ func (l leg) requests() float64 {
 	return area
 }
 
-// legs lays the stream's rate out over a run that warms up from `from` and is measured until `until`.
-func (s Stream) legs(from, until time.Duration) []leg {
-	var legs []leg
+// segments splits the stream's rate into segments, for a run that warms up from `from` and is measured until
+// `until`.
+func (s Stream) segments(from, until time.Duration) []segment {
+	var segments []segment
 	scale := s.admitted() / float64(time.Second)
-	add := func(l leg) {
+	add := func(l segment) {
 		l.a, l.b = l.a*scale, l.b*scale
 		if end := float64(until); l.to > end {
 			if l.period == 0 {
@@ -106,29 +107,29 @@ func (s Stream) legs(from, until time.Duration) []leg {
 			l.to = end
 		}
 		if l.from < l.to {
-			legs = append(legs, l)
+			segments = append(segments, l)
 		}
 	}
 	rate, start, end := s.rate(), float64(s.start()), float64(s.end(until))
 	if s.Standing() {
-		add(leg{from: float64(from), a: rate.first(), b: rate.first()})
+		add(segment{from: float64(from), a: rate.first(), b: rate.first()})
 	}
 	if rate.Constant != nil {
-		add(leg{from: start, to: end, a: rate.first(), b: rate.first()})
+		add(segment{from: start, to: end, a: rate.first(), b: rate.first()})
 	}
 	if w := rate.Wave; w != nil {
-		add(leg{start, end, float64(w.Low), float64(w.High), float64(w.Period)})
+		add(segment{start, end, float64(w.Low), float64(w.High), float64(w.Period)})
 	}
 	for i := 1; i < len(rate.Ramp); i++ {
 		length := (end - start) / float64(len(rate.Ramp)-1)
-		add(leg{from: start + float64(i-1)*length, to: start + float64(i)*length, a: float64(rate.Ramp[i-1]), b: float64(rate.Ramp[i])})
+		add(segment{from: start + float64(i-1)*length, to: start + float64(i)*length, a: float64(rate.Ramp[i-1]), b: float64(rate.Ramp[i])})
 	}
 	for i, step := range rate.Steps {
 		to := end
 		if i+1 < len(rate.Steps) {
 			to = min(end, float64(rate.Steps[i+1].At))
 		}
-		add(leg{from: float64(step.At), to: to, a: float64(step.Rate), b: float64(step.Rate)})
+		add(segment{from: float64(step.At), to: to, a: float64(step.Rate), b: float64(step.Rate)})
 	}
-	return legs
+	return segments
 }

@@ -9,7 +9,7 @@ type Scan struct {
 
 func (s *Scan) traits() traits { return traits{mix: Mix{Read: 1}, hostile: true, oneOff: !s.Repeat} }
 
-func (s *Scan) check(stream Stream, m *mistakes) {
+func (s *Scan) check(stream Stream, m *problems) {
 	m.when(stream.Clients > 0 && !s.Repeat, "clients", "clients never stop asking: give the scan a rate, or repeat: true")
 }
 

@@ -58,9 +58,9 @@ func (g *Generator) newSender(index int, s Stream, purpose string) *sender {
 	if s.Drift != nil {
 		n.drift = p.drifterOf(s)
 	}
-	if r, ok := s.attack().(roamer); ok {
+	if r, ok := s.attack().(keyPicker); ok {
 		n.attack = r.picker(keys, &n.random)
-	} else if c := s.claim(k.Data); c.count > 0 {
+	} else if c := s.attackedRows(k.Data); c.count > 0 {
 		n.attack = func(source *random.Source) (uint64, bool) {
 			return k.ids.forward(c.first + source.Below(c.count)), true
 		}

@@ -138,8 +138,8 @@ func (s Stream) Requests(warmup, duration time.Duration) float64 {
 
 func (s Stream) drawnRequests(warmup, duration time.Duration) float64 {
 	total := 0.0
-	for _, leg := range s.legs(-warmup, duration) {
-		total += leg.requests()
+	for _, segment := range s.segments(-warmup, duration) {
+		total += segment.requests()
 	}
 	return total
 }
@@ -157,7 +157,7 @@ func (s Stream) startingRate() float64 { return s.rate().first() * s.admitted() 
 // assumedLatency stands in for the answers' time where a closed loop's rate is needed before a run.
 const assumedLatency = time.Millisecond
 
-// AnsweredIn returns a closed loop whose rate is reckoned with this latency.
+// AnsweredIn returns a copy of a closed-loop stream whose rate is estimated from this latency.
 func (s Stream) AnsweredIn(latency time.Duration) Stream {
 	s.latency = latency
 	return s

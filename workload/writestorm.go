@@ -9,6 +9,6 @@ type WriteStorm struct {
 
 func (w *WriteStorm) traits() traits { return traits{mix: Mix{Update: 1}, keys: w.Keys} }
 
-func (*WriteStorm) check(stream Stream, m *mistakes) {
+func (*WriteStorm) check(stream Stream, m *problems) {
 	m.when(stream.mix().changes() == 0, "mix", "a write storm needs writes; for reads alone, use hot-key")
 }

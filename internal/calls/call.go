@@ -126,8 +126,8 @@ func (c *Call) EachItem(do func(*Command, *Answer)) []rows.Item {
 	return found
 }
 
-// TidiesUp reports whether a handler whose client has left may still make the call. ToServer says
-// whether its Target is a cache server.
+// TidiesUp reports whether the call is clean-up, which a handler may still make after its client has timed out.
+// toServer says whether its Target is a cache server.
 func (c *Call) TidiesUp(toServer bool) bool {
 	switch c.Kind {
 	case KindCommand, KindCommands, KindFillRows:
@@ -200,7 +200,7 @@ func (v Verb) Adds() bool { return v == Add || v == AddIfEnough }
 // Removes reports whether the verb's purpose is to take something away.
 func (v Verb) Removes() bool { return v == Delete || v == Outdate || v.Releases() }
 
-// Blind reports whether the verb takes no notice of what is there.
+// Blind reports whether the verb is a blind write: it does not depend on what is stored.
 func (v Verb) Blind() bool { return v == Set || v == Delete }
 
 // Releases reports whether the verb gives up a lock or lease, which even a stopped handler does.
@@ -248,7 +248,7 @@ type Answer struct {
 	Found       bool // Value was there
 	Done        bool // the command's condition held
 	Err         Error
-	Bulk        uint16 // there: which of its lists of items is this one, from 1
+	Bulk        uint16 // in a replay log: which of the log's lists of items belongs to this answer, from 1
 }
 
 // Error is why a call failed. The zero value is no error.

@@ -75,7 +75,7 @@ func (c *Cell) admits(command *Command) bool {
 	}
 }
 
-// add changes the number and keeps the expiry. The sum is named after the write that made it.
+// add changes the number and keeps the expiry. The sum takes the version of the write that made it.
 func (c *Cell) add(command *Command, now time.Duration) bool {
 	sum := c.Value.Number + command.Value.Number
 	switch {

@@ -42,12 +42,12 @@ const (
 type diagnosis struct {
 	cause  Cause
 	missed *write   // the first write that the value does not show
-	copy   *rowCopy // that is to blame, if any
-	fetch  *fetch   // that brought the old value, if any
+	copy   *rowCopy // the stale copy, if any
+	fetch  *fetch   // the call that returned the old value, if any
 	change *event   // the write's command that failed or came too soon, if any
-	later  *write   // whose change that was, if not the missed write's
-	lock   *event   // at which a lock failed to keep two handlers apart
-	seen   *event   // at which the copy was found to be old
+	later  *write   // the write that sent that command, if it is not the missed one
+	lock   *event   // the step at which a lock failed to keep two handlers apart
+	seen   *event   // the step at which the copy was found to be stale
 	open   bool     // the writer is still at work, and what it does next may show another cause
 }
 
@@ -78,26 +78,26 @@ func blameFetch(f *fetch, w *write) diagnosis {
 // blameCopy says why a copy was older than a write when it was seen. Primary says whether its node was one then.
 func blameCopy(c *rowCopy, w *write, primary bool, seen *event) diagnosis {
 	d := diagnosis{missed: w, copy: c, fetch: c.source, seen: seen}
-	spared, wasSpared := blameMishap(d)
+	survived, didSurvive := blameFailedRemoval(d)
 	switch copied := c.by == nil && c.Why != history.AtStart; {
 	case c.tag != nil && w.first(func(e *event) bool { return isChange(e) && e.Verb == calls.Outdate && e.Answer.Done && e.seq > c.seq }) != nil:
 		d.cause = Tagged
-	case c.local && wasSpared:
-		return spared
+	case c.local && didSurvive:
+		return survived
 	case c.local && c.source != nil && c.source.At >= w.done:
 		return blameFetch(c.source, w)
 	case c.local:
 		d.cause, d.change = LocalCopy, w.droppedBefore(c)
 	case copied && c.from != nil && (c.from.gone == nil || c.from.gone.At == c.At && !byCommand(c.from.gone)):
-		return blameCopy(c.from, w, c.from.Shared, seen) // it only mirrors that one
+		return blameCopy(c.from, w, c.from.Shared, seen) // it is a replica of that copy
 	case copied && c.from != nil && !byCommand(c.from.gone) && c.from.gone.At >= w.done && !w.changed(c.from.gone):
-		return blameCopy(c.from, w, c.from.Shared, seen) // that one was as old while it lasted
+		return blameCopy(c.from, w, c.from.Shared, seen) // the copy that it came from was stale too
 	case copied && !primary && c.shown == nil:
 		d.cause = LaggingReplica
 	case copied, c.missed(w):
 		d.cause = Resurrected
-	case wasSpared:
-		return spared
+	case didSurvive:
+		return survived
 	case c.source != nil && c.source.seq > w.ordered.seq && !c.putBack(w):
 		d = blameFetch(c.source, w) // its source was old already
 		if d.copy == nil {

@@ -12,19 +12,19 @@ import (
 
 // rowCopy is a copy of the row in some store.
 type rowCopy struct {
-	*event                     // that stored it
+	*event                     // the step that stored it
 	call                *event // nil if the system put it there
 	by                  *trail
 	source              *fetch   // nil for a written value
-	from                *rowCopy // that the system copied
+	from                *rowCopy // the copy that it was replicated or restored from
 	displaced           *event   // the eviction or crash that had made room for it
 	hidden, shown, gone *event
-	spared              []mishap // the first few invalidations that failed to remove it
-	tag                 *event   // that marked it as outdated
+	survived            []failedRemoval // the first few invalidations that failed to remove it
+	tag                 *event          // the step that marked it as outdated
 	local, buffer       bool
 }
 
-// claim credits a command with the copy that it has just stored.
+// claim links a command to the copy that it has just stored.
 func (l *ledger) claim(e *event, t *trail) {
 	c := l.copyAt(e)
 	if c == nil || c.At != e.At || c.call != nil {
@@ -34,7 +34,7 @@ func (l *ledger) claim(e *event, t *trail) {
 		// The command changed the copy in place, so its origin stays.
 		c.event, c.call, c.by = old.event, old.call, old.by
 		c.source, c.from = old.source, old.from
-		c.spared, c.tag = old.spared, old.tag
+		c.survived, c.tag = old.survived, old.tag
 		if c.tag == nil && e.Verb == calls.Outdate {
 			c.tag = e
 		}
@@ -101,7 +101,7 @@ func (c *rowCopy) isHidden() bool {
 	return c.hidden != nil && (c.shown == nil || c.shown.seq < c.hidden.seq)
 }
 
-// reach returns until when a read could get at the copy, if nothing else happened to it.
+// reach returns the last instant at which a read could find the copy, if nothing else happened to it.
 func (c *rowCopy) reach() time.Duration {
 	if c.isHidden() {
 		return c.hidden.At

@@ -18,14 +18,14 @@ type event struct {
 	seq int
 }
 
-// trail is what one actor did to one row.
+// trail is the events of one actor (a request or a job) on one row.
 type trail struct {
 	actor   history.Actor
 	row     rows.Key
 	next    *trail // of the same actor
 	ended   bool
 	events  []*event
-	few     [4]*event // room for those of most trails
+	few     [4]*event // backs events, which saves most trails an allocation
 	fetched *fetch    // where it last got the row from
 	serves  *write    // the write that it carries out or follows up
 }
@@ -34,13 +34,13 @@ type trail struct {
 type fetch struct {
 	*event
 	by     *trail
-	copy   *rowCopy // that it found, or
-	leader *trail   // whose answer it shared; neither for a query
+	copy   *rowCopy // the copy that it read, if any
+	leader *trail   // the handler whose load it shared, if any; a query has neither
 	led    *fetch   // where the leader had got it
 }
 
-// errand is a job that an actor has asked for.
-type errand struct {
+// jobRequest is a job that an actor has asked for.
+type jobRequest struct {
 	by     uint32
 	job    string
 	serves *write
@@ -49,32 +49,32 @@ type errand struct {
 // ledger follows one row: where each of its copies came from, and what each write did. All else
 // is left to the garbage collector, so a hot row takes little memory.
 type ledger struct {
-	habit   *habit
-	open    []*write // without a place
-	writes  []*write // in order
-	places  int
-	db      int // the place of what the database holds
-	zero    int // the place that version 0 stands for
-	copies  []*rowCopy
-	removed []*rowCopy          // the last few
-	holders map[rows.Key]*trail // of the locks
-	errands []errand
-	notices []errand // the last few that went to every instance
+	habit      *habit
+	open       []*write // not yet in the row's order of writes
+	writes     []*write // in order
+	places     int
+	db         int // the position, in that order, of the write that the database holds
+	zero       int // the position that version 0 stands for
+	copies     []*rowCopy
+	removed    []*rowCopy          // the last few
+	holders    map[rows.Key]*trail // of the locks
+	requested  []jobRequest
+	broadcasts []jobRequest // the last few jobs that were sent to every instance
 
-	wanted  []time.Duration // when the writes that must not be forgotten are done
+	wanted  []time.Duration // the completion times of the writes that prune must keep
 	pruneAt int
 }
 
 const (
-	unordered   = math.MaxInt // the place of a write that has none
-	remembered  = 8           // removed copies, and the trails of a write
-	longTrail   = 32
-	mostNotices = 64
-	mostOpen    = 4096 // open writes, and errands
+	unordered      = math.MaxInt // the position of a write that is not yet ordered
+	remembered     = 8           // removed copies, and the trails of a write
+	longTrail      = 32
+	mostBroadcasts = 64
+	mostOpen       = 4096 // open writes, and requested jobs
 )
 
 // add takes the row's next event, and returns the trail that it belongs to.
-func (l *ledger) add(e *event, actors *cast) *trail {
+func (l *ledger) add(e *event, actors *actorTrails) *trail {
 	t := actors.trail(e)
 	switch e.What {
 	case history.Began:
@@ -95,7 +95,7 @@ func (l *ledger) add(e *event, actors *cast) *trail {
 		}
 	case history.Delayed, history.Dropped:
 		if e.Kind == calls.KindBroadcast {
-			l.spare(e, t)
+			l.noteFailedRemoval(e, t)
 			break
 		}
 		if t.serves == nil && !isLateCommand(e) {
@@ -136,22 +136,22 @@ func (t *trail) last(wanted func(*event) bool) *event {
 	return nil
 }
 
-// begin works out which write an actor serves.
+// begin works out which write an actor carries out or follows up.
 func (l *ledger) begin(e *event, t *trail) {
-	asked := func(r errand) bool { return r.by == e.Leader && r.job == e.Actor.Role }
-	if i := slices.IndexFunc(l.notices, asked); i >= 0 {
-		w := l.notices[i].serves
+	asked := func(r jobRequest) bool { return r.by == e.Leader && r.job == e.Actor.Role }
+	if i := slices.IndexFunc(l.broadcasts, asked); i >= 0 {
+		w := l.broadcasts[i].serves
 		if !slices.Contains(w.told, t) {
-			w.told = appendAtMost(w.told, t, mostNotices)
+			w.told = appendAtMost(w.told, t, mostBroadcasts)
 		}
 		return
 	}
-	switch i := slices.IndexFunc(l.errands, asked); {
+	switch i := slices.IndexFunc(l.requested, asked); {
 	case e.Actor.Role == history.Writer:
 		t.serves = l.start(e.Value.Version)
 	case i >= 0:
-		t.serves = l.errands[i].serves
-		l.errands = slices.Delete(l.errands, i, i+1)
+		t.serves = l.requested[i].serves
+		l.requested = slices.Delete(l.requested, i, i+1)
 	case e.Leader == 0 && t.serves == nil:
 		t.serves = l.find(e.Value.Version) // a consumer of the change log
 	}
@@ -160,11 +160,11 @@ func (l *ledger) begin(e *event, t *trail) {
 	}
 }
 
-func (l *ledger) call(e *event, t *trail, actors *cast) {
+func (l *ledger) call(e *event, t *trail, actors *actorTrails) {
 	t.note(e)
 	switch {
 	case e.Answer.Err != 0:
-		l.spare(e, t)
+		l.noteFailedRemoval(e, t)
 	case isLockTry(e) && e.Answer.Done:
 		if l.holders == nil {
 			l.holders = map[rows.Key]*trail{}
@@ -172,9 +172,9 @@ func (l *ledger) call(e *event, t *trail, actors *cast) {
 		l.holders[e.Key] = t
 	case startsJob(e) && t.serves == nil:
 	case e.Kind == calls.KindBroadcast || e.Kind == calls.KindRelay:
-		l.notices = appendAtMost(l.notices, errand{e.Actor.ID, e.Why, t.serves}, mostNotices)
+		l.broadcasts = appendAtMost(l.broadcasts, jobRequest{e.Actor.ID, e.Why, t.serves}, mostBroadcasts)
 	case startsJob(e):
-		l.errands = appendAtMost(l.errands, errand{e.Actor.ID, e.Why, t.serves}, mostOpen)
+		l.requested = appendAtMost(l.requested, jobRequest{e.Actor.ID, e.Why, t.serves}, mostOpen)
 	case e.Kind == calls.KindAwait && e.Answer.Value != (rows.Value{}):
 		t.fetched = &fetch{event: e, by: t, leader: actors.find(e.Leader, t.row)}
 		if t.fetched.leader != nil {

@@ -14,9 +14,9 @@ func Mermaid(story *results.Story) string {
 	var out strings.Builder
 	fmt.Fprintf(&out, "sequenceDiagram\n    title %s\n", mermaidText(story.Title))
 	actors, places := story.Lanes()
-	lanes := slices.Concat(actors, places)
-	for i, lane := range lanes {
-		fmt.Fprintf(&out, "    participant p%d as %s\n", i, mermaidText(lane))
+	participants := slices.Concat(actors, places)
+	for i, participant := range participants {
+		fmt.Fprintf(&out, "    participant p%d as %s\n", i, mermaidText(participant))
 	}
 	for _, step := range story.Steps {
 		who, place := slices.Index(actors, step.Who), len(actors)+slices.Index(places, step.Place)
@@ -34,8 +34,8 @@ func Mermaid(story *results.Story) string {
 			fmt.Fprintf(&out, "    p%d->>p%d: %s\n", who, place, words)
 		}
 	}
-	if len(lanes) > 1 && story.Cause != "" {
-		fmt.Fprintf(&out, "    Note over p0,p%d: Cause: %s\n", len(lanes)-1, mermaidText(story.Cause))
+	if len(participants) > 1 && story.Cause != "" {
+		fmt.Fprintf(&out, "    Note over p0,p%d: Cause: %s\n", len(participants)-1, mermaidText(story.Cause))
 	}
 	return out.String()
 }

@@ -1,7 +1,7 @@
 package explain
 
-// This file judges a copy of a value that was current when it was read or written: why did the
-// write neither remove it nor keep it out?
+// This file explains a stale copy whose value was current when it was read or written. It works out why a later
+// write neither removed the copy nor prevented its fill.
 
 import (
 	"slices"
@@ -108,7 +108,7 @@ func isLockTry(e *event) bool {
 
 func isLateCommand(e *event) bool { return e.What == history.Delayed && e.Place != "" }
 
-// cutShort reports whether the writer died, or left its query behind.
+// cutShort reports whether the writer crashed, or timed out while its query was still running.
 func (w *write) cutShort() bool {
 	return w.answered.Why == history.Crashed || w.committed != nil && w.committed.Actor.ID == 0
 }

@@ -15,20 +15,20 @@ import (
 
 // Recorder follows the replay of a run, and explains the incidents that the run noted.
 type Recorder struct {
-	// Watch is what the replay must tell Observe.
+	// Watch selects the steps that the replay must pass to Observe.
 	Watch history.Watch
 
 	incidents    measure.Incidents
 	done         func()
 	watched      map[rows.Key]*watchedRow
-	cast         cast
+	actors       actorTrails
 	habits       [rows.MaxKinds]habit
 	causes       map[Cause]int
 	found        results.Explanation
 	seq          int
 	pending      []pending
 	read, window *finding // once they have been found
-	ended        *finding // the window, while the command that ended it is still to be told
+	ended        *finding // a stale window that has ended, until the command that ended it is reported
 }
 
 // watchedRow is a row with the incidents that are still to come on it.
@@ -110,7 +110,7 @@ func (r *Recorder) reportPending(all bool) {
 func (r *Recorder) observe(step history.Step) {
 	switch step.What {
 	case history.Ended:
-		r.cast.end(step.Actor)
+		r.actors.end(step.Actor)
 		return
 	case history.Over:
 		r.seq += 2
@@ -132,7 +132,7 @@ func (r *Recorder) observe(step history.Step) {
 	if step.What == history.Removed {
 		r.lookForWindow(e)
 	}
-	t := d.add(e, &r.cast)
+	t := d.add(e, &r.actors)
 	if step.What == history.Answered && step.Op == rows.Read {
 		r.lookForRead(d, e, t)
 	} else if lost := r.incidents.Lost; lost != nil && lost.Key == key && (step.What == history.Removed || step.What == history.Committed) {
@@ -181,7 +181,7 @@ func (r *Recorder) lookForWindow(end *event) {
 			}
 			title := fmt.Sprintf("An outdated copy of row %d could be served for %s", window.Key.ID(), span)
 			if r.window = f; byCommand(f.wrong) {
-				r.ended = f // a store tells what it removes before the command that did it is told
+				r.ended = f // a store reports a removal before the command that caused it
 			}
 			r.pending = append(r.pending, pending{f, func() {
 				r.found.Window = f.story(&d.ledger, title)
@@ -192,7 +192,7 @@ func (r *Recorder) lookForWindow(end *event) {
 	}
 }
 
-// lookForLoss waits for the write's fate, until the replay is over.
+// lookForLoss waits until the write is known to be lost, or the replay is over.
 func (r *Recorder) lookForLoss(over bool) {
 	lost := r.incidents.Lost
 	if lost == nil || r.found.Lost != nil {

@@ -27,7 +27,7 @@ func (l *ledger) staleRead(answer *event, t *trail) *finding {
 	if !isRow {
 		return nil
 	}
-	w := l.outdater(value.Version)
+	w := l.firstNewerWrite(value.Version)
 	if w == nil || w.done > answer.Arrived {
 		return nil
 	}
@@ -44,7 +44,7 @@ func (l *ledger) staleRead(answer *event, t *trail) *finding {
 
 // staleCopy judges a copy at its end. It returns nil if the copy was not outdated.
 func (l *ledger) staleCopy(c *rowCopy, end *event) *finding {
-	w := l.outdater(c.Value.Version)
+	w := l.firstNewerWrite(c.Value.Version)
 	if w == nil {
 		return nil
 	}
@@ -65,7 +65,7 @@ func lostWrite(w *write) *finding {
 	return &finding{diagnosis: blameLoss(w), old: w.name, wrong: w.fate, events: []*event{w.fate}}
 }
 
-// settle judges again what was open, now that the writer has ended or nothing more will be seen.
+// settle repeats a provisional diagnosis, once the writer has ended or the history is over.
 func (f *finding) settle() {
 	if f.open {
 		f.diagnosis = blameOrder(f.diagnosis)

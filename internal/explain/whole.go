@@ -1,6 +1,6 @@
 package explain
 
-// This file tells a short history of one row whole, as a search of interleavings finds it.
+// This file narrates every step of a short history of one row, as `verify` finds it.
 
 import (
 	"slices"
@@ -10,7 +10,7 @@ import (
 	"github.com/cachedrill/cachedrill/rows"
 )
 
-// Harm is what a history is searched for.
+// Harm is a kind of violation that a history is searched for.
 type Harm uint8
 
 // The harms, in the order of results.PropertyNames.
@@ -20,11 +20,11 @@ const (
 	LostWrite
 )
 
-// Tell narrates every step of a history in which time stands still, and explains the first of the
-// harms that it shows. It judges by the steps alone; a story of no harm has no Cause.
+// Tell narrates every step of a history that has no real times, and explains the first of the given violations
+// that it shows. It judges by the steps alone. If it finds none, the story has no Cause.
 func Tell(steps []history.Step, harms ...Harm) *results.Story {
 	l := ledger{habit: &habit{}}
-	var actors cast
+	var actors actorTrails
 	var told []*event
 	var found [3]*finding
 	for i, step := range steps {
@@ -60,8 +60,8 @@ func Tell(steps []history.Step, harms ...Harm) *results.Story {
 	return &results.Story{Title: "Nothing goes wrong", Steps: newNarrator(&l, told, false).steps(nil)}
 }
 
-// matters reports whether an event tells more than those that follow it. A command stands for what
-// it stores and removes, and an actor's first call for its start.
+// matters reports whether an event is worth a line of its own. A command's line already covers what it stores and
+// removes, and an actor's first call covers its start.
 func matters(e *event, next []history.Step) bool {
 	switch e.What {
 	case history.Stored:

@@ -27,8 +27,8 @@ type write struct {
 	fate               *event   // how it came to be lost
 }
 
-// habit is what the writes of a kind of data were seen to do. It tells what one that
-// was cut short left undone.
+// habit is what the writes to one kind of data usually do. It shows what an interrupted write would have done
+// next.
 type habit struct{ seen, changesCache bool }
 
 func (l *ledger) find(version rows.Version) *write {
@@ -133,7 +133,7 @@ func (l *ledger) answer(e *event, t *trail) {
 	}
 }
 
-// lose notes what befell the writes after one place, up to another.
+// lose records how the writes between two positions were lost.
 func (l *ledger) lose(after, upTo int, how *event) {
 	for _, w := range slices.Backward(l.writes) {
 		if w.place <= after {
@@ -145,8 +145,8 @@ func (l *ledger) lose(after, upTo int, how *event) {
 	}
 }
 
-// outdater returns the first write to be done among those after a version, or nil.
-func (l *ledger) outdater(version rows.Version) (first *write) {
+// firstNewerWrite returns the first write to complete among those newer than a version, or nil.
+func (l *ledger) firstNewerWrite(version rows.Version) (first *write) {
 	place := l.place(version)
 	for _, w := range l.writes {
 		if w.place > place && w.done < units.Never && (first == nil || w.done < first.done) {
@@ -197,7 +197,7 @@ func (w *write) overdue() string {
 
 func (w *write) acknowledged() bool { return w.answered != nil && w.answered.Answer.Err == 0 }
 
-// writer returns the trail of the write's request, or nil if it passed the service by.
+// writer returns the trail of the write's request, or nil for a rogue write, which has none.
 func (w *write) writer() *trail {
 	if len(w.trails) == 0 || w.trails[0].actor.Role != history.Writer {
 		return nil

@@ -1,6 +1,6 @@
 package flat
 
-// Bits is a set of the keys below a bound. It takes no notice of higher ones.
+// Bits is a bitset of the keys below a bound. It ignores higher keys.
 type Bits []uint64
 
 // Covers reports whether the key is below the bound.
@@ -23,7 +23,7 @@ func (b Bits) Delete(key uint64) {
 	}
 }
 
-// Touch loads the keys' bits. Keep the result somewhere, or the compiler drops the loads.
+// Touch prefetches the keys' bits. Keep the result somewhere, or the compiler drops the loads.
 func (b Bits) Touch(keys []uint64) (loaded uint32) {
 	for _, key := range keys {
 		if b.Covers(key) {

@@ -84,7 +84,7 @@ func (d *Directory) OwnAll(keys []uint64, values []uint32) {
 	}
 }
 
-// Hashed returns the table of the other keys, to load it ahead.
+// Hashed returns the hash table of the other keys, for prefetching.
 func (d *Directory) Hashed() *Index { return &d.rest }
 
 // A part of the span has about as many values as a bucket has, however densely it is used.
@@ -93,7 +93,7 @@ const (
 	mostCellsPerPart = 16
 )
 
-// Parts returns how many parts the values are dealt into. Their order says nothing about the keys.
+// Parts returns how many parts the values are divided into, for a scan. Their order says nothing about the keys.
 func (d *Directory) Parts() int { return max(len(d.rest.buckets), d.parts) }
 
 // Position returns how far through the parts a key's value would be, from 0 up to 1.

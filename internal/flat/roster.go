@@ -5,10 +5,11 @@ import (
 	"math/bits"
 )
 
-// Roster gives each of a changing set of keys a slot, densely from 1.
+// Roster maps a changing set of keys to slots, which are numbered densely from 1.
 //
-// It is for sets that churn, as a cache's keys do. Seven bits of each key's hash stand in a table
-// small enough for the processor's cache, and that table alone turns away nearly every absent key.
+// It is for sets whose keys come and go often, as a cache's do. As in a Swiss table, seven bits of each key's hash
+// (its tag) are kept in a table small enough for the processor's cache. That table alone rules out nearly every
+// absent key.
 type Roster struct {
 	groups  []group
 	slots   []uint32 // by cell, eight to a group
@@ -28,11 +29,11 @@ const (
 	lowBits  = 0x0001010101010101
 	highBits = lowBits << 7
 	passed   = 1 << 56
-	// A count that gets this high stays so.
+	// A count that reaches this is never decreased again.
 	mostPassed = 255 * passed
 
 	displaced = 1 << 31 // its key lies beyond its own group
-	// An empty slot has this key. Holds denies it, and so leaves it to Find.
+	// An empty slot has this key. Holds never confirms it, so a real key of this value is looked up with Find.
 	noKey = math.MaxUint64
 )
 

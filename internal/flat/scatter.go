@@ -2,8 +2,8 @@ package flat
 
 import "math/bits"
 
-// Scatter is another order for the keys below a power of two, in which neighbours lie far apart.
-// Higher keys stay higher. The zero Scatter moves none.
+// Scatter is a permutation of the keys below a power of two, which moves neighbours far apart. Higher keys stay
+// above that bound. The zero Scatter moves no key.
 type Scatter struct{ times, mask uint64 }
 
 // NewScatter returns an order for at least the keys below a bound.
@@ -16,10 +16,10 @@ func NewScatter(below uint64) Scatter {
 // Size returns how many keys it orders.
 func (s Scatter) Size() uint64 { return s.mask + 1 }
 
-// Place returns where a key stands.
+// Place returns a key's position in the permutation.
 func (s Scatter) Place(key uint64) uint64 { return key*s.times&s.mask | key&^s.mask }
 
-// Span is the keys that stand from one place of an order up to another. The zero Span has none.
+// Span is the keys whose positions in a Scatter lie in one range. The zero Span is empty.
 type Span struct {
 	Scatter
 	From, To uint64

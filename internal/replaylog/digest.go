@@ -10,7 +10,7 @@ import (
 // Changed says that a strategy's own fields did not stay as they were.
 const Changed Misuse = "its fields changed during the run, so it keeps state outside Env"
 
-// Digest digests all that can be reached from a value, unexported fields too.
+// Digest hashes everything that can be reached from a value, unexported fields too.
 func Digest(value any) uint64 { return digest(reflect.ValueOf(value), map[uintptr]bool{}) }
 
 func digest(v reflect.Value, seen map[uintptr]bool) (sum uint64) {

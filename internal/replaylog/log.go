@@ -28,7 +28,7 @@ type Host interface {
 type Log struct {
 	answers     []calls.Answer
 	next        int
-	known       int // answers that were there when this run began; one logged since may not have arrived
+	known       int // how many answers existed when this run began; a later one may still be in flight
 	parked      bool
 	speculating bool
 	idle        int32 // calls made since it parked
@@ -70,7 +70,7 @@ func (l *Log) Rewind() {
 // Parked reports whether the last run stopped at an unanswered call.
 func (l *Log) Parked() bool { return l.parked }
 
-// Unwind reports whether the handler is parked, and if so counts as a call that it makes.
+// Unwind reports whether the handler is parked. If it is, this counts as one more call made while parked.
 func (l *Log) Unwind() bool {
 	if l.parked {
 		l.whileParked()

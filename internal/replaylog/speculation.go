@@ -1,9 +1,9 @@
 package replaylog
 
-// A handler that has to wait is run again later, and often its last calls are one write to the cache and
-// some notes in its tables. So it is told that the write succeeded, as it nearly always does, and its
-// notes are put off. If the real answer is the same, the runtime carries out the notes and takes what the
-// handler returned. That saves most misses and writes their last run.
+// Speculation saves most misses and writes their last run. A handler often ends with one write to the cache and a
+// few writes to its tables. Instead of parking at the cache write, it is told that the write succeeded, and its
+// table writes are deferred. If the real answer is a success too, the runtime applies the deferred writes and uses
+// what the handler returned.
 
 import "github.com/cachedrill/cachedrill/internal/calls"
 

@@ -8,7 +8,7 @@ import (
 	"github.com/cachedrill/cachedrill/internal/results"
 )
 
-// faultBounds says where a search gives a fault less room than a run does.
+// faultBounds describes the limits that a search puts on each fault, and a simulation does not.
 var faultBounds = map[Fault]string{
 	Crash:    "one instance crashes, once",
 	Timeout:  "one cache command at a time arrives after its timeout",
@@ -16,7 +16,7 @@ var faultBounds = map[Fault]string{
 	Failover: "one entry goes back, once",
 }
 
-// bounds lists all that a verdict of "holds" takes for granted.
+// bounds lists the assumptions behind a verdict of "holds".
 func (s *search) bounds() string {
 	m := s.machine
 	count := func(n int, thing string) string {

@@ -1,30 +1,31 @@
 package verify
 
-// choices enumerates the ways through a move, like an odometer whose wheels appear as it turns.
+// choices enumerates every combination of the decisions within one move. It counts like an odometer, with a digit
+// for each call of pick.
 type choices struct {
-	wheels []wheel
+	digits []digit
 	next   int
 }
 
-type wheel struct{ at, size int }
+type digit struct{ at, size int }
 
 func (c *choices) pick(size int) int {
-	if c.next == len(c.wheels) {
-		c.wheels = append(c.wheels, wheel{0, size})
+	if c.next == len(c.digits) {
+		c.digits = append(c.digits, digit{0, size})
 	}
 	c.next++
-	return c.wheels[c.next-1].at
+	return c.digits[c.next-1].at
 }
 
-// advance turns to the next way, and reports whether there is one.
+// advance goes to the next combination, and reports whether there is one.
 func (c *choices) advance() bool {
 	c.next = 0
-	for len(c.wheels) > 0 {
-		last := &c.wheels[len(c.wheels)-1]
+	for len(c.digits) > 0 {
+		last := &c.digits[len(c.digits)-1]
 		if last.at++; last.at < last.size {
 			return true
 		}
-		c.wheels = c.wheels[:len(c.wheels)-1]
+		c.digits = c.digits[:len(c.digits)-1]
 	}
 	return false
 }

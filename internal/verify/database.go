@@ -90,10 +90,10 @@ func (m *machine) change(index int, call *calls.Call) (answer calls.Answer) {
 
 func (m *machine) commit(index int, write rows.Write) rows.Value {
 	if write.Key.Row() != 0 || write.Op != rows.Update {
-		panic(beyond("it writes something other than an update of the one row"))
+		panic(inconclusive("it writes something other than an update of the one row"))
 	}
 	if m.commits++; m.commits > 100 {
-		panic(beyond("it commits again and again"))
+		panic(inconclusive("it commits again and again"))
 	}
 	m.putInOrder(write.Value.Version)
 	before, place := m.db, m.place(write.Value.Version)

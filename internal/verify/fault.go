@@ -5,7 +5,7 @@ import (
 	"strings"
 )
 
-// Fault is the kind of mishap that a search allows, or several kinds joined by "+".
+// Fault is the kind of fault that a search allows, or several kinds joined by "+".
 type Fault string
 
 // The faults. Each may happen any number of times, unless its bound says otherwise.
@@ -66,7 +66,8 @@ func For(kind string) (Fault, bool) {
 
 func (m *machine) allows(fault Fault) bool { return slices.Contains(m.faults, fault) }
 
-// happens picks whether a fault that the search allows strikes the call at hand.
+// happens decides whether a fault applies to the current call. If the fault is allowed, the search tries both
+// answers.
 func (m *machine) happens(fault Fault) bool {
 	if !m.allows(fault) || m.pick(2) == 0 {
 		return false

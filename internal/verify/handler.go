@@ -90,7 +90,8 @@ func (n *node) actor() history.Actor {
 	return history.Actor{ID: n.token, Role: n.role(), Instance: n.instance}
 }
 
-// origin names what started a handler, which gives it the same token in every interleaving.
+// origin identifies what started a handler. Tokens are assigned by origin, so a handler has the same token in
+// every interleaving.
 type origin struct {
 	parent     uint32
 	kind       channel
@@ -169,7 +170,7 @@ func (t *tree) run(n *node) (to *node, retried bool) {
 			return start, true
 		}
 	}
-	panic(beyond("it polls for time to pass, and here time stands still"))
+	panic(inconclusive("it polls for time to pass, and here time stands still"))
 }
 
 // handle runs a handler twice, to catch one that keeps state outside Env or depends on which

@@ -1,6 +1,6 @@
 package verify
 
-// This file says who may move next, and when all is quiet.
+// This file generates a state's successors, and recognises states in which nothing more happens.
 
 import (
 	"slices"
@@ -12,12 +12,12 @@ import (
 	"github.com/cachedrill/cachedrill/strategies"
 )
 
-// harms is a set of explain.Harm.
+// harms is a set of explain.Harm, the kinds of violation.
 type harms uint8
 
 func (h harms) has(harm explain.Harm) bool { return h>>harm&1 != 0 }
 
-// machine makes a state's successors, one at a time, in its own state.
+// machine generates the successors of a state, one at a time. It builds each in its embedded state.
 type machine struct {
 	Options
 	tree
@@ -28,9 +28,9 @@ type machine struct {
 	ranks      bool       // the strategy asked how popular a row is
 	redelivers bool       // some job came by the queue or the change log
 	row        rows.Value // as it is at the start
-	instances  int        // that need telling apart
+	instances  int        // how many are modelled: 1 if all behave alike
 	timers     []timer
-	harm       harms // that the last move did
+	harm       harms // the violations that the last move caused
 	mover      mover
 
 	tracing bool
@@ -48,23 +48,23 @@ type mover struct {
 	fault bool
 }
 
-// each leaves every outcome of a move in m.state in turn, until visit returns false.
+// each tries every outcome of a move. It calls visit with the outcome in m.state, until visit returns false.
 func (m *machine) each(from *state, move func() bool, visit func() bool) {
-	m.choices = choices{wheels: m.wheels[:0]}
+	m.choices = choices{digits: m.digits[:0]}
 	for more := true; more; more = m.advance() {
 		m.copyFrom(from)
 		m.harm, m.mover, m.trace = 0, mover{}, m.trace[:0]
 		if !move() {
 			continue
 		}
-		m.tidy()
+		m.normalise()
 		if !visit() {
 			return
 		}
 	}
 }
 
-// move makes one move, and reports whether the one that it picked was possible.
+// move picks one move and makes it. It returns false if that move is not possible in this state.
 func (m *machine) move() bool {
 	tasks := len(m.tasks)
 	switch choice := m.pick(tasks + 3 + len(m.timers)); {
@@ -76,7 +76,7 @@ func (m *machine) move() bool {
 		return int(m.writers) < m.Writers && m.lastTicks == 0 && m.step(m.addWriter())
 	case choice == tasks+2:
 		m.mover.fault = true
-		return m.strike()
+		return m.injectFault()
 	default:
 		return m.tick(choice - tasks - 3)
 	}
@@ -125,7 +125,8 @@ func (m *machine) addJob(job strategies.Job, from origin, instance int, message 
 	return m.add(handler{via: from.kind, job: &m.plan.Jobs[job], message: message, token: m.token(from), askedBy: from.parent, instance: instance, delayed: from.delayed})
 }
 
-// tick fires a timer: once at any moment, and once more when all else is over, as it would in time.
+// tick fires a timer. Each fires at most twice: once at any moment, and once after all other work has ended, as a
+// real timer eventually would.
 func (m *machine) tick(index int) bool {
 	switch {
 	case len(m.tasks) == 0 && m.pick(2) == 1:
@@ -141,8 +142,8 @@ func (m *machine) tick(index int) bool {
 	return m.step(m.addJob(t.job, origin{kind: spawned, nth: -1 - int(m.lastTicks), place: index}, t.instance, calls.Message{}))
 }
 
-// quiet reports whether nothing more will happen unless a fault strikes or another client comes:
-// all is finished, or waits for good.
+// quiet reports whether the system is quiescent: every task has finished or waits for ever, so nothing more
+// happens without a new fault or client.
 func (m *machine) quiet(s *state) bool {
 	if len(s.tasks) == 0 {
 		return int(s.lastTicks) == len(m.timers)
@@ -165,17 +166,17 @@ func (m *machine) quiet(s *state) bool {
 	return true
 }
 
-// spins reports whether a task that runs alone only comes back to where it is.
+// spins reports whether a task, if it alone runs, loops back to the same state.
 func (m *machine) spins(s *state, index int) bool {
 	const longestTry = 16
 	start, token := string(s.encode(nil)), s.tasks[index].token
 	m.copyFrom(s)
 	for range longestTry {
-		m.choices = choices{wheels: m.wheels[:0]}
+		m.choices = choices{digits: m.digits[:0]}
 		if i := slices.IndexFunc(m.tasks, func(t task) bool { return t.token == token }); i < 0 || !m.step(i) {
 			return false
 		}
-		m.tidy()
+		m.normalise()
 		if string(m.encode(nil)) == start {
 			return true
 		}

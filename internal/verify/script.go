@@ -15,11 +15,11 @@ import (
 type Script struct {
 	Filled bool // the row starts in the shared cache
 	// Moves names who takes each step: "r1" or "w2" for a client, a job's name, or "fault". After a
-	// name, "!" makes the fault strike that step, and "*" takes steps until the actor can take no more.
+	// name, "!" applies the fault to that step, and "*" takes steps until the actor can take no more.
 	Moves []string
 }
 
-// Play follows a script, which must leave all quiet, and tells what happened.
+// Play follows a script and tells what happened. The script must leave no work unfinished.
 func Play(spec assembly.Spec, options Options, script Script) (story *results.Story, err error) {
 	doubt, err := guard(func() error {
 		m := &machine{}
@@ -54,7 +54,7 @@ func Play(spec assembly.Spec, options Options, script Script) (story *results.St
 }
 
 // take moves an actor until it has done something that a story shows, or has to wait.
-func (p *playing) take(name string) (moved bool) {
+func (p *playback) take(name string) (moved bool) {
 	for range 10 {
 		before := len(p.steps)
 		if !p.move(func() bool { return p.moverName() == name }) {

@@ -8,12 +8,12 @@ import (
 	"github.com/cachedrill/cachedrill/internal/history"
 )
 
-// link says how a state was first reached: as which successor of which state, or as which start.
+// link says how a state was first reached: from which state and by which successor, or as which start state.
 type link struct{ parent, ordinal int32 }
 
 const noParent = -1
 
-// search visits states breadth first, so the first way to a harm that it finds is a shortest.
+// search visits states breadth first, so the first path that it finds to a violation is a shortest one.
 type search struct {
 	*machine
 	starts    []*state
@@ -25,7 +25,7 @@ type search struct {
 	settles   bool // some state was quiet after every client had come
 }
 
-// witness is the last move of a way to a harm.
+// witness is the last move of a path to a violation.
 type witness struct {
 	link
 	quiet bool // the harm shows in the state that the move leads to, where all is quiet
@@ -36,7 +36,7 @@ type pending struct {
 	index int32
 }
 
-// run returns early once all harms are found, and panics with beyond if it cannot finish.
+// run returns early once it has found every kind of violation. It panics with inconclusive if it cannot finish.
 func (s *search) run(ctx context.Context) error {
 	var frontier, next []pending
 	var spare []*state
@@ -116,8 +116,8 @@ func (s *search) replay(w *witness) []history.Step {
 	}
 	r := s.play(s.starts[path[0].ordinal])
 	for _, by := range path[1:] {
-		left := by.ordinal
-		r.move(func() bool { left--; return left < 0 })
+		timedOut := by.ordinal
+		r.move(func() bool { timedOut--; return timedOut < 0 })
 	}
 	if w.quiet {
 		return r.over()

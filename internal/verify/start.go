@@ -23,8 +23,8 @@ func (m *machine) startStates() []*state {
 	return starts
 }
 
-// freshStarts has the cache empty, the row in the shared cache alone, and the row read on one
-// instance after another.
+// freshStarts returns these start states: an empty cache, the row only in the shared cache, and the row already
+// read on each instance in turn.
 func (m *machine) freshStarts() []*state {
 	m.copyFrom(&state{})
 	for i, trigger := range m.plan.Triggers {
@@ -78,10 +78,10 @@ func (m *machine) runAlone(job *assembly.JobSpec, from origin, instance int) {
 			m.choices = choices{}
 			moved = !m.tasks[i].delayed && m.step(i)
 		}
-		m.tidy()
+		m.normalise()
 		if !moved {
 			return
 		}
 	}
-	panic(beyond("its work before the first request never ends"))
+	panic(inconclusive("its work before the first request never ends"))
 }

@@ -11,15 +11,15 @@ import (
 // task is a handler that is due or under way.
 type task struct {
 	*node
-	turn     uint8 // among the tasks that run in order, from 1
-	ticket   uint8 // among those that await, from 1
+	turn     uint8 // its position among the tasks that must run in order, from 1
+	waitRank uint8 // its position among the tasks that wait in Table.Await, from 1
 	floor    uint8 // of a read: the latest write that was done when it began
 	locksRow bool
-	left     bool // its client has timed out
-	late     bool // it is only a call that is still on its way
+	timedOut bool // its client has timed out
+	late     bool // the handler has moved on, and only this call of it is still in flight
 }
 
-// state is all that the future depends on. A finished handler leaves nothing behind in it.
+// state holds everything that can affect later steps. A finished handler is removed from it.
 type state struct {
 	tasks   []task
 	cells   []uint32       // by address: an index into machine.cells
@@ -55,18 +55,18 @@ func (s *state) clone() *state {
 	return twin
 }
 
-// tidy gives equal states one form.
-func (s *state) tidy() {
+// normalise puts a state in a canonical form, so that equivalent states have the same encoding.
+func (s *state) normalise() {
 	for len(s.cells) > 0 && s.cells[len(s.cells)-1] == 0 {
 		s.cells = s.cells[:len(s.cells)-1]
 	}
 	s.tasks = slices.DeleteFunc(s.tasks, func(t task) bool { return t.node == nil })
 	slices.SortFunc(s.tasks, func(a, b task) int { return 2*(int(a.id)-int(b.id)) + int(bit(a.late)) - int(bit(b.late)) })
-	s.closeRanks(func(t *task) *uint8 { return &t.turn })
-	s.closeRanks(func(t *task) *uint8 { return &t.ticket })
+	s.renumber(func(t *task) *uint8 { return &t.turn })
+	s.renumber(func(t *task) *uint8 { return &t.waitRank })
 }
 
-func (s *state) closeRanks(rank func(*task) *uint8) {
+func (s *state) renumber(rank func(*task) *uint8) {
 	var taken uint64
 	for i := range s.tasks {
 		taken |= 1 << *rank(&s.tasks[i])
@@ -77,10 +77,10 @@ func (s *state) closeRanks(rank func(*task) *uint8) {
 	}
 }
 
-// nextRank returns a turn and a ticket that come after all others.
+// nextRank returns a number above every task's turn and waitRank.
 func (s *state) nextRank() (next uint8) {
 	for _, t := range s.tasks {
-		next = max(next, t.turn, t.ticket)
+		next = max(next, t.turn, t.waitRank)
 	}
 	if next >= 2*maxTasks {
 		panic(tooManyTasks)
@@ -88,7 +88,7 @@ func (s *state) nextRank() (next uint8) {
 	return next + 1
 }
 
-// encode appends bytes that only this state has.
+// encode appends the bytes that identify the state.
 func (s *state) encode(key []byte) []byte {
 	key = append(key, s.readers<<4|s.writers, s.answered, s.acked, s.db, s.commits, s.lastTicks<<1|bit(s.crashed), s.jobErrors<<2|bit(s.savedCell != 0)<<1|bit(s.failedOver))
 	if s.savedCell != 0 {
@@ -97,7 +97,7 @@ func (s *state) encode(key []byte) []byte {
 	key = binary.AppendUvarint(append(key, s.order[:s.writers]...), uint64(s.ticked))
 	key = append(key, uint8(len(s.tasks)), uint8(len(s.lagging)))
 	for _, t := range s.tasks {
-		key = append(binary.AppendUvarint(key, uint64(t.id)), t.turn, t.ticket, t.floor<<3|bit(t.late)<<2|bit(t.left)<<1|bit(t.locksRow))
+		key = append(binary.AppendUvarint(key, uint64(t.id)), t.turn, t.waitRank, t.floor<<3|bit(t.late)<<2|bit(t.timedOut)<<1|bit(t.locksRow))
 	}
 	for _, version := range s.lagging {
 		key = append(key, uint8(version))
@@ -119,7 +119,7 @@ func bit(set bool) uint8 {
 func writeName(writer uint8) rows.Version { return rows.Uncommitted | rows.Version(writer+1) }
 func writerOf(name rows.Version) uint8    { return uint8(name) - 1 }
 
-// unordered is the place of a write that has none yet, which counts as the newest.
+// unordered stands for the position of a write that has none yet. Such a write counts as the newest.
 const unordered = 255
 
 func (s *state) place(version rows.Version) uint8 {
@@ -132,7 +132,7 @@ func (s *state) place(version rows.Version) uint8 {
 	return s.order[writerOf(version)]
 }
 
-// putInOrder gives a write its place, unless it has one.
+// putInOrder gives a write the next position in the order of writes, unless it has one.
 func (s *state) putInOrder(version rows.Version) {
 	if s.place(version) == unordered {
 		s.ordered++

@@ -16,7 +16,7 @@ import (
 func (s *state) blocked(index int) bool {
 	t := &s.tasks[index]
 	writes := t.parent != nil && t.call().Kind.WritesRows()
-	return t.ticket != 0 || (t.turn > 1 || writes) && slices.ContainsFunc(s.tasks, func(other task) bool {
+	return t.waitRank != 0 || (t.turn > 1 || writes) && slices.ContainsFunc(s.tasks, func(other task) bool {
 		if other.node == nil || other.node == t.node {
 			return false
 		}
@@ -25,7 +25,7 @@ func (s *state) blocked(index int) bool {
 	})
 }
 
-// waits is blocked, for a task that may have been stopped.
+// waits reports whether a task is blocked. A cancelled task never is, because its call fails at once.
 func (m *machine) waits(index int) bool { return m.blocked(index) && !m.refuses(&m.tasks[index]) }
 
 func (m *machine) step(index int) bool {
@@ -78,7 +78,7 @@ func (m *machine) calls(index int) bool {
 			m.chance = true
 			answer.Value.Number = int64(m.pick(2)) * (1<<53 - 1) // its lowest or its highest
 		case call.Kind == calls.KindAwait && call.TTL > 0:
-			m.tasks[index].ticket = m.nextRank()
+			m.tasks[index].waitRank = m.nextRank()
 			return true
 		default:
 			answer, items = m.perform(index, call)
@@ -158,7 +158,7 @@ func (m *machine) post(index int, call *calls.Call) calls.Answer {
 // end answers a task's client, or hands a job that failed back to its queue.
 func (m *machine) end(index int, value rows.Value, err calls.Error, why string) {
 	t := m.tasks[index]
-	if t.via.isRequest() && !t.left {
+	if t.via.isRequest() && !t.timedOut {
 		m.answerClient(index, value, err, why)
 	}
 	m.noteTask(index, history.Step{What: history.Ended})
@@ -188,7 +188,7 @@ func (m *machine) answerClient(index int, value rows.Value, err calls.Error, why
 	}
 }
 
-// nobody is the index of the task for what no handler does.
+// nobody is the task index of a step that no handler takes, such as a rogue write.
 const nobody = -1
 
 func (m *machine) noteTask(index int, step history.Step) {

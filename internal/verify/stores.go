@@ -20,7 +20,8 @@ type address struct {
 	key      rows.Key
 }
 
-// stores numbers the addresses and the cells that have occurred, which keeps a state small.
+// stores gives a number to each address and cell that has occurred. A state holds only the numbers, which keeps it
+// small.
 type stores struct {
 	addresses []address
 	addressID map[address]int
@@ -39,7 +40,7 @@ func (m *machine) locate(a address) int {
 	at, known := m.addressID[a]
 	if !known {
 		if at = len(m.addresses); at == maxAddresses {
-			panic(beyond(fmt.Sprintf("it keeps over %d entries for one row", maxAddresses)))
+			panic(inconclusive(fmt.Sprintf("it keeps over %d entries for one row", maxAddresses)))
 		}
 		m.addresses = append(m.addresses, a)
 		m.addressID[a] = at
@@ -215,7 +216,7 @@ func (m *machine) useTable(n *node, call *calls.Call) (answer calls.Answer, item
 	switch {
 	case kind == strategies.Server:
 		panic(replaylog.Misuse("it used a cache server as a table"))
-	case call.Kind == calls.KindAwait: // without any patience
+	case call.Kind == calls.KindAwait: // with a timeout of 0
 		return calls.Answer{Err: calls.ErrWaited}, nil
 	case call.Kind == calls.KindWake:
 		return calls.Answer{Value: rows.Value{Number: m.wake(n, call)}}, nil
@@ -249,7 +250,7 @@ func (m *machine) wake(n *node, call *calls.Call) (woken int64) {
 	for ; woken < call.Count; woken++ {
 		first := -1
 		for i, t := range m.tasks {
-			if t.ticket != 0 && m.address(t.node, t.call().Target, t.call().Key) == a && (first < 0 || t.ticket < m.tasks[first].ticket) {
+			if t.waitRank != 0 && m.address(t.node, t.call().Target, t.call().Key) == a && (first < 0 || t.waitRank < m.tasks[first].waitRank) {
 				first = i
 			}
 		}
@@ -261,7 +262,7 @@ func (m *machine) wake(n *node, call *calls.Call) (woken int64) {
 		}
 		t := &m.tasks[first]
 		t.node, _ = m.answer(t.node, answer, nil)
-		t.ticket = 0
+		t.waitRank = 0
 	}
 	return woken
 }

@@ -28,7 +28,7 @@ const (
 	maxTasks      = 24
 	maxTimers     = 32
 	maxAddresses  = 128
-	mostJobErrors = 2 // a job that starts itself again after each would never end
+	mostJobErrors = 2 // without a limit, a job that retries after each error would never end
 )
 
 // Options are the bounds of a search.
@@ -37,25 +37,26 @@ type Options struct {
 	Instances        int // of the service; a search uses at most two
 	Fault            Fault
 	Budget           int // states
-	// Brief makes do with one reader once only `durable` is left to decide, which saves most states.
+	// Brief searches with only one reader once `durable` is the last undecided property. That saves most states.
 	Brief        bool
 	NoRowLocks   bool // two writes of a row can pass each other in the database
 	CancelWrites bool // a write stops when its client times out
 
 	unpopular bool  // the row is not among the most popular, which some parts look after
-	ignored   harms // a search need not go on for these
+	ignored   harms // violations that the search need not keep looking for
 }
 
-// beyond is the panic that ends a search which cannot be finished, with the reason.
-type beyond string
+// inconclusive is the panic that ends a search which cannot be finished. It holds the reason.
+type inconclusive string
 
-const tooManyTasks = beyond("it has more handlers at work at once than a search follows")
+const tooManyTasks = inconclusive("it has more handlers at work at once than a search follows")
 
-func outOfBudget(states int) beyond {
-	return beyond(fmt.Sprintf("the search stopped at its budget of %s states", units.Count(states)))
+func outOfBudget(states int) inconclusive {
+	return inconclusive(fmt.Sprintf("the search stopped at its budget of %s states", units.Count(states)))
 }
 
-// unexercised names the parts whose own work a few updates of one row never set off.
+// unexercised names the parts whose main work a search never triggers, because it only updates one row a few
+// times.
 var unexercised = map[string]string{
 	"hot_keys":       "so few readers never make the key hot, so hot_keys was not put to the test",
 	"hot_set":        "the one row never leaves the list, so hot_set was not put to the test",
@@ -116,7 +117,7 @@ func explore(ctx context.Context, spec assembly.Spec, options Options, merge boo
 	s = &search{machine: &machine{Options: options}, seen: map[string]struct{}{}}
 	doubt, err = guard(func() error {
 		if err := s.build(spec, options, merge); err != nil {
-			panic(beyond("it cannot be built for one row: " + err.Error()))
+			panic(inconclusive("it cannot be built for one row: " + err.Error()))
 		}
 		s.starts = s.startStates()
 		return s.run(ctx)
@@ -124,12 +125,12 @@ func explore(ctx context.Context, spec assembly.Spec, options Options, merge boo
 	return s, doubt, err
 }
 
-// guard turns the panics of work into a doubt or an error.
+// guard runs work, and turns a panic into the reason for an inconclusive verdict, or into an error.
 func guard(work func() error) (doubt string, err error) {
 	defer func() {
 		switch cause := recover().(type) {
 		case nil:
-		case beyond:
+		case inconclusive:
 			doubt = string(cause)
 		case replaylog.Misuse:
 			err = cause

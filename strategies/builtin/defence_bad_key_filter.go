@@ -25,7 +25,7 @@ type badKeyFilter struct {
 func (d *badKeyFilter) Build(b *Builder) {
 	b.Needs(Queries)
 	bad := b.Store(bloomFilter("bad keys", d.Keys, d.BitsPerKey))
-	turnAway(b, func(env Env, key Key) (bool, error) { return env.Table(bad).Has(key), nil })
+	filterMisses(b, func(env Env, key Key) (bool, error) { return env.Table(bad).Has(key), nil })
 	b.WrapLoad(LayerFilter+1, func(next LoadStep) LoadStep {
 		return func(env Env, load Load) (Value, error) {
 			value, err := next(env, load)
@@ -35,7 +35,7 @@ func (d *badKeyFilter) Build(b *Builder) {
 			return value, err
 		}
 	})
-	if runsOut(d.Reset) {
+	if isFinite(d.Reset) {
 		b.Every(d.Reset, EachInstance, b.Job("reset filter", func(env Env, _ Message) error {
 			env.Table(bad).Clear()
 			return nil

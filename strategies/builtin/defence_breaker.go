@@ -37,7 +37,7 @@ func (d *breaker) Build(b *Builder) {
 	switch {
 	case !slices.Contains(d.On, "db"):
 	case b.Search != nil && b.Search.SlowCalls:
-		admit(b, LayerBreaker, true, othersFillLimit, func(Env) {})
+		admit(b, LayerBreaker, true, refuseByChance, func(Env) {})
 	default:
 		c := &circuit{d, b.Table("database breaker"), ErrDB, ErrRefused}
 		b.WrapQuery(LayerBreaker, func(next ReadStep) ReadStep { return through(c, next) })
@@ -85,7 +85,7 @@ func through[In, Out any](c *circuit, next func(Env, In) (Out, error)) func(Env,
 		}
 		out, err = next(env, in)
 		if Is(err, ErrRefused) || Is(err, ErrParked) {
-			return out, err // an inner limit's doing, or no answer yet: neither says anything about the store
+			return out, err // an inner limit refused, or the answer has not arrived: neither says anything about the store
 		}
 		now := env.Now()
 		failed := Is(err, c.failure) || now-began > c.Slow || Is(err, ErrTimeout) && c.failure == ErrDB

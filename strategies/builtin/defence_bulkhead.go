@@ -21,7 +21,7 @@ type bulkhead struct {
 }
 
 func (d *bulkhead) Build(b *Builder) {
-	places := gate{b.Table("bulkhead"), int64(d.Limit)}
+	places := semaphore{b.Table("bulkhead"), int64(d.Limit)}
 	enter := func(env Env) error {
 		err := places.enter(env, 0, d.Wait)
 		if Is(err, ErrWaited) {

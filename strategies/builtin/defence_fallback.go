@@ -55,7 +55,7 @@ func (d *fallback) keepLastKnown(b *Builder) {
 			case err == nil && isAnswer(value) && value.Absent():
 				env.Table(known).Delete(key)
 			case err == nil && isAnswer(value):
-				if last, found := env.Table(known).Get(key); !found || last.Version != value.Version || runsOut(ttl) {
+				if last, found := env.Table(known).Get(key); !found || last.Version != value.Version || isFinite(ttl) {
 					env.Table(known).SetFor(key, value, ttl)
 				}
 			case err != nil && !Is(err, ErrTimeout):

@@ -90,7 +90,7 @@ func (d *hotKeys) split(b *Builder, hot func(Env, Key) bool) {
 	})
 }
 
-// splitEntries declares a part under which a row no longer has exactly one entry.
+// splitEntries declares that the part no longer keeps each row in exactly one entry.
 func splitEntries(b *Builder) {
 	b.Needs(Caches)
 	b.ProvidesAlone(SplitsEntries)

@@ -107,8 +107,8 @@ func (h *hotList) rotate(env Env, _ Message) error {
 		}
 		list.Delete(last.Key)
 		list.Set(key, Value{Fresh: env.Caller().Began})
-		env.Spawn(h.evict, about(last.Key), 0)
-		env.Spawn(h.load, about(key), time.Duration(i)*h.Every/time.Duration(10*h.replace))
+		env.Spawn(h.evict, keyMessage(last.Key), 0)
+		env.Spawn(h.load, keyMessage(key), time.Duration(i)*h.Every/time.Duration(10*h.replace))
 	}
 	return nil
 }

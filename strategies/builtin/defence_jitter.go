@@ -47,12 +47,12 @@ func (d *jitter) Build(b *Builder) {
 		if d.Add != nil {
 			return ttl + d.Add[0] + time.Duration(env.Chance()*float64(d.Add[1]-d.Add[0]))
 		}
-		return eitherWay(env, ttl, share)
+		return jittered(env, ttl, share)
 	}
 	varyTTL(b, shared.vary)
 }
 
-func eitherWay(env Env, ttl time.Duration, share units.Ratio) time.Duration {
+func jittered(env Env, ttl time.Duration, share units.Ratio) time.Duration {
 	return max(1, time.Duration(float64(ttl)*(1+float64(share)*(2*env.Chance()-1))))
 }
 
@@ -60,7 +60,7 @@ func eitherWay(env Env, ttl time.Duration, share units.Ratio) time.Duration {
 func varyTTL(b *Builder, vary func(Env, time.Duration) time.Duration) {
 	b.WrapFill(LayerJitter, func(next FillStep) FillStep {
 		return func(env Env, fill Fill) (bool, error) {
-			if runsOut(fill.TTL) {
+			if isFinite(fill.TTL) {
 				fill.TTL = vary(env, fill.TTL)
 			}
 			return next(env, fill)

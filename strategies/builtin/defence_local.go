@@ -133,9 +133,9 @@ func (t *tier) dropEverywhere(env Env, key Key) error {
 	err := t.drop(env, key)
 	switch t.Invalidation {
 	case "broadcast":
-		_ = env.Broadcast(t.notice, about(key)) // nobody knows who got it anyway
+		_ = env.Broadcast(t.notice, keyMessage(key)) // nobody knows who got it anyway
 	case "ordered":
-		if Is(env.Relay(t.notice, about(key)), ErrQueue) {
+		if Is(env.Relay(t.notice, keyMessage(key)), ErrQueue) {
 			return ErrCache // a failed invalidation like any other
 		}
 	}
@@ -147,7 +147,7 @@ func (t *tier) drop(env Env, key Key) error {
 	return err
 }
 
-// read takes a shared tier that fails for a miss.
+// read looks in the tier, and fills it after a miss. A shared tier that fails counts as a miss.
 func (t *tier) read(env Env, key Key, next ReadStep) (Value, error) {
 	if t.Latency != nil && !t.Shared {
 		if err := env.Sleep(*t.Latency); err != nil {

@@ -20,7 +20,7 @@ type pin struct {
 func (d *pin) Build(b *Builder) {
 	b.Needs(Expires)
 	b.Provides(ShapesEntries)
-	if runsOut(b.Options().Idle) {
+	if isFinite(b.Options().Idle) {
 		b.Refuse("idle would expire the pinned keys too")
 	}
 	b.WrapFill(LayerTTL+1, func(next FillStep) FillStep {

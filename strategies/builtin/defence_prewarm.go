@@ -47,7 +47,7 @@ func (d *prewarm) Build(b *Builder) {
 	})
 	b.Every(d.CheckEvery, OneInstance, check)
 	b.BeforeRun(OneInstance, b.Job("start prewarm", func(env Env, _ Message) error {
-		env.Spawn(check, Message{}, time.Nanosecond) // with a delay, so that its work is paid for
+		env.Spawn(check, Message{}, time.Nanosecond) // with a delay, because work that BeforeRun starts at once takes no time
 		return nil
 	}))
 }

@@ -47,7 +47,7 @@ func (d *rateLimit) Build(b *Builder) {
 // admit makes each query, and each commit if writes is set, ask to enter, and leave afterwards.
 func admit(b *Builder, layer Layer, writes bool, enter func(Env) error, leave func(Env)) {
 	if b.Search != nil {
-		enter, leave = othersFillLimit, func(Env) {}
+		enter, leave = refuseByChance, func(Env) {}
 	}
 	b.WrapQuery(layer, func(next ReadStep) ReadStep { return admitted(enter, next, leave) })
 	if writes {
@@ -68,8 +68,9 @@ func admitted[In any](enter func(Env) error, next func(Env, In) (Value, error), 
 	}
 }
 
-// othersFillLimit stands for the traffic that a search leaves out: any query may be turned away.
-func othersFillLimit(env Env) error {
+// refuseByChance replaces a limit in a Search, whose few clients would never reach it. Other traffic could, so any
+// query may be refused.
+func refuseByChance(env Env) error {
 	if env.Chance() >= 0.5 {
 		return ErrRefused
 	}

@@ -71,7 +71,7 @@ func retryChanges(b *Builder, delays []time.Duration, queue bool) {
 		return func(env Env, change Fill) (bool, error) {
 			done, err := next(env, change)
 			if Is(err, ErrCache) || Is(err, ErrTimeout) {
-				m := about(change.Key)
+				m := keyMessage(change.Key)
 				if change.Verb == SetIfNewer {
 					m.Value = change.Value
 				}

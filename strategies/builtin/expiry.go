@@ -23,7 +23,7 @@ type logicalExpiry struct {
 func stampExpiry(b *Builder, grace *time.Duration) {
 	b.WrapFill(LayerExpiry, func(next FillStep) FillStep {
 		return func(env Env, fill Fill) (bool, error) {
-			if runsOut(fill.TTL) && !fill.Value.Has(rows.Failed) {
+			if isFinite(fill.TTL) && !fill.Value.Has(rows.Failed) {
 				fill.Value.Fresh = cmp.Or(env.Now()+fill.TTL, 1)
 				fill.TTL = min(fill.TTL+*grace, units.Never)
 			}

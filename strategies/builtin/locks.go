@@ -51,34 +51,35 @@ func (l cacheLock) around(locked, unlocked LoadStep) LoadStep {
 	}
 }
 
-// gate lets a number of an instance's handlers through for each key, and the others in their turn.
-type gate struct {
+// semaphore limits how many of an instance's handlers work on one key at once. The others wait, first come first
+// served.
+type semaphore struct {
 	table StoreID
 	width int64
 }
 
-func (g gate) enter(env Env, key Key, patience time.Duration) error {
+func (g semaphore) enter(env Env, key Key, timeout time.Duration) error {
 	inside := env.Table(g.table)
 	if inside.Add(key, 1) <= g.width {
 		return nil
 	}
 	inside.Add(key, -1)
-	if patience == 0 {
+	if timeout == 0 {
 		return ErrWaited
 	}
-	_, err := inside.Await(key, patience)
+	_, err := inside.Await(key, timeout)
 	return err
 }
 
 // leave hands the place to whoever has waited longest.
-func (g gate) leave(env Env, key Key) {
+func (g semaphore) leave(env Env, key Key) {
 	if inside := env.Table(g.table); !inside.WakeOne(key) {
 		inside.Add(key, -1)
 	}
 }
 
-// inTurn runs work inside the gate, however long that takes to enter.
-func (g gate) inTurn(env Env, key Key, work func() error) error {
+// inTurn acquires the semaphore, however long that takes, runs work and releases it.
+func (g semaphore) inTurn(env Env, key Key, work func() error) error {
 	if err := g.enter(env, key, units.Never); err != nil {
 		return err
 	}

@@ -25,7 +25,7 @@ type membership struct {
 	exact  bool
 	sets   []StoreID // the one in use and, with rebuild, the next
 	state  StoreID
-	exists StoreID // of rows that writes have added or deleted: stands for an upsert's report
+	exists StoreID // the rows that writes have added or deleted; a real service learns this from its upsert
 	keys   uint64  // the rows at the start
 	note   Command // stores the entry that stands for the set in the cache
 
@@ -67,7 +67,7 @@ func (o *membershipOptions) build(b *Builder, spec StoreSpec, size int64) {
 		b.OnRestart(m.start)
 	}
 	b.BeforeRun(where, m.start, m.state, m.sets[0])
-	if runsOut(o.Rebuild) {
+	if isFinite(o.Rebuild) {
 		m.sets = append(m.sets, b.Store(spec))
 		b.Every(o.Rebuild, where, m.start)
 	}
@@ -114,11 +114,11 @@ func (m *membership) wrapReads(b *Builder) {
 		})
 		return
 	}
-	turnAway(b, m.denies)
+	filterMisses(b, m.denies)
 }
 
-// turnAway answers the misses that denies picks as nonexistent.
-func turnAway(b *Builder, denies func(Env, Key) (bool, error)) {
+// filterMisses answers the misses that denies picks as nonexistent.
+func filterMisses(b *Builder, denies func(Env, Key) (bool, error)) {
 	b.WrapLoad(LayerFilter, func(next LoadStep) LoadStep {
 		return func(env Env, load Load) (Value, error) {
 			if !load.Refresh {

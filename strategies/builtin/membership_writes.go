@@ -90,7 +90,7 @@ func (m *membership) tell(env Env, verb Verb, key Key) error {
 	if err := m.apply(env, verb, key); err != nil {
 		return err
 	}
-	return env.Relay(job, about(key))
+	return env.Relay(job, keyMessage(key))
 }
 
 func (m *membership) apply(env Env, verb Verb, key Key) error {

@@ -40,8 +40,8 @@ func setOnChange(b *Builder, held func(Key) bool) {
 	}))
 }
 
-// refreshOr returns the load of a pattern whose reads never fill. A repair or a prewarm still
-// may, but must not undo what the pattern has stored meanwhile.
+// refreshOr returns the load of a pattern whose reads never fill the cache. A refresh, as by reconcile or prewarm,
+// still fills it, but never overwrites a newer version.
 func refreshOr(s *Steps, held func(Key) bool, miss ReadStep) LoadStep {
 	return func(env Env, load Load) (Value, error) {
 		if load.Refresh && held(load.Key) {

@@ -39,7 +39,7 @@ func (p *doubleDelete) Build(b *Builder) {
 		if err := write(env, w); err != nil {
 			return err
 		}
-		message := about(w.Key)
+		message := keyMessage(w.Key)
 		if p.Timer == "memory" {
 			env.Spawn(again, message, p.Delay)
 			return nil

@@ -23,7 +23,7 @@ type periodicRefresh struct {
 	OnMiss string        `yaml:"on_miss" default:"absent" choices:"absent,error" doc:"the answer for a row that is not cached"`
 }
 
-// jobLease is how long a long job may go without progress before another may start in its place.
+// jobLease is how long a long job may go without progress before another may take over.
 const jobLease = 10 * time.Second
 
 func (p *periodicRefresh) Build(b *Builder) {

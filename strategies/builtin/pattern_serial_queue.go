@@ -25,7 +25,7 @@ func (p *serialQueue) Build(b *Builder) {
 	b.Provides(Invalidates, Guards, SharesLoads)
 	b.RouteReads()
 	b.RouteWrites()
-	queues, pending := gate{b.Table("queues"), 1}, b.Table("reloads")
+	queues, pending := semaphore{b.Table("queues"), 1}, b.Table("reloads")
 	reload := b.Job("reload", func(env Env, m Message) error {
 		return queues.inTurn(env, bucket(m.Key, p.Queues), func() error {
 			_, err := leadFlight(env.Table(pending), m.Key, func() (Value, error) { return s.QueryAndOffer(env, Set, loadOf(m)) })

@@ -34,7 +34,7 @@ func (p *stockInCache) Build(b *Builder) {
 	for _, trait := range []Trait{Reloads, Follows, SplitsEntries, CachesAbsence} {
 		b.Excludes(trait, "the one entry holds the only true count of the stock")
 	}
-	consumers := gate{b.Table("consumers"), int64(p.Consumers)}
+	consumers := semaphore{b.Table("consumers"), int64(p.Consumers)}
 	k := &stockKeeper{stockInCache: p, steps: s}
 	k.order = b.Job("order", func(env Env, m Message) error {
 		err := consumers.inTurn(env, 0, func() error { return writeDatabaseOnly(s)(env, m.Write) })

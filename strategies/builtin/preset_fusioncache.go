@@ -38,9 +38,9 @@ const (
 
 func (p *fusionCache) Check() error {
 	switch {
-	case runsOut(p.SoftTimeout) && !p.FailSafe:
+	case isFinite(p.SoftTimeout) && !p.FailSafe:
 		return units.Blame("soft_timeout", "needs fail_safe: true, which has the value to serve")
-	case (p.EagerRefresh != nil || p.MaxJitter > 0) && !runsOut(p.TTL):
+	case (p.EagerRefresh != nil || p.MaxJitter > 0) && !isFinite(p.TTL):
 		return units.Blame("ttl", "eager_refresh and max_jitter need entries that expire")
 	}
 	return nil
@@ -89,7 +89,7 @@ func (f *fusion) wrapRemovals(b *Builder) {
 	var publish Job
 	tries := int64(b.RetryCount(recoveryTries, false))
 	publish = b.Job("publish", func(env Env, m Message) error {
-		err := env.Broadcast(notice, about(m.Key))
+		err := env.Broadcast(notice, keyMessage(m.Key))
 		m.Count++
 		if err != nil && m.Count <= tries {
 			env.Spawn(publish, m, recoveryDelay)
@@ -101,7 +101,7 @@ func (f *fusion) wrapRemovals(b *Builder) {
 			forget(env, change.Key)
 			done, err := next(env, change)
 			if err == nil && f.Backplane {
-				env.Spawn(publish, about(change.Key), 0)
+				env.Spawn(publish, keyMessage(change.Key), 0)
 			}
 			return done, err
 		}
@@ -115,19 +115,19 @@ func (f *fusion) read(env Env, key Key) (value Value, err error) {
 		}
 		return value, nil
 	}
-	patience := f.HardTimeout
+	timeout := f.HardTimeout
 	if f.FailSafe {
 		last, found := env.Table(f.kept).Get(key)
 		if found && env.Table(f.throttled).Has(key) {
 			return last, nil
 		}
 		if found {
-			patience = min(patience, f.SoftTimeout)
+			timeout = min(timeout, f.SoftTimeout)
 		}
 	}
-	if runsOut(patience) {
+	if isFinite(timeout) {
 		f.loadInBackground(env, Load{Key: key})
-		if value, err = env.Table(f.locks).Await(key, patience); Is(err, ErrWaited) {
+		if value, err = env.Table(f.locks).Await(key, timeout); Is(err, ErrWaited) {
 			return f.failSafe(env, key, err)
 		}
 		return value, err
@@ -167,7 +167,7 @@ func (f *fusion) fetch(env Env, load Load) (Value, error) {
 		return value, nil
 	}
 	ttl := f.TTL
-	if runsOut(f.TTL) {
+	if isFinite(f.TTL) {
 		value.Fresh = cmp.Or(value.Fresh, now+f.TTL, 1)
 		ttl = max(value.Fresh-now, 1)
 	}

@@ -26,7 +26,7 @@ func (p *goZero) Build(b *Builder) {
 	shareReads(b)
 	cacheAbsence(b, p.NotFoundTTL)
 	varyTTL(b, func(env Env, ttl time.Duration) time.Duration {
-		return (eitherWay(env, ttl, 0.05) + time.Second - 1).Truncate(time.Second)
+		return (jittered(env, ttl, 0.05) + time.Second - 1).Truncate(time.Second)
 	})
 	retryChanges(b, []time.Duration{time.Second, 5 * time.Second, time.Minute, 5 * time.Minute, time.Hour}, false)
 	s.Fill = IgnoreCacheErrors(func(env Env, fill Fill) (bool, error) {

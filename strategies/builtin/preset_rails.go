@@ -31,7 +31,7 @@ func (p *rails) Build(b *Builder) {
 	if p.RaceConditionTTL == 0 {
 		return
 	}
-	if !runsOut(p.TTL) {
+	if !isFinite(p.TTL) {
 		b.Refuse("race_condition_ttl acts when an entry expires, so it needs a ttl")
 	}
 	b.Provides(AgesEntries, ShapesEntries)

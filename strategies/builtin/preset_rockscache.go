@@ -36,7 +36,7 @@ func (p *rocksCache) Build(b *Builder) {
 	cacheAbsence(b, p.EmptyTTL)
 	b.WrapFill(LayerTTL-1, func(next FillStep) FillStep {
 		return func(env Env, fill Fill) (bool, error) {
-			if isRow(fill.Value) && runsOut(fill.TTL) {
+			if isRow(fill.Value) && isFinite(fill.TTL) {
 				fill.TTL -= p.Delay + time.Duration(env.Chance()*float64(p.RandomExpiry)*float64(fill.TTL))
 			}
 			return next(env, fill)

@@ -24,7 +24,7 @@ func (p *symfony) Build(b *Builder) {
 	s := b.Steps
 	cacheAside{}.Build(b)
 	cacheAbsence(b, p.TTL)
-	if p.Beta > 0 && runsOut(p.TTL) {
+	if p.Beta > 0 && isFinite(p.TTL) {
 		(&earlyRefresh{Beta: p.Beta}).Build(b)
 	}
 	if p.Locks == 0 {

@@ -10,7 +10,7 @@ func supersede(s *Steps, env Env, verb Verb, key Key, value Value) (bool, error)
 	return s.Change(env, Fill{Verb: verb, Key: key, Value: value, TTL: s.Options().TTL})
 }
 
-// queryUnguarded reads a row whose guard could not be had, so that nothing may keep it.
+// queryUnguarded returns the load for when the lock or lease could not be taken. Its value is not cached anywhere.
 func queryUnguarded(s *Steps) LoadStep {
 	return func(env Env, load Load) (Value, error) {
 		value, err := s.Query(env, load.Key)
@@ -18,7 +18,7 @@ func queryUnguarded(s *Steps) LoadStep {
 	}
 }
 
-// lookAgain asks whether another's load has made this one needless.
+// lookAgain checks the cache again, in case another handler has loaded the row meanwhile.
 func lookAgain(s *Steps, env Env, load Load) (Value, bool, error) {
 	value, found, err := s.Lookup(env, load.Key)
 	return value, found && load.SatisfiedBy(value), err

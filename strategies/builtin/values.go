@@ -29,8 +29,8 @@ func loadOf(m Message) Load {
 	return Load{Key: m.Key, Refresh: m.Op == rows.Update, Expiry: time.Duration(m.Count)}
 }
 
-// about returns the message that only names a key.
-func about(key Key) Message { return Message{Write: Write{Key: key}} }
+// keyMessage returns the message that only names a key.
+func keyMessage(key Key) Message { return Message{Write: Write{Key: key}} }
 
 // valueOr returns an option that was given, or else its standard value.
 func valueOr[T any](given *T, standard T) T {
@@ -40,5 +40,5 @@ func valueOr[T any](given *T, standard T) T {
 	return standard
 }
 
-// runsOut reports whether a ttl is set and finite.
-func runsOut(ttl time.Duration) bool { return ttl != 0 && ttl < units.Never }
+// isFinite reports whether a ttl is set and finite.
+func isFinite(ttl time.Duration) bool { return ttl != 0 && ttl < units.Never }

@@ -10,9 +10,9 @@ type arc struct {
 	target   float64 // the weight that the recent side should have
 
 	// Of the entry being admitted:
-	returning     bool  // a ghost list held it
-	fromFrequent  bool  // that of the frequent side
-	unknownWeight int64 // its weight, if none did
+	returning     bool  // its key was in a ghost list
+	fromFrequent  bool  // that list was the frequent side's
+	unknownWeight int64 // its weight, if its key was in no ghost list
 }
 
 // The paper's T1 and T2, and B1 and B2 among the ghosts.

@@ -35,7 +35,8 @@ func (p *lfu) Insert(slot Slot, _ Entry) {
 	p.join(slot, 1, p.order.oldest(0))
 }
 
-// join puts a slot last among those with its uses. following is the first slot with at least as many, or 0.
+// join places a slot after all others with the same use count. following is the first slot whose count is at least
+// as high, or 0.
 func (p *lfu) join(slot Slot, uses uint64, following Slot) {
 	t := p.tierOf[following]
 	if p.tiers[t].uses == uses {

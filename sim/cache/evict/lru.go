@@ -3,13 +3,13 @@ package evict
 // LRU evicts the entry that was read or written longest ago (Mattson et al., "Evaluation Techniques
 // for Storage Hierarchies", 1970). It is exported so that a cache can call it without an interface.
 //
-// It logs every use, and a use counts for as long as it is its slot's latest. A linked list would
-// make each hit and each eviction wait for memory.
+// It appends every use to a log, where only a slot's latest use is live. A linked list would make each hit and
+// each eviction wait for memory.
 type LRU struct {
 	log    []Slot
 	logged uint32   // how much of it is in use, from 1
 	latest []uint32 // by slot: the index of its latest use, or 0
-	sifted int      // the uses before this that counted have moved on to `oldest`
+	sifted int      // the live uses before this index have been moved to `oldest`
 	oldest []use
 	queue  [siftBatch]use // behind `oldest`
 }
@@ -73,7 +73,7 @@ func (p *LRU) Oldest(evictions int, slots []Slot) []Slot {
 	return slots
 }
 
-// sift finds further uses that count, and reports whether there are any.
+// sift scans the log for more live uses, and reports whether there are any.
 func (p *LRU) sift() bool {
 	for len(p.oldest) == 0 && p.sifted < int(p.logged) {
 		p.siftMore()
@@ -96,10 +96,10 @@ func (p *LRU) siftMore() {
 	p.oldest = p.queue[:count]
 }
 
-// logGrowth is how many times as long as its entries a full log is.
+// logGrowth is the length of a full log, as a multiple of the number of entries.
 const logGrowth = 6
 
-// compact drops the uses that no longer count.
+// compact drops the uses that are no longer live.
 func (p *LRU) compact() {
 	from := p.sifted
 	if len(p.oldest) > 0 {

@@ -40,11 +40,11 @@ type Policy interface {
 
 // Expiring is a Policy that goes by entries' expiries.
 type Expiring interface {
-	// SetExpiry records a resident entry's new expiry, which is no use of the entry.
+	// SetExpiry records a resident entry's new expiry. That does not count as a use.
 	SetExpiry(slot Slot, entry Entry)
 }
 
-// Predicting is a Policy that can tell what it is likely to evict next, so that a cache may load it.
+// Predicting is a Policy that can tell what it is likely to evict next, so that a cache can prefetch it.
 type Predicting interface {
 	// Oldest fills slots with the likely victims of some evictions, and returns those it filled.
 	Oldest(evictions int, slots []Slot) []Slot

@@ -13,29 +13,29 @@ const (
 	volatileKeys scope = true // those with a TTL
 )
 
-// lottery evicts any entry of its scope with equal chance, as Redis's allkeys-random and
+// randomPolicy evicts any entry of its scope with equal chance, as Redis's allkeys-random and
 // volatile-random set out to (evict.c).
-type lottery struct {
+type randomPolicy struct {
 	scope    scope
 	source   random.Source
 	eligible []Slot
 	position []uint32 // by slot: its index in eligible plus 1, or 0
 }
 
-func newLottery(c Config, s scope) lottery {
-	return lottery{scope: s, source: random.New(c.Seed, "eviction")}
+func newRandomPolicy(c Config, s scope) randomPolicy {
+	return randomPolicy{scope: s, source: random.New(c.Seed, "eviction")}
 }
 
 func newRandom(s scope) func(Config) Policy {
-	return func(c Config) Policy { return new(newLottery(c, s)) }
+	return func(c Config) Policy { return new(newRandomPolicy(c, s)) }
 }
 
-func (*lottery) Hit(Slot)    {}
-func (*lottery) Admit(Entry) {}
+func (*randomPolicy) Hit(Slot)    {}
+func (*randomPolicy) Admit(Entry) {}
 
-func (p *lottery) draw() Slot { return p.eligible[p.source.Below(uint64(len(p.eligible)))] }
+func (p *randomPolicy) draw() Slot { return p.eligible[p.source.Below(uint64(len(p.eligible)))] }
 
-func (p *lottery) Evict() Slot {
+func (p *randomPolicy) Evict() Slot {
 	if len(p.eligible) == 0 {
 		return 0
 	}
@@ -44,12 +44,12 @@ func (p *lottery) Evict() Slot {
 	return slot
 }
 
-func (p *lottery) Insert(slot Slot, entry Entry) {
+func (p *randomPolicy) Insert(slot Slot, entry Entry) {
 	extend(&p.position, slot)
 	p.Replace(slot, entry)
 }
 
-func (p *lottery) Replace(slot Slot, entry Entry) {
+func (p *randomPolicy) Replace(slot Slot, entry Entry) {
 	// A TTL of units.Never added to an instant of the warm-up falls just short of it.
 	if p.scope == volatileKeys && entry.Expires >= units.Never/2 {
 		p.Remove(slot)
@@ -59,7 +59,7 @@ func (p *lottery) Replace(slot Slot, entry Entry) {
 	}
 }
 
-func (p *lottery) Remove(slot Slot) {
+func (p *randomPolicy) Remove(slot Slot) {
 	at := p.position[slot]
 	if at == 0 {
 		return
@@ -69,4 +69,4 @@ func (p *lottery) Remove(slot Slot) {
 	p.eligible, p.position[slot] = p.eligible[:len(p.eligible)-1], 0
 }
 
-func (p *lottery) SetExpiry(slot Slot, entry Entry) { p.Replace(slot, entry) }
+func (p *randomPolicy) SetExpiry(slot Slot, entry Entry) { p.Replace(slot, entry) }

@@ -29,7 +29,7 @@ const (
 // random entries to a pool of the best victims seen so far, and takes the best. As in Redis, an entry
 // keeps the score it was sampled with, even if it is used afterwards.
 type sampled struct {
-	lottery
+	randomPolicy
 	ordering ordering
 	now      *time.Duration
 	epoch    time.Duration
@@ -37,17 +37,18 @@ type sampled struct {
 	pool     victimPool
 	counting random.Source
 
-	ahead    random.Source // the source, after the evictions that were foreseen
-	foreseen int
-	loaded   uint32 // keeps the loads of Oldest from being optimised away
+	ahead      random.Source // a copy of source, advanced past the samples that were prefetched
+	prefetched int
+	loaded     uint32 // keeps the loads of Oldest from being optimised away
 }
 
-// record is one word, since each sample waits for one. Its mark is the second of the entry's last
-// use, the minute of its last use and its count, or the millisecond of its expiry.
+// record fits in one word, because each sample costs a memory load. Its mark depends on the policy: for LRU the
+// second of the last use, for LFU the minute of the last use and a count, and for TTL the millisecond of the
+// expiry.
 type record struct {
-	lowMark  uint32
-	highMark uint16
-	tenancy  uint16 // counts the slot's entries, which tells whether a candidate is still there
+	lowMark    uint32
+	highMark   uint16
+	generation uint16 // rises each time the slot is reused, to tell whether a candidate is still the same entry
 }
 
 const countBits = 8
@@ -56,11 +57,11 @@ func (r record) mark() int64         { return int64(r.highMark)<<32 | int64(r.lo
 func (r *record) setMark(mark int64) { r.lowMark, r.highMark = uint32(mark), uint16(mark>>32) }
 
 func (r *record) setCount(now time.Duration, count int64) {
-	r.setMark(beats(now, time.Minute)<<countBits | count)
+	r.setMark(ticks(now, time.Minute)<<countBits | count)
 }
 
-// beats reads a coarse clock at an instant, which may be negative.
-func beats(at, beat time.Duration) int64 { return int64(uint64(at+units.Never) / uint64(beat)) }
+// ticks returns the reading of a coarse clock at an instant, which may be negative.
+func ticks(at, tick time.Duration) int64 { return int64(uint64(at+units.Never) / uint64(tick)) }
 
 // decayed returns a count that grows with the logarithm of the entry's uses, less one for each
 // minute that began since the last.
@@ -70,7 +71,7 @@ func (r record) decayed(minute int64) int64 {
 
 func newSampled(s scope, o ordering) func(Config) Policy {
 	return func(c Config) Policy {
-		return &sampled{lottery: newLottery(c, s), ordering: o, now: c.Now, epoch: c.Epoch, counting: random.New(c.Seed, "counts")}
+		return &sampled{randomPolicy: newRandomPolicy(c, s), ordering: o, now: c.Now, epoch: c.Epoch, counting: random.New(c.Seed, "counts")}
 	}
 }
 
@@ -80,7 +81,7 @@ func (p *sampled) Hit(slot Slot) {
 	r := &p.records[slot]
 	switch p.ordering {
 	case byIdleTime:
-		r.setMark(beats(p.time(), time.Second))
+		r.setMark(ticks(p.time(), time.Second))
 	case byFrequency:
 		count := r.decayed(p.clock())
 		if count < highestCount && p.counting.Float()*float64(max(count-firstCount, 0)*logFactor+1) < 1 {
@@ -93,16 +94,16 @@ func (p *sampled) Hit(slot Slot) {
 func (p *sampled) Insert(slot Slot, entry Entry) {
 	extend(&p.records, slot)
 	r := &p.records[slot]
-	r.tenancy++
+	r.generation++
 	switch p.ordering {
 	case byIdleTime:
-		r.setMark(beats(p.time(), time.Second))
+		r.setMark(ticks(p.time(), time.Second))
 	case byFrequency:
 		r.setCount(p.time(), firstCount)
 	case byExpiry:
-		r.setMark(beats(entry.Expires, time.Millisecond))
+		r.setMark(ticks(entry.Expires, time.Millisecond))
 	}
-	p.lottery.Insert(slot, entry)
+	p.randomPolicy.Insert(slot, entry)
 }
 
 func (p *sampled) Replace(slot Slot, entry Entry) {
@@ -112,16 +113,16 @@ func (p *sampled) Replace(slot Slot, entry Entry) {
 
 func (p *sampled) SetExpiry(slot Slot, entry Entry) {
 	if p.ordering == byExpiry {
-		p.records[slot].setMark(beats(entry.Expires, time.Millisecond))
+		p.records[slot].setMark(ticks(entry.Expires, time.Millisecond))
 	}
-	p.lottery.Replace(slot, entry)
+	p.randomPolicy.Replace(slot, entry)
 }
 
 func (p *sampled) Evict() Slot {
 	for len(p.eligible) > 0 {
 		p.sample()
 		for p.pool.size > 0 {
-			if best := p.pool.takeBest(); p.position[best.slot] != 0 && p.records[best.slot].tenancy == best.tenancy {
+			if best := p.pool.takeBest(); p.position[best.slot] != 0 && p.records[best.slot].generation == best.generation {
 				p.Remove(best.slot)
 				return best.slot
 			}
@@ -141,22 +142,22 @@ func (p *sampled) sample() {
 		}
 		records[i] = p.records[slots[i]]
 	}
-	p.foreseen = max(p.foreseen-1, 0)
+	p.prefetched = max(p.prefetched-1, 0)
 	now := p.clock()
 	for i, r := range records[:count] {
 		if score := p.score(r, now); p.pool.wants(score) {
-			p.pool.add(candidate{score, slots[i], r.tenancy})
+			p.pool.add(candidate{score, slots[i], r.generation})
 		}
 	}
 }
 
-// clock returns the present as score takes it.
+// clock returns the current time in the unit that score expects.
 func (p *sampled) clock() int64 {
 	switch p.ordering {
 	case byIdleTime:
-		return beats(p.time(), time.Second)
+		return ticks(p.time(), time.Second)
 	case byFrequency:
-		return beats(p.time(), time.Minute)
+		return ticks(p.time(), time.Minute)
 	}
 	return 0
 }
@@ -168,20 +169,20 @@ func (p *sampled) score(r record, now int64) int64 {
 	return now - r.mark()
 }
 
-const mostForeseen = 16
+const mostPrefetched = 16
 
-// Oldest implements Predicting. Most victims are taken as soon as they are sampled, so it looks at
-// the samples to come, which also loads them.
+// Oldest implements Predicting. Most victims are evicted as soon as they are sampled, so it draws the next samples
+// early. That also prefetches them.
 func (p *sampled) Oldest(evictions int, slots []Slot) []Slot {
-	count := min(evictions-p.foreseen, mostForeseen)
+	count := min(evictions-p.prefetched, mostPrefetched)
 	if count <= 0 || p.pool.size <= 4 || len(p.eligible) <= samples {
 		return nil
 	}
-	if p.foreseen == 0 {
+	if p.prefetched == 0 {
 		p.ahead = p.source
 	}
-	p.foreseen += count
-	var coming [mostForeseen * samples]Slot
+	p.prefetched += count
+	var coming [mostPrefetched * samples]Slot
 	var records [len(coming)]record
 	drawn := coming[:count*samples]
 	for i := range drawn {
@@ -203,9 +204,9 @@ func (p *sampled) Oldest(evictions int, slots []Slot) []Slot {
 }
 
 type candidate struct {
-	score   int64
-	slot    Slot
-	tenancy uint16
+	score      int64
+	slot       Slot
+	generation uint16
 }
 
 // victimPool is a ring of candidates, from the worst victim to the best.

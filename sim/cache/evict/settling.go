@@ -3,8 +3,8 @@ package evict
 // Settling says how a full cache gets from what LRU would hold to a policy's own steady state. The
 // figures are where its hit ratio came within 0.003 of a far longer run's.
 type Settling struct {
-	Turnovers float64 // how long that takes, in times that LRU keeps an unread entry
-	Requests  float64 // and at least this many for each entry
+	Turnovers float64 // how long that takes, as a multiple of the time that LRU keeps an unread entry
+	Requests  float64 // the fewest requests that it takes, for each entry
 	Learns    bool    // it favours entries for their past use, so it may take longer
 	Freezes   bool    // most of its entries stay until they expire or are deleted
 	Volatile  bool    // it evicts only entries that have a TTL

@@ -12,17 +12,18 @@ const slotBits = 14
 
 // slots is Redis Cluster's table of 16,384 slots. A resize moves as few as keep it even.
 //
-// The starting rows of the first kind of data are dealt out by their place in an order. A node's
-// first slots are neighbours, so its rows are one span of it, and need no hash table.
+// The starting rows of the first kind of data are not hashed. They are shuffled, and divided evenly among the
+// slots. A node starts with consecutive slots, so its rows are one span of the shuffled order, and it can index
+// them without a hash table.
 type slots struct {
 	order  flat.Scatter
-	dealt  uint64 // the keys below this go by their place, and the others by their hash
+	dealt  uint64 // keys below this are assigned by their position in the shuffled order, the others by hash
 	width  uint8  // of a place, in bits
 	owners [1 << slotBits]uint16
 }
 
-// Dealing gives the nodes equal numbers of rows, where a hash gives n ± √n. So it takes this many
-// rows for each node, from which on they differ by 1% or less.
+// Dividing rows evenly gives every node the same number, where hashing gives n ± √n. It is therefore used only
+// from this many rows per node, where the difference is 1% or less.
 const fewestDealtRows = 10_000
 
 func newSlots(keys uint64, mostNodes int) *slots {
@@ -41,7 +42,7 @@ func (s *slots) Owner(key rows.Key) int {
 	return int(s.owners[slot%(1<<slotBits)])
 }
 
-// Span returns the rows that a node of a new Map owns, or none if they are no span.
+// Span returns the rows that a node of a new Map owns. It is empty if they do not form one span.
 func Span(m Map, node int) flat.Span {
 	s, ok := m.(*slots)
 	if !ok || s.dealt == 0 {

@@ -1,7 +1,7 @@
 package explain
 
-// This file notes what faults do to a write's invalidations and to locks. Such a mishap, and not the
-// race that stored a copy, is the cause if the copy would have been gone without it.
+// This file records the invalidations and locks that faults have defeated. If a stale copy would have been removed
+// without the fault, the fault is the cause, and not the race that stored the copy.
 
 import (
 	"slices"
@@ -12,14 +12,14 @@ import (
 	"github.com/cachedrill/cachedrill/internal/history"
 )
 
-// mishap is a step at which a write failed to remove a copy.
-type mishap struct {
+// failedRemoval is a step at which a write failed to remove a copy.
+type failedRemoval struct {
 	*event
 	of *write
 }
 
-// spare notes a failed command or a lost broadcast on the copies that it was meant for.
-func (l *ledger) spare(e *event, t *trail) {
+// noteFailedRemoval notes a failed command or a lost broadcast on the copies that it was meant for.
+func (l *ledger) noteFailedRemoval(e *event, t *trail) {
 	w := t.serves
 	if w == nil {
 		return
@@ -28,9 +28,9 @@ func (l *ledger) spare(e *event, t *trail) {
 		if !aimsAt(e, t, c) || w.place != 0 && w.place <= l.place(c.Value.Version) {
 			continue
 		}
-		c.spared = slices.DeleteFunc(c.spared, func(m mishap) bool { return m.of.place == 0 && m.of.answered != nil }) // those writes failed
-		if len(c.spared) < remembered {
-			c.spared = append(c.spared, mishap{e, w})
+		c.survived = slices.DeleteFunc(c.survived, func(m failedRemoval) bool { return m.of.place == 0 && m.of.answered != nil }) // those writes failed
+		if len(c.survived) < remembered {
+			c.survived = append(c.survived, failedRemoval{e, w})
 		}
 	}
 }
@@ -43,7 +43,7 @@ func aimsAt(e *event, t *trail, c *rowCopy) bool {
 	if !ok || !c.local || c.buffer || instance == t.actor.Instance || e.What == history.Dropped && instance != e.To {
 		return false
 	}
-	// A sender tells the others of what it has just done to a store of its own.
+	// A broadcast is about the local store that its sender has just changed.
 	own := t.last(func(e *event) bool { return e.What == history.Called && e.Local })
 	return own == nil || storeOf(own.Place) == storeOf(c.Place)
 }
@@ -56,10 +56,10 @@ func instanceOf(place string) (int, bool) {
 	return instance, err == nil
 }
 
-// blameMishap looks for an invalidation that would have removed a copy before it was seen.
-func blameMishap(d diagnosis) (diagnosis, bool) {
+// blameFailedRemoval looks for an invalidation that would have removed a copy before it was seen.
+func blameFailedRemoval(d diagnosis) (diagnosis, bool) {
 	c, w := d.copy, d.missed
-	for _, m := range c.spared {
+	for _, m := range c.survived {
 		if m.seq < d.seen.seq && m.of.place >= w.place {
 			d.cause, d.change, d.later = LostInvalidation, m.event, m.of
 			if m.Kind == calls.KindBroadcast {
@@ -71,21 +71,22 @@ func blameMishap(d diagnosis) (diagnosis, bool) {
 	if c.local {
 		return d, false
 	}
-	// A job that was due while the copy was there. Where time stands still, it is due at any moment.
+	// Look for a failed job that was due while the copy existed. A history from `verify` has no times, so there any
+	// job counts.
 	job := w.first(func(e *event) bool {
-		return schedulesJob(e) && e.seq < d.seen.seq && (e.Expires == 0 || e.Expires >= c.At && e.Expires <= d.seen.At) && w.setback(e, d.seen) != nil
+		return schedulesJob(e) && e.seq < d.seen.seq && (e.Expires == 0 || e.Expires >= c.At && e.Expires <= d.seen.At) && w.jobFailure(e, d.seen) != nil
 	})
 	if job == nil || !w.habit.changesCache && w.habit.seen {
 		return d, false
 	}
-	if d.cause, d.change = LostInvalidation, w.setback(job, d.seen); d.change.What == history.Delayed {
+	if d.cause, d.change = LostInvalidation, w.jobFailure(job, d.seen); d.change.What == history.Delayed {
 		d.cause = SlowInvalidation
 	}
 	return d, true
 }
 
-// setback returns the step that kept a job from changing the cache before an event, or nil.
-func (w *write) setback(asked, before *event) *event {
+// jobFailure returns the step that kept a job from changing the cache before an event, or nil.
+func (w *write) jobFailure(asked, before *event) *event {
 	if asked.Answer.Err != 0 {
 		return asked
 	}

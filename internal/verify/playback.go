@@ -7,16 +7,16 @@ import (
 	"github.com/cachedrill/cachedrill/internal/history"
 )
 
-// playing is one way through the states, with its history.
-type playing struct {
+// playback follows one path through the states, and records its history.
+type playback struct {
 	*machine
 	now   *state
 	steps []history.Step
 }
 
-func (m *machine) play(start *state) *playing {
+func (m *machine) play(start *state) *playback {
 	m.tracing = true
-	p := &playing{machine: m, now: start}
+	p := &playback{machine: m, now: start}
 	for at, id := range start.cells {
 		if a, cell := m.addresses[at], &m.stores.cells[id]; m.holdsRow(a, cell) {
 			p.steps = append(p.steps, m.copyStep(history.Stored, a, cell.Value, history.AtStart))
@@ -32,7 +32,7 @@ func (m *machine) play(start *state) *playing {
 }
 
 // move makes the first move that is wanted, and reports whether there was one.
-func (p *playing) move(wanted func() bool) (moved bool) {
+func (p *playback) move(wanted func() bool) (moved bool) {
 	p.each(p.now, p.machine.move, func() bool {
 		if moved = wanted(); moved {
 			p.now, p.steps = p.clone(), stamp(p.steps, p.trace)
@@ -42,9 +42,10 @@ func (p *playing) move(wanted func() bool) (moved bool) {
 	return moved
 }
 
-func (p *playing) over() []history.Step { return stamp(p.steps, []history.Step{{What: history.Over}}) }
+func (p *playback) over() []history.Step { return stamp(p.steps, []history.Step{{What: history.Over}}) }
 
-// stamp gives steps the order of a history: each move is one instant, and a read arrives in its first.
+// stamp appends a move's steps to a history and gives them times. Each move takes one instant, and a request
+// arrives at the instant of its first step.
 func stamp(steps []history.Step, move []history.Step) []history.Step {
 	var now time.Duration
 	if len(steps) > 0 {

@@ -6,17 +6,18 @@ import (
 	"github.com/cachedrill/cachedrill/rows"
 )
 
-// cast holds the trails of the actors at work.
-type cast struct {
+// actorTrails holds the trail of each running handler.
+type actorTrails struct {
 	trails map[uint32]*trail // the first of a list, with one for each row
 	ended  flat.Queue[uint32]
 }
 
-// lingering is how many ended actors are kept, because a command can outlive its sender.
-const lingering = 256
+// keptAfterEnd is how many ended actors are kept, because a command can outlive its sender.
+const keptAfterEnd = 256
 
-// trail returns the trail that an event belongs to. What the system does belongs to none that lasts.
-func (c *cast) trail(e *event) *trail {
+// trail returns the trail that an event belongs to. An event without an actor, such as an eviction, gets a
+// throwaway one.
+func (c *actorTrails) trail(e *event) *trail {
 	if e.Actor.ID == 0 {
 		return &trail{}
 	}
@@ -32,7 +33,7 @@ func (c *cast) trail(e *event) *trail {
 	return t
 }
 
-func (c *cast) find(actor uint32, row rows.Key) *trail {
+func (c *actorTrails) find(actor uint32, row rows.Key) *trail {
 	t := c.trails[actor]
 	for t != nil && t.row != row {
 		t = t.next
@@ -40,12 +41,12 @@ func (c *cast) find(actor uint32, row rows.Key) *trail {
 	return t
 }
 
-func (c *cast) end(actor history.Actor) {
+func (c *actorTrails) end(actor history.Actor) {
 	for t := c.trails[actor.ID]; t != nil; t = t.next {
 		t.ended = true
 	}
 	c.ended.Push(actor.ID)
-	if c.ended.Len() > lingering {
+	if c.ended.Len() > keptAfterEnd {
 		id := c.ended.Pop()
 		for t := c.trails[id]; t != nil; t = t.next {
 			t.fetched = nil // or each copy would keep the one before it alive

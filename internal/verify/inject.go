@@ -1,6 +1,6 @@
 package verify
 
-// This file has the faults that strike between the handlers' steps.
+// This file injects the faults that happen between the handlers' steps.
 
 import (
 	"fmt"
@@ -14,36 +14,36 @@ import (
 	"github.com/cachedrill/cachedrill/units"
 )
 
-// strike lets a fault happen, and reports whether the one that it picked was possible.
-func (m *machine) strike() bool {
+// injectFault picks a fault and applies it. It returns false if that fault is not possible in this state.
+func (m *machine) injectFault() bool {
 	if m.leavesLocks() && m.pick(2) == 1 {
-		return m.strikeCell(func(at int) bool { return m.abandoned(&m.state, at) && m.expireLock(at) })
+		return m.onSomeCell(func(at int) bool { return m.abandoned(&m.state, at) && m.expireLock(at) })
 	}
 	switch m.faults[m.pick(len(m.faults))] {
 	case Crash:
 		return !m.crashed && m.crash(m.pick(m.instances))
 	case Eviction:
-		return m.strikeCell(m.evict)
+		return m.onSomeCell(m.evict)
 	case LockExpiry:
-		return m.strikeCell(m.expireLock)
+		return m.onSomeCell(m.expireLock)
 	case Expiry:
-		return m.strikeCell(m.expire)
+		return m.onSomeCell(m.expire)
 	case Failover:
 		return m.failOver()
 	case Timeout:
 		return len(m.tasks) > 0 && m.timeOut(m.pick(len(m.tasks)))
 	case RogueWrite:
-		return int(m.writers) < m.Writers && m.lastTicks == 0 && m.writeBehindItsBack()
+		return int(m.writers) < m.Writers && m.lastTicks == 0 && m.rogueWrite()
 	}
 	return false
 }
 
-func (m *machine) strikeCell(hit func(at int) bool) bool {
+func (m *machine) onSomeCell(apply func(at int) bool) bool {
 	if len(m.state.cells) == 0 {
 		return false
 	}
 	at := m.pick(len(m.state.cells))
-	return m.state.cells[at] != 0 && hit(at)
+	return m.state.cells[at] != 0 && apply(at)
 }
 
 func (m *machine) evict(at int) bool {
@@ -123,7 +123,7 @@ func (m *machine) failOver() bool {
 	case m.failedOver:
 		return false
 	case m.savedCell == 0:
-		return m.strikeCell(func(at int) bool {
+		return m.onSomeCell(func(at int) bool {
 			a, cell := m.addresses[at], m.cell(at)
 			m.savedAt, m.savedCell = uint8(at), m.state.cells[at]
 			return a.store == calls.SharedCache && m.holdsRow(a, &cell)
@@ -134,7 +134,7 @@ func (m *machine) failOver() bool {
 	return true
 }
 
-func (m *machine) writeBehindItsBack() bool {
+func (m *machine) rogueWrite() bool {
 	write := m.nextWrite()
 	m.commit(nobody, write)
 	m.answered |= 1 << writerOf(write.Value.Version)
@@ -149,14 +149,14 @@ func (m *machine) timeOut(index int) bool {
 	switch {
 	case t.late || t.parent == nil:
 		return false
-	case t.ticket != 0 && t.call().TTL < units.Never && m.pick(2) == 0:
+	case t.waitRank != 0 && t.call().TTL < units.Never && m.pick(2) == 0:
 		t.node, _ = m.answer(t.node, calls.Answer{Err: calls.ErrWaited}, nil)
-		t.ticket = 0
+		t.waitRank = 0
 		return m.step(index)
-	case t.left || !t.via.isRequest():
+	case t.timedOut || !t.via.isRequest():
 		return false
 	}
-	t.left = true
+	t.timedOut = true
 	if m.stops(t) && !m.refuses(t) {
 		return false // it would go on until its next call that is refused, and may as well time out there
 	}
@@ -164,16 +164,17 @@ func (m *machine) timeOut(index int) bool {
 	if !m.stops(t) {
 		return true
 	}
-	t.ticket = 0
+	t.waitRank = 0
 	if m.isQueryWrite(t) && m.pick(2) == 1 {
 		m.leaveCallBehind(index)
 	}
 	return m.step(index)
 }
 
-// stops reports whether a task's client has left, and it is one that stops then.
+// stops reports whether a task is cancelled: its client has timed out, and it is a read, or a write under
+// CancelWrites.
 func (m *machine) stops(t *task) bool {
-	return t.left && (t.via == reading || m.CancelWrites)
+	return t.timedOut && (t.via == reading || m.CancelWrites)
 }
 
 // refuses reports whether a task's next call fails because the task was stopped.
@@ -191,7 +192,7 @@ func (m *machine) changesCache(call *calls.Call) bool {
 	return m.callsServer(call) && !call.Verb.OnlyReads()
 }
 
-// leaveCallBehind lets a task's next call arrive later, without it.
+// leaveCallBehind detaches a task's next call, so that it can reach its store after the task has moved on.
 func (m *machine) leaveCallBehind(index int) {
 	late := task{node: m.tasks[index].node, late: true}
 	if t := &m.tasks[index]; t.call().Kind == calls.KindCommit {
