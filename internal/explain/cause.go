@@ -61,9 +61,9 @@ func blameFetch(f *fetch, w *write) diagnosis {
 		d.cause, d.copy = Fallback, f.copy
 	case f.copy != nil:
 		return blameCopy(f.copy, w, f.Shared, f.event)
-	case !f.event.Kind.ReadsRows() && f.led != nil && f.led.At >= w.done:
+	case !f.Kind.ReadsRows() && f.led != nil && f.led.At >= w.done:
 		return blameFetch(f.led, w)
-	case !f.event.Kind.ReadsRows():
+	case !f.Kind.ReadsRows():
 		d.cause = SharedLoad
 	case w.committed == nil || w.committed.seq > f.seq:
 		d.cause = Unflushed

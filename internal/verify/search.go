@@ -116,8 +116,8 @@ func (s *search) replay(w *witness) []history.Step {
 	}
 	r := s.play(s.starts[path[0].ordinal])
 	for _, by := range path[1:] {
-		timedOut := by.ordinal
-		r.move(func() bool { timedOut--; return timedOut < 0 })
+		remaining := by.ordinal
+		r.move(func() bool { remaining--; return remaining < 0 })
 	}
 	if w.quiet {
 		return r.over()
