@@ -20,7 +20,7 @@ var ErrTooLarge = errors.New("too large to simulate")
 
 // Cost is about what one run's warm start takes. It is zero for another start.
 type Cost struct {
-	Drawn     float64       // requests in the history
+	Drawn     float64       // requests in the history, and rows that the strategy loads as it starts
 	Simulated time.Duration // of full traffic after it, the warm-up included
 	Requests  float64       // in that time
 	Reason    string        // for that length, or empty; it completes "because of"
@@ -72,7 +72,7 @@ func Estimate(ctx context.Context, config Config) (Cost, error) {
 func costOf(plan *warm.Plan) Cost {
 	h := plan.History
 	return Cost{
-		Drawn: h.Requests, Simulated: plan.Simulated, Requests: plan.Requests(), Reason: plan.Reason, Entries: plan.Entries,
+		Drawn: h.Requests + plan.Loaded, Simulated: plan.Simulated, Requests: plan.Requests(), Reason: plan.Reason, Entries: plan.Entries,
 		Memory: units.Bytes(bytesAnyway + bytesPerEntry*plan.Entries + bytesPerLocal*plan.Local + bytesPerRequest*h.Requests + bytesPerWrite*plan.Written()),
 	}
 }

@@ -37,6 +37,11 @@ func TestWhatHasGoneOnAllAlongIsInTheFigures(t *testing.T) {
 			"strategies: [{pattern: cache-aside, ttl: 1h, null_cache: {ttl: 30m}}]", "hit_ratio", 0.792, 0.01},
 		{"drift", "runs: 4\nworkload: {rate: 200/s, popularity: {hotspot: {keys: 1%, traffic: 90%}}, drift: {share: 10%, every: 2m}, mix: {read: 100%}}\n" +
 			"cache: {capacity: 1500, eviction: lfu}\nstrategies: [{pattern: cache-aside, ttl: 1h}]", "hit_ratio", 0.28, 0.025},
+		// Each row is read and written at the wave's mean: 47.5/s and 2.5/s in all.
+		{"a wave", "runs: 4\ndata: {keys: 2k}\nworkload: {rate: {wave: {low: 10/s, high: 90/s, period: 1m}}, popularity: uniform}\n" +
+			"strategies: [{pattern: ttl-only, ttl: 1h}]", "stale_ratio", 0.99 * staleShare(2.5*3600/2000), 0.02},
+		{"last known values", "duration: 20s\ndata: {keys: 5k}\nworkload: {rate: 50/s, popularity: uniform}\nfaults: [{kind: cache-crash, at: 2s, for: 15s}]\n" +
+			"strategies: [{pattern: lease, ttl: 1m, on_cache_error: fail, fallback: true}]", "error_ratio", 0, 0.001},
 		{"batches", "duration: 3s\ndata: {keys: 1k, value_size: 100B}\ncache: {bandwidth: unlimited}\nworkload: {rate: 2k/s, batch: 100, mix: {read: 100%}}\nstrategies: [cache-aside]", "error_ratio", 0, 0},
 		{"s3fifo", zipf + "cache: {capacity: 2000, eviction: s3fifo}", "hit_ratio", 0.378, 0.01},
 		{"w-tinylfu", zipf + "cache: {capacity: 2000, eviction: w-tinylfu}", "hit_ratio", 0.380, 0.01},
@@ -99,6 +104,33 @@ strategies: [{pattern: lease, ttl: 6h}]`), 0, 0)
 		const format = "duration: 2s\nwarmup: %s\ndata: {keys: 100k}\nworkload: {rate: 2k/s, popularity: uniform}\ncache: {start: %s, expiry: %s}\nstrategies: [{pattern: ttl-only, ttl: 10s}]"
 		want := only(t, format, "300s", "cold", expiry).Get("cache_entries_peak")
 		near(t, expiry+" expiry's entries", only(t, format, "0s", "warm", expiry).Get("cache_entries_peak"), want, 0.05*want)
+	}
+}
+
+// Each case is one in which a short cut of the start is easily wrong.
+func TestALargeServicesStartEqualsALongWarmup(t *testing.T) {
+	for name, source := range map[string]string{
+		"a rate limit":        "workload: {rate: 200/s, mix: {read: 80%, update: 20%}}\nstrategies: [{pattern: double-delete, ttl: 120s, rate_limit: true}]",
+		"a limit of no burst": "workload: {rate: 100/s}\nstrategies: [{pattern: cache-aside, ttl: 60s, rate_limit: {burst: 1, writes: true}}]",
+		"a scan and idle":     "workload: [{rate: 100/s}, {attack: scan, repeat: true, rate: 100/s}]\nstrategies: [{pattern: update-after, ttl: 60s, idle: 15s}]",
+		"a deep wave":         "workload: {rate: {wave: {low: 0/s, high: 200/s, period: 10s}}}\nstrategies: [{pattern: ttl-only, ttl: 120s}]",
+		"drift now and then":  "workload: {rate: 200/s, drift: {share: 30%, every: 10s}}\nstrategies: [{pattern: ttl-only, ttl: 4s}]",
+	} {
+		t.Run(name, func(t *testing.T) {
+			t.Parallel()
+			config := study.Config(simtest.Parse(t, "duration: 10s\ndata: {keys: 1k}\n"+source), 0, 0)
+			compareWithLongWarmup(t, sim.AlwaysDrawing(config), 10*time.Minute)
+		})
+	}
+}
+
+func TestTheCostCountsATableThatIsLoadedWhole(t *testing.T) {
+	for _, pattern := range []string{"full-cache", "periodic-refresh"} {
+		cost, err := sim.Estimate(t.Context(), study.Config(simtest.Parse(t, "data: {keys: 2M}\nworkload: {rate: 1k/s}\nstrategies: ["+pattern+"]"), 0, 0))
+		if err != nil {
+			t.Fatal(err)
+		}
+		near(t, pattern+"'s entries", cost.Entries, 2e6, 0)
 	}
 }
 

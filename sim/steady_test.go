@@ -40,7 +40,11 @@ func TestDefaultStartIsTheSteadyState(t *testing.T) {
 			if i%2 == 0 {
 				config = sim.AlwaysDrawing(config)
 			}
-			if compareWithLongWarmup(t, config); t.Failed() {
+			warmup := 20 * time.Minute
+			if strings.Contains(source, "cdc-update, ttl: never") {
+				warmup = 3 * time.Hour // only a write stores a row, and some get one in ten minutes
+			}
+			if compareWithLongWarmup(t, config, warmup); t.Failed() {
 				t.Logf("in this scenario:\n%s", source)
 			}
 		})
@@ -62,7 +66,7 @@ func (s samples) add(windows []measure.Figures) {
 
 const coldRuns, coldWindows = 4, 24
 
-func compareWithLongWarmup(t *testing.T, config sim.Config) {
+func compareWithLongWarmup(t *testing.T, config sim.Config, leastWarmup time.Duration) {
 	cost, err := sim.Estimate(t.Context(), config)
 	if err != nil {
 		t.Fatal(err)
@@ -84,7 +88,7 @@ func compareWithLongWarmup(t *testing.T, config sim.Config) {
 		warm.add(run(config, 1))
 	}
 	// Hot keys that start together keep expiring together, so each of these runs spans many whole TTLs.
-	config.System.Cache.Start, config.Warmup = "cold", max(20*time.Minute, 2*cost.Simulated).Round(window)
+	config.System.Cache.Start, config.Warmup = "cold", max(leastWarmup, 2*cost.Simulated).Round(window)
 	for range coldRuns {
 		config.Seed++
 		config.Warmup += window * 3 / 10 // or every run's timers would keep in step with what repeats
@@ -139,7 +143,7 @@ db: {%s%s}
 faults: [%s]
 strategies: [{pattern: %s, %s%s%s}]
 `, d.Uint32(), d.pick("1000", "3000"), d.pick("1KiB", "{uniform: [10B, 4KiB]}"),
-			d.pick("rate: 200/s", "rate: 200/s", "rate: 60/s", "clients: 20, think: {exponential: 100ms}"),
+			d.pick("rate: 200/s", "rate: {wave: {low: 20/s, high: 300/s, period: 10s}}", "rate: 60/s", "clients: 20, think: {exponential: 100ms}"),
 			d.maybe(0.7, "popularity: uniform", "popularity: {zipf: 0.7}", "popularity: {hotspot: {keys: 5%, traffic: 80%}}", "drift: {share: 20%, every: 5s}",
 				"popularity: latest", "write_popularity: uniform"),
 			d.maybe(0.7, "mix: {read: 100%}", "mix: {read: 80%, update: 20%}", "mix: {read: 99%, update: 1%}", "mix: {read: 90%, update: 6%, insert: 2%, delete: 2%}",

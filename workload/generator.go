@@ -48,8 +48,7 @@ func (p *Population) generator(from, until time.Duration, hasPast func(Stream) b
 		}
 		// Requests before 0s have their own random source, so the length of the warm-up changes no measured request.
 		if past, ok := p.past(s); ok && from < 0 && hasPast(s) {
-			rate := past.startingRate() / float64(time.Second)
-			g.pastSenders[i] = g.add(i, past, "past", []segment{{from: float64(from), a: rate, b: rate}})
+			g.pastSenders[i] = g.add(i, past, "past", past.segmentsBefore(from))
 			g.pastSenders[i].attack = g.senders[i].attack
 		}
 		if a := s.attack(); a != nil && a.traits().expiry != nil {

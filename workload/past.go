@@ -19,7 +19,7 @@ func (s Stream) Standing() bool {
 // too, although their inserts, deletes and drift begin with the run.
 func (s Stream) Warms() bool { return s.Standing() || s.Attack == "" && s.start() == 0 }
 
-// past returns what a stream sent before 0s, at a constant rate, or false if it sent nothing.
+// past returns what a stream sent before 0s, or false if it sent nothing.
 func (p *Population) past(s Stream) (Stream, bool) {
 	if !s.Warms() || s.Trace != nil {
 		return s, false
@@ -33,9 +33,9 @@ func (p *Population) past(s Stream) (Stream, bool) {
 	}
 	total := shares.Read + shares.changes() + shares.churn()
 	s.Mix = &Mix{shares.Read / total, shares.Update / total, shares.Insert / total, shares.Delete / total, shares.Increment / total, shares.Take / total}
-	rate := units.Rate(s.rate().first() * float64(total))
-	s.Rate = &Rate{Constant: &rate}
-	return s, rate > 0
+	rate := s.rate().before(float64(total))
+	s.Rate = &rate
+	return s, rate.meanBefore() > 0
 }
 
 // churn returns how many rows the standing streams insert and delete each second.
@@ -61,11 +61,15 @@ type Traffic struct {
 	AimedDeletes                        bool    // they follow a write_popularity
 	Scans                               bool
 	DriftEvery, DriftCycle              time.Duration // between changes, and until all ranks have changed; or 0
+	DriftsAsOne                         bool          // it has no stream but the one that drifts
+
+	WavePeriod time.Duration // the longest of a rate that rises and falls, or 0; the other rates are means
+	Trough     float64       // the least share of its mean that a rate falls to
 }
 
 // Traffic returns what a warm start has to give a kind of data.
 func (p *Population) Traffic(data int) Traffic {
-	var t Traffic
+	t, streams := Traffic{Trough: 1}, 0
 	var flows []flow
 	for _, stream := range p.streams {
 		s, ok := p.past(stream)
@@ -82,6 +86,11 @@ func (p *Population) Traffic(data int) Traffic {
 		t.Growth += rate * float64(mix.Insert-mix.Delete)
 		t.AimedDeletes = t.AimedDeletes || mix.Delete > 0 && s.WritePopularity != nil
 		t.ReadsNewRows = t.ReadsNewRows || mix.Insert > 0 && s.ReadBack.Share > 0 || s.Popularity != nil && s.Popularity.latest()
+		if w := s.Rate.Wave; w != nil {
+			t.WavePeriod, t.Trough = max(t.WavePeriod, w.Period), min(t.Trough, float64(w.Low)/s.Rate.meanBefore())
+		}
+		streams++
+		t.DriftsAsOne = streams == 1 && s.driftsAllAlong()
 		if s.driftsAllAlong() {
 			t.DriftEvery = max(t.DriftEvery, s.Drift.Every)
 			t.DriftCycle = max(t.DriftCycle, time.Duration(min(float64(s.Drift.Every)/float64(s.Drift.Share), float64(units.Never))))

@@ -67,28 +67,49 @@ func (r Rate) levels() []units.Rate {
 	return levels
 }
 
-func (r Rate) first() float64 { return float64(r.levels()[0]) }
-func (r Rate) peak() float64  { return float64(slices.Max(r.levels())) }
+func (r Rate) peak() float64 { return float64(slices.Max(r.levels())) }
+
+// before returns the rate of the time before the stream's start: a wave has always risen and fallen,
+// and any other shape has stayed at its first level. It is scaled to a share of the requests.
+func (r Rate) before(share float64) Rate {
+	scale := units.Rate(share)
+	if w := r.Wave; w != nil {
+		return Rate{Wave: &Wave{w.Low * scale, w.High * scale, w.Period}}
+	}
+	first := r.levels()[0] * scale
+	return Rate{Constant: &first}
+}
+
+// meanBefore returns the mean rate of the time before the stream's start.
+func (r Rate) meanBefore() float64 {
+	if w := r.Wave; w != nil {
+		return float64(w.Low+w.High) / 2
+	}
+	return float64(r.levels()[0])
+}
 
 // segment is a stretch of time over which a rate is a line or a wave. Times are in nanoseconds.
 type segment struct {
 	from, to float64
 	a, b     float64 // the rates at the two ends, or a wave's low and high
 	period   float64 // of a wave
+	trough   float64 // an instant at which the wave is at its low
 }
+
+// angle returns how far a wave has turned at an instant, in radians.
+func (l segment) angle(t float64) float64 { return 2 * math.Pi * (t - l.trough) / l.period }
 
 func (l segment) rateAt(t float64) float64 {
 	if l.period > 0 {
-		return l.a + (l.b-l.a)*(1-math.Cos(2*math.Pi*(t-l.from)/l.period))/2
+		return l.a + (l.b-l.a)*(1-math.Cos(l.angle(t)))/2
 	}
 	return l.a + (l.b-l.a)*(t-l.from)/(l.to-l.from)
 }
 
 func (l segment) requests() float64 {
-	length := l.to - l.from
-	area := (l.a + l.b) / 2 * length
+	area := (l.a + l.b) / 2 * (l.to - l.from)
 	if l.period > 0 {
-		area -= (l.b - l.a) * l.period / (4 * math.Pi) * math.Sin(2*math.Pi*length/l.period)
+		area -= (l.b - l.a) * l.period / (4 * math.Pi) * (math.Sin(l.angle(l.to)) - math.Sin(l.angle(l.from)))
 	}
 	return area
 }
@@ -111,15 +132,18 @@ func (s Stream) segments(from, until time.Duration) []segment {
 		}
 	}
 	rate, start, end := s.rate(), float64(s.start()), float64(s.end(until))
+	// unchanging adds a constant rate or a wave.
+	unchanging := func(r Rate, from, to float64) {
+		if w := r.Wave; w != nil {
+			add(segment{from: from, to: to, a: float64(w.Low), b: float64(w.High), period: float64(w.Period), trough: start})
+		} else if c := r.Constant; c != nil {
+			add(segment{from: from, to: to, a: float64(*c), b: float64(*c)})
+		}
+	}
 	if s.Standing() {
-		add(segment{from: float64(from), a: rate.first(), b: rate.first()})
+		unchanging(rate.before(1), float64(from), 0)
 	}
-	if rate.Constant != nil {
-		add(segment{from: start, to: end, a: rate.first(), b: rate.first()})
-	}
-	if w := rate.Wave; w != nil {
-		add(segment{start, end, float64(w.Low), float64(w.High), float64(w.Period)})
-	}
+	unchanging(rate, start, end)
 	for i := 1; i < len(rate.Ramp); i++ {
 		length := (end - start) / float64(len(rate.Ramp)-1)
 		add(segment{from: start + float64(i-1)*length, to: start + float64(i)*length, a: float64(rate.Ramp[i-1]), b: float64(rate.Ramp[i])})
@@ -132,4 +156,10 @@ func (s Stream) segments(from, until time.Duration) []segment {
 		add(segment{from: float64(step.At), to: to, a: float64(step.Rate), b: float64(step.Rate)})
 	}
 	return segments
+}
+
+// segmentsBefore returns the segments from an instant up to 0s, as if the stream had run all along.
+func (s Stream) segmentsBefore(from time.Duration) []segment {
+	s.At, s.For = nil, nil
+	return s.segments(from, 0)
 }

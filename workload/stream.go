@@ -152,7 +152,8 @@ func (s Stream) PeakRate() float64 {
 	return s.rate().peak() * s.admitted()
 }
 
-func (s Stream) startingRate() float64 { return s.rate().first() * s.admitted() }
+// startingRate is the rate at the stream's start, or the mean of a wave.
+func (s Stream) startingRate() float64 { return s.rate().meanBefore() * s.admitted() }
 
 // assumedLatency stands in for the answers' time where a closed loop's rate is needed before a run.
 const assumedLatency = time.Millisecond

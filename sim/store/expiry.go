@@ -144,11 +144,15 @@ func (s *Store) Scatter(source random.Source, chosen func(*Entry) bool, lifetime
 	floats.CumSum(ends, ends)
 	salt := source.Uint64()
 	s.Each(func(slot uint32, e *Entry) {
-		due := e.Expires
+		idles, deadline := e.state&idling != 0, e.Expires
+		if idles && e.Expires > s.Engine.Now {
+			deadline = s.deadlines[slot]
+		}
+		due := deadline
 		if e.Value.Fresh != 0 {
 			due = min(due, e.Value.Fresh)
 		}
-		if due <= s.Engine.Now || due > never/2 || e.state&idling != 0 || !e.Key.HoldsRow() || !chosen(e) {
+		if due <= s.Engine.Now || due > never/2 || !e.Key.HoldsRow() || !chosen(e) {
 			return
 		}
 		instant := float64(random.Mix(uint64(e.Key)+salt)>>11) * 0x1p-53 * ends[len(ends)-1]
@@ -157,8 +161,13 @@ func (s *Store) Scatter(source random.Source, chosen func(*Entry) bool, lifetime
 		if e.Value.Fresh != 0 {
 			e.Value.Fresh = (e.Value.Fresh + shift) | 1 // odd, so never 0
 		}
-		if e.Expires < never {
-			s.moveExpiry(slot, e.Expires+shift)
+		switch {
+		case deadline >= never:
+		case idles:
+			s.deadlines[slot] += shift
+			s.moveExpiry(slot, min(e.Expires, s.deadlines[slot]))
+		default:
+			s.moveExpiry(slot, deadline+shift)
 		}
 	})
 }

@@ -18,6 +18,7 @@ type Plan struct {
 	Rate      float64       // of that traffic, in requests a second
 	Entries   float64       // about how many all stores hold at 0s
 	Local     float64       // of those, in the instances' memory
+	Loaded    float64       // how many rows the strategy loads when it starts
 	endless   string        // what grows without a bound, if anything
 
 	draining time.Duration // how long the history's entries last if nothing refills them
@@ -54,6 +55,7 @@ func NewPlan(service Service, source random.Source) *Plan {
 		p.planOtherKeys(d, gap)
 		p.planTiers(d)
 		p.planTimers(d)
+		p.holdAllRows(d)
 	}
 	if policy := service.Policy; !math.IsInf(gap, 1) {
 		// Redis tells the time in whole seconds, so it evicts from a cache that turns over faster almost at random.
@@ -116,6 +118,10 @@ func (p *Plan) planRows(data *Data, gap float64, crowded bool) {
 		return
 	}
 	whole := p.rowMemory(d, gap).span()
+	p.planWave(d, whole)
+	if d.DriftsAsOne && whole <= d.DriftEvery.Seconds() {
+		d.DriftCycle = 0 // the cache has forgotten the last change
+	}
 	if d.DriftCycle > 0 {
 		_, lifetime := d.Longest()
 		whole, p.step = max(whole, min(d.DriftCycle, 2*lifetime, duration(reach*gap)).Seconds()), max(p.step, d.DriftEvery)
@@ -144,6 +150,18 @@ func (p *Plan) planRows(data *Data, gap float64, crowded bool) {
 	}
 }
 
+// wavesSimulated is after how many periods of a wave its mean rate, which the history has, stands for the rest.
+const wavesSimulated = 4
+
+// planWave plans for a rate that rises and falls. At its mean, the cache would forget in so many seconds.
+func (p *Plan) planWave(d Data, forgets float64) {
+	if period := d.WavePeriod.Seconds(); period > 0 {
+		_, lifetime := d.Longest()
+		p.need(min(wavesSimulated*period, 2*lifetime.Seconds(), forgets+period, forgets/max(d.Trough, 1e-9)), "a rate that rises and falls")
+		p.step = max(p.step, d.WavePeriod)
+	}
+}
+
 // A hastened lifetime is so many turnovers of the cache, and the past so many such lifetimes.
 const hastenedTurnovers, hastenedLives = 100, 8
 
@@ -162,18 +180,24 @@ func (p *Plan) hastened(d Data, gap float64) float64 {
 func (p *Plan) rowMemory(d Data, gap float64) memory {
 	_, lifetime := d.Longest()
 	frozen := p.freezes(d) && !math.IsInf(gap, 1)
+	idle := d.Idle.Seconds()
+	if d.Scans {
+		idle = math.Inf(1) // a scan comes by at even times, so no pause may ever be long enough
+	}
 	if policy := p.service.Policy; policy.Learns || frozen || !d.ReadFills {
 		gap = math.Inf(1) // an entry may stay however long it goes unread, or stay away however often it is read
 	} else if policy.Name != "lru" {
 		gap *= 3
 	}
-	m := memory{bands: d.Bands, lifetime: lifetime.Seconds(), gap: min(gap, d.Idle.Seconds())}
+	m := memory{bands: d.Bands, lifetime: lifetime.Seconds(), gap: min(gap, idle)}
 	rogue, kept := d.rogueWrites(), 1-p.service.Faults.Lost()
 	m.renewal = func(band workload.Band) float64 {
 		changes := band.Updates + rogue(band)
 		switch {
 		case d.OnWrite != Keeps && !d.KeepsExpiry && band.Updates*kept > 0:
 			return band.Updates * kept
+		case d.Scans && d.Idle < lifetime && !endless(lifetime):
+			return 0 // the history lets entries idle out, so it has their ages wrong
 		case changes == 0 && (d.ReadFills || len(d.Lives) == 0) && (!frozen || endless(lifetime)):
 			return band.Reads // nothing can be stale, so a read puts the row right
 		case changes == 0 && endless(lifetime):
@@ -253,6 +277,7 @@ func (p *Plan) planKeys(band workload.Band, store Store, gap float64, what strin
 func (p *Plan) planTiers(d Data) {
 	for _, tier := range d.Tiers {
 		m, rogue := p.memoryOf(tier, d.Bands), d.rogueWrites()
+		m.lastResort = tier.Refreshed
 		m.renewal = func(band workload.Band) float64 {
 			switch changes := band.Updates + rogue(band); {
 			case changes == 0 || tier.Refreshed:
@@ -292,6 +317,14 @@ func (p *Plan) hold(store Store, m memory) {
 		p.Local += entries
 	}
 	p.Entries += entries
+}
+
+// holdAllRows counts the entries of a strategy that loads the whole table.
+func (p *Plan) holdAllRows(d Data) {
+	if capacity := p.service.Capacity; d.Preloads {
+		p.Loaded += float64(d.Keys)
+		p.Entries += min(float64(d.Keys), roomOf(capacity)/weightIn(capacity, d.meanBytes()))
+	}
 }
 
 // planTimers lets a timer fire under full traffic, unless firing in the history's last period does as well.

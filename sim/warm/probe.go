@@ -1,6 +1,7 @@
 package warm
 
 import (
+	"errors"
 	"math/bits"
 	"slices"
 	"sort"
@@ -33,10 +34,23 @@ const (
 type prober struct {
 	Site
 	rereads int // further reads that a row gets before it is taken not to be stored
+
+	refused bool               // a request has failed, so what the others did may not be usual
+	observe func(history.Step) // may be nil
+}
+
+// pause passes before each experiment, so that a rate limit has recovered from the one before.
+const pause = time.Minute
+
+func (p *prober) see(step history.Step) {
+	p.refused = p.refused || step.What == history.Answered && errors.Is(step.Answer.Err, strategies.ErrRefused)
+	if p.observe != nil {
+		p.observe(step)
+	}
 }
 
 // try runs one request and all that follows from it, and returns how long that took.
-func (p prober) try(key rows.Key, op rows.Op, route uint16) time.Duration {
+func (p *prober) try(key rows.Key, op rows.Op, route uint16) time.Duration {
 	began := p.Engine.Now
 	p.Engine.Instant, p.App.History = true, &app.History{}
 	p.App.Arrive([]workload.Arrival{{Key: key, Op: op, Route: route}})
@@ -57,10 +71,10 @@ func copyIn(s *store.Store, key rows.Key) (found *store.Entry, value rows.Value)
 	return found, value
 }
 
-func (p prober) shared() *store.Store { return &p.Cache.Servers[0].Store }
+func (p *prober) shared() *store.Store { return &p.Cache.Servers[0].Store }
 
 // storeOf returns one of a strategy's stores, as the first instance sees it.
-func (p prober) storeOf(k *app.Kind, id int) *store.Store {
+func (p *prober) storeOf(k *app.Kind, id int) *store.Store {
 	switch {
 	case id == 0:
 		return p.shared()
@@ -71,8 +85,9 @@ func (p prober) storeOf(k *app.Kind, id int) *store.Store {
 	}
 }
 
-// empty drops every copy of a row.
-func (p prober) empty() {
+// empty drops every copy of a row, after a pause.
+func (p *prober) empty() {
+	p.Engine.RunUntil(p.Engine.Now + pause)
 	p.App.EachStore(func(s *store.Store) {
 		if s.Tracking != store.Untracked {
 			s.Clear("")
@@ -83,7 +98,8 @@ func (p prober) empty() {
 // Probe tries a strategy under the kinds of request that its traffic has. The site must be one of its own,
 // with one unlimited node, up to two instances and no faults.
 func Probe(site Site, k *app.Kind, traffic workload.Traffic) Behaviour {
-	p := prober{Site: site}
+	p := &prober{Site: site}
+	p.Tap.Observe = p.see
 	b := Behaviour{Caches: k.Caches, TTL: k.TTL, Idle: k.Idle, Write: commonestWrite(traffic)}
 	for _, trigger := range k.Triggers {
 		b.Preloads = b.Preloads || trigger.On == assembly.OnSetUp && k.Caches && !k.Fills
@@ -112,6 +128,9 @@ func Probe(site Site, k *app.Kind, traffic workload.Traffic) Behaviour {
 	if b.Pinned = p.pinned(k, b); b.Pinned > 0 {
 		b.Lives = slices.DeleteFunc(b.Lives, func(l Life) bool { return l.Whole > never/2 })
 	}
+	if p.refused {
+		b.Lives, b.OnWrite = nil, Keeps // the most cautious plan follows from these
+	}
 	return b
 }
 
@@ -127,7 +146,7 @@ func commonestWrite(t workload.Traffic) rows.Op {
 }
 
 // fill leaves a row in the shared cache by a read or, if reads store nothing, by a write.
-func (p prober) fill(key rows.Key, b Behaviour, chance uint16) (life Life, stored *store.Entry) {
+func (p *prober) fill(key rows.Key, b Behaviour, chance uint16) (life Life, stored *store.Entry) {
 	p.empty()
 	began := p.Engine.Now
 	for range p.rereads {
@@ -152,7 +171,7 @@ func (p prober) fill(key rows.Key, b Behaviour, chance uint16) (life Life, store
 }
 
 // probeLives tries rows from the least popular half, which no part treats specially, and returns the last.
-func (p prober) probeLives(k *app.Kind, b *Behaviour) (key rows.Key) {
+func (p *prober) probeLives(k *app.Kind, b *Behaviour) (key rows.Key) {
 	keys := uint64(p.Data[k.Index].Keys)
 	for i := range uint16(1 << probeBits) {
 		key = p.Population.Key(k.Index, keys-1-uint64(i)*(keys/2)>>probeBits)
@@ -168,7 +187,7 @@ func (p prober) probeLives(k *app.Kind, b *Behaviour) (key rows.Key) {
 	return key
 }
 
-func (p prober) probeWrites(key rows.Key, traffic workload.Traffic, b *Behaviour) {
+func (p *prober) probeWrites(key rows.Key, traffic workload.Traffic, b *Behaviour) {
 	usual := p.tryWrite(key, b.Write, *b)
 	b.OnWrite, b.Race, b.Commands = usual.effect, usual.took, usual.commands
 	b.KeepsExpiry = usual.keepsExpiry && traffic.Updates+traffic.Increments+traffic.Takes > 0
@@ -201,7 +220,7 @@ type triedWrite struct {
 }
 
 // tryWrite writes a row that is cached, and then one that is not.
-func (p prober) tryWrite(key rows.Key, op rows.Op, b Behaviour) (tried triedWrite) {
+func (p *prober) tryWrite(key rows.Key, op rows.Op, b Behaviour) (tried triedWrite) {
 	var expires time.Duration
 	if _, stored := p.fill(key, b, secondInstance); stored != nil {
 		expires = stored.Expires
@@ -209,7 +228,7 @@ func (p prober) tryWrite(key rows.Key, op rows.Op, b Behaviour) (tried triedWrit
 	_, before := copyIn(p.shared(), key)
 	p.Engine.RunUntil(p.Engine.Now + 1) // so that a new expiry differs
 	var last history.Step
-	p.Tap.Observe = func(step history.Step) {
+	p.observe = func(step history.Step) {
 		if step.What != history.Called {
 			return
 		}
@@ -219,7 +238,7 @@ func (p prober) tryWrite(key rows.Key, op rows.Op, b Behaviour) (tried triedWrit
 		}
 	}
 	tried.took = p.try(key, op, secondInstance)
-	p.Tap.Observe = nil
+	p.observe = nil
 	kept, after := copyIn(p.shared(), key)
 	changed := kept != nil && after.Version != before.Version
 	tried.keepsExpiry = changed && kept.Expires == expires && expires < never
@@ -237,7 +256,7 @@ func (p prober) tryWrite(key rows.Key, op rows.Op, b Behaviour) (tried triedWrit
 }
 
 // probeStores looks at what a read and then a write leave in the strategy's own stores.
-func (p prober) probeStores(k *app.Kind, key rows.Key, b *Behaviour) {
+func (p *prober) probeStores(k *app.Kind, key rows.Key, b *Behaviour) {
 	for id := 1; id < len(k.Stores); id++ {
 		spec, s := k.Stores[id], p.storeOf(k, id)
 		p.fill(key, *b, firstInstance)
@@ -258,7 +277,7 @@ func (p prober) probeStores(k *app.Kind, key rows.Key, b *Behaviour) {
 	b.Notes = max(b.Notes, p.longestLife())
 }
 
-func (p prober) describe(k *app.Kind, id int) Store {
+func (p *prober) describe(k *app.Kind, id int) Store {
 	spec := k.Stores[id]
 	return Store{
 		ID: id, Lifetime: spec.TTL, Capacity: spec.Capacity, Bytes: int64(p.Data[k.Index].ValueSize.Mean()),
@@ -267,7 +286,7 @@ func (p prober) describe(k *app.Kind, id int) Store {
 }
 
 // longestLife returns the longest time that an entry which is no copy of a row has left, if it expires at all.
-func (p prober) longestLife() (longest time.Duration) {
+func (p *prober) longestLife() (longest time.Duration) {
 	p.App.EachStore(func(s *store.Store) {
 		s.Each(func(_ uint32, e *store.Entry) {
 			if e.Expires < never && (s.Tracking == store.Untracked || !e.Key.HoldsRow()) {
@@ -279,7 +298,7 @@ func (p prober) longestLife() (longest time.Duration) {
 }
 
 // probeAbsence returns where the strategy remembers a key that no row has, or nil if it asks each time.
-func (p prober) probeAbsence(k *app.Kind, timer time.Duration) *Store {
+func (p *prober) probeAbsence(k *app.Kind, timer time.Duration) *Store {
 	key := rows.NewKey(k.Index, rows.FirstUnknownID)
 	asks := func() bool {
 		before := p.Meter.Unmeasured().Queries
@@ -305,7 +324,7 @@ func (p prober) probeAbsence(k *app.Kind, timer time.Duration) *Store {
 }
 
 // pinned returns how many of the most popular rows never expire although others do.
-func (p prober) pinned(k *app.Kind, b Behaviour) uint64 {
+func (p *prober) pinned(k *app.Kind, b Behaviour) uint64 {
 	expires := func(rank int) bool {
 		life, stored := p.fill(p.Population.Key(k.Index, uint64(rank)), b, firstInstance)
 		return stored == nil || life.Whole < never/2

@@ -321,6 +321,9 @@ func (s *sketch) keepRace(written, filled float64, wasCached bool, chance uint16
 		s.keep(at, rows.Read, chance)
 	}
 	raced := len(s.out) > before || filled > written && filled < written+s.race
+	if raced {
+		s.keep(s.nextRead(written+s.race), rows.Read, chance) // a late delete may have undone all those fills
+	}
 	if wasCached && (raced || s.OnWrite == Renews) {
 		s.keep(written-2*s.race, rows.Read, chance)
 	}

@@ -92,17 +92,26 @@ func sweepTime(sample []resident, nodes int) float64 {
 // forgotten is the share of a store's reads, and of its entries, that may still depend on how it began.
 const forgotten = 0.02
 
+// forgottenAtLastResort is that share of the reads where each missing entry is an error during an outage.
+const forgottenAtLastResort = 1e-4
+
 // memory is how a store forgets the state that it began with.
 type memory struct {
 	bands    []workload.Band
 	lifetime float64                     // the longest of an entry
 	gap      float64                     // an entry that goes unread this long is evicted
 	renewal  func(workload.Band) float64 // the rate of whatever else replaces a row's entry
+
+	lastResort bool // it is read when all else has failed
 }
 
 // span returns how long the store must be simulated to forget. One lifetime replaces every entry, and
 // a second one lets the refills spread out.
 func (m memory) span() float64 {
+	readsLeft := forgotten
+	if m.lastResort {
+		readsLeft = forgottenAtLastResort
+	}
 	return min(2*m.lifetime, firstTime(func(span float64) bool {
 		var entries, reads, oldEntries, oldReads float64
 		for _, band := range m.bands {
@@ -119,6 +128,6 @@ func (m memory) span() float64 {
 			entries, oldEntries = entries+held, oldEntries+old
 			reads, oldReads = reads+held*band.Reads, oldReads+old*band.Reads
 		}
-		return oldEntries <= forgotten*entries && oldReads <= forgotten*reads
+		return oldEntries <= forgotten*entries && oldReads <= readsLeft*reads
 	}))
 }
