@@ -32,7 +32,7 @@ func TestRatesFollowTheirShapes(t *testing.T) {
 		},
 		"wave": {
 			Stream{Rate: &Rate{Wave: &Wave{1000, 7000, 8 * time.Second}}},
-			func(t float64) float64 { return 4000 - 3000*math.Cos(max(t, 0)*math.Pi/4) }, 7000,
+			func(t float64) float64 { return 4000 - 3000*math.Cos(t*math.Pi/4) }, 7000,
 		},
 	} {
 		got, want, total := make([]float64, 120), make([]float64, 120), 0.0

@@ -92,7 +92,9 @@ func (s *Store) doOnCell(command *calls.Command, answer *calls.Answer) int64 {
 		cell.Expires = s.entries.At(slot).Expires
 	}
 	result := cell.Apply(command, s.Engine.Now)
-	if answer.Value, answer.Found, answer.Done = result.Value.From(s.Source), result.Found, result.Done; result.Done {
+	if answer.Value, answer.Found, answer.Done = result.Value.From(s.Source), result.Found, result.Done; command.Verb == calls.Set {
+		s.replace(command.Key, &cell, answer) // even by the same value, which the eviction policy sees
+	} else if result.Done {
 		s.Keep(command.Key, slot, &cell, answer)
 	}
 	if command.Verb == calls.Exists {
@@ -112,16 +114,20 @@ func (s *Store) Keep(key rows.Key, slot uint32, cell *calls.Cell, answer *calls.
 	case cell.Filled && before.Filled && cell.Value == before.Value && cell.Expires == before.Expires:
 		s.setLease(slot, lease{cell.Lease, cell.LeaseUntil})
 	default:
-		var state entryState
-		if cell.Filled {
-			state = filled
-		}
-		slot = s.put(key, cell.Value, cell.Expires, state)
-		if answer.Done = slot != 0; answer.Done {
-			s.setLease(slot, lease{cell.Lease, cell.LeaseUntil})
-		}
-		s.finishPut(key, answer)
+		s.replace(key, cell, answer)
 	}
+}
+
+func (s *Store) replace(key rows.Key, cell *calls.Cell, answer *calls.Answer) {
+	var state entryState
+	if cell.Filled {
+		state = filled
+	}
+	slot := s.put(key, cell.Value, cell.Expires, state)
+	if answer.Done = slot != 0; answer.Done {
+		s.setLease(slot, lease{cell.Lease, cell.LeaseUntil})
+	}
+	s.finishPut(key, answer)
 }
 
 func (s *Store) setLease(slot uint32, l lease) {
