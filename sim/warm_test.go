@@ -35,12 +35,19 @@ func TestWarmStartEqualsALongWarmup(t *testing.T) {
 			if strings.HasPrefix(c.name, "cache-aside") || strings.Contains(c.cache, "noeviction") {
 				seeds = 10 // its stale reads come in rare, long bursts, or from the few hot rows that got in
 			}
-			cold := only(t, format, seeds, "100s", "100s", c.traffic, "cold", c.cache, c.strategy)
+			coldSeeds := seeds
+			if c.traffic == uniform {
+				coldSeeds = 8 // its stale reads come from few races, each of which lasts
+			}
+			cold := only(t, format, coldSeeds, "100s", "100s", c.traffic, "cold", c.cache, c.strategy)
 			warm := only(t, format, 8*seeds, "4s", "0s", c.traffic, "warm", c.cache, c.strategy)
 			near(t, "hit ratio", warm.Get("hit_ratio"), cold.Get("hit_ratio"), 0.005)
 			stale := cold.Get("stale_ratio")
 			near(t, "stale ratio", warm.Get("stale_ratio"), stale, max(0.05*stale, 0.002))
 			entries := cold.Get("cache_entries_peak")
+			if strings.Contains(c.strategy, "idle") { // the number swings widely, so its peak grows with the time measured
+				entries = only(t, format, seeds, "4s", "110s", c.traffic, "cold", c.cache, c.strategy).Get("cache_entries_peak")
+			}
 			near(t, "entries", warm.Get("cache_entries_peak"), entries, 0.05*entries)
 			if stale > 0.1 {
 				age := cold.Get("stale_age_p50")

@@ -82,7 +82,7 @@ func (r *Rows) apply(write rows.Write, now time.Duration) (before, after rows.Va
 	if id == 0 {
 		id = r.written.Take()
 		r.index.Add(uint64(key), id)
-		r.written.At(id).number = r.population.Row(key).Number
+		r.written.At(id).number = before.Number
 		if ids := &r.ids[key.Data()]; key.ID() < rows.FirstUnknownID {
 			*ids = max(*ids, key.ID()+1)
 		}
