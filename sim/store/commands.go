@@ -93,6 +93,9 @@ func (s *Store) doOnCell(command *calls.Command, answer *calls.Answer) int64 {
 	}
 	result := cell.Apply(command, s.Engine.Now)
 	if answer.Value, answer.Found, answer.Done = result.Value.From(s.Source), result.Found, result.Done; result.Done {
+		if result.Found && command.Verb.Adds() && s.entries.At(slot).state&idling != 0 {
+			cell.Expires = s.deadlines[slot] // it keeps its ttl, and begins to idle anew as after any write
+		}
 		s.Keep(command.Key, slot, &cell, answer)
 	}
 	if command.Verb == calls.Exists {
@@ -109,7 +112,7 @@ func (s *Store) Keep(key rows.Key, slot uint32, cell *calls.Cell, answer *calls.
 	switch before := s.Cell(slot); {
 	case cell.Empty():
 		s.Delete(slot, "deleted")
-	case cell.Filled && before.Filled && cell.Value == before.Value && cell.Expires == before.Expires:
+	case cell.Filled && before.Filled && cell.Value == before.Value && cell.Expires == before.Expires && *cell != before: // only its lease changed
 		s.setLease(slot, lease{cell.Lease, cell.LeaseUntil})
 	default:
 		var state entryState

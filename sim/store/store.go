@@ -200,10 +200,10 @@ func (s *Store) put(key rows.Key, value rows.Value, expires time.Duration, state
 	}
 	bytes := s.bytesOf(value.Size(), expires)
 	about := evict.Entry{Key: uint64(key), Weight: s.weight(bytes), Expires: expires}
+	slot := s.Find(key) // an expired entry passes nothing on, such as its rank with the eviction policy
 	if s.Mirrored {
 		s.Owner.BeforeChange(key)
 	}
-	slot := s.index.Get(uint64(key))
 	if s.policy != nil {
 		var ok bool
 		if slot, ok = s.makeRoom(slot, about); !ok {
