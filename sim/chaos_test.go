@@ -14,7 +14,7 @@ import (
 
 // Run itself fails unless every request ended exactly once.
 func TestRandomFaultsEndEveryRequestAndRepeatExactly(t *testing.T) {
-	eachRandomScenario(t, false, func(t *testing.T, s *scenario.Scenario) {
+	eachRandomScenario(t, func(t *testing.T, s *scenario.Scenario) {
 		config := sim.StartingBriefly(study.Config(s, 0, 0))
 		first, err := sim.Run(t.Context(), config)
 		if err != nil {

@@ -14,11 +14,7 @@ import (
 )
 
 // drawer makes small, crowded scenarios in which races and faults are common.
-type drawer struct {
-	*rand.Rand
-	// simple leaves out what a recount from the history does not model.
-	simple bool
-}
+type drawer struct{ *rand.Rand }
 
 func (d drawer) pick(choices ...string) string { return choices[d.IntN(len(choices))] }
 
@@ -51,7 +47,7 @@ func (d drawer) source(pattern string) string {
 	return fmt.Sprintf(`seed: %d
 duration: 6s
 warmup: %s
-data: {keys: %s, value_size: %s}
+data: {keys: %s, value_size: %s, stock: %s}
 workload:
   - {name: users, %s, %s%s read_back: {share: 30%%, after: %s}}
   - {name: others, %s}
@@ -59,25 +55,20 @@ app: {instances: 3, timeout: %s, %s%s%s%s}
 cache: {nodes: 2, start: %s, latency: {exponential: %s}, %s%s%s%s%s%s%s}
 db: {read: {exponential: 8ms}, write: {exponential: 10ms}, connections: %s, %s%s%s%s}
 faults: [%s]
-strategies: [{pattern: %s, %s%s%s}]
-`, d.Uint32(), d.pick("0s", "1500ms"), d.pick("3", "40", "400"), d.pick("1KiB", "{uniform: [10B, 4KiB]}"),
+strategies: [{pattern: %s, %s%s%s%s}]
+`, d.Uint32(), d.pick("0s", "1500ms"), d.pick("3", "40", "400"), d.pick("1KiB", "{uniform: [10B, 4KiB]}"), d.pick("5", "1000"),
 		d.pick("rate: 300/s", "rate: 60/s", "clients: 6, think: {exponential: 10ms}"),
-		d.maybe(0.8, "mix: {read: 70%, update: 30%}", "mix: {read: 70%, update: 10%, insert: 10%, delete: 10%}", d.unlessSimple("mix: {read: 60%, increment: 20%, take: 10%, update: 10%}", "priority: low")),
-		d.maybe(0.2, d.unlessSimple("batch: 3", "popularity: uniform")), d.pick("0s", "20ms"),
+		d.maybe(0.8, "mix: {read: 70%, update: 30%}", "mix: {read: 70%, update: 10%, insert: 10%, delete: 10%}", "priority: low",
+			"mix: {read: 60%, increment: 20%, take: 10%, update: 10%}", "mix: {read: 60%, increment: 10%, take: 30%}", "mix: {read: 60%, increment: 30%, update: 10%}"),
+		d.maybe(0.3, "batch: 3", "batch: 3", "popularity: uniform"), d.pick("0s", "20ms"),
 		d.pick("rate: 20/s", "attack: penetration, rate: 50/s, pool: 5, at: 1s", "attack: write-storm, keys: 2, rate: 40/s, at: 2s, for: 1s", "attack: stampede, rate: 99/s, at: 1s"),
 		d.pick("never", "1s", "25ms"), d.maybe(0.3, "retries: 2"), d.maybe(0.2, "workers: 2"), d.maybe(0.2, "cancel_writes: true"), d.maybe(0.3, "routing: sticky"),
 		d.pick("cold", "warm", "preloaded"), d.pick("1ms", "10ms"), d.maybe(0.4, "capacity: 12", "capacity: 30KiB", "capacity: 12, eviction: s3fifo", "capacity: 12, eviction: noeviction", "capacity: 20KiB, eviction: volatile-ttl"),
 		d.maybe(0.3, "replicas: 1, failover: 500ms", "replicas: 2, read_from: any, replication_lag: 50ms, failover: 1s"), d.maybe(0.3, "when_down: rehash", "when_down: gutter", "when_down: rehash, flush_on_rejoin: true"),
 		d.maybe(0.3, "persistence: {snapshot: 2s}", "persistence: {log: 100ms}"), d.maybe(0.5, "sharding: ring", "sharding: modulo", "sharding: range"), d.maybe(0.2, "expiry: lazy"), d.maybe(0.2, "timeout: 15ms"),
 		d.pick("4", "64"), d.maybe(0.3, "replicas: 2", "replicas: 1, primary_after_write: 30ms"), d.maybe(0.2, "row_locks: false"), d.maybe(0.2, "max_waiting: 3", "drop_abandoned: true"), d.maybe(0.1, "background: 100/s"),
-		strings.Join(faultList, ", "), pattern, d.maybe(0.8, "ttl: 300ms", "ttl: 2s", "ttl: never"), d.maybe(0.2, "on_invalidate_error: fail", "on_cache_error: fail", d.unlessSimple("idle: 200ms", "on_cache_error: query")), d.defences())
-}
-
-func (d drawer) unlessSimple(choice, otherwise string) string {
-	if d.simple {
-		return otherwise
-	}
-	return choice
+		strings.Join(faultList, ", "), pattern, d.maybe(0.8, "ttl: 300ms", "ttl: 2s", "ttl: never"), d.maybe(0.2, "on_invalidate_error: fail", "on_cache_error: fail", "on_cache_error: query"),
+		d.maybe(0.15, "idle: 200ms"), d.defences())
 }
 
 func (d drawer) defences() (text string) {
@@ -114,14 +105,14 @@ func (d drawer) fault() string {
 }
 
 // eachRandomScenario checks some scenarios for every pattern and preset.
-func eachRandomScenario(t *testing.T, simple bool, check func(*testing.T, *scenario.Scenario)) {
+func eachRandomScenario(t *testing.T, check func(*testing.T, *scenario.Scenario)) {
 	for i, part := range strategies.Parts() {
-		if part.Role == strategies.Defence || simple && part.Name == "stock-in-cache" {
+		if part.Role == strategies.Defence {
 			continue
 		}
 		t.Run(part.Name, func(t *testing.T) {
 			t.Parallel()
-			d := drawer{rand.New(rand.NewPCG(uint64(i), 1)), simple}
+			d := drawer{rand.New(rand.NewPCG(uint64(i), 1))}
 			for range *scenarios {
 				s, source := d.scenario(t, part.Name)
 				if check(t, s); t.Failed() {

@@ -6,6 +6,7 @@ import (
 	"testing"
 	"time"
 
+	"github.com/cachedrill/cachedrill/internal/calls"
 	"github.com/cachedrill/cachedrill/internal/history"
 	"github.com/cachedrill/cachedrill/internal/scenario"
 	"github.com/cachedrill/cachedrill/internal/study"
@@ -17,14 +18,17 @@ import (
 // The harness forgets, defers and takes short cuts. This recount keeps the whole history and
 // applies the definitions by brute force.
 func TestMeasurementsEqualARecountFromTheFullHistory(t *testing.T) {
-	eachRandomScenario(t, true, func(t *testing.T, s *scenario.Scenario) {
+	eachRandomScenario(t, func(t *testing.T, s *scenario.Scenario) {
 		config := sim.StartingBriefly(study.Config(s, 0, 0))
 		got, err := sim.Run(t.Context(), config)
 		if err != nil {
 			t.Error(err)
 			return
 		}
-		r := &recount{Scenario: s, byVersion: map[rows.Version]*pastWrite{}, writes: map[rows.Key][]*pastWrite{}, open: map[place]*pastCopy{}}
+		r := &recount{
+			Scenario: s, byVersion: map[rows.Version]*pastWrite{}, writes: map[rows.Key][]*pastWrite{}, inDB: map[rows.Key]int{},
+			open: map[place]*pastCopy{}, batches: map[uint32][]answer{},
+		}
 		config.Observe = r.observe
 		if _, err := sim.Run(t.Context(), sim.Checksummed(config, true)); err != nil {
 			t.Fatal(err)
@@ -46,7 +50,11 @@ type pastWrite struct {
 	place                      int // in the order; 0 if it never had one
 	arrived, ordered, answered time.Duration
 	acked, overwritten         bool
+	buffered, delivered        bool // delivered: the database has dealt with its amount
 }
+
+// counts reports whether the write changes the row's number. Before 0s none does.
+func (w *pastWrite) counts() bool { return w.op.Relative() && w.arrived >= 0 }
 
 func (w *pastWrite) done() time.Duration { return max(w.ordered, w.answered) }
 
@@ -70,9 +78,17 @@ type recount struct {
 	inDB         map[rows.Key]int
 	open         map[place]*pastCopy
 	copies       []*pastCopy
-	answers      []answer
+	requests     []request
+	batches      map[uint32][]answer // the keys that have been answered, by the actor who waits for them all
+	oversold     float64
 	over         bool
 	orderedAtEnd int // later writes were held up by a fault that lasts to the end
+}
+
+// request is the last attempt of a client, with the answer for each key that it read.
+type request struct {
+	history.Step
+	keys []answer
 }
 
 type answer struct {
@@ -92,24 +108,29 @@ func (r *recount) order(step history.Step) *pastWrite {
 
 func (r *recount) observe(step history.Step) {
 	if v := step.Value.Version; !v.Committed() && r.byVersion[v] == nil {
-		r.byVersion[v] = &pastWrite{op: step.Op, answered: units.Never}
+		r.byVersion[v] = &pastWrite{op: step.Op, arrived: step.Arrived, answered: units.Never}
 	}
 	switch step.What {
 	case history.Accepted:
 		if !step.Value.Version.Committed() {
-			r.order(step)
+			r.order(step).buffered = true
 		}
 	case history.Committed:
 		r.commit(step)
+	case history.SoldOut:
+		r.byVersion[step.Value.Version].delivered = true
 	case history.Answered:
-		if w := r.byVersion[step.Value.Version]; step.Op != rows.Read {
-			if w.arrived, w.answered, w.acked = step.Arrived, step.At, step.Answer.Err == 0; w.acked {
-				r.order(step)
-			}
+		switch {
+		case step.Op != rows.Read:
+			r.answerWrite(step)
+			r.end(step, nil)
+		case step.Leader != 0:
+			r.batches[step.Leader] = append(r.batches[step.Leader], answer{step, r.ordered})
+		default:
+			r.end(step, []answer{{step, r.ordered}})
 		}
-		if step.Final && step.Arrived >= 0 && step.Arrived < r.Duration {
-			r.answers = append(r.answers, answer{step, r.ordered})
-		}
+	case history.Gathered:
+		r.end(step, r.batches[step.Actor.ID])
 	case history.Over:
 		r.over, r.orderedAtEnd = true, r.ordered
 	default:
@@ -119,11 +140,36 @@ func (r *recount) observe(step history.Step) {
 	}
 }
 
-func (r *recount) commit(step history.Step) {
-	if r.inDB == nil {
-		r.inDB = map[rows.Key]int{}
+func (r *recount) end(step history.Step, keys []answer) {
+	if step.Final && step.Arrived >= 0 && step.Arrived < r.Duration {
+		r.requests = append(r.requests, request{step, keys})
 	}
+}
+
+func (r *recount) answerWrite(step history.Step) {
+	w := r.byVersion[step.Value.Version]
+	if w.arrived, w.answered, w.acked = step.Arrived, step.At, step.Answer.Err == 0; !w.acked {
+		return
+	}
+	if r.order(step); w.counts() && w.op == rows.Take {
+		left := float64(r.Data[0].Stock)
+		for _, other := range r.writes[step.Key] {
+			if other.counts() {
+				left += one(other.op == rows.Increment) - one(other.op == rows.Take && other.acked)
+			}
+		}
+		r.oversold += one(left < 0)
+	}
+}
+
+func (r *recount) commit(step history.Step) {
 	w := r.order(step)
+	r.deliver(step, w)
+	if step.Op.Relative() && w.place < r.inDB[step.Key] {
+		// An amount that comes late adds to what the row holds, and undoes nothing.
+		r.byVersion[step.Answer.Value.Version] = &pastWrite{place: r.inDB[step.Key]}
+		return
+	}
 	r.byVersion[step.Answer.Value.Version] = w
 	for _, other := range r.writes[step.Key] {
 		if other.place > w.place && other.place <= r.inDB[step.Key] && other.acked {
@@ -131,6 +177,21 @@ func (r *recount) commit(step history.Step) {
 		}
 	}
 	r.inDB[step.Key] = w.place
+}
+
+// deliver marks the amounts that a commit carries. A buffer sends the sum of its latest increments as one write.
+func (r *recount) deliver(step history.Step, w *pastWrite) {
+	if step.Op.Relative() {
+		w.delivered = true
+		return
+	}
+	amount := step.Value.Number
+	for _, other := range slices.Backward(r.writes[step.Key]) {
+		if amount > 0 && other.place <= w.place && other.buffered && other.counts() {
+			other.delivered = true
+			amount--
+		}
+	}
 }
 
 func (r *recount) followCopy(step history.Step) {
@@ -144,6 +205,8 @@ func (r *recount) followCopy(step history.Step) {
 		}
 	case history.Removed:
 		c.end, c.untilItExpires = min(step.At, step.Expires), step.Expires <= step.At
+	case history.Renewed:
+		c.end = step.Expires
 	case history.Hidden:
 		c.hidden = min(c.hidden, step.At)
 	case history.Shown:
@@ -198,33 +261,38 @@ func (r *recount) figures() map[string]float64 {
 	}
 	var ages, latencies []time.Duration
 	var reads, hits, stale, errors, good float64
-	for _, a := range r.answers {
+	for _, q := range r.requests {
+		stream := r.Workload[q.Stream]
+		keys, friendly := one(q.Op == rows.Read), one(!stream.Hostile())
+		if q.What == history.Gathered {
+			keys = float64(stream.Batch)
+		}
 		f["requests"]++
-		failed, age, flawed := a.Answer.Err != 0, time.Duration(-1), false
-		if a.Op == rows.Read {
-			if f["reads"]++; !failed {
-				age, flawed = r.judge(a, f)
+		f["reads"] += keys
+		failed, flawed := q.Answer.Err != 0 && q.Answer.Err != calls.ErrSoldOut, false
+		for _, a := range q.keys {
+			if a.Answer.Err != 0 {
+				continue
 			}
+			age, wrong := r.judge(a, f)
+			if flawed = flawed || wrong; age >= 0 {
+				ages, stale = append(ages, age), stale+friendly
+			}
+			source := a.Answer.Value.Source()
+			hits += friendly * one(source == rows.FromCache || source == rows.FromLocal)
 		}
-		if age >= 0 {
-			ages = append(ages, age)
+		if !stream.Hostile() {
+			latencies = append(latencies, q.At-q.Arrived)
+			reads, errors, good = reads+keys, errors+one(failed), good+one(!failed && !flawed)
 		}
-		if r.Workload[a.Stream].Hostile() {
-			continue
-		}
-		source := a.Answer.Value.Source()
-		latencies = append(latencies, a.At-a.Arrived)
-		reads += one(a.Op == rows.Read)
-		hits += one(a.Op == rows.Read && !failed && (source == rows.FromCache || source == rows.FromLocal))
-		stale, errors, good = stale+one(age >= 0), errors+one(failed), good+one(!failed && !flawed)
 	}
 	requests := float64(len(latencies))
 	f["hit_ratio"], f["stale_ratio"], f["error_ratio"], f["good_ratio"] = hits/reads, stale/reads, errors/requests, good/requests
-	f["stale_reads"] = float64(len(ages))
+	f["stale_reads"], f["oversold"] = float64(len(ages)), r.oversold
 	f["stale_age_p50"], f["stale_age_max"] = quantile(ages, 0.5, 0), quantile(ages, 1, 0)
 	f["latency_p50"], f["latency_p99"] = quantile(latencies, 0.5, math.NaN()), quantile(latencies, 0.99, math.NaN())
 	r.windows(f)
-	r.fates(f)
+	r.writeFigures(f)
 	return f
 }
 
@@ -265,7 +333,7 @@ func (r *recount) windows(f map[string]float64) {
 	f["stale_window_p50"], f["stale_window_max"] = quantile(lengths, 0.5, 0), quantile(lengths, 1, 0)
 }
 
-func (r *recount) fates(f map[string]float64) {
+func (r *recount) writeFigures(f map[string]float64) {
 	var delays []time.Duration
 	for key, writes := range r.writes {
 		for _, w := range writes {
@@ -281,7 +349,11 @@ func (r *recount) fates(f map[string]float64) {
 			if w.place > r.inDB[key] {
 				visible = units.Never
 			}
-			f["lost_writes"] += one(w.acked && (w.overwritten || w.place > r.inDB[key]))
+			lost := w.overwritten || w.place > r.inDB[key]
+			if w.counts() {
+				lost = !w.delivered
+			}
+			f["lost_writes"] += one(w.acked && lost)
 			delays = append(delays, max(0, min(visible, r.Duration)-w.done()))
 		}
 	}

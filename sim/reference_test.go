@@ -23,7 +23,7 @@ func mustRun(t *testing.T, config sim.Config) *measure.Result {
 }
 
 func TestShortCutsEqualTheReferencePath(t *testing.T) {
-	eachRandomScenario(t, false, func(t *testing.T, s *scenario.Scenario) {
+	eachRandomScenario(t, func(t *testing.T, s *scenario.Scenario) {
 		config := sim.StartingBriefly(study.Config(s, 0, 0))
 		fast, plain := mustRun(t, sim.Checksummed(config, false)), mustRun(t, sim.Checksummed(config, true))
 		if fast.Checksum != plain.Checksum {

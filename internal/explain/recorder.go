@@ -122,6 +122,12 @@ func (r *Recorder) observe(step history.Step) {
 	if d == nil {
 		return
 	}
+	if step.What == history.Renewed {
+		if c := d.copyAt(&event{Step: step}); c != nil {
+			c.Expires = step.Expires
+		}
+		return
+	}
 	r.seq += 2 // leaves room for the start of a read
 	e := &event{step, r.seq}
 	if f := r.ended; f != nil && (e.At > f.wrong.At || isChange(e) && e.Place == f.wrong.Place && e.Key == f.wrong.Key) {

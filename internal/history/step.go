@@ -27,6 +27,9 @@ const (
 	Aged                       // the copy at Place has passed its logical expiry
 	Delayed                    // a fault holds a job up, or a command is sent that will arrive after its timeout
 	Dropped                    // a job dies with its instance, or a broadcast to instance To vanishes
+	Renewed                    // the copy at Place now stays until Expires, as after a read under `idle`
+	Gathered                   // the client got Answer to a batch, whose keys were each Answered before; not told under a Watch
+	SoldOut                    // the database had too little left for the take that Value names; not told under a Watch
 )
 
 // Actor is a handler: a reader, a writer, or a job by its name.
@@ -70,7 +73,7 @@ type Step struct {
 	Kind   calls.Kind // of a call
 	Verb   calls.Verb
 	Answer calls.Answer
-	Leader uint32 // the actor who answered an Await, or who asked for a job that Began
+	Leader uint32 // the actor who answered an Await, who asked for a job that Began, or whose batch a key belongs to
 
 	Arrived time.Duration // of an Answered request
 	Final   bool          // no retry follows

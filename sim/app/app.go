@@ -123,7 +123,7 @@ func New(config Config, stores *store.Common, meter *measure.Meter, cluster *cac
 	}
 	a.listAccepting()
 	a.registerEvents()
-	jobs.Workers, database.Committed = workers{a}, a.committed
+	jobs.Workers, database.Committed, database.SoldOut = workers{a}, a.committed, a.observeSoldOut
 	return a
 }
 

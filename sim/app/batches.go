@@ -16,6 +16,7 @@ import (
 type batch struct {
 	keys     []rows.Key
 	whole    ref
+	token    uint32 // of the whole, for an observer
 	left     int
 	verdicts []oracle.Verdict // of the keys that were answered
 	end      time.Duration
@@ -31,7 +32,7 @@ func newBatch(arrivals []workload.Arrival) *batch {
 
 func (t *task) fanOut() {
 	a, b := t.app, t.batch
-	b.whole, b.left, b.end = t.ref(), len(b.keys), t.now
+	b.whole, b.token, b.left, b.end = t.ref(), t.Caller.Token, len(b.keys), t.now
 	b.verdicts = make([]oracle.Verdict, 0, len(b.keys))
 	whole, instance, caller, rand := t.request, t.instance, t.Caller, t.rand.Fork()
 	// From here on the parts meet the deadline, and the whole ends with the last of them.

@@ -59,10 +59,16 @@ func (t *task) observeAnswer(value rows.Value, err error, final bool) {
 
 func (t *task) tellAnswer(value rows.Value, err error, final bool) {
 	tap := t.app.tap
-	if t.op == rows.Read && !tap.Follows(t.arrived) || t.batch != nil && !t.part || !tap.Watches(t.message.Key) {
+	gathers := t.batch != nil && !t.part
+	if t.op == rows.Read && !tap.Follows(t.arrived) || gathers && tap.Watch != nil || !tap.Watches(t.message.Key) {
 		return
 	}
 	step := t.step(history.Answered)
+	if gathers {
+		step.What = history.Gathered
+	} else if t.part {
+		step.Leader = t.batch.token
+	}
 	step.Answer.Value, step.Answer.Err, step.Final = value, calls.Code(err), final
 	if err != nil && t.placed && t.instance.crashed {
 		step.Why = history.Crashed
@@ -116,6 +122,12 @@ func (a *App) observeCommit(by *task, write rows.Write, before rows.Version, row
 	}
 	step.Actor = by.actor()
 	by.tell(step)
+}
+
+func (a *App) observeSoldOut(write rows.Write) {
+	if a.tap.On() && a.tap.Watch == nil {
+		a.tap.Observe(history.Step{At: a.engine.Now, What: history.SoldOut, Key: write.Key, Value: write.Value, Op: write.Op})
+	}
 }
 
 func (t *task) observeAccept(command *calls.Command) {

@@ -27,6 +27,8 @@ type Database struct {
 	Backend Backend
 	// Committed is told of each write that changed a row, with the client that sent it or nil.
 	Committed func(by Client, write rows.Write, before rows.Version, row rows.Value)
+	// SoldOut is told of each take that found too little, and so changed nothing.
+	SoldOut func(rows.Write)
 	// SparesQueries keeps db-errors from failing any query.
 	SparesQueries bool
 

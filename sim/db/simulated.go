@@ -107,6 +107,7 @@ func (d *Database) Apply(write rows.Write, by Client, answer *calls.Answer) {
 	d.oracle.Commit(write, after, soldOut)
 	if answer.Value = after.From(rows.FromDB); soldOut {
 		answer.Err = calls.ErrSoldOut
+		d.SoldOut(write)
 		return
 	}
 	for _, s := range d.servers[1:] {

@@ -6,6 +6,8 @@ import (
 
 	"gonum.org/v1/gonum/floats"
 
+	"github.com/cachedrill/cachedrill/internal/history"
+	"github.com/cachedrill/cachedrill/internal/oracle"
 	"github.com/cachedrill/cachedrill/internal/random"
 	"github.com/cachedrill/cachedrill/rows"
 	"github.com/cachedrill/cachedrill/sim/cache/evict"
@@ -31,9 +33,18 @@ func (s *Store) setExpiry(slot uint32, expires time.Duration) {
 	if s.Mirrored {
 		s.Owner.BeforeChange(key)
 	}
-	s.moveExpiry(slot, expires)
+	s.renew(slot, expires)
 	if s.Mirrored {
 		s.Owner.AfterChange(key)
+	}
+}
+
+// renew is moveExpiry for an entry whose copies an observer has been told of.
+func (s *Store) renew(slot uint32, expires time.Duration) {
+	if s.moveExpiry(slot, expires); s.Tap.On() {
+		s.EachCopy(slot, func(key rows.Key, value rows.Value, _ *oracle.Copy) {
+			s.observeCopy(history.Renewed, key, value, s.entries.At(slot), "")
+		})
 	}
 }
 
@@ -158,7 +169,7 @@ func (s *Store) Scatter(source random.Source, chosen func(*Entry) bool, lifetime
 			e.Value.Fresh = (e.Value.Fresh + shift) | 1 // odd, so never 0
 		}
 		if e.Expires < never {
-			s.moveExpiry(slot, e.Expires+shift)
+			s.renew(slot, e.Expires+shift)
 		}
 	})
 }

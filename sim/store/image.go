@@ -49,7 +49,7 @@ func (s *Store) Restore(im *Image) {
 	if slot != 0 {
 		s.setLease(slot, im.lease)
 		if im.state&idling != 0 {
-			s.moveExpiry(slot, im.Expires)
+			s.renew(slot, im.Expires)
 		}
 	}
 }
