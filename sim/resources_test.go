@@ -2,6 +2,7 @@ package sim_test
 
 import (
 	"fmt"
+	"os"
 	"testing"
 
 	"github.com/cachedrill/cachedrill/internal/simtest"
@@ -45,4 +46,25 @@ strategies: [{pattern: ttl-only, ttl: never}]`)
 	near(t, "visible after, p99", got.Get("visible_after_p99"), 198, 1.5)
 	near(t, "median stale age", got.Get("stale_age_p50"), 100, 2.5)
 	near(t, "copies left", got.Get("stale_copies_at_end"), 1, 0)
+}
+
+// BenchmarkRun is for profiling. The figures that the docs give come from ../bench.
+func BenchmarkRun(b *testing.B) {
+	for _, name := range []string{"baseline", "loaded", "five-lines"} {
+		b.Run(name, func(b *testing.B) {
+			source, err := os.ReadFile("../bench/" + name + ".yaml")
+			if err != nil {
+				b.Fatal(err)
+			}
+			config, requests := study.Config(simtest.Parse(b, string(source)), 0, 0), 0.0
+			for b.Loop() {
+				result, err := sim.Run(b.Context(), config)
+				if err != nil {
+					b.Fatal(err)
+				}
+				requests += result.Scopes[0].Values["requests"]
+			}
+			b.ReportMetric(float64(b.Elapsed())/requests, "ns/request")
+		})
+	}
 }
