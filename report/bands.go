@@ -20,32 +20,32 @@ var (
 	attackInk = color.RGBA{0x8a, 0x62, 0x00, 0xff}
 )
 
-const mostLanes, widestBandLabel = 4, 170
+const mostLabelRows, widestBandLabel = 4, 170
 
 func (b chartBand) labelWidth() vg.Length { return min(labelWidth(b.Label), widestBandLabel) }
 
-// lanes gives each band a line above the chart on which its label meets no other, or -1.
-func (l lineChart) lanes(x scale) (lanes []int, count int) {
+// labelRows gives each band a line above the chart on which its label meets no other, or -1.
+func (l lineChart) labelRows(x scale) (rows []int, count int) {
 	const room = chartWidth - 90 // at most the frame's width
-	var taken [mostLanes][][2]vg.Length
+	var taken [mostLabelRows][][2]vg.Length
 	for _, band := range l.Bands {
-		lane := -1
+		row := -1
 		if len(band.Spans) > 0 {
 			left := min(vg.Length(x.share(band.Spans[0][0]))*room, room-band.labelWidth())
 			mine := [2]vg.Length{left, left + band.labelWidth() + 6}
-			lane = slices.IndexFunc(taken[:], func(others [][2]vg.Length) bool {
+			row = slices.IndexFunc(taken[:], func(others [][2]vg.Length) bool {
 				return !slices.ContainsFunc(others, func(other [2]vg.Length) bool { return mine[0] < other[1] && other[0] < mine[1] })
 			})
-			if lane >= 0 {
-				taken[lane] = append(taken[lane], mine)
+			if row >= 0 {
+				taken[row] = append(taken[row], mine)
 			}
 		}
-		lanes, count = append(lanes, lane), max(count, lane+1)
+		rows, count = append(rows, row), max(count, row+1)
 	}
-	return lanes, count
+	return rows, count
 }
 
-func (b chartBand) draw(c *canvas, f frame, lane int) {
+func (b chartBand) draw(c *canvas, f frame, row int) {
 	tint, shade := faultInk, color.NRGBA{0xd0, 0x40, 0x40, 0x20}
 	if b.Attack {
 		tint, shade = attackInk, color.NRGBA{0xe6, 0xb0, 0x20, 0x26}
@@ -62,7 +62,7 @@ func (b chartBand) draw(c *canvas, f frame, lane int) {
 	if len(boxes) == 0 {
 		return
 	}
-	baseline := f.Max.Y + 5 + vg.Length(max(lane, 0))*(lineHeight-2)
+	baseline := f.Max.Y + 5 + vg.Length(max(row, 0))*(lineHeight-2)
 	c.layer(nil, func(d draw.Canvas) {
 		for _, box := range boxes {
 			fill := shade
@@ -73,7 +73,7 @@ func (b chartBand) draw(c *canvas, f frame, lane int) {
 		}
 		d.StrokeLine2(draw.LineStyle{Color: tint, Width: 0.6}, boxes[0][0], f.Max.Y, boxes[0][0], baseline-2)
 	})
-	if lane >= 0 {
+	if row >= 0 {
 		c.label(min(boxes[0][0], c.width-b.labelWidth()), baseline, b.labelWidth(), tint, b.Label)
 	}
 }

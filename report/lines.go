@@ -44,12 +44,12 @@ func (l lineChart) draw() *canvas {
 		values = append(values, rule.Value)
 	}
 	x := l.X.fit(l.At)
-	lanes, laneCount := l.lanes(x)
-	above := vg.Length(laneCount) * (lineHeight - 2)
+	rows, rowCount := l.labelRows(x)
+	above := vg.Length(rowCount) * (lineHeight - 2)
 	c := newCanvas(chartWidth, chartHeight+above)
 	f := c.axes(x, l.Y.fit(values), above)
 	for i, band := range l.Bands {
-		band.draw(c, f, lanes[i])
+		band.draw(c, f, rows[i])
 	}
 	for _, rule := range l.Rules {
 		y := f.at(0, rule.Value).Y

@@ -10,7 +10,7 @@ import (
 	"github.com/cachedrill/cachedrill/internal/results"
 )
 
-// sequenceChart is a story as a sequence diagram, with a lane for each actor and each store.
+// sequenceChart is a story as a sequence diagram, with a column for each actor and each store.
 type sequenceChart struct{ *results.Story }
 
 var (
@@ -24,35 +24,35 @@ var (
 )
 
 const (
-	stepPitch = 25
-	laneHead  = 22
-	timeWidth = 76
+	stepPitch  = 25
+	columnHead = 22
+	timeWidth  = 76
 )
 
 // diagram draws with y running downwards, as time does.
 type diagram struct{ *canvas }
 
 func (s sequenceChart) draw() *canvas {
-	actors, places := s.Lanes()
-	lanes := slices.Concat(actors, places)
-	pitch := vg.Length(chartWidth-timeWidth) / vg.Length(max(len(lanes), 1))
-	for _, lane := range lanes {
-		pitch = max(pitch, min(labelWidth(lane), 130)+14)
+	actors, places := s.Participants()
+	columns := slices.Concat(actors, places)
+	pitch := vg.Length(chartWidth-timeWidth) / vg.Length(max(len(columns), 1))
+	for _, column := range columns {
+		pitch = max(pitch, min(labelWidth(column), 130)+14)
 	}
-	d := diagram{newCanvas(timeWidth+pitch*vg.Length(len(lanes)), laneHead+stepPitch*vg.Length(len(s.Steps))+10)}
-	middle := func(lane int) vg.Length { return timeWidth + pitch*(vg.Length(lane)+0.5) }
-	for i, lane := range lanes {
+	d := diagram{newCanvas(timeWidth+pitch*vg.Length(len(columns)), columnHead+stepPitch*vg.Length(len(s.Steps))+10)}
+	middle := func(column int) vg.Length { return timeWidth + pitch*(vg.Length(column)+0.5) }
+	for i, column := range columns {
 		fill := actorFill
 		if i >= len(actors) {
 			fill = storeFill
 		}
-		d.box(middle(i)-0.5, laneHead, 1, d.height-laneHead, lifeline)
-		d.box(middle(i)-pitch/2+3, 0, pitch-6, laneHead, fill)
-		name := fitLabel(lane, pitch-10)
+		d.box(middle(i)-0.5, columnHead, 1, d.height-columnHead, lifeline)
+		d.box(middle(i)-pitch/2+3, 0, pitch-6, columnHead, fill)
+		name := fitLabel(column, pitch-10)
 		d.text(middle(i)-labelWidth(name)/2, 15, darkInk, name)
 	}
 	for i, step := range s.Steps {
-		y := laneHead + stepPitch*vg.Length(i+1)
+		y := columnHead + stepPitch*vg.Length(i+1)
 		if step.At != nil {
 			when := fmt.Sprintf("%.6f", *step.At)
 			d.text(max(0, timeWidth-6-labelWidth(when)), y-2, ink, when)

@@ -26,7 +26,7 @@ func diagram(broken []violation) string {
 		all.Steps = append(all.Steps, results.Step{Action: title(v) + ". Cause", Result: v.story.Cause})
 		all.Steps = append(all.Steps, v.story.Steps...)
 	}
-	// Drawn as one story they share their lanes, and the source ends in a line for each step.
+	// Drawn as one story they share their columns, and the source ends in a line for each step.
 	lines := slices.Collect(strings.Lines(explain.Mermaid(&all)))
 	steps, keyword := lines[len(lines)-len(all.Steps):], "alt"
 	for _, i := range headings {

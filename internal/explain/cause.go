@@ -130,11 +130,11 @@ func (w *write) changed(before *event) bool {
 // blameLoss says why an acknowledged write is not in the database.
 func blameLoss(w *write) diagnosis {
 	switch {
-	case w.fate == nil:
+	case w.lostBy == nil:
 		return diagnosis{cause: NeverCommitted, missed: w}
-	case w.fate.What == history.Committed:
-		return diagnosis{cause: OutOfOrder, missed: w, change: w.fate}
+	case w.lostBy.What == history.Committed:
+		return diagnosis{cause: OutOfOrder, missed: w, change: w.lostBy}
 	default:
-		return diagnosis{cause: LostBuffer, missed: w, change: w.fate}
+		return diagnosis{cause: LostBuffer, missed: w, change: w.lostBy}
 	}
 }

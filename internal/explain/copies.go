@@ -14,7 +14,7 @@ import (
 type rowCopy struct {
 	*event                     // the step that stored it
 	call                *event // nil if the system put it there
-	by                  *trail
+	by                  *actorLog
 	source              *fetch   // nil for a written value
 	from                *rowCopy // the copy that it was replicated or restored from
 	displaced           *event   // the eviction or crash that had made room for it
@@ -25,7 +25,7 @@ type rowCopy struct {
 }
 
 // claim links a command to the copy that it has just stored.
-func (l *ledger) claim(e *event, t *trail) {
+func (l *rowHistory) claim(e *event, t *actorLog) {
 	c := l.copyAt(e)
 	if c == nil || c.At != e.At || c.call != nil {
 		return
@@ -48,7 +48,7 @@ func (l *ledger) claim(e *event, t *trail) {
 	c.buffer = e.Local && len(t.events) > 1 && t.events[len(t.events)-2].What == history.Accepted
 }
 
-func (l *ledger) store(e *event) {
+func (l *rowHistory) store(e *event) {
 	c := &rowCopy{event: e, local: e.Local}
 	if e.Why == history.OutOfReach {
 		c.hidden = e
@@ -75,7 +75,7 @@ func byCommand(removal *event) bool {
 	return removal.Why == history.Deleted || removal.Why == history.Replaced
 }
 
-func (l *ledger) remove(e *event) {
+func (l *rowHistory) remove(e *event) {
 	c := l.copyAt(e)
 	if c == nil {
 		return
@@ -88,7 +88,7 @@ func (l *ledger) remove(e *event) {
 	}
 }
 
-func (l *ledger) copyAt(e *event) *rowCopy {
+func (l *rowHistory) copyAt(e *event) *rowCopy {
 	for _, c := range l.copies {
 		if c.Key == e.Key && c.Place == e.Place {
 			return c

@@ -19,7 +19,7 @@ type failedRemoval struct {
 }
 
 // noteFailedRemoval notes a failed command or a lost broadcast on the copies that it was meant for.
-func (l *ledger) noteFailedRemoval(e *event, t *trail) {
+func (l *rowHistory) noteFailedRemoval(e *event, t *actorLog) {
 	w := t.serves
 	if w == nil {
 		return
@@ -35,7 +35,7 @@ func (l *ledger) noteFailedRemoval(e *event, t *trail) {
 	}
 }
 
-func aimsAt(e *event, t *trail, c *rowCopy) bool {
+func aimsAt(e *event, t *actorLog, c *rowCopy) bool {
 	if e.Kind != calls.KindBroadcast {
 		return isChange(e) && c.Key == e.Key && c.Place == e.Place
 	}
@@ -76,7 +76,7 @@ func blameFailedRemoval(d diagnosis) (diagnosis, bool) {
 	job := w.first(func(e *event) bool {
 		return schedulesJob(e) && e.seq < d.seen.seq && (e.Expires == 0 || e.Expires >= c.At && e.Expires <= d.seen.At) && w.jobFailure(e, d.seen) != nil
 	})
-	if job == nil || !w.habit.changesCache && w.habit.seen {
+	if job == nil || !w.usual.changesCache && w.usual.seen {
 		return d, false
 	}
 	if d.cause, d.change = LostInvalidation, w.jobFailure(job, d.seen); d.change.What == history.Delayed {
@@ -90,7 +90,7 @@ func (w *write) jobFailure(asked, before *event) *event {
 	if asked.Answer.Err != 0 {
 		return asked
 	}
-	for _, t := range w.trails {
+	for _, t := range w.logs {
 		if t.actor.Role != asked.Why || t.last(func(e *event) bool { return e.seq < before.seq && (isChange(e) || e.What == history.Committed) }) != nil {
 			continue
 		}
@@ -103,8 +103,8 @@ func (w *write) jobFailure(asked, before *event) *event {
 	return nil
 }
 
-// loseLock notes on its holder's trail that a lock was taken away.
-func (l *ledger) loseLock(e *event) {
+// loseLock notes on its holder's log that a lock was taken away.
+func (l *rowHistory) loseLock(e *event) {
 	holder := l.holders[e.Key]
 	if holder == nil || e.Value.Number == 0 {
 		return

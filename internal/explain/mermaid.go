@@ -13,7 +13,7 @@ import (
 func Mermaid(story *results.Story) string {
 	var out strings.Builder
 	fmt.Fprintf(&out, "sequenceDiagram\n    title %s\n", mermaidText(story.Title))
-	actors, places := story.Lanes()
+	actors, places := story.Participants()
 	participants := slices.Concat(actors, places)
 	for i, participant := range participants {
 		fmt.Fprintf(&out, "    participant p%d as %s\n", i, mermaidText(participant))

@@ -15,7 +15,7 @@ import (
 
 // narrator turns events into words. It numbers actors and versions as they appear in its story.
 type narrator struct {
-	*ledger
+	*rowHistory
 	events []*event
 	timed  bool
 	actors []history.Actor
@@ -24,12 +24,12 @@ type narrator struct {
 	newest int
 }
 
-func newNarrator(l *ledger, events []*event, timed bool) *narrator {
+func newNarrator(l *rowHistory, events []*event, timed bool) *narrator {
 	events = slices.DeleteFunc(slices.Clone(events), func(e *event) bool {
 		return e == nil || e.What == history.Called && e.Local && e.Verb == calls.Get && e.Kind == calls.KindCommand && e.Actor.Role == history.Writer // its bookkeeping
 	})
 	slices.SortFunc(events, func(a, b *event) int { return cmp.Or(cmp.Compare(a.At, b.At), a.seq-b.seq) })
-	n := &narrator{ledger: l, events: withoutRepeats(slices.Compact(events)), timed: timed, oldest: unordered}
+	n := &narrator{rowHistory: l, events: withoutRepeats(slices.Compact(events)), timed: timed, oldest: unordered}
 	for _, e := range n.events {
 		if e.Actor.ID != 0 {
 			n.name(e.Actor)

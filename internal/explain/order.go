@@ -33,11 +33,11 @@ func blameOrder(d diagnosis) diagnosis {
 		d.cause = LaggingLog
 	case len(all) > 0 || w.asked() || w.first(isLateCommand) != nil:
 		d.cause, d.change = SlowInvalidation, w.first(isLateCommand)
-	case writer == nil || w.habit.seen && !w.habit.changesCache:
+	case writer == nil || w.usual.seen && !w.usual.changesCache:
 		d.cause = Expiry
 	case d.open:
 		d.cause = SlowInvalidation
-	case w.habit.changesCache || w.cutShort():
+	case w.usual.changesCache || w.cutShort():
 		d.cause = LostInvalidation
 	default:
 		d.cause = Expiry
@@ -72,7 +72,7 @@ func blameRace(d diagnosis) diagnosis {
 }
 
 // failedLock returns the step that let two handlers work at once although both use one lock, or nil.
-func failedLock(filler, writer *trail) *event {
+func failedLock(filler, writer *actorLog) *event {
 	if filler == nil || writer == nil {
 		return nil
 	}

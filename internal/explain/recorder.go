@@ -21,8 +21,8 @@ type Recorder struct {
 	incidents    measure.Incidents
 	done         func()
 	watched      map[rows.Key]*watchedRow
-	actors       actorTrails
-	habits       [rows.MaxKinds]habit
+	actors       actorLogs
+	usual        [rows.MaxKinds]usualWrite
 	causes       map[Cause]int
 	found        results.Explanation
 	seq          int
@@ -33,7 +33,7 @@ type Recorder struct {
 
 // watchedRow is a row with the incidents that are still to come on it.
 type watchedRow struct {
-	ledger
+	rowHistory
 	reads  map[time.Duration]int // how many of the sample began at each instant
 	awaits int
 }
@@ -65,7 +65,7 @@ func NewRecorder(incidents measure.Incidents, done func()) *Recorder {
 func (r *Recorder) await(incident *measure.Incident) *watchedRow {
 	d := r.watched[incident.Key]
 	if d == nil {
-		d = &watchedRow{ledger: ledger{habit: &r.habits[incident.Key.Data()]}, reads: map[time.Duration]int{}}
+		d = &watchedRow{rowHistory: rowHistory{usual: &r.usual[incident.Key.Data()]}, reads: map[time.Duration]int{}}
 		r.watched[incident.Key] = d
 		r.Watch.Add(incident.Key)
 	}
@@ -146,7 +146,7 @@ func (r *Recorder) observe(step history.Step) {
 	}
 }
 
-func (r *Recorder) lookForRead(d *watchedRow, answer *event, t *trail) {
+func (r *Recorder) lookForRead(d *watchedRow, answer *event, t *actorLog) {
 	f := d.staleRead(answer, t)
 	if f == nil {
 		return
@@ -155,7 +155,7 @@ func (r *Recorder) lookForRead(d *watchedRow, answer *event, t *trail) {
 	if worst := r.incidents.Read; worst != nil && r.read == nil && worst.Key == key && worst.At == answer.Arrived {
 		r.read = f
 		r.pending = append(r.pending, pending{f, func() {
-			r.found.Read = f.story(&d.ledger, fmt.Sprintf("A read of row %d was %s out of date", key.ID(), length(worst.Span)))
+			r.found.Read = f.story(&d.rowHistory, fmt.Sprintf("A read of row %d was %s out of date", key.ID(), length(worst.Span)))
 			r.close(key)
 		}})
 	}
@@ -190,7 +190,7 @@ func (r *Recorder) lookForWindow(end *event) {
 				r.ended = f // a store reports a removal before the command that caused it
 			}
 			r.pending = append(r.pending, pending{f, func() {
-				r.found.Window = f.story(&d.ledger, title)
+				r.found.Window = f.story(&d.rowHistory, title)
 				r.close(window.Key)
 			}})
 			return
@@ -206,9 +206,9 @@ func (r *Recorder) lookForLoss(over bool) {
 	}
 	d := r.watched[lost.Key]
 	for _, w := range d.writes {
-		if w.acknowledged() && (w.done == lost.Done || lost.Done == units.Never) && (w.fate != nil || over && w.committed == nil) {
+		if w.acknowledged() && (w.done == lost.Done || lost.Done == units.Never) && (w.lostBy != nil || over && w.committed == nil) {
 			f := lostWrite(w)
-			r.found.Lost = f.story(&d.ledger, fmt.Sprintf("An acknowledged write to row %d was lost", lost.Key.ID()))
+			r.found.Lost = f.story(&d.rowHistory, fmt.Sprintf("An acknowledged write to row %d was lost", lost.Key.ID()))
 			r.close(lost.Key)
 			return
 		}

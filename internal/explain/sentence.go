@@ -17,8 +17,8 @@ import (
 func (n *narrator) summary(f *finding) string {
 	d, w := f.diagnosis, cmp.Or(f.later, f.missed)
 	writer, filler, place := "another program", "an earlier reader", "the cache"
-	if len(w.trails) > 0 && w.trails[0].actor.ID != 0 {
-		writer = n.name(w.trails[0].actor)
+	if len(w.logs) > 0 && w.logs[0].actor.ID != 0 {
+		writer = n.name(w.logs[0].actor)
 	}
 	words := []string{"{old}", n.label(f.old), "{new}", n.label(w.name), "{writer}", withArticle(writer)}
 	if d.fetch != nil {
@@ -49,7 +49,7 @@ func (n *narrator) summary(f *finding) string {
 		words = append(words, "{ending}", "the "+f.ending.Verb.String()+" by "+withArticle(n.name(f.ending.Actor)))
 	}
 	text := capital(strings.NewReplacer(words...).Replace(f.template()))
-	if job := w.overdue(); job != "" && d.copy != nil && len(w.trails) < remembered {
+	if job := w.overdue(); job != "" && d.copy != nil && len(w.logs) < remembered {
 		text += fmt.Sprintf(" The write's %q job had not run.", job)
 	}
 	return text
@@ -86,7 +86,7 @@ func (f *finding) template() string {
 		if change == nil {
 			return "An older write overwrote {new} in the database, which went back to {old}."
 		}
-		if change == f.missed.fate {
+		if change == f.missed.lostBy {
 			return "{changer} committed an older value over {new}, which {writer} had acknowledged."
 		}
 	case LateFill:

@@ -22,7 +22,7 @@ type finding struct {
 }
 
 // staleRead judges an answered read. It returns nil if the read was fresh.
-func (l *ledger) staleRead(answer *event, t *trail) *finding {
+func (l *rowHistory) staleRead(answer *event, t *actorLog) *finding {
 	value, isRow := answer.shows()
 	if !isRow {
 		return nil
@@ -43,7 +43,7 @@ func (l *ledger) staleRead(answer *event, t *trail) *finding {
 }
 
 // staleCopy judges a copy at its end. It returns nil if the copy was not outdated.
-func (l *ledger) staleCopy(c *rowCopy, end *event) *finding {
+func (l *rowHistory) staleCopy(c *rowCopy, end *event) *finding {
 	w := l.firstNewerWrite(c.Value.Version)
 	if w == nil {
 		return nil
@@ -62,7 +62,7 @@ func (l *ledger) staleCopy(c *rowCopy, end *event) *finding {
 }
 
 func lostWrite(w *write) *finding {
-	return &finding{diagnosis: blameLoss(w), old: w.name, wrong: w.fate, events: []*event{w.fate}}
+	return &finding{diagnosis: blameLoss(w), old: w.name, wrong: w.lostBy, events: []*event{w.lostBy}}
 }
 
 // settle repeats a provisional diagnosis, once the writer has ended or the history is over.
@@ -73,7 +73,7 @@ func (f *finding) settle() {
 }
 
 // story tells the finding with the steps that led to it.
-func (f *finding) story(l *ledger, title string) *results.Story {
+func (f *finding) story(l *rowHistory, title string) *results.Story {
 	f.addWrite(f.missed)
 	if f.later != nil && f.later != f.missed {
 		f.addWrite(f.later)
@@ -83,7 +83,7 @@ func (f *finding) story(l *ledger, title string) *results.Story {
 }
 
 func (f *finding) addWrite(w *write) {
-	for _, t := range w.trails {
+	for _, t := range w.logs {
 		f.events = append(f.events, t.events...)
 	}
 	for _, t := range w.told {

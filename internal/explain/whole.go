@@ -23,8 +23,8 @@ const (
 // Tell narrates every step of a history that has no real times, and explains the first of the given violations
 // that it shows. It judges by the steps alone. If it finds none, the story has no Cause.
 func Tell(steps []history.Step, harms ...Harm) *results.Story {
-	l := ledger{habit: &habit{}}
-	var actors actorTrails
+	l := rowHistory{usual: &usualWrite{}}
+	var actors actorLogs
 	var told []*event
 	var found [3]*finding
 	for i, step := range steps {
@@ -46,7 +46,7 @@ func Tell(steps []history.Step, harms ...Harm) *results.Story {
 		}
 	}
 	if i := slices.IndexFunc(l.writes, func(w *write) bool {
-		return w.acknowledged() && (w.place > l.db || w.fate != nil && w.fate.What == history.Committed)
+		return w.acknowledged() && (w.place > l.db || w.lostBy != nil && w.lostBy.What == history.Committed)
 	}); i >= 0 {
 		found[LostWrite] = lostWrite(l.writes[i])
 	}
@@ -74,7 +74,7 @@ func matters(e *event, next []history.Step) bool {
 	return !byCommand(e)
 }
 
-func (l *ledger) wrongCopy(end *event) *finding {
+func (l *rowHistory) wrongCopy(end *event) *finding {
 	for _, c := range l.copies {
 		place := l.place(c.Value.Version)
 		if c.buffer || c.isHidden() || place == l.db {

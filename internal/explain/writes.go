@@ -21,17 +21,17 @@ type write struct {
 	ordered, committed *event
 	answered           *event
 	done               time.Duration
-	habit              *habit
-	trails             []*trail // the writer's, then those of the jobs that follow it up
-	told               []*trail // of the jobs that tell other instances
-	fate               *event   // how it came to be lost
+	usual              *usualWrite
+	logs               []*actorLog // the writer's, then those of the jobs that follow it up
+	told               []*actorLog // of the jobs that tell other instances
+	lostBy             *event      // how it came to be lost
 }
 
-// habit is what the writes to one kind of data usually do. It shows what an interrupted write would have done
+// usualWrite is what the writes to one kind of data usually do. It shows what an interrupted write would have done
 // next.
-type habit struct{ seen, changesCache bool }
+type usualWrite struct{ seen, changesCache bool }
 
-func (l *ledger) find(version rows.Version) *write {
+func (l *rowHistory) find(version rows.Version) *write {
 	for _, list := range [][]*write{l.writes, l.open} {
 		for _, w := range slices.Backward(list) {
 			if version != 0 && (w.name == version || w.version == version || slices.Contains(w.earlier, version)) {
@@ -45,21 +45,21 @@ func (l *ledger) find(version rows.Version) *write {
 	return nil
 }
 
-func (l *ledger) writeOf(name rows.Version) *write {
+func (l *rowHistory) writeOf(name rows.Version) *write {
 	if w := l.find(name); w != nil {
 		return w
 	}
 	return l.start(name)
 }
 
-func (l *ledger) start(name rows.Version) *write {
-	w := &write{name: name, done: units.Never, habit: l.habit}
+func (l *rowHistory) start(name rows.Version) *write {
+	w := &write{name: name, done: units.Never, usual: l.usual}
 	l.open = appendAtMost(l.open, w, mostOpen)
 	return w
 }
 
 // place returns a version's place in the row's order.
-func (l *ledger) place(version rows.Version) int {
+func (l *rowHistory) place(version rows.Version) int {
 	switch w := l.find(version); {
 	case version == 0:
 		return l.zero
@@ -76,7 +76,7 @@ func (l *ledger) place(version rows.Version) int {
 	return l.places
 }
 
-func (l *ledger) order(e *event, t *trail) {
+func (l *rowHistory) order(e *event, t *actorLog) {
 	w := l.writeOf(e.Value.Version)
 	t.note(e)
 	w.join(t)
@@ -102,7 +102,7 @@ func (l *ledger) order(e *event, t *trail) {
 	w.version, l.db = e.Answer.Value.Version, w.place
 }
 
-func (l *ledger) enter(w *write, e *event) {
+func (l *rowHistory) enter(w *write, e *event) {
 	if w.place != 0 {
 		return
 	}
@@ -116,7 +116,7 @@ func (l *ledger) enter(w *write, e *event) {
 	l.prune()
 }
 
-func (l *ledger) answer(e *event, t *trail) {
+func (l *rowHistory) answer(e *event, t *actorLog) {
 	t.note(e)
 	if e.Op == rows.Read {
 		return
@@ -125,8 +125,8 @@ func (l *ledger) answer(e *event, t *trail) {
 	w.answered = e
 	if e.Answer.Err == 0 {
 		l.enter(w, e)
-		l.habit.seen = l.habit.seen || e.Actor.ID != 0
-		l.habit.changesCache = l.habit.changesCache || w.asked()
+		l.usual.seen = l.usual.seen || e.Actor.ID != 0
+		l.usual.changesCache = l.usual.changesCache || w.asked()
 	}
 	if w.place != 0 {
 		w.done = e.At
@@ -134,19 +134,19 @@ func (l *ledger) answer(e *event, t *trail) {
 }
 
 // lose records how the writes between two positions were lost.
-func (l *ledger) lose(after, upTo int, how *event) {
+func (l *rowHistory) lose(after, upTo int, how *event) {
 	for _, w := range slices.Backward(l.writes) {
 		if w.place <= after {
 			return
 		}
-		if w.place <= upTo && w.fate == nil {
-			w.fate = how
+		if w.place <= upTo && w.lostBy == nil {
+			w.lostBy = how
 		}
 	}
 }
 
 // firstNewerWrite returns the first write to complete among those newer than a version, or nil.
-func (l *ledger) firstNewerWrite(version rows.Version) (first *write) {
+func (l *rowHistory) firstNewerWrite(version rows.Version) (first *write) {
 	place := l.place(version)
 	for _, w := range l.writes {
 		if w.place > place && w.done < units.Never && (first == nil || w.done < first.done) {
@@ -157,7 +157,7 @@ func (l *ledger) firstNewerWrite(version rows.Version) (first *write) {
 }
 
 // prune forgets all writes but the latest, those not yet done, and those around a wanted one.
-func (l *ledger) prune() {
+func (l *rowHistory) prune() {
 	const latest, around = 16, 4
 	if l.wanted == nil || len(l.writes) < l.pruneAt+2*latest {
 		return
@@ -176,18 +176,18 @@ func (l *ledger) prune() {
 	l.pruneAt = len(l.writes) * 5 / 4
 }
 
-func (w *write) join(t *trail) {
-	if len(w.trails) < remembered && !slices.Contains(w.trails, t) {
-		w.trails = append(w.trails, t)
+func (w *write) join(t *actorLog) {
+	if len(w.logs) < remembered && !slices.Contains(w.logs, t) {
+		w.logs = append(w.logs, t)
 	}
 }
 
 // overdue names a job that the write asked for and that has not begun, or returns "".
 func (w *write) overdue() string {
-	for _, t := range w.trails {
+	for _, t := range w.logs {
 		for _, e := range t.events {
-			ran := func(job *trail) bool { return job != t && job.actor.Role == e.Why }
-			if schedulesJob(e) && e.Answer.Err == 0 && !slices.ContainsFunc(w.trails, ran) {
+			ran := func(job *actorLog) bool { return job != t && job.actor.Role == e.Why }
+			if schedulesJob(e) && e.Answer.Err == 0 && !slices.ContainsFunc(w.logs, ran) {
 				return e.Why
 			}
 		}
@@ -197,17 +197,17 @@ func (w *write) overdue() string {
 
 func (w *write) acknowledged() bool { return w.answered != nil && w.answered.Answer.Err == 0 }
 
-// writer returns the trail of the write's request, or nil for a rogue write, which has none.
-func (w *write) writer() *trail {
-	if len(w.trails) == 0 || w.trails[0].actor.Role != history.Writer {
+// writer returns the log of the write's request, or nil for a rogue write, which has none.
+func (w *write) writer() *actorLog {
+	if len(w.logs) == 0 || w.logs[0].actor.Role != history.Writer {
 		return nil
 	}
-	return w.trails[0]
+	return w.logs[0]
 }
 
 // first returns the first event of some kind by the writer or its jobs, or nil.
 func (w *write) first(wanted func(*event) bool) *event {
-	for _, t := range w.trails {
+	for _, t := range w.logs {
 		if i := slices.IndexFunc(t.events, wanted); i >= 0 {
 			return t.events[i]
 		}
@@ -217,7 +217,7 @@ func (w *write) first(wanted func(*event) bool) *event {
 
 // droppedBefore returns the write's delete at a local copy's place that came before the copy, or nil.
 func (w *write) droppedBefore(c *rowCopy) *event {
-	for _, t := range slices.Concat(w.trails, w.told) {
+	for _, t := range slices.Concat(w.logs, w.told) {
 		if e := t.last(func(e *event) bool { return isChange(e) && e.Verb.Removes() && e.Place == c.Place && e.seq < c.seq }); e != nil {
 			return e
 		}
@@ -236,7 +236,7 @@ func schedulesJob(e *event) bool {
 
 // changes returns the commands by which a write tried to bring the shared cache in line.
 func (w *write) changes() (all []*event) {
-	for _, t := range w.trails {
+	for _, t := range w.logs {
 		for _, e := range t.events {
 			if isChange(e) && !e.Local {
 				all = append(all, e)

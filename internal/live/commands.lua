@@ -1,4 +1,4 @@
--- The commands that Redis lacks, as tape.Cell.Apply defines them. entry.go describes the header.
+-- The commands that Redis lacks, as calls.Cell.Apply defines them. entry.go describes the header.
 -- ARGV: the verb; the entry that a set would store, but with the token as its lease; the time; the ttl in ms, or 0.
 -- Returns whether the command took effect, and the header before and after it.
 local key, verb, given, now, ttl = KEYS[1], ARGV[1], ARGV[2], ARGV[3], ARGV[4]

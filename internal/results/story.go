@@ -92,8 +92,8 @@ func (f Finding) MarshalJSON() ([]byte, error) {
 	}{plain{Verdict: f.Verdict, Reason: f.Reason}, []Step{}})
 }
 
-// Lanes returns a story's actors and then its places, each in the order of first appearance.
-func (s *Story) Lanes() (actors, places []string) {
+// Participants returns a story's actors and then its places, each in the order of first appearance.
+func (s *Story) Participants() (actors, places []string) {
 	seen := map[[2]string]bool{{}: true}
 	for _, step := range s.Steps {
 		if who := [2]string{step.Who, ""}; !seen[who] {

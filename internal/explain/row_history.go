@@ -18,14 +18,14 @@ type event struct {
 	seq int
 }
 
-// trail is the events of one actor (a request or a job) on one row.
-type trail struct {
+// actorLog is the events of one actor (a request or a job) on one row.
+type actorLog struct {
 	actor   history.Actor
 	row     rows.Key
-	next    *trail // of the same actor
+	next    *actorLog // of the same actor
 	ended   bool
 	events  []*event
-	few     [4]*event // backs events, which saves most trails an allocation
+	few     [4]*event // backs events, which saves most logs an allocation
 	fetched *fetch    // where it last got the row from
 	serves  *write    // the write that it carries out or follows up
 }
@@ -33,10 +33,10 @@ type trail struct {
 // fetch is a call that gave an actor a value.
 type fetch struct {
 	*event
-	by     *trail
-	copy   *rowCopy // the copy that it read, if any
-	leader *trail   // the handler whose load it shared, if any; a query has neither
-	led    *fetch   // where the leader had got it
+	by     *actorLog
+	copy   *rowCopy  // the copy that it read, if any
+	leader *actorLog // the handler whose load it shared, if any; a query has neither
+	led    *fetch    // where the leader had got it
 }
 
 // jobRequest is a job that an actor has asked for.
@@ -46,18 +46,18 @@ type jobRequest struct {
 	serves *write
 }
 
-// ledger follows one row: where each of its copies came from, and what each write did. All else
+// rowHistory follows one row: where each of its copies came from, and what each write did. All else
 // is left to the garbage collector, so a hot row takes little memory.
-type ledger struct {
-	habit      *habit
+type rowHistory struct {
+	usual      *usualWrite
 	open       []*write // not yet in the row's order of writes
 	writes     []*write // in order
 	places     int
 	db         int // the position, in that order, of the write that the database holds
 	zero       int // the position that version 0 stands for
 	copies     []*rowCopy
-	removed    []*rowCopy          // the last few
-	holders    map[rows.Key]*trail // of the locks
+	removed    []*rowCopy             // the last few
+	holders    map[rows.Key]*actorLog // of the locks
 	requested  []jobRequest
 	broadcasts []jobRequest // the last few jobs that were sent to every instance
 
@@ -67,15 +67,15 @@ type ledger struct {
 
 const (
 	unordered      = math.MaxInt // the position of a write that is not yet ordered
-	remembered     = 8           // removed copies, and the trails of a write
-	longTrail      = 32
+	remembered     = 8           // removed copies, and the logs of a write
+	longLog        = 32
 	mostBroadcasts = 64
 	mostOpen       = 4096 // open writes, and requested jobs
 )
 
-// add takes the row's next event, and returns the trail that it belongs to.
-func (l *ledger) add(e *event, actors *actorTrails) *trail {
-	t := actors.trail(e)
+// add takes the row's next event, and returns the log that it belongs to.
+func (l *rowHistory) add(e *event, actors *actorLogs) *actorLog {
+	t := actors.logOf(e)
 	switch e.What {
 	case history.Began:
 		l.begin(e, t)
@@ -116,18 +116,18 @@ func (l *ledger) add(e *event, actors *actorTrails) *trail {
 	return t
 }
 
-// note adds an event to a trail. A long poll keeps its first and its latest tries.
-func (t *trail) note(e *event) {
-	if len(t.events) >= longTrail {
-		if i := slices.IndexFunc(t.events[longTrail/2:], func(e *event) bool { return e.What == history.Called }); i >= 0 {
-			t.events = slices.Delete(t.events, longTrail/2+i, longTrail/2+i+1)
+// note adds an event to a log. A long poll keeps its first and its latest tries.
+func (t *actorLog) note(e *event) {
+	if len(t.events) >= longLog {
+		if i := slices.IndexFunc(t.events[longLog/2:], func(e *event) bool { return e.What == history.Called }); i >= 0 {
+			t.events = slices.Delete(t.events, longLog/2+i, longLog/2+i+1)
 		}
 	}
 	t.events = append(t.events, e)
 }
 
-// last returns the trail's latest event of some kind, or nil.
-func (t *trail) last(wanted func(*event) bool) *event {
+// last returns the log's latest event of some kind, or nil.
+func (t *actorLog) last(wanted func(*event) bool) *event {
 	for _, e := range slices.Backward(t.events) {
 		if wanted(e) {
 			return e
@@ -137,7 +137,7 @@ func (t *trail) last(wanted func(*event) bool) *event {
 }
 
 // begin works out which write an actor carries out or follows up.
-func (l *ledger) begin(e *event, t *trail) {
+func (l *rowHistory) begin(e *event, t *actorLog) {
 	asked := func(r jobRequest) bool { return r.by == e.Leader && r.job == e.Actor.Role }
 	if i := slices.IndexFunc(l.broadcasts, asked); i >= 0 {
 		w := l.broadcasts[i].serves
@@ -160,14 +160,14 @@ func (l *ledger) begin(e *event, t *trail) {
 	}
 }
 
-func (l *ledger) call(e *event, t *trail, actors *actorTrails) {
+func (l *rowHistory) call(e *event, t *actorLog, actors *actorLogs) {
 	t.note(e)
 	switch {
 	case e.Answer.Err != 0:
 		l.noteFailedRemoval(e, t)
 	case isLockTry(e) && e.Answer.Done:
 		if l.holders == nil {
-			l.holders = map[rows.Key]*trail{}
+			l.holders = map[rows.Key]*actorLog{}
 		}
 		l.holders[e.Key] = t
 	case startsJob(e) && t.serves == nil:
@@ -191,7 +191,7 @@ func (l *ledger) call(e *event, t *trail, actors *actorTrails) {
 		l.claim(e, t)
 	}
 	if t.serves != nil && isChange(e) && !e.Local {
-		l.habit.changesCache = true
+		l.usual.changesCache = true
 	}
 }
 
