@@ -1,5 +1,5 @@
 // Package builtin registers the patterns, presets and defences that come with cachedrill, a file each.
-// They use only what package builtin exports, so any of them can be copied to start one's own.
+// They use only what package strategies exports, so any of them can be copied to start one's own.
 package builtin
 
 import (
