@@ -268,3 +268,14 @@ cache: {capacity: 105kB, overhead: 0B, eviction: noeviction, start: cold}
 strategies: [{pattern: cache-aside, ttl: never, mutex: {poll: 1s}}]`)
 	between(t, "the slowest read, which a second's poll would show", got.Series("latency_p99")[4], 0, 0.5)
 }
+
+func TestAnIncrementKeepsTheTTLOfAnEntryThatIdles(t *testing.T) {
+	got := only(t, `
+duration: 5s
+runs: 1
+data: {keys: 1}
+workload: {rate: 500/s, mix: {read: 90%%, increment: 10%%}}
+cache: {start: cold}
+strategies: [{pattern: stock-in-cache, idle: 200ms}]`)
+	between(t, "loads of a row that is read all the time", got.Get("db_reads"), 1, 10)
+}

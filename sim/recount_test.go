@@ -1,6 +1,7 @@
 package sim_test
 
 import (
+	"fmt"
 	"math"
 	"slices"
 	"testing"
@@ -9,6 +10,7 @@ import (
 	"github.com/cachedrill/cachedrill/internal/calls"
 	"github.com/cachedrill/cachedrill/internal/history"
 	"github.com/cachedrill/cachedrill/internal/scenario"
+	"github.com/cachedrill/cachedrill/internal/simtest"
 	"github.com/cachedrill/cachedrill/internal/study"
 	"github.com/cachedrill/cachedrill/rows"
 	"github.com/cachedrill/cachedrill/sim"
@@ -18,31 +20,55 @@ import (
 // The harness forgets, defers and takes short cuts. This recount keeps the whole history and
 // applies the definitions by brute force.
 func TestMeasurementsEqualARecountFromTheFullHistory(t *testing.T) {
-	eachRandomScenario(t, func(t *testing.T, s *scenario.Scenario) {
-		config := sim.StartingBriefly(study.Config(s, 0, 0))
-		got, err := sim.Run(t.Context(), config)
-		if err != nil {
-			t.Error(err)
-			return
+	eachRandomScenario(t, func(t *testing.T, s *scenario.Scenario) { compareWithRecount(t, s) })
+}
+
+// Random scenarios meet these too seldom. Each must show the figure that it is for.
+func TestRareCasesEqualARecount(t *testing.T) {
+	for name, c := range map[string]struct{ figure, data, stream, strategy, more string }{
+		"stock that is reloaded": {"oversold", "stock: 50", "mix: {read: 30%, take: 60%, increment: 10%}", "stock-in-cache, consumers: 1",
+			"db: {write: 50ms}\nfaults: [{kind: cache-flush, at: 1s}]"},
+		"increments lost among others that timed out": {"lost_writes", "", "mix: {read: 50%, increment: 50%}", "write-behind",
+			"app: {timeout: 25ms}\ncache: {latency: {exponential: 10ms}}\nfaults: [{kind: app-crash, at: 2500ms, for: 200ms}]"},
+		"old copies that reads keep alive": {"stale_copies_at_end", "", "mix: {read: 95%, update: 5%}", "ttl-only, ttl: 1m, idle: 200ms", ""},
+		"old copies that idle out":         {"stale_windows", "", "mix: {read: 10%, update: 90%}", "ttl-only, ttl: 1m, idle: 200ms", "cache: {expiry: lazy}"},
+		"batches that read several doomed writes": {"dirty_reads", "", "mix: {read: 60%, update: 40%}, batch: 4", "update-first",
+			"db: {write: 50ms}\nfaults: [{kind: db-errors, at: 0s, chance: 30%}]"},
+	} {
+		t.Run(name, func(t *testing.T) {
+			s := simtest.Parse(t, fmt.Sprintf("duration: 5s\ndata: {keys: 10, %s}\nworkload: {rate: 400/s, %s}\nstrategies: [{pattern: %s}]\n%s",
+				c.data, c.stream, c.strategy, c.more))
+			between(t, c.figure, compareWithRecount(t, s)[c.figure], 1, math.Inf(1))
+		})
+	}
+}
+
+// compareWithRecount returns the figures that it has checked.
+func compareWithRecount(t *testing.T, s *scenario.Scenario) map[string]float64 {
+	config := sim.StartingBriefly(study.Config(s, 0, 0))
+	got, err := sim.Run(t.Context(), config)
+	if err != nil {
+		t.Error(err)
+		return nil
+	}
+	r := &recount{
+		Scenario: s, byVersion: map[rows.Version]*pastWrite{}, writes: map[rows.Key][]*pastWrite{}, inDB: map[rows.Key]int{},
+		open: map[place]*pastCopy{}, batches: map[uint32][]answer{},
+	}
+	config.Observe = r.observe
+	if _, err := sim.Run(t.Context(), sim.Checksummed(config, true)); err != nil {
+		t.Fatal(err)
+	}
+	for name, want := range r.figures() {
+		tolerance := 1e-9
+		if slices.Contains([]string{"p50", "p99"}, name[len(name)-3:]) {
+			tolerance = want / 60
 		}
-		r := &recount{
-			Scenario: s, byVersion: map[rows.Version]*pastWrite{}, writes: map[rows.Key][]*pastWrite{}, inDB: map[rows.Key]int{},
-			open: map[place]*pastCopy{}, batches: map[uint32][]answer{},
+		if value := got.Scopes[0].Values[name]; !math.IsNaN(want) || !math.IsNaN(value) {
+			near(t, name, value, want, tolerance)
 		}
-		config.Observe = r.observe
-		if _, err := sim.Run(t.Context(), sim.Checksummed(config, true)); err != nil {
-			t.Fatal(err)
-		}
-		for name, want := range r.figures() {
-			tolerance := 1e-9
-			if slices.Contains([]string{"p50", "p99"}, name[len(name)-3:]) {
-				tolerance = want / 60
-			}
-			if value := got.Scopes[0].Values[name]; !math.IsNaN(want) || !math.IsNaN(value) {
-				near(t, name, value, want, tolerance)
-			}
-		}
-	})
+	}
+	return got.Scopes[0].Values
 }
 
 type pastWrite struct {
