@@ -95,6 +95,9 @@ func (s *Store) doOnCell(command *calls.Command, answer *calls.Answer) int64 {
 	if answer.Value, answer.Found, answer.Done = result.Value.From(s.Source), result.Found, result.Done; command.Verb == calls.Set {
 		s.replace(command.Key, &cell, answer) // even by the same value, which the eviction policy sees
 	} else if result.Done {
+		if result.Found && command.Verb.Adds() && s.entries.At(slot).state&idling != 0 {
+			cell.Expires = s.deadlines[slot] // it keeps its ttl, and begins to idle anew as after any write
+		}
 		s.Keep(command.Key, slot, &cell, answer)
 	}
 	if command.Verb == calls.Exists {
@@ -111,7 +114,7 @@ func (s *Store) Keep(key rows.Key, slot uint32, cell *calls.Cell, answer *calls.
 	switch before := s.Cell(slot); {
 	case cell.Empty():
 		s.Delete(slot, "deleted")
-	case cell.Filled && before.Filled && cell.Value == before.Value && cell.Expires == before.Expires:
+	case cell.Filled && before.Filled && cell.Value == before.Value && cell.Expires == before.Expires: // at most its lease changed
 		s.setLease(slot, lease{cell.Lease, cell.LeaseUntil})
 	default:
 		s.replace(key, cell, answer)
