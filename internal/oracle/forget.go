@@ -1,6 +1,8 @@
 package oracle
 
 import (
+	"cmp"
+	"maps"
 	"slices"
 	"time"
 
@@ -78,7 +80,7 @@ func (o *Oracle) tidy(id uint32, horizon time.Duration) {
 	if len(r.history) >= int(r.thinAt) {
 		o.thin(r, horizon)
 	}
-	if len(r.history) > 0 || r.copies != 0 || r.unordered > 0 || r.counted || r.pending != 0 || r.absent != o.absentUnlessTracked(r.key) {
+	if len(r.history) > 0 || r.copies != 0 || r.unordered > 0 || r.counted || r.absent != o.absentUnlessTracked(r.key) {
 		return
 	}
 	if r.touched >= horizon {
@@ -118,8 +120,10 @@ func (o *Oracle) thin(r *row, horizon time.Duration) {
 			continue
 		}
 		into.order, into.count = w.order, into.count+w.count
+		// The merged write keeps the longer of the two delays, and not the span of both.
+		delay := max(max(into.visibleAt, into.doneAt)-into.doneAt, max(w.visibleAt, w.doneAt)-w.doneAt)
 		into.doneAt = min(into.doneAt, w.doneAt)
-		into.visibleAt, into.heldUntil = max(into.visibleAt, w.visibleAt), max(into.heldUntil, w.heldUntil)
+		into.visibleAt, into.heldUntil = into.doneAt+delay, max(into.heldUntil, w.heldUntil)
 		o.free(slot)
 	}
 	r.history, r.thinAt = kept, max(thinFrom, int32(len(kept)*3/2))
@@ -144,9 +148,12 @@ func (o *Oracle) Finish() {
 			o.retire(slot)
 		}
 		r.history = nil
-		if r.pending > 0 {
-			o.meter.Lost(int(r.pendingStream), r.pendingAt, r.pending)
-			o.noteLost(r.key, r.pendingAt, never)
-		}
+	}
+	byArrival := func(a, b pendingAmount) int {
+		return cmp.Or(cmp.Compare(a.arrived, b.arrived), cmp.Compare(a.key, b.key))
+	}
+	for _, amount := range slices.SortedFunc(maps.Values(o.pending), byArrival) {
+		o.meter.Lost(int(amount.stream), amount.arrived, 1)
+		o.noteLost(amount.key, amount.arrived, never)
 	}
 }

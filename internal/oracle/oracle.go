@@ -35,7 +35,8 @@ type Oracle struct {
 	serial     uint32
 	copiesLeft bool
 
-	watchers    map[uint32][]watcher // reads of a write that may still fail
+	watchers    map[uint32][]watcher     // reads of a write that may still fail
+	pending     map[uint64]pendingAmount // by amountName
 	revisits    flat.Queue[reminder]
 	abandoned   flat.Queue[reminder]
 	incidents   measure.Incidents
@@ -60,18 +61,26 @@ type row struct {
 	counted     bool // its number matters, so it is never forgotten
 	unsold      int64
 
-	pending       int64 // increments and takes that were accepted and have not reached the database
-	pendingStream int32
-	pendingAt     time.Duration
-	late          []lateCommit // by version
+	amounts uint32       // how many increments and takes were accepted ahead of their commit
+	late    []lateCommit // by version
 }
+
+// pendingAmount is an increment or a take that was accepted, and has not reached the database.
+type pendingAmount struct {
+	key     rows.Key
+	arrived time.Duration
+	stream  int32
+}
+
+// amountName names the nth accepted increment or take of a row.
+func amountName(row, nth uint32) uint64 { return uint64(row)<<32 | uint64(nth) }
 
 // lateCommit is a version whose content had its place before it committed, as a buffered write's has.
 type lateCommit struct{ version, place rows.Version }
 
 // New returns an oracle for data with so many rows of each kind, which start as original gives them.
 func New(meter *measure.Meter, now *time.Duration, original func(rows.Key) rows.Value, keys []uint64) *Oracle {
-	o := &Oracle{meter: meter, now: now, original: original, index: flat.NewSparseIndex(keys), frontier: keys, watchers: map[uint32][]watcher{}}
+	o := &Oracle{meter: meter, now: now, original: original, index: flat.NewSparseIndex(keys), frontier: keys, watchers: map[uint32][]watcher{}, pending: map[uint64]pendingAmount{}}
 	o.rows.Reserve(1)
 	o.copies.Reserve(1)
 	o.copies.At(0).staleSince = never

@@ -31,7 +31,15 @@ func (v Verdict) Flawed() bool { return v.Stale || v.Dirty || v.Unreal }
 
 type watcher struct {
 	tally *measure.Tally
-	good  bool // its request has been counted as good
+	good  *bool // its request still counts as good; the keys of a batch share it
+}
+
+// flaw takes the request out of good_ratio, once.
+func (w watcher) flaw() {
+	if *w.good {
+		*w.good = false
+		w.tally.Flaw()
+	}
 }
 
 // AnswerHit closes a read that was a plain hit on a committed row in the shared cache.
@@ -59,7 +67,11 @@ func (o *Oracle) CountRead(tally *measure.Tally, key rows.Key, value rows.Value,
 		}
 	}
 	verdict := o.Judge(Read{Key: key, Value: value, Began: began, Own: own})
-	o.Count(tally, verdict, !verdict.Flawed())
+	var good *bool
+	if verdict.watch != 0 {
+		good = new(!verdict.Flawed())
+	}
+	o.Count(tally, verdict, good)
 	return verdict.Flawed()
 }
 
@@ -95,8 +107,8 @@ func (o *Oracle) Judge(read Read) Verdict {
 }
 
 // Count scores a verdict. If the value's write may still fail, the rest waits for its fate;
-// good says that the request will then have been counted as good.
-func (o *Oracle) Count(tally *measure.Tally, v Verdict, good bool) {
+// good says whether the request counts as good, and is cleared when that is taken back.
+func (o *Oracle) Count(tally *measure.Tally, v Verdict, good *bool) {
 	tally.Read(v.source)
 	if v.Stale {
 		o.countStale(tally, v.key, v.began, v.Age)
@@ -115,8 +127,8 @@ func (o *Oracle) Count(tally *measure.Tally, v Verdict, good bool) {
 			tally.Keep()
 			w.seen = true
 			o.watchers[slotOf(v.watch)] = append(o.watchers[slotOf(v.watch)], watcher{tally, good})
-		} else if good {
-			tally.Flaw()
+		} else {
+			watcher{tally, good}.flaw()
 		}
 	}
 	if v.Dirty {
@@ -129,9 +141,7 @@ func (o *Oracle) settleWatchers(slot uint32, failed bool) {
 		w.tally.Drop()
 		if failed {
 			w.tally.Dirty(o.rows.At(o.writes.At(slot).row).key)
-			if w.good {
-				w.tally.Flaw()
-			}
+			w.flaw()
 		}
 	}
 	delete(o.watchers, slot)
@@ -149,6 +159,3 @@ func (o *Oracle) existedSince(r *row, key rows.Key, since time.Duration) bool {
 	}
 	return !r.floorAbsent
 }
-
-// Unsettled reports whether the value's write had neither committed nor failed when it was judged.
-func (v Verdict) Unsettled() bool { return v.watch != 0 }

@@ -11,13 +11,14 @@ import (
 const slotBits = 31
 
 type write struct {
-	serial uint32 // 0 once the slot is free
-	row    uint32
-	order  rows.Version // 0 until it commits or is accepted
-	stream int32
-	count  int32 // of writes that thinning merged into this one
-	holds  int32 // handlers and queries that may still commit it
-	copies int32 // that hold it while it has no order
+	serial  uint32 // 0 once the slot is free
+	row     uint32
+	order   rows.Version // 0 until it commits or is accepted
+	stream  int32
+	count   int32  // of writes that thinning merged into this one
+	holds   int32  // handlers and queries that may still commit it
+	amounts uint32 // its row's count of them, as of when it was accepted
+	copies  int32  // that hold it while it has no order
 
 	arrived, orderedAt time.Duration
 	answeredAt, doneAt time.Duration // never, until they are known
@@ -96,9 +97,13 @@ func (o *Oracle) Accept(version, place rows.Version) {
 		return
 	}
 	w.accepted = true
-	if r := o.rows.At(w.row); w.op.Relative() && w.answeredAt == never {
-		r.pending, r.pendingStream, r.pendingAt = r.pending+1, w.stream, w.arrived
+	r := o.rows.At(w.row)
+	if w.op.Relative() {
+		if r.amounts++; w.answeredAt == never {
+			o.pending[amountName(w.row, r.amounts)] = pendingAmount{r.key, w.arrived, w.stream}
+		}
 	}
+	w.amounts = r.amounts
 	o.putInOrder(version, place, w)
 }
 
@@ -133,7 +138,7 @@ func (o *Oracle) Answer(tally *measure.Tally, version rows.Version, at time.Dura
 	}
 	switch {
 	case !acked && w.accepted && w.op.Relative():
-		r.pending--
+		delete(o.pending, amountName(w.row, w.amounts))
 	case acked && w.op == rows.Take:
 		if r.unsold--; r.unsold < 0 {
 			tally.Oversold(r.key)
@@ -160,8 +165,11 @@ func (o *Oracle) Commit(change rows.Write, result rows.Value, soldOut bool) {
 	r, w := o.rows.At(id), o.find(change.Value.Version)
 	r.touched = *o.now
 	o.revisit(id)
-	if w == nil || w.accepted {
-		r.pending -= change.Value.Number
+	if w != nil && w.accepted {
+		// A buffer sends the sum of its latest amounts as one write.
+		for i := range uint32(min(max(change.Value.Number, 0), int64(w.amounts))) {
+			delete(o.pending, amountName(id, w.amounts-i))
+		}
 	}
 	if soldOut {
 		return

@@ -81,9 +81,7 @@ func (b *batch) count(o *oracle.Oracle, tally *measure.Tally) (flawed bool) {
 	}
 	good := !flawed && len(b.verdicts) == len(b.keys)
 	for _, verdict := range b.verdicts {
-		o.Count(tally, verdict, good)
-		// Only one of its keys may take a request's goodness back later.
-		good = good && !verdict.Unsettled()
+		o.Count(tally, verdict, &good)
 	}
 	tally.FailReads(len(b.keys) - len(b.verdicts))
 	return flawed
