@@ -29,7 +29,7 @@ type account struct {
 
 	errorRatioPeak                 float64
 	unavailable                    time.Duration
-	lastBad                        time.Duration
+	outages                        []Span
 	qpsPeak, primaryPeak, replPeak int64
 	peaks                          Sample // sums where a Sample holds an amount, peaks elsewhere
 	nodePeaks                      []float64
@@ -85,8 +85,8 @@ func (a *account) addSecond(s *second, span Span) {
 	if len(s.sample.DBBusy) > 0 {
 		m.dbBusy = slices.Max(s.sample.DBBusy)
 	}
-	if r := a.Recovery; r != nil && span.From < r.To && m.bad() {
-		a.lastBad = span.To
+	if r := a.Recovery; r != nil && span.From < r.Until && m.bad() {
+		a.noteBad(span)
 	}
 	if span.From < a.From || span.From >= a.To {
 		return

@@ -50,17 +50,6 @@ func (a *account) requestFigures(v map[string]float64) {
 	}
 }
 
-func (a *account) recoveryTime() float64 {
-	switch {
-	case a.Recovery == nil:
-		return 0
-	case a.lastBad >= a.Recovery.To:
-		return math.NaN()
-	default:
-		return max(0, a.lastBad-a.Recovery.From).Seconds()
-	}
-}
-
 func (a *account) loadFigures(v map[string]float64) {
 	// A run of under a second has no whole second to find its peak in.
 	peakSpan := min(a.length, time.Second).Seconds()

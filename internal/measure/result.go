@@ -12,9 +12,7 @@ type Scope struct {
 	From, To     time.Duration // From is a whole second; so is To, unless it is the end
 	Series       bool          // also give the figures over time
 
-	// Recovery is the span in which recovery_time looks for bad seconds: from the end of a
-	// disturbance on, or from the start of one that lasts. Without one the metric is 0.
-	Recovery *Span
+	Recovery *Recovery // without one, recovery_time is 0
 }
 
 // Span is a stretch of the measured time.

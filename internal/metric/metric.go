@@ -128,7 +128,7 @@ var All = []Metric{
 	{"write_latency_p50", Seconds, Lower, "its median"},
 	{"write_latency_p99", Seconds, Lower, "its 99th percentile"},
 	{"write_latency_p999", Seconds, Lower, "its 99.9th percentile"},
-	{"recovery_time", Seconds, Lower, "from the end of the last fault or attack, or its start if it lasts, to the last second with over 5% errors, defaults and false \"not found\", or a database over 90% busy"},
+	{"recovery_time", Seconds, Lower, "the longest time from the end of a fault or attack, or its start if it lasts, to its last second with over 5% errors, defaults and false \"not found\", or a database over 90% busy"},
 	{"cache_entries_peak", Count, Lower, "the most entries on the cache's primaries"},
 	{"cache_bytes_peak", Bytes, Lower, "the most memory they took"},
 	{"cache_ops_peak", PerSecond, Lower, "cache commands in the busiest second"},

@@ -1,6 +1,7 @@
 package study
 
 import (
+	"cmp"
 	"slices"
 	"time"
 
@@ -90,7 +91,7 @@ func (l *layout) find(scope measure.Scope) int {
 	i := slices.IndexFunc(l.scopes, func(other measure.Scope) bool {
 		a, b := scope.Recovery, other.Recovery
 		other.Series, other.Recovery = false, a
-		return other == scope && (a == b || a != nil && b != nil && *a == *b)
+		return other == scope && a.Equal(b)
 	})
 	if i < 0 {
 		i, l.scopes = len(l.scopes), append(l.scopes, scope)
@@ -98,33 +99,30 @@ func (l *layout) find(scope measure.Scope) int {
 	return i
 }
 
-// recovery returns the span in which a service has to recover from the last disturbance that begins
-// before `until`: from its end or, if it is not over by then, from its start.
-func recovery(all []event, until time.Duration) *measure.Span {
-	var span *measure.Span
-	disturbed := false
+// recovery lists the disturbances that begin before `until`. A service has to recover from the end of
+// each or, if it is not over by then, from its start.
+func recovery(all []event, until time.Duration) *measure.Recovery {
+	r, disturbed := &measure.Recovery{Until: until}, false
 	for _, e := range all {
 		for _, occurrence := range e.spans {
 			if occurrence.From >= until {
 				break
 			}
 			disturbed = true
-			from := occurrence.To
-			if from >= until {
+			if occurrence.To >= until {
 				if e.standing && occurrence.From <= 0 {
-					continue // it has no start
+					continue // it has no start, so all that can be asked is whether the service ends up answering
 				}
-				from = occurrence.From
+				occurrence.To = occurrence.From
 			}
-			if span == nil || from > span.From {
-				span = &measure.Span{From: from, To: until}
-			}
+			r.Disturbances = append(r.Disturbances, occurrence)
 		}
 	}
-	if span == nil && disturbed {
-		return &measure.Span{From: until, To: until} // all that can be asked is whether it ends up answering
+	if !disturbed {
+		return nil
 	}
-	return span
+	slices.SortStableFunc(r.Disturbances, func(a, b measure.Span) int { return cmp.Compare(a.From, b.From) })
+	return r
 }
 
 // eventScope covers an event and its aftermath, until the next event begins.

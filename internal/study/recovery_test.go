@@ -1,29 +1,28 @@
 package study
 
 import (
+	"fmt"
 	"math"
 	"testing"
-	"time"
 
-	"github.com/cachedrill/cachedrill/internal/measure"
 	"github.com/cachedrill/cachedrill/internal/results"
 	"github.com/cachedrill/cachedrill/sim"
 )
 
 func TestWhereRecoveryCountsFrom(t *testing.T) {
-	for faults, from := range map[string]time.Duration{
-		"{kind: cache-crash, at: 10s, for: 5s}":                       15,
-		"{kind: cache-crash, at: 10s}":                                10,
-		"{kind: cache-crash}":                                         0,
-		"{kind: db-slow, at: 0s}":                                     0,
-		"{kind: db-slow}":                                             120,
-		"{kind: db-slow}, {kind: cache-flush, at: 20s}":               20,
-		"{kind: cache-crash, at: 10s}, {kind: cache-flush, at: 20s}":  20,
-		"{kind: db-outage, every: 50s, for: 5s}":                      105,
-		"{kind: lost-op, chance: 1%}, {kind: cache-crash, at: 1m10s}": 70,
+	for faults, want := range map[string]string{
+		"{kind: cache-crash, at: 10s, for: 5s}":                       "[{10s 15s}]",
+		"{kind: cache-crash, at: 10s}":                                "[{10s 10s}]",
+		"{kind: cache-crash}":                                         "[{0s 0s}]",
+		"{kind: db-slow, at: 0s}":                                     "[{0s 0s}]",
+		"{kind: db-slow}":                                             "[]",
+		"{kind: db-slow}, {kind: cache-flush, at: 20s}":               "[{20s 20s}]",
+		"{kind: cache-flush, at: 20s}, {kind: cache-crash, at: 10s}":  "[{10s 10s} {20s 20s}]",
+		"{kind: db-outage, at: 50s, every: 50s, for: 5s}":             "[{50s 55s} {1m40s 1m45s}]",
+		"{kind: lost-op, chance: 1%}, {kind: cache-crash, at: 1m10s}": "[{1m10s 1m10s}]",
 	} {
 		s := parse(t, "workload: {rate: 1k}\nstrategies: cache-aside\nfaults: ["+faults+"]")
-		if got, want := *layOut(s, 0).scopes[0].Recovery, (measure.Span{From: from * time.Second, To: s.Duration}); got != want {
+		if got := fmt.Sprint(layOut(s, 0).scopes[0].Recovery.Disturbances); got != want {
 			t.Errorf("%s: got %v, want %v", faults, got, want)
 		}
 	}
@@ -66,5 +65,19 @@ strategies: [cache-aside, {name: breaker, pattern: cache-aside, breaker: true}]`
 	collapsed, breaker := r.Strategies[0].Metrics["recovery_time"].Mean, r.Strategies[1].Metrics["recovery_time"].Mean
 	if !collapsed.IsNull() || !(math.Abs(float64(breaker)-19) <= 3) || r.Strategies[1].Events[0].Metrics["recovery_time"].Mean != breaker {
 		t.Errorf("recovery takes %v without a breaker and %v with one; want never, and about 19s", collapsed, breaker)
+	}
+}
+
+func TestALaterHarmlessFaultKeepsTheRecoveryTime(t *testing.T) {
+	r := figuresOf(t, `
+duration: 30s
+runs: 1
+data: {keys: 500}
+workload: {rate: 100/s}
+faults: [{kind: cache-crash, at: 2s, nodes: [0]}, {kind: db-slow, factor: 2, at: 20s, for: 2s}]
+cache: {replicas: 1, failover: 10s}
+strategies: [{pattern: cache-aside, on_cache_error: fail}]`, sim.Run, Options{})
+	if got := r.Strategies[0].Metrics["recovery_time"].Mean; got != 10 {
+		t.Errorf("got %vs, want the 10s of the failover", got)
 	}
 }

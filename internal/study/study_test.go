@@ -106,7 +106,7 @@ strategies: cache-aside`)
 	var got [][3]float64
 	for _, i := range append([]int{0}, l.events...) {
 		scope := l.scopes[i]
-		got = append(got, [3]float64{scope.From.Seconds(), scope.Recovery.From.Seconds(), scope.To.Seconds()})
+		got = append(got, [3]float64{scope.From.Seconds(), scope.Recovery.Disturbances[len(scope.Recovery.Disturbances)-1].To.Seconds(), scope.To.Seconds()})
 	}
 	if want := [][3]float64{{0, 65, 120}, {15, 15, 60}, {60, 65, 120}, {10, 20.5, 60}}; !reflect.DeepEqual(got, want) {
 		t.Errorf("from, recovery from, to: got %v, want %v", got, want)
