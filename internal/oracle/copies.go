@@ -17,10 +17,11 @@ type cachedCopy struct {
 	row        uint32
 	next, prev uint32
 	stream     int32 // of the write that outdated it
+	fallback   bool  // it was served stale in place of an error
 }
 
 // AddCopy notes that a value of the row was stored. One that is not servable opens no stale
-// window, but keeps the history that it would be judged by.
+// window unless a read gets it after all, but keeps the history that it would be judged by.
 func (o *Oracle) AddCopy(key rows.Key, value rows.Value, servable bool) Copy {
 	return o.addCopy(o.track(key), value, servable)
 }
@@ -65,13 +66,37 @@ func (o *Oracle) SetServable(id Copy, servable bool) {
 	}
 }
 
+// noteServed is told of a stale answer that may have come from a copy which ordinary reads cannot reach,
+// such as a last known value. That copy's window then lasts at least until now. An answer does not name
+// its copy, so one stands for all that hold the same version.
+func (o *Oracle) noteServed(r *row, place rows.Version, fallback bool) {
+	var latest *cachedCopy
+	for id := r.copies; id != 0; id = o.copies.At(id).next {
+		if c := o.copies.At(id); c.place == place && (latest == nil || c.hiddenAt > latest.hiddenAt) {
+			latest = c
+		}
+	}
+	if latest == nil || latest.hiddenAt == never {
+		return
+	}
+	latest.hiddenAt = *o.now
+	if fallback {
+		latest.fallback, o.fellBackAt = true, *o.now
+	}
+}
+
 // RemoveCopy notes that a copy is gone now, or went earlier when it expired.
 func (o *Oracle) RemoveCopy(id Copy, expires time.Duration) {
 	o.removeCopy(uint32(id), min(expires, *o.now), expires <= *o.now)
 }
 
 // LeaveCopy notes that the run is over, and that only its expiry would have removed the copy.
-func (o *Oracle) LeaveCopy(id Copy, expires time.Duration) { o.removeCopy(uint32(id), expires, true) }
+func (o *Oracle) LeaveCopy(id Copy, expires time.Duration) {
+	if c := o.copies.At(uint32(id)); c.fallback && *o.now-o.fellBackAt <= time.Second {
+		c.hiddenAt = never // reads are still falling back, so it could be served again
+	}
+	o.removeCopy(uint32(id), expires, true)
+}
 
 // StopWatchingCopies says that every copy has been left, and that later ones open no window.
 func (o *Oracle) StopWatchingCopies() { o.copiesLeft = true }

@@ -34,6 +34,7 @@ type Oracle struct {
 	frontier   []uint64 // by kind of data: untracked ids below it exist, and the others do not
 	serial     uint32
 	copiesLeft bool
+	fellBackAt time.Duration // when a stale copy was last served in place of an error
 
 	watchers    map[uint32][]watcher // reads of a write that may still fail
 	revisits    flat.Queue[reminder]
