@@ -148,7 +148,9 @@ func reading(f results.Reading, j results.Judgement) string {
 	case f.WorstSeed:
 		text += " in the worst seed"
 	}
-	if f.Ceiling != nil {
+	if f.Ceiling != nil && unit != metric.Seconds {
+		text += " (and it never stops growing)"
+	} else if f.Ceiling != nil {
 		text += " (could reach " + strings.Replace(Quantity(float64(*f.Ceiling), unit), "unbounded", "any length", 1) + ")"
 	}
 	if j.Standing() == results.TooClose && f.Interval != nil {

@@ -113,7 +113,7 @@ func judge(s *scenario.Scenario, samples []sample, r *results.Results, widen flo
 		r.Strategies[i].SLO = []results.Judgement{}
 		for k, c := range s.SLO {
 			j := newJudgement(c)
-			o := evaluate(c, &j, widen, func(ref condition.Ref) figure { return m.figure(ref.Metric, m.slo[k], true) })
+			o := evaluate(c, &j, widen, func(ref condition.Ref) figure { return m.withGrowth(m.figure(ref.Metric, m.slo[k], true)) })
 			meets[i].and(o)
 			r.Strategies[i].SLO = append(r.Strategies[i].SLO, o.settle(j))
 			r.Strategies[i].MeetsSLO = &meets[i].overall
@@ -141,7 +141,11 @@ func judgeExpectations(s *scenario.Scenario, samples []sample, meets []outcome, 
 				if ref.Metric == condition.MeetsSLO {
 					return meets[i].figure(ref.Metric, names[i])
 				}
-				return samples[i].figure(ref.Metric, samples[i].expect[k], false)
+				f := samples[i].figure(ref.Metric, samples[i].expect[k], false)
+				if len(c.Expr.Refs) > 1 { // figures are compared with each other as they were measured
+					return f
+				}
+				return samples[i].withGrowth(f)
 			}))
 		}
 		judged = append(judged, all.settle(j))
