@@ -210,14 +210,22 @@ func (h *hunt) edge(fromBelow bool, test func(results.Brief) bool) (inside, outs
 	}
 }
 
-// blur returns a step too small to be worth a budget of seeds: a quarter of the stretch that is
-// known to be too close to call, up to a tenth of the value.
+// blur returns a step too small to be worth a budget of seeds, once some value is too close to call: a third
+// of the stretch between the decided values on either side, up to a tenth of the value.
 func (h *hunt) blur(inside, outside float64) float64 {
-	unsure := slices.DeleteFunc(h.values(), func(v float64) bool { return h.tried[v].Standing() != results.TooClose })
-	if !h.Scenario.AddsSeeds || h.whole || len(unsure) == 0 {
+	values := h.values()
+	unsure := func(v float64) bool { return h.tried[v].Standing() == results.TooClose }
+	if !h.Scenario.AddsSeeds || h.whole || !unsure(inside) && !unsure(outside) {
 		return 0
 	}
-	return min((unsure[len(unsure)-1]-unsure[0])/4, min(inside, outside)/10)
+	low, high := slices.Index(values, min(inside, outside)), slices.Index(values, max(inside, outside))
+	for low > 0 && unsure(values[low]) {
+		low--
+	}
+	for high < len(values)-1 && unsure(values[high]) {
+		high++
+	}
+	return min((values[high]-values[low])/3, min(inside, outside)/10)
 }
 
 func (h *hunt) record(found *results.Limit) {

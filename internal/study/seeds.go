@@ -60,33 +60,35 @@ func seedsWanted(s *scenario.Scenario, runs []*measure.Result, budget Budget) in
 	if within(max(budget.Verdicts, budget.Figures)) == s.Runs {
 		return s.Runs
 	}
-	switch samples := samplesOf(s, runs); {
-	case verdictIsOpen(s, samples, budget.UntilMissed):
+	samples := samplesOf(s, runs)
+	r := &results.Results{Strategies: make([]results.Strategy, len(samples))}
+	judge(s, samples, r, stopWiden)
+	switch {
+	case verdictIsOpen(s, samples, r, budget.UntilMissed):
 		return within(budget.Verdicts)
-	case slices.ContainsFunc(samples, sample.figureIsVague):
+	case figureIsOpen(s, samples, r):
 		return within(budget.Figures)
 	}
 	return s.Runs
 }
 
 // verdictIsOpen reports whether more seeds could well change a condition's result.
-func verdictIsOpen(s *scenario.Scenario, samples []sample, untilMissed bool) bool {
-	r := results.Results{Strategies: make([]results.Strategy, len(samples))}
-	judge(s, samples, &r, stopWiden)
-	all := r.Expect
-	for _, strategy := range r.Strategies {
-		if !untilMissed || strategy.Standing() != results.Missed {
-			all = append(all, strategy.SLO...)
-		}
-	}
+func verdictIsOpen(s *scenario.Scenario, samples []sample, r *results.Results, untilMissed bool) bool {
 	// A bound on the worst case that has held so far may only be waiting for a rare race.
 	untested := func(f results.Reading) bool {
 		described, _ := metric.Lookup(f.Metric)
 		m := samples[slices.Index(s.StrategyNames(), f.Strategy)]
 		return f.Extreme && (described.Property() != "" || m.clumped(0, f.Metric)) && m.raceCouldHide()
 	}
-	return slices.ContainsFunc(all, func(j results.Judgement) bool {
-		return j.Standing() == results.TooClose || j.Holds && slices.ContainsFunc(j.Figures, untested)
+	tooClose := func(j results.Judgement) bool { return j.Standing() == results.TooClose }
+	open := func(j results.Judgement) bool {
+		return tooClose(j) || j.Holds && slices.ContainsFunc(j.Figures, untested)
+	}
+	return slices.ContainsFunc(r.Expect, open) || slices.ContainsFunc(r.Strategies, func(strategy results.Strategy) bool {
+		if strategy.Standing() == results.Missed { // no race that is yet to show could change that
+			return !untilMissed && slices.ContainsFunc(strategy.SLO, tooClose)
+		}
+		return slices.ContainsFunc(strategy.SLO, open)
 	})
 }
 
@@ -95,12 +97,33 @@ func (m sample) raceCouldHide() bool {
 	return m.Caches() && writes > 0 && writes < enoughWrites
 }
 
-// figureIsVague reports whether stale reads or errors are known too roughly to quote: their interval is
-// wider than the figure itself.
-func (m sample) figureIsVague() bool {
-	vague := func(e results.Estimate) bool { return e.High-e.Low > e.Mean && e.High > negligible }
-	stale, errors := m.estimate(0, "stale_ratio"), m.estimate(0, "error_ratio")
-	return vague(stale) && (stale.Mean > 0 || m.raceCouldHide()) || vague(errors) && errors.Mean > 0
+// figureIsOpen reports whether a vague figure, whose interval is wider than itself, leaves the ranking on
+// stale reads or errors open. As in the report, only those that meet the slo are ranked, if any does. In a
+// scenario without conditions the figures are the answer, so any vague one counts.
+func figureIsOpen(s *scenario.Scenario, samples []sample, r *results.Results) bool {
+	var ranked []sample
+	for i, strategy := range r.Strategies {
+		if strategy.Standing() == results.Met {
+			ranked = append(ranked, samples[i])
+		}
+	}
+	if ranked == nil {
+		ranked = samples
+	}
+	for _, name := range []string{"stale_ratio", "error_ratio"} {
+		all := make([]results.Estimate, len(ranked))
+		for i, m := range ranked {
+			all[i] = m.estimate(0, name)
+		}
+		for i, e := range all {
+			overlaps := func(other results.Estimate) bool { return other.Low <= e.High && e.Low <= other.High }
+			vague := e.High-e.Low > e.Mean && e.High > negligible && (e.Mean > 0 || name == "stale_ratio" && ranked[i].raceCouldHide())
+			if vague && (len(s.SLO)+len(s.Expect) == 0 || slices.ContainsFunc(slices.Concat(all[:i], all[i+1:]), overlaps)) {
+				return true
+			}
+		}
+	}
+	return false
 }
 
 // withSeeds returns the scenario with another number of seeds.

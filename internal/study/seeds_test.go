@@ -163,3 +163,27 @@ slo: [stale_age_max < 3m, stale_age_p99 < 3m, stale_age_max < 2h, {that: stale_a
 		t.Errorf("got %q, want %q", got, want)
 	}
 }
+
+func TestSeedsAreNotAddedForWhatCannotChange(t *testing.T) {
+	// cache-aside has one stale read in five seeds, which is vague. ttl-only has a steady 10%, and more load.
+	rare := scripted(func(pattern string, run int, _ measure.Scope, f *measure.Figures) {
+		f.Values = map[string]float64{"stale_ratio": 0, "lost_writes": 0, "writes": 10, "db_qps_mean": 10}
+		f.Clumps = map[string]measure.Clumps{"stale_ratio": {}, "lost_writes": {Step: 1}}
+		if pattern == "ttl-only" {
+			f.Values["stale_ratio"], f.Values["db_qps_mean"] = 0.1, 50
+		} else if run%5 == 0 {
+			f.Values["stale_ratio"] = 0.001
+		}
+	})
+	for text, adds := range map[string]bool{
+		"strategies: [cache-aside, ttl-only]\nslo: [db_qps_mean < 100]":      false,
+		"strategies: [cache-aside, lease]\nslo: [db_qps_mean < 100]":         true,
+		"strategies: [cache-aside]":                                          true,
+		"strategies: [ttl-only]\nslo: [db_qps_mean < 20, lost_writes == 0]":  false,
+		"strategies: [ttl-only]\nslo: [db_qps_mean < 100, lost_writes == 0]": true,
+	} {
+		if r := figuresOf(t, "workload: {rate: 10k}\n"+text, rare, Options{}); len(r.Seeds) > 5 != adds {
+			t.Errorf("%q: %d seeds", text, len(r.Seeds))
+		}
+	}
+}
