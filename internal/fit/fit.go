@@ -42,6 +42,9 @@ func Run(ctx context.Context, open func(trace.Options) (*trace.Reader, error), o
 	}
 	j := &job{Fit: c.summary(reader), census: c, stack: stack, sized: reader.Sized}
 	j.Trace.Keys, j.Simulated = stack.Keys(), int64(len(c.start))
+	if j.Trace.Keys == c.requests() && j.Trace.Keys >= fewKeys {
+		return nil, trace.Error{Name: reader.Name, Err: errNoRepeat(reader.Columns())}
+	}
 	if j.Duration.IsNull() {
 		for i := range c.start {
 			c.start[i].Time = time.Duration(i) * time.Second / assumedRate
@@ -56,6 +59,17 @@ func Run(ctx context.Context, open func(trace.Options) (*trace.Reader, error), o
 		j.Scenario = "# A poor fit: the report shows where it differs from the trace. Use the trace itself as a stream.\n" + j.Scenario
 	}
 	return j.Fit, nil
+}
+
+// fewKeys is how many keys an example typed by hand may have without a repeat.
+const fewKeys = 20
+
+func errNoRepeat(columns string) error {
+	const cause = "no key occurs twice, so there is no popularity to fit"
+	if columns == "" {
+		return errors.New(cause + "; if it is a table, choose the key's column with --key")
+	}
+	return errors.New(cause + "; it was read with " + columns + ", so choose another column with --key")
 }
 
 // candidate is a model with how it did.

@@ -235,3 +235,14 @@ func TestRefillsThatLookLikeWritesEarnNoCheckMark(t *testing.T) {
 		t.Errorf("%+v, %q", f.Checks, f.Trace.Notes)
 	}
 }
+
+func TestKeysThatNeverRepeatAreRefused(t *testing.T) {
+	text := []byte("key,url\n")
+	for i := range 100 {
+		text = fmt.Appendf(text, "k%d,/p/%d\n", i, i%7)
+	}
+	_, err := Run(t.Context(), func(o trace.Options) (*trace.Reader, error) { return trace.NewReader(bytes.NewReader(text), "-", o) }, trace.Options{})
+	if err == nil || !strings.Contains(err.Error(), `key from "key", so choose another column with --key`) {
+		t.Error(err)
+	}
+}
