@@ -171,10 +171,10 @@ func (r *Recorder) lookForWindow(end *event) {
 	copies := slices.Clone(d.copies)
 	slices.SortStableFunc(copies, func(a, b *rowCopy) int { return cmp.Compare(b.reach(), a.reach()) })
 	for _, c := range copies {
-		if end.What != history.Over && (c.Key != end.Key || c.Place != end.Place) || c.buffer || c.reach() <= window.Done {
+		if end.What != history.Over && (c.Key != end.Key || c.Place != end.Place) || !window.Served && (c.buffer || c.reach() <= window.Done) {
 			continue
 		}
-		if f := d.staleCopy(c, end); f != nil {
+		if f := d.staleCopy(c, end, window.Served); f != nil && (!window.Served || end.What != history.Over || f.missed.done == window.Done) {
 			span := length(window.Span)
 			if window.Open {
 				span = "at least " + span

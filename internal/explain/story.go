@@ -43,7 +43,7 @@ func (l *ledger) staleRead(answer *event, t *trail) *finding {
 }
 
 // staleCopy judges a copy at its end. It returns nil if the copy was not outdated.
-func (l *ledger) staleCopy(c *rowCopy, end *event) *finding {
+func (l *ledger) staleCopy(c *rowCopy, end *event, served bool) *finding {
 	w := l.firstNewerWrite(c.Value.Version)
 	if w == nil {
 		return nil
@@ -54,7 +54,7 @@ func (l *ledger) staleCopy(c *rowCopy, end *event) *finding {
 		last.At, last.Why = end.Expires, history.Expired
 	}
 	f := &finding{diagnosis: blameCopy(c, w, c.Shared, end), old: c.Value.Version, wrong: last, events: []*event{last}}
-	if c.isHidden() {
+	if c.isHidden() && !served {
 		f.events, f.wrong = nil, c.hidden
 	}
 	f.addCopy(c)

@@ -81,7 +81,7 @@ func (l *ledger) wrongCopy(end *event) *finding {
 			continue
 		}
 		if place < l.db {
-			return l.staleCopy(c, end)
+			return l.staleCopy(c, end, false)
 		}
 		last := &event{c.Step, end.seq}
 		last.What, last.At = end.What, end.At

@@ -17,6 +17,8 @@ type Incident struct {
 	At   time.Duration // when the read began, or when the copy was found gone
 	Span time.Duration // the read's age, or the window's length up to the end of the measured time
 	Open bool          // the window outlasted the measured time
+
+	Served bool // the window is that of a copy which ordinary reads do not reach, and which was served all the same
 }
 
 // Incidents are the notes that a run keeps. One that did not happen is nil.

@@ -17,6 +17,7 @@ type cachedCopy struct {
 	row        uint32
 	next, prev uint32
 	stream     int32 // of the write that outdated it
+	served     bool  // it was served stale while ordinary reads could not reach it
 	fallback   bool  // it was served stale in place of an error
 }
 
@@ -79,7 +80,7 @@ func (o *Oracle) noteServed(r *row, place rows.Version, fallback bool) {
 	if latest == nil || latest.hiddenAt == never {
 		return
 	}
-	latest.hiddenAt = *o.now
+	latest.hiddenAt, latest.served = *o.now, true
 	if fallback {
 		latest.fallback, o.fellBackAt = true, *o.now
 	}
@@ -110,7 +111,7 @@ func (o *Oracle) removeCopy(id uint32, end time.Duration, byExpiry bool) {
 	}
 	if end > c.staleSince {
 		o.meter.Window(int(c.stream), measure.Span{From: c.staleSince, To: end}, byExpiry)
-		o.noteWindow(r.key, measure.Span{From: c.staleSince, To: end})
+		o.noteWindow(r.key, measure.Span{From: c.staleSince, To: end}, c.served)
 	}
 	for _, later := range o.after(r, c.place) {
 		w := o.writes.At(later)

@@ -50,10 +50,10 @@ func (o *Oracle) trimSample() {
 	}
 }
 
-func (o *Oracle) noteWindow(key rows.Key, open measure.Span) {
+func (o *Oracle) noteWindow(key rows.Key, open measure.Span, served bool) {
 	seen := max(0, min(open.To, o.meter.Duration())-open.From)
 	if longest := o.incidents.Window; open.To > 0 && seen > 0 && (longest == nil || seen > longest.Span) {
-		o.incidents.Window = &measure.Incident{Key: key, Done: open.From, At: *o.now, Span: seen, Open: open.To > o.meter.Duration()}
+		o.incidents.Window = &measure.Incident{Key: key, Done: open.From, At: *o.now, Span: seen, Open: open.To > o.meter.Duration(), Served: served}
 	}
 }
 

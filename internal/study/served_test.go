@@ -23,5 +23,12 @@ slo: [stale_window_max < 1m]`
 		if age < 9 || window < age || want == results.Met && window > age+1 || s.Standing() != want {
 			t.Errorf("%q: the oldest read is %vs, the longest window %vs, and the slo is %s", lasts, age, window, s.Standing())
 		}
+		scenario, runs, err := Sample(t.Context(), parse(t, fmt.Sprintf(text, lasts)), sim.Run, Options{})
+		if err != nil {
+			t.Fatal(err)
+		}
+		if story, _, err := Explain(t.Context(), scenario, 0, runs, []Subject{"window"}, sim.Run); err != nil || story == nil {
+			t.Errorf("%q: the window has no story: %v", lasts, err)
+		}
 	}
 }
