@@ -52,7 +52,7 @@ var rules = map[explain.Cause]rule{
 	explain.SlowInvalidation: {shows: `the client timed out|times out on its way|is held up|schedules|publishes|its instance crashed`},
 	explain.LaggingReplica:   {shows: `replica`},
 	explain.LaggingLog:       {shows: commit, scenario: "cdc|full-cache"},
-	explain.LocalCopy:        {shows: `\|(local|memory|hot keys)`},
+	explain.LocalCopy:        {shows: `\|(local|memory|hot keys|last known|fail-safe)`},
 	explain.Resurrected:      {shows: `is back in reach|receives|goes back to`},
 	explain.SharedLoad:       {shows: `shares a load`},
 	explain.Expiry:           {shows: commit, hides: byAWriter + later + "✗"},
