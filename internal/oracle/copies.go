@@ -69,20 +69,20 @@ func (o *Oracle) SetServable(id Copy, servable bool) {
 
 // noteServed is told of a stale answer that may have come from a copy which ordinary reads cannot reach,
 // such as a last known value. That copy's window then lasts at least until now. An answer does not name
-// its copy, so one stands for all that hold the same version.
+// its copy, so all that hold the same version count, unless one of them is in reach and so has a window.
 func (o *Oracle) noteServed(r *row, place rows.Version, fallback bool) {
-	var latest *cachedCopy
 	for id := r.copies; id != 0; id = o.copies.At(id).next {
-		if c := o.copies.At(id); c.place == place && (latest == nil || c.hiddenAt > latest.hiddenAt) {
-			latest = c
+		if c := o.copies.At(id); c.place == place && c.hiddenAt == never {
+			return
 		}
 	}
-	if latest == nil || latest.hiddenAt == never {
-		return
-	}
-	latest.hiddenAt, latest.served = *o.now, true
-	if fallback {
-		latest.fallback, o.fellBackAt = true, *o.now
+	for id := r.copies; id != 0; id = o.copies.At(id).next {
+		if c := o.copies.At(id); c.place == place {
+			c.hiddenAt, c.served = *o.now, true
+			if fallback {
+				c.fallback, o.fellBackAt = true, *o.now
+			}
+		}
 	}
 }
 
