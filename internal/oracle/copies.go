@@ -17,6 +17,7 @@ type cachedCopy struct {
 	row        uint32
 	next, prev uint32
 	stream     int32 // of the write that outdated it
+	saved      bool  // it is in a snapshot, which no read gets
 	served     bool  // it was served stale while ordinary reads could not reach it
 	fallback   bool  // it was served stale in place of an error
 }
@@ -34,6 +35,13 @@ func (o *Oracle) AddCopyIfWritten(key rows.Key, value rows.Value, servable bool)
 		return o.addCopy(id, value, servable)
 	}
 	return 0
+}
+
+// AddSavedCopy notes that a snapshot holds a value of the row. It never opens a stale window.
+func (o *Oracle) AddSavedCopy(key rows.Key, value rows.Value) Copy {
+	id := o.AddCopy(key, value, false)
+	o.copies.At(uint32(id)).saved = true
+	return id
 }
 
 func (o *Oracle) addCopy(rowID uint32, value rows.Value, servable bool) Copy {
@@ -77,7 +85,7 @@ func (o *Oracle) noteServed(r *row, place rows.Version, fallback bool) {
 		}
 	}
 	for id := r.copies; id != 0; id = o.copies.At(id).next {
-		if c := o.copies.At(id); c.place == place {
+		if c := o.copies.At(id); c.place == place && !c.saved {
 			c.hiddenAt, c.served = *o.now, true
 			if fallback {
 				c.fallback, o.fellBackAt = true, *o.now

@@ -90,7 +90,7 @@ func (o *Oracle) Judge(read Read) Verdict {
 	} else if w := o.outdater(r, place); w != nil && w.doneAt <= read.Began {
 		v.Stale, v.Age, v.began = true, read.Began-w.doneAt, read.Began
 		v.ownStale = read.Own != 0 && place < o.place(r, read.Own)
-		if source == rows.FromNowhere || source == rows.FromLocal || read.Value.Has(rows.Outdated) {
+		if source == rows.FromNowhere || source == rows.FromLocal {
 			o.noteServed(r, place, source == rows.FromNowhere)
 		}
 	}

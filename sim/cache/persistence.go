@@ -67,7 +67,7 @@ func (n *Node) BeforeChange(key rows.Key) {
 	s.images = append(s.images, n.Image(key))
 	if slot := n.Slot(key); slot != 0 {
 		n.EachCopy(slot, func(key rows.Key, value rows.Value, _ *oracle.Copy) {
-			s.copies = append(s.copies, n.Oracle.AddCopy(key.Row(), value, false))
+			s.copies = append(s.copies, n.Oracle.AddSavedCopy(key.Row(), value))
 		})
 	}
 }
