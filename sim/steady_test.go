@@ -174,11 +174,15 @@ var standingFaults = []string{
 	"{kind: app-crash, instances: [1], for: 1s, every: 5s}", "{kind: db-outage, for: 1s, every: 10s}",
 }
 
-// growsWithoutEnd reports whether a scenario has no steady state, since it keeps every new row or key.
+// growsWithoutEnd reports whether a scenario has no steady state, since it keeps every new row or key,
+// or since its traffic moves ever further from the keys that were popular at 0s.
 func growsWithoutEnd(source string) bool {
 	has := func(words ...string) bool {
 		return slices.ContainsFunc(words, func(word string) bool { return strings.Contains(source, word) })
 	}
 	inserts, unknown := has("insert: 5%"), has("penetration, rate")
+	if has("prewarm") && (inserts || has("drift")) || has("delete: 2%") && has("never") && has("partition") {
+		return true // in the second case, the ids wander and a copy that missed its delete stays for good
+	}
 	return inserts && has("full-cache", "periodic-refresh", "bloom", "id_set", "hot_set") || (inserts || unknown) && (has("lazy", "never") || !has("ttl")) && !has("capacity")
 }

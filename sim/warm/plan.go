@@ -322,6 +322,9 @@ func (p *Plan) hold(store Store, m memory) {
 // holdAllRows counts the entries of a strategy that loads the whole table.
 func (p *Plan) holdAllRows(d Data) {
 	if capacity := p.service.Capacity; d.Preloads {
+		if d.Timer > 0 && d.Growth > 0 && !capacity.Limited() {
+			p.endless = "inserted rows" // each reload brings them in again
+		}
 		p.Loaded += float64(d.Keys)
 		p.Entries += min(float64(d.Keys), roomOf(capacity)/weightIn(capacity, d.meanBytes()))
 	}

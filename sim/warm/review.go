@@ -47,7 +47,8 @@ func (p *Plan) setLength(length time.Duration) {
 // and, if not, whether the plan is now for a longer past, from which the run must begin again.
 func (p *Plan) review(half [sliceCount]slice) (settled, extended bool) {
 	busy, failing := p.overload(half[:])
-	length, budget := time.Duration(0), extensionFactor*p.service.Requests+cheapRequests
+	var length time.Duration
+	budget := extensionFactor*p.service.Requests+cheapRequests
 	switch {
 	case failing && p.draining > p.Simulated:
 		length = p.draining // the history takes it that every miss is filled

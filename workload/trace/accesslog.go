@@ -15,6 +15,7 @@ type accessLog struct {
 	origin      time.Time
 	now, latest time.Duration
 	name        []byte
+	fields      []string // of a W3C log
 }
 
 var (
@@ -39,9 +40,21 @@ func (a *accessLog) next() (event, error) {
 			return event{}, err
 		}
 		text = bytes.TrimSpace(text)
-		line, ok := splitLogLine(text)
+		if len(text) > 0 && text[0] == '#' {
+			if err := a.readFields(text); err != nil {
+				return event{}, err
+			}
+			continue
+		}
+		split := splitLogLine
+		if a.fields != nil {
+			split = a.splitW3C
+		}
+		line, ok := split(text)
 		switch {
-		case len(text) == 0 || !ok && a.stamp == nil && a.isTitle(text, accessLogStart):
+		case len(text) == 0 || !ok && a.fields == nil && a.stamp == nil && a.isTitle(text, accessLogStart):
+		case a.fields != nil && (!ok || !a.readTime(line.stamp)):
+			return event{}, a.fail("expected the %d values that #Fields: names, with a date, a time and a status; the file is cut off or corrupt", len(a.fields))
 		case !ok || !a.readTime(line.stamp):
 			return event{}, a.fail(`expected a line of a web server's log, such as 192.0.2.7 - - [14/Mar/2024:09:00:00 +0000] "GET /p/7 HTTP/1.1" 200 512; ` +
 				"the file is cut off, corrupt or in another format")
@@ -103,7 +116,11 @@ func (a *accessLog) readTime(stamp []byte) bool {
 	if a.stamp != nil && bytes.Equal(stamp, a.stamp) {
 		return true
 	}
-	at, err := time.Parse("02/Jan/2006:15:04:05 -0700", string(stamp))
+	layout := "02/Jan/2006:15:04:05 -0700"
+	if a.fields != nil {
+		layout = time.DateTime
+	}
+	at, err := time.Parse(layout, string(stamp))
 	if err != nil {
 		return false
 	}

@@ -17,6 +17,7 @@ var (
 	timeNames = []string{"time", "timestamp", "optime", "ts", "datetime", "clocktime", "times", "seconds", "timems", "timestampms", "tsms", "timeus", "timestampus", "timens", "timestampns", "date"}
 	sizeNames = []string{"size", "valuesize", "objsize", "objectsize", "bytes", "sizebytes"}
 	opNames   = []string{"op", "operation", "command", "cmd", "method"}
+	flagNames = []string{"iswrite", "isread"} // of a column that holds the operation as 0 or 1
 
 	// A column with such a name may hold the key, unless it says who asked or who answered.
 	mayBeKey = regexp.MustCompile(`(?i:(^|[^a-z])(id|key|uri|url|path|sku)$|^(item|product|page|resource|file|query)(id)?$)|[a-z](Id|ID|Key)$`)
@@ -54,7 +55,12 @@ func (l layout) findColumns(o Options) (c columns, err error) {
 			return c, fmt.Errorf("line %d: columns %d and %d both hold operations such as get and set; choose one with --op", l.start+1, found[0]+1, found[1]+1)
 		} else if len(found) == 1 {
 			c.opAt = found[0]
+		} else if at := named(l.first, flagNames); l.header && at >= 0 {
+			c.opAt = at
 		}
+	}
+	if l.header && o.Time == "" {
+		c.timeAt = l.risingTime(c.timeAt)
 	}
 	if !l.header {
 		c = l.guessByValues(c, o)
@@ -76,6 +82,19 @@ func (l layout) findColumns(o Options) (c columns, err error) {
 		c.dateAt, c.timeAt = c.timeAt, c.timeAt+1
 	}
 	return c, nil
+}
+
+// risingTime passes over a column whose times keep going back, such as response times, if another is a clock.
+func (l layout) risingTime(found int) int {
+	if found < 0 || found > 0 && l.splitsDate(found-1) || looksLikeTimes(l.values(found), l.separator) {
+		return found
+	}
+	for _, name := range timeNames {
+		if at := named(l.first, []string{name}); at >= 0 && looksLikeTimes(l.values(at), l.separator) && !mostly(l.values(at), looksLikeDay.MatchString) {
+			return at
+		}
+	}
+	return found
 }
 
 func (l layout) column(what, chosen string, usual []string) (int, error) {

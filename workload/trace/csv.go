@@ -9,6 +9,7 @@ import (
 type table struct {
 	*records
 	columns
+	flag  string // the one of flagNames that the operation's column has, if any
 	clock *clock
 	date  []byte // a day and a time of day, joined
 }
@@ -18,7 +19,11 @@ func newTable(r *Reader, lines *lines, l layout) (*table, error) {
 	if err != nil {
 		return nil, err
 	}
-	if c.opAt >= 0 && r.options.Op == "" && len(l.rows) > 0 && !slices.ContainsFunc(l.values(c.opAt), isOperation) {
+	flag := ""
+	if l.header && c.opAt >= 0 && named(l.first[c.opAt:c.opAt+1], flagNames) >= 0 {
+		flag = columnName(l.first[c.opAt])
+	}
+	if c.opAt >= 0 && flag == "" && r.options.Op == "" && len(l.rows) > 0 && !slices.ContainsFunc(l.values(c.opAt), isOperation) && !holdsOperations(l.values(c.opAt)) {
 		r.notes = append(r.notes, fmt.Sprintf("The column %q holds no operation such as get or set, so every row is a read.", l.first[c.opAt]))
 		c.opAt = -1
 	}
@@ -30,7 +35,7 @@ func newTable(r *Reader, lines *lines, l layout) (*table, error) {
 	if r.Timed && l.header {
 		timeColumn = l.first[c.timeAt]
 	}
-	return &table{records: newRecords(lines, l), columns: c, clock: newClock(timeColumn, l.separator)}, nil
+	return &table{records: newRecords(lines, l), columns: c, flag: flag, clock: newClock(timeColumn, l.separator)}, nil
 }
 
 func newCSV(r *Reader, lines *lines, l layout) (decoder, error) {
@@ -96,7 +101,12 @@ func (t *table) read(r *Request) error {
 		}
 	}
 	if t.opAt >= 0 {
-		if r.Op, err = t.op(fields[t.opAt]); err != nil {
+		if t.flag != "" {
+			r.Op, err = t.flaggedOp(fields[t.opAt], t.flag == "iswrite")
+		} else {
+			r.Op, err = t.op(fields[t.opAt])
+		}
+		if err != nil {
 			return fmt.Errorf("%w. If column %d holds no operations, choose another with --op, or give --op none", err, t.opAt+1)
 		}
 	}

@@ -1,9 +1,9 @@
 package trace
 
 import (
-	"bytes"
 	"math"
 	"regexp"
+	"strings"
 
 	"github.com/cachedrill/cachedrill/units"
 )
@@ -20,10 +20,34 @@ var operations = map[string]Op{
 	"fill": Fill, "touch": Expire, "expire": Expire,
 }
 
+// operationOf takes a word in any case, and also as in cache_read or CacheGet.
+func operationOf(word string) (Op, bool) {
+	word = strings.ToLower(word)
+	if rest, found := strings.CutPrefix(word, "cache"); found && len(rest) > 2 {
+		word = strings.TrimLeft(rest, "_-. ")
+	}
+	op, ok := operations[word]
+	return op, ok
+}
+
+// flags holds the values of a column such as is_write.
+var flags = map[string]bool{"1": true, "true": true, "t": true, "yes": true, "0": false, "false": false, "f": false, "no": false}
+
+func (r *records) flaggedOp(field []byte, flagsWrites bool) (Op, error) {
+	set, ok := flags[strings.ToLower(string(field))]
+	if !ok {
+		return 0, r.fail("%.20q is neither 0 nor 1", field)
+	}
+	if set == flagsWrites {
+		return Write, nil
+	}
+	return Read, nil
+}
+
 func (r *records) op(field []byte) (Op, error) {
 	op, ok := operations[string(field)]
 	if !ok {
-		if op, ok = operations[string(bytes.ToLower(field))]; !ok {
+		if op, ok = operationOf(string(field)); !ok {
 			return 0, r.fail("%.20q is no operation; expected one such as get, set or delete", field)
 		}
 	}

@@ -92,6 +92,8 @@ func (r *Reader) chooseText(lines *lines, name string) (err error) {
 		evident, table.start = monitorFormat, at
 	} else if at := slices.IndexFunc(lines.head, accessLogStart.MatchString); at >= 0 && evident != csvFormat {
 		evident, table.start = logFormat, at
+	} else if at := slices.IndexFunc(lines.head, w3cStart.MatchString); at >= 0 {
+		evident, table.start = logFormat, at
 	}
 	if r.Format == txtFormat && evident != "" && (evident != csvFormat || table.separator != blanks) {
 		return fmt.Errorf("line %d: it is in the format %s, not a key a line", table.start+1, evident)

@@ -79,7 +79,7 @@ func layoutWith(separator byte, head []string, keyColumn string) (_ layout, isNa
 			return countFilled(fields) >= min(2, width) && (len(fields) >= width || !isHeader(fields[:1]) && fields[0] != "")
 		})
 	}
-	if start < 0 || separator == blanks && !mostHaveIt || !isNamed && (separator == '|' || width > 1 && !mostHaveIt) {
+	if start < 0 || separator == blanks && !mostHaveIt || !isNamed && (separator == '|' && !hasTimesOrOperations(table, width) || width > 1 && !mostHaveIt) {
 		return layout{}, false
 	}
 	if separator == blanks && !isNamed && start > 0 && len(table[start-1]) == width && named(table[start-1], slices.Concat(timeNames, sizeNames, opNames)) >= 0 {
@@ -87,6 +87,23 @@ func layoutWith(separator byte, head []string, keyColumn string) (_ layout, isNa
 	}
 	first := table[start]
 	return layout{separator: separator, width: len(first), start: start, first: first, header: isHeader(first)}, isNamed
+}
+
+// hasTimesOrOperations tells a table with | between its columns from keys such as user|7.
+func hasTimesOrOperations(table [][]string, width int) bool {
+	l := layout{rows: slices.DeleteFunc(slices.Clone(table), func(fields []string) bool { return len(fields) != width })}
+	if width < 2 {
+		return false
+	}
+	for at := range width {
+		values := l.values(at)
+		isStamp := func(value string) bool { return len(value) >= len("1700000000") }
+		rises := len(values) >= fewKeys && distinct(values) > 2
+		if holdsOperations(values) || at == 0 && (rises || mostly(values, isStamp)) && looksLikeTimes(values, '|') {
+			return true
+		}
+	}
+	return false
 }
 
 // usualWidth returns the commonest number of fields among the rows that are not empty.

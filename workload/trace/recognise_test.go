@@ -43,6 +43,11 @@ func TestColumnsAreFoundAndNamed(t *testing.T) {
 		{form("id,shop_id\n", "p%[2]d,s%[2]d"), "0s read p1 0", `key from "id"`},
 		{form("timestamp,key,action\n", "%d,p%d,%s"), "1s write p1 0", `key from "key", time from "timestamp", op from "action"`},
 		{form("key,method,type\n", "p%[2]d,loadUser,%[3]s"), "0s write p1 0", `key from "key", op from "type"`},
+		{form("key,event\n", "p%[2]d,cache_%[3]s"), "0s write p1 0", `key from "key", op from "event"`},
+		{rows("key,is_write\n", func(n, key int) string { return fmt.Sprintf("p%d,%d", key, n%2) }), "0s write p1 0", `key from "key", op from "is_write"`},
+		{form("date,url,time\n", "2024-03-14T09:00:00.%03[1]dZ,p%[2]d,0.%[2]d"), "1ms read p1 0", `key from "url", time from "date"`},
+		{form("", "%d|p%d|%s"), "1s write p1 0", "key from column 2, time from column 1, op from column 3"},
+		{form("", "user|%[2]d"), "0s read user|1 0", ""},
 		{form("key,grade\n", "p%[2]d,d"), "0s read p1 0", `key from "key"`},
 		{form("", "red shoes %[2]d"), "0s read red shoes 1 0", ""},
 		{form("Keys of 14 March\n\nkey\n", "p%[2]d"), "0s read p1 0", ""},
@@ -73,6 +78,8 @@ func TestWhatIsNoTraceOrUnclearIsRefused(t *testing.T) {
 		form("", "setting_%[1]d=on"):                                    "no line occurs twice",
 		form("id,time\n", "%[1]d,%[1]d"):                                "no value of column 1 occurs twice",
 		form("id,user_id,product_id\n", "%[1]d,u%[2]d,p%[2]d"):          "several columns could be the key",
+		form("key,event\n", "p%[2]d,row_%[3]s"):                         "choose another with --op",
+		"#Fields: date time cs-uri-stem\n":                              "has no cs-method",
 		form("key,first,second\n", "p%[2]d,%[3]s,get"):                  "choose one with --op",
 		form("key,action\n", "p%[2]d,%[3]s") + "p1,frob\n":              `"frob" is no operation`,
 		form("key,action\n", "p%[2]d,%[3]s\np1,look\np2,look"):          `"look" is no operation`,
@@ -111,6 +118,17 @@ shop.example:443 192.0.2.7 - - [14/Mar/2024:09:00:12 +0000] "DELETE /a HTTP/1.1"
 	if _, notes, _ := read("-", text, Options{}); len(notes) != 1 || !strings.HasSuffix(notes[0], "malformed requests (1), other methods (1), writes that failed (1).") {
 		t.Error(notes)
 	}
+}
+
+func TestW3CLogs(t *testing.T) {
+	text := `#Version: 1.0
+#Fields: date time cs-method cs-uri-stem cs-uri-query sc-status sc-bytes
+2024-03-14 09:00:00 GET /a x=1 200 512
+2024-03-14 09:00:01 POST /a - 403 20
+#Fields: date time sc-bytes cs-method cs-uri-stem sc-status
+2024-03-14	09:00:02	7	GET	/a	200
+`
+	want(t, "u_ex.log", text, Options{}, "0s read /a?x=1 512", "2s read /a 7")
 }
 
 func TestTheMonitorOfAnOldRedis(t *testing.T) {

@@ -49,7 +49,7 @@ func isNumber(text string) bool {
 }
 
 func isOperation(word string) bool {
-	_, ok := operations[strings.ToLower(word)]
+	_, ok := operationOf(word)
 	return ok
 }
 
@@ -61,7 +61,20 @@ func holdsOperations(values []string) bool {
 	} // d alone could be anything
 	isSure := func(value string) bool { return strings.EqualFold(value, "get") || strings.EqualFold(value, "set") }
 	return mostly(values, isOperation) && slices.ContainsFunc(values, isWord) ||
-		len(values) >= enoughRows && distinct(values) <= mostWords && slices.ContainsFunc(values, isSure)
+		len(values) >= enoughRows && distinct(values) <= mostWords && (slices.ContainsFunc(values, isSure) || mentionsReadsAndWrites(values))
+}
+
+// mentionsReadsAndWrites is true of values such as row_read and row_write.
+func mentionsReadsAndWrites(values []string) bool {
+	var reads, writes bool
+	for _, value := range values {
+		for word := range strings.FieldsFuncSeq(strings.ToLower(value), func(r rune) bool { return strings.ContainsRune("_-.", r) }) {
+			op, ok := operations[word]
+			ok = ok && len(word) > 1
+			reads, writes = reads || ok && op == Read, writes || ok && op == Write
+		}
+	}
+	return reads && writes
 }
 
 // looksLikeKeys reports whether some values repeat, but not all are the same.
