@@ -90,10 +90,11 @@ type place struct {
 }
 
 type pastCopy struct {
-	key            rows.Key
-	version        rows.Version
-	hidden, end    time.Duration
-	untilItExpires bool
+	key               rows.Key
+	version           rows.Version
+	hidden, end       time.Duration
+	untilItExpires    bool
+	removed, fallback bool
 }
 
 type recount struct {
@@ -108,6 +109,7 @@ type recount struct {
 	batches      map[uint32][]answer // the keys that have been answered, by the actor who waits for them all
 	oversold     float64
 	over         bool
+	fellBackAt   time.Duration
 	orderedAtEnd int // later writes were held up by a fault that lasts to the end
 }
 
@@ -146,6 +148,9 @@ func (r *recount) observe(step history.Step) {
 	case history.SoldOut:
 		r.byVersion[step.Value.Version].delivered = true
 	case history.Answered:
+		if step.Op == rows.Read && step.Answer.Err == 0 && !r.over {
+			r.serve(step)
+		}
 		switch {
 		case step.Op != rows.Read:
 			r.answerWrite(step)
@@ -159,6 +164,11 @@ func (r *recount) observe(step history.Step) {
 		r.end(step, r.batches[step.Actor.ID])
 	case history.Over:
 		r.over, r.orderedAtEnd = true, r.ordered
+		for _, c := range r.copies {
+			if c.fallback && !c.removed && step.At-r.fellBackAt <= time.Second {
+				c.hidden = units.Never
+			}
+		}
 	default:
 		if !r.over && step.Key.Space() != rows.LockSpace {
 			r.followCopy(step)
@@ -185,6 +195,26 @@ func (r *recount) answerWrite(step history.Step) {
 			}
 		}
 		r.oversold += one(left < 0)
+	}
+}
+
+// serve extends the windows of copies out of reach, if a stale answer can only have come from one of them.
+func (r *recount) serve(step history.Step) {
+	value := step.Answer.Value
+	fallback := value.Source() == rows.FromNowhere && value != rows.Value{}
+	if !fallback && value.Source() != rows.FromLocal || r.outdatedAt(step.Key, value.Version, r.ordered) > step.Arrived {
+		return
+	}
+	same := slices.DeleteFunc(slices.Clone(r.copies), func(c *pastCopy) bool {
+		return c.removed || c.key != step.Key || r.placeOf(c.version) != r.placeOf(value.Version)
+	})
+	if slices.ContainsFunc(same, func(c *pastCopy) bool { return c.hidden == units.Never }) {
+		return
+	}
+	for _, c := range same {
+		if c.hidden = step.At; fallback {
+			c.fallback, r.fellBackAt = true, step.At
+		}
 	}
 }
 
@@ -231,6 +261,7 @@ func (r *recount) followCopy(step history.Step) {
 		}
 	case history.Removed:
 		c.end, c.untilItExpires = min(step.At, step.Expires), step.Expires <= step.At
+		c.removed = true
 	case history.Renewed:
 		c.end = step.Expires
 	case history.Hidden:

@@ -80,3 +80,6 @@ type Series struct {
 
 // MaxPoints is the most points that a Series has.
 const MaxPoints = 1800
+
+// GrowthWarning begins the warning of a cache that has no bound. Such a run meets no limit on its memory.
+const GrowthWarning = "The cache never stops growing"

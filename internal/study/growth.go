@@ -11,11 +11,8 @@ import (
 	"github.com/cachedrill/cachedrill/internal/results"
 )
 
-// growthWarning is how the warm start's warning of such a cache begins.
-const growthWarning = "The cache never stops growing"
-
 func neverStopsGrowing(run *measure.Result) bool {
-	return slices.ContainsFunc(run.Warnings, func(w string) bool { return strings.HasPrefix(w, growthWarning) })
+	return slices.ContainsFunc(run.Warnings, func(w string) bool { return strings.HasPrefix(w, measure.GrowthWarning) })
 }
 
 // withGrowth lets the figure reach any size, if it is the memory of a cache that never stops growing.

@@ -6,6 +6,7 @@ import (
 	"fmt"
 	"time"
 
+	"github.com/cachedrill/cachedrill/internal/measure"
 	"github.com/cachedrill/cachedrill/rows"
 	"github.com/cachedrill/cachedrill/sim/app"
 	"github.com/cachedrill/cachedrill/sim/store"
@@ -31,7 +32,7 @@ func (p *Plan) Simulate(s Site, end time.Duration) (warnings []string, done bool
 			"so it may have no steady state. A longer warmup shows where it is heading.", units.FormatDuration(p.Simulated)))
 	}
 	if p.endless != "" {
-		warnings = append(warnings, "The cache never stops growing, since nothing removes "+p.endless+". Its memory figures are those of a service that has just started.")
+		warnings = append(warnings, measure.GrowthWarning+", since nothing removes "+p.endless+". Its memory figures are those of a service that has just started.")
 	}
 	return warnings, !extended
 }

@@ -48,7 +48,7 @@ func (p *Plan) setLength(length time.Duration) {
 func (p *Plan) review(half [sliceCount]slice) (settled, extended bool) {
 	busy, failing := p.overload(half[:])
 	var length time.Duration
-	budget := extensionFactor*p.service.Requests+cheapRequests
+	budget := extensionFactor*p.service.Requests + cheapRequests
 	switch {
 	case failing && p.draining > p.Simulated:
 		length = p.draining // the history takes it that every miss is filled
