@@ -6,7 +6,7 @@ description: |
   them all, with or without the gate, if the take is atomic. It holds while the entry does: the flush at 8s
   reloads a count that lacks the queued orders, and those are sold again. From 20s a counter gets 1,000
   increments a second, which become one write a second when they are merged.
-runs: 3
+runs: 8
 duration: 30s
 data:
   - {name: stock, keys: 100}

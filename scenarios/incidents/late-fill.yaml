@@ -4,7 +4,7 @@ description: |
   The write invalidates while the row is still being loaded. There is no entry yet, so nothing happens, and
   the reader then stores what it read. With a lease, the write voids the reader's right to fill. With
   versions, the old row loses against the new one.
-runs: 3
+runs: 8
 duration: 1m
 data: {keys: 2k}
 workload: {rate: 1k/s, popularity: uniform, mix: {read: 90%, update: 10%}}
