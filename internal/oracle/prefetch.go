@@ -9,7 +9,7 @@ func (o *Oracle) PrefetchWritten(keys []uint64) (loaded uint32) {
 	loaded = o.index.Touch(keys)
 	for _, key := range keys {
 		r := o.rows.At(o.index.Peek(key))
-		loaded += uint32(r.key) + uint32(r.amounts)
+		loaded += uint32(r.key) + r.amounts
 	}
 	return loaded
 }
