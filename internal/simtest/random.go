@@ -74,8 +74,8 @@ func (d Drawer) Scenario() (s *scenario.Scenario, source string, covering verify
 		case strain == 6 && strings.HasPrefix(design, "locked"):
 			design, covering = design+", lock_ttl: 10ms", verify.Join(covering, verify.LockExpiry)
 		}
-		// The traffic ends early, because a copy that expires while the last work is in flight counts as left over.
-		source = fmt.Sprintf("seed: %d\nruns: 1\nduration: 5s\nstrategies: [{pattern: %s}]\ndefaults: {ttl: %s}\ndata: {keys: %s}\n"+
+		// The traffic ends early: a copy counts as left over if it expires while work is in flight, or is a fallback in the last second.
+		source = fmt.Sprintf("seed: %d\nruns: 1\nduration: 6s\nstrategies: [{pattern: %s}]\ndefaults: {ttl: %s}\ndata: {keys: %s}\n"+
 			"workload: {rate: 200/s, for: 4500ms, mix: {read: 80%%, %s}}\napp: {instances: %s, %s}\ncache: {nodes: 2, sharding: modulo, start: %s, latency: {exponential: 2ms}, %s}\n"+
 			"db: {read: {exponential: 10ms}, write: {exponential: 4ms}, %s}\nfaults: [%s]",
 			d.Uint32(), design, ttl, d.pick("4", "20"), d.pick("update: 20%", "update: 20%", "update: 8%, insert: 4%, delete: 4%, increment: 4%"), d.pick("1", "2", "4"), app, d.pick("cold", "warm"), cache, db, fault)
