@@ -101,7 +101,7 @@ func randomScenario(seed uint64) string {
 	return calm.with(fmt.Sprint("seed: ", seed), "duration: 2s", "data: {keys: 40, stock: 5}",
 		"workload: [{name: users, rate: 400/s, read_back: {share: 20%}, mix: {read: 80%, update: 5%, insert: 5%, delete: 5%, "+pick(r, "increment", "take")+": 5%}},"+
 			" {name: attack, attack: penetration, pool: 20, rate: 50/s, priority: "+priority+"}]",
-		"cache: {nodes: 2, capacity: "+pick(r, "20", "unlimited")+", start: "+pick(r, "warm", "cold", "preloaded")+"}",
+		"cache: {nodes: 2, capacity: "+pick(r, "20", "unlimited")+", start: "+pick(r, "warm", "cold", "cold", "cold", "preloaded", "preloaded")+"}", // a warm start takes the longest
 		"app: {timeout: "+pick(r, "20ms", "1s")+", cancel_writes: "+pick(r, "true", "false")+"}",
 		"db: {replicas: 1, connections: "+pick(r, "2", "64")+"}",
 		"faults: ["+strings.Join(trouble, ", ")+"]",
