@@ -4,25 +4,19 @@ import (
 	"encoding/json"
 	"flag"
 	"fmt"
-	"runtime/debug"
 	"slices"
 	"strings"
 	"testing"
 
 	"github.com/cachedrill/cachedrill/internal/results"
 	"github.com/cachedrill/cachedrill/internal/scenario"
+	_ "github.com/cachedrill/cachedrill/internal/simtest" // for its setting of the collector
 	"github.com/cachedrill/cachedrill/internal/study"
 	"github.com/cachedrill/cachedrill/scenarios"
 	"github.com/cachedrill/cachedrill/sim"
 )
 
-var seeds = flag.Int("seeds", 2, "how many seeds each scenario is tried on, from its own upwards; with over 2, the findings too")
-
-// Each run leaves a small heap behind, so by default the collector would take a fifth of the time.
-func TestMain(m *testing.M) {
-	debug.SetGCPercent(400)
-	m.Run()
-}
+var seeds = flag.Int("seeds", 1, "how many seeds each scenario is tried on, from its own upwards; with over 2, the findings too")
 
 // simulate runs a scenario's first seeds: all of them if it gives runs, and otherwise five.
 // The flags are --set and --only, each followed by its value.

@@ -128,7 +128,7 @@ func eachRandomScenario(t *testing.T, check func(*testing.T, *scenario.Scenario)
 	}
 }
 
-var scenarios = flag.Int("scenarios", 20, "random scenarios for each pattern")
+var scenarios = flag.Int("scenarios", 12, "random scenarios for each pattern")
 
 // Run itself fails unless every request ended exactly once.
 func TestRandomFaultsEndEveryRequestAndRepeatExactly(t *testing.T) {

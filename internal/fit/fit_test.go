@@ -14,6 +14,7 @@ import (
 	"github.com/cachedrill/cachedrill/internal/random"
 	"github.com/cachedrill/cachedrill/internal/results"
 	"github.com/cachedrill/cachedrill/internal/scenario"
+	_ "github.com/cachedrill/cachedrill/internal/simtest" // for its setting of the collector
 	"github.com/cachedrill/cachedrill/internal/study"
 	"github.com/cachedrill/cachedrill/sim"
 	"github.com/cachedrill/cachedrill/workload/trace"

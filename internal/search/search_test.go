@@ -9,6 +9,7 @@ import (
 
 	"github.com/cachedrill/cachedrill/internal/results"
 	"github.com/cachedrill/cachedrill/internal/scenario"
+	_ "github.com/cachedrill/cachedrill/internal/simtest" // for its setting of the collector
 	"github.com/cachedrill/cachedrill/internal/study"
 	"github.com/cachedrill/cachedrill/sim"
 )
