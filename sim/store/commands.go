@@ -92,9 +92,11 @@ func (s *Store) doOnCell(command *calls.Command, answer *calls.Answer) int64 {
 		cell.Expires = s.entries.At(slot).Expires
 	}
 	result := cell.Apply(command, s.Engine.Now)
-	if answer.Value, answer.Found, answer.Done = result.Value.From(s.Source), result.Found, result.Done; command.Verb == calls.Set {
+	answer.Value, answer.Found, answer.Done = result.Value.From(s.Source), result.Found, result.Done
+	switch {
+	case command.Verb == calls.Set:
 		s.replace(command.Key, &cell, answer) // even by the same value, which the eviction policy sees
-	} else if result.Done {
+	case result.Done:
 		if result.Found && command.Verb.Adds() && s.entries.At(slot).state&idling != 0 {
 			cell.Expires = s.deadlines[slot] // it keeps its ttl, and begins to idle anew as after any write
 		}
