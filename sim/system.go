@@ -83,7 +83,9 @@ func buildStrategies(config Config, population *workload.Population, past time.D
 		setting := scenario.Setting(data, i, config.Streams, config.System)
 		setting.Popular = func(rank uint64) strategies.Key { return population.Key(i, rank) }
 		setting.Rank = population.Rank
-		setting.Inserted = int64(population.Traffic(i).Growth * past.Seconds())
+		if past > 0 { // working out the traffic takes time, and a probe or a cold start has no past
+			setting.Inserted = int64(population.Traffic(i).Growth * past.Seconds())
+		}
 		plan, err := assembly.Build(config.Strategy[i], setting)
 		if err != nil {
 			return nil, err
