@@ -89,10 +89,17 @@ const (
 type StoreSpec struct {
 	Name     string
 	Kind     StoreKind
-	Capacity units.Capacity // beyond it the least recently used entry goes
+	Capacity units.Capacity // beyond it an entry is evicted
+	Eviction string         // a policy as in cache.eviction; if empty lru, or for a Server the shared cache's
 	TTL      time.Duration  // of a Tier's or Server's entries, so that a warm start knows how long to settle
 	Durable  bool           // it outlives its instance: see Env.Journal
 	Shared   bool           // all instances use the same one, at no cost: for state that lives elsewhere
+
+	// Disk, if not 0, is a Tier on disk that takes what this Tier evicts. A Get there moves the entry back. Entries
+	// keep their expiry. A handler that sets or deletes a key here must delete it there.
+	Disk StoreID
+	// Persistent keeps a Tier on disk through an orderly restart, with all that the Tier before it held. A crash empties it.
+	Persistent bool
 
 	Bits, Hashes uint // of a Bloom Filter; with no Bits it is exact
 

@@ -53,6 +53,12 @@ func (l *rowHistory) store(e *event) {
 	if e.Why == history.OutOfReach {
 		c.hidden = e
 	}
+	if n := len(l.removed); n > 0 && l.removed[n-1].movesTo(e) {
+		old := l.removed[n-1]
+		c.call, c.by, c.source, c.survived, c.local = old.call, old.by, old.source, old.survived, true
+		l.copies, l.removed = append(l.copies, c), l.removed[:n-1]
+		return
+	}
 	same := func(other *rowCopy) bool { return other.Value.Version == e.Value.Version && !other.local }
 	for _, other := range l.removed {
 		if same(other) {
@@ -69,6 +75,11 @@ func (l *rowHistory) store(e *event) {
 		c.from = l.copies[i]
 	}
 	l.copies = append(l.copies, c)
+}
+
+// movesTo reports whether a step stores the copy that has just left a local tier or its disk.
+func (c *rowCopy) movesTo(e *event) bool {
+	return c.gone.Why == history.Moved && c.gone.At == e.At && c.Value.Version == e.Value.Version
 }
 
 func byCommand(removal *event) bool {

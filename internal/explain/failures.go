@@ -43,9 +43,9 @@ func aimsAt(e *event, t *actorLog, c *rowCopy) bool {
 	if !ok || !c.local || c.buffer || instance == t.actor.Instance || e.What == history.Dropped && instance != e.To {
 		return false
 	}
-	// A broadcast is about the local store that its sender has just changed.
+	// A broadcast is about the local store that its sender has just changed, and the disk that is named after it.
 	own := t.last(func(e *event) bool { return e.What == history.Called && e.Local })
-	return own == nil || storeOf(own.Place) == storeOf(c.Place)
+	return own == nil || strings.HasPrefix(storeOf(c.Place), storeOf(own.Place))
 }
 
 // storeOf returns a place without the number of its instance.

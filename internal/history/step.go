@@ -57,7 +57,8 @@ const (
 	Replaced = "replaced"             // likewise
 	Failover = "in a failover"        // a copy was Stored or Removed as its node went back to an earlier state
 	Evicted  = "evicted"              // a copy or a lock was Removed to make room
-	Expired  = "expired"              // or because its ttl ran out
+	Moved    = "moved"                // a copy was Removed from a local tier or its disk, to be Stored in the other
+	Expired  = "expired"              // a copy or a lock was Removed because its ttl ran out
 )
 
 // Step is one thing that happened to one key.

@@ -81,6 +81,8 @@ func (r *refusals) parts(strategy scenario.Strategy, spec assembly.Spec, plan *a
 		"granularity, in strategy %q: entries of several rows are only simulated", name)
 	for _, store := range plan.Stores[1:] {
 		r.add(store.Kind == strategies.Server && store.Latency != nil && s.redis != nil, "the latency of the cache server %q, in strategy %q: a real Redis keeps its own", store.Name, name)
+		r.add(store.Disk != 0, "the disk of %q, in strategy %q: a live tier is in memory only", store.Name, name)
+		r.add(store.Eviction != "", "the eviction of %q, in strategy %q: a real cache evicts by its own policy", store.Name, name)
 		r.add(store.Kind == strategies.Tier && strategy.System.App.Instances > mostInstances, "app.instances: at most %d can have a local tier", mostInstances)
 	}
 }

@@ -99,6 +99,9 @@ func (o *Oracle) RemoveCopy(id Copy, expires time.Duration) {
 	o.removeCopy(uint32(id), min(expires, *o.now), expires <= *o.now)
 }
 
+// DiscardCopy takes back a copy that was just added, because it is an older one in a new place.
+func (o *Oracle) DiscardCopy(id Copy) { o.removeCopy(uint32(id), longAgo, false) }
+
 // LeaveCopy notes that the run is over, and that only its expiry would have removed the copy.
 func (o *Oracle) LeaveCopy(id Copy, expires time.Duration) {
 	if c := o.copies.At(uint32(id)); c.fallback && *o.now-o.fellBackAt <= time.Second {

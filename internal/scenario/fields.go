@@ -47,7 +47,7 @@ func fieldsOf(t reflect.Type) []field {
 		if choices := f.Tag.Get("choices"); choices != "" {
 			next.choices = strings.Split(choices, ",")
 		}
-		if t == reflect.TypeFor[Cache]() && name == "eviction" {
+		if t == reflect.TypeFor[Cache]() && name == "eviction" || f.Tag.Get("choices") == "@policies" {
 			next.choices = spell.Names(evict.Kinds(), func(k evict.Kind) string { return k.Name })
 		}
 		fields = append(fields, next)

@@ -48,7 +48,33 @@ func (m *machine) onSomeCell(apply func(at int) bool) bool {
 
 func (m *machine) evict(at int) bool {
 	spec := &m.plan.Stores[m.addresses[at].store]
+	if spec.Disk != 0 {
+		return spec.Capacity.Limited() && m.moveToDisk(at)
+	}
 	return (spec.Kind == strategies.Server || spec.Kind == strategies.Tier && spec.Capacity.Limited()) && m.drop(at, history.Evicted)
+}
+
+// moveToDisk hands a tier's entry to the disk behind it. A read does not bring it back here, since it is served,
+// invalidated and expired alike in either place.
+func (m *machine) moveToDisk(at int) bool {
+	a, cell := m.addresses[at], m.cell(at)
+	a.store = uint8(m.plan.Stores[a.store].Disk)
+	m.put(at, calls.Cell{}, history.Moved)
+	m.put(m.locate(a), cell, history.Replaced)
+	return true
+}
+
+// stopInOrder decides whether an instance that has a persistent tier stops in good order, and if so saves its tiers.
+func (m *machine) stopInOrder(instance int) bool {
+	if !slices.ContainsFunc(m.plan.Stores, func(s strategies.StoreSpec) bool { return s.Persistent }) || m.pick(2) == 0 {
+		return false
+	}
+	for at := range m.state.cells {
+		if a := m.addresses[at]; a.instance == instance && m.state.cells[at] != 0 && m.plan.Stores[m.plan.Stores[a.store].Disk].Persistent {
+			m.moveToDisk(at)
+		}
+	}
+	return true
 }
 
 // drop empties a cell, whatever it holds.
@@ -207,7 +233,11 @@ func (m *machine) leaveCallBehind(index int) {
 // crash ends an instance's handlers, wipes its memory and starts it again. What they had sent may still arrive.
 func (m *machine) crash(instance int) bool {
 	m.crashed = true
-	m.note(history.Step{What: history.Removed, Key: rows.Key(0).Lock(), Place: fmt.Sprint("instance ", instance), Why: "crashes and restarts"})
+	orderly, what := m.stopInOrder(instance), "crashes and restarts"
+	if orderly {
+		what = "restarts, and keeps its disk"
+	}
+	m.note(history.Step{What: history.Removed, Key: rows.Key(0).Lock(), Place: fmt.Sprint("instance ", instance), Why: what})
 	for i := range m.tasks {
 		t := m.tasks[i]
 		if t.instance != instance || t.late {
@@ -222,7 +252,7 @@ func (m *machine) crash(instance int) bool {
 		m.end(i, rows.Value{}, calls.ErrRefused, history.Crashed)
 	}
 	for at := range m.state.cells {
-		if a := m.addresses[at]; a.instance == instance && !m.plan.Stores[a.store].Durable {
+		if a := m.addresses[at]; a.instance == instance && !m.plan.Stores[a.store].Durable && (!orderly || !m.plan.Stores[a.store].Persistent) {
 			m.put(at, calls.Cell{}, "its instance stopped")
 		}
 	}

@@ -95,6 +95,7 @@ type Kind struct {
 	stream     uint16 // that its background work counts for
 	firstStore int    // among the stores of all kinds
 	isServer   [256]bool
+	keepsDisk  bool     // some tier outlives a restart
 	shared     []*Table // by store id, for tables that all instances share
 	lazy       []*Table
 }
@@ -133,6 +134,7 @@ func (a *App) newKind(index int, plan *assembly.Plan, firstStore int) *Kind {
 		Servers: make([]*cache.Node, len(plan.Stores)), shared: make([]*Table, len(plan.Stores)),
 	}
 	for id, spec := range plan.Stores {
+		k.keepsDisk = k.keepsDisk || spec.Persistent
 		if k.isServer[id] = spec.Kind == strategies.Server; id == 0 || !k.isServer[id] {
 			continue
 		}
@@ -141,6 +143,9 @@ func (a *App) newKind(index int, plan *assembly.Plan, firstStore int) *Kind {
 			name += " of " + a.config.Data[index].Name
 		}
 		k.Servers[id] = a.cache.AddServer(name, spec.Capacity, spec.Latency)
+		if spec.Eviction != "" {
+			k.Servers[id].Limit(spec.Capacity, evictionOf(&spec))
+		}
 	}
 	return k
 }
@@ -162,6 +167,9 @@ func (a *App) Busy() bool {
 
 // Working reports whether any handler runs or any job waits.
 func (a *App) Working() bool { return a.tasks.live() > 0 || a.queue.Busy() }
+
+// InstanceCount returns how many instances there are.
+func (a *App) InstanceCount() int { return len(a.instances) }
 
 // InFlight returns how many attempts at requests have not ended.
 func (a *App) InFlight() int64 { return a.inFlight }
@@ -190,8 +198,15 @@ func (a *App) Forget() {
 	a.oracle.Forget(oldest)
 }
 
-// Sample adds the most memory that an instance took since the last sample.
+// Sample adds the most memory that an instance took since the last sample. Where a strategy has no shared cache, the
+// instances' tiers are its cache, and count as that too.
 func (a *App) Sample(s *measure.Sample) {
+	for _, tb := range a.Tables {
+		if tb.onlyCache {
+			s.CacheBytes += tb.Bytes()
+			s.CacheEntries += int64(tb.Len())
+		}
+	}
 	for _, in := range a.instances {
 		s.LocalBytes = max(s.LocalBytes, in.memory.BytesPeak)
 		in.memory.Restart()

@@ -145,15 +145,15 @@ func (in *instance) crashChanged() {
 	}
 	if in.crashed = !in.crashed; in.crashed {
 		in.app.listAccepting()
-		in.wipe()
+		in.wipe(false)
 		in.app.retryHeld()
 	} else {
 		in.comeBack()
 	}
 }
 
-// wipe ends all that runs on the instance, and empties its memory.
-func (in *instance) wipe() {
+// wipe ends all that runs on the instance, and empties its memory. Only an orderly stop leaves a persistent tier.
+func (in *instance) wipe(orderly bool) {
 	in.queue, in.frozen = flat.Queue[ref]{}, nil
 	a := in.app
 	for _, id := range a.queue.WaitingFor(in.index) {
@@ -176,7 +176,12 @@ func (in *instance) wipe() {
 		}
 	}
 	for _, table := range in.tables {
-		if table != nil && !table.Spec.Durable && !table.Spec.Shared {
+		if table != nil && orderly && table.Spec.Persistent && table.front != nil {
+			table.front.saveToDisk()
+		}
+	}
+	for _, table := range in.tables {
+		if table != nil && !table.Spec.Durable && !table.Spec.Shared && (!orderly || !table.Spec.Persistent) {
 			table.empty("its instance stopped")
 		}
 	}
@@ -217,7 +222,7 @@ func (in *instance) Restart(downtime time.Duration) {
 	in.whenQuiet(latest, func() {
 		a.trigger(assembly.OnShutdown, in)
 		in.whenQuiet(latest, func() {
-			in.wipe()
+			in.wipe(!in.crashed)
 			in.stopped = true
 			a.engine.Promise(a.engine.Now+downtime, func() {
 				in.restarting, in.stopped = false, false

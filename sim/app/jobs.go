@@ -84,7 +84,11 @@ func (t *task) tellOthers() {
 	q := t.app.queue
 	for _, in := range t.app.instances {
 		switch {
-		case in == t.instance || in.crashed || in.stopped:
+		case in == t.instance || in.crashed:
+		case in.stopped:
+			if t.kind.keepsDisk {
+				t.observeLostBroadcast(in)
+			}
 		case t.Call.Kind == calls.KindRelay:
 			in.relayedUntil = max(in.relayedUntil, t.now+q.Latency(&t.rand))
 			t.send(queue.Relay, in, in.relayedUntil)

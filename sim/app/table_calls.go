@@ -48,6 +48,9 @@ func (t *task) commandTable() {
 	}
 	tb.command(t, &t.Call.Command, answer)
 	t.observeCall(tb.Name, answer)
+	if tb.front != nil && answer.Found && t.Call.Verb == calls.Get {
+		tb.Move(tb.Slot(t.Call.Key), &tb.front.Store)
+	}
 }
 
 func (tb *Table) commandAll(t *task) []rows.Item {
@@ -73,6 +76,9 @@ func (tb *Table) command(t *task, command *calls.Command, answer *calls.Answer) 
 		tb.Backend.Do(command, answer)
 	} else {
 		tb.Do(command, answer)
+	}
+	if tb.Overflow != nil && command.Verb == calls.Set && tb.Slot(command.Key) == 0 {
+		tb.Overflow.Do(command, answer) // the tier has no room for it
 	}
 }
 

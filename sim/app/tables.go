@@ -6,7 +6,9 @@ import (
 
 	"github.com/cachedrill/cachedrill/internal/calls"
 	"github.com/cachedrill/cachedrill/internal/flat"
+	"github.com/cachedrill/cachedrill/internal/replaylog"
 	"github.com/cachedrill/cachedrill/rows"
+	"github.com/cachedrill/cachedrill/sim/cache/evict"
 	"github.com/cachedrill/cachedrill/sim/store"
 	"github.com/cachedrill/cachedrill/strategies"
 )
@@ -20,9 +22,11 @@ type Table struct {
 		Do(*calls.Command, *calls.Answer)
 	}
 
-	waiters map[rows.Key][]ref
-	bloom   *bloomFilter
-	members flat.Index // of an exact filter
+	front     *Table // of a tier on disk: the tier whose evictions it takes
+	onlyCache bool   // it is a tier in memory, of a strategy that has no shared cache
+	waiters   map[rows.Key][]ref
+	bloom     *bloomFilter
+	members   flat.Index // of an exact filter
 }
 
 // What a process's own map takes for an entry beyond its value, and an exact set for a member.
@@ -55,6 +59,11 @@ func (in *instance) openTable(k *Kind, id uint8) *Table {
 	if in.tables[k.firstStore+int(id)] = tb; spec.Shared {
 		k.shared[id] = tb
 	}
+	if spec.Disk != 0 {
+		disk := in.table(k, uint8(spec.Disk))
+		tb.Overflow, disk.front, disk.onlyCache = &disk.Store, tb, false
+		disk.ChargeTo(&store.Usage{}) // it takes no memory
+	}
 	return tb
 }
 
@@ -67,7 +76,7 @@ func (a *App) newTable(k *Kind, spec *strategies.StoreSpec, in *instance) *Table
 		name = fmt.Sprintf("%s %d", spec.Name, in.index)
 	}
 	tb := &Table{Spec: spec, Store: store.New(a.stores, name, usage)}
-	tb.Overhead = tableOverhead
+	tb.Overhead, tb.onlyCache = tableOverhead, spec.Kind == strategies.Tier && !k.Caches
 	switch spec.Kind {
 	case strategies.Scratch:
 		tb.Reserve(namedKeys, flat.NewScatter(namedKeys).Whole())
@@ -91,11 +100,24 @@ func (a *App) newTable(k *Kind, spec *strategies.StoreSpec, in *instance) *Table
 	if tb.Tracking != store.Untracked && in.firstTier == nil {
 		in.firstTier = tb
 	}
-	tb.Limit(spec.Capacity, "lru")
+	tb.Limit(spec.Capacity, evictionOf(spec))
 	if a.Tables = append(a.Tables, tb); a.Opened != nil {
 		a.Opened(tb)
 	}
 	return tb
+}
+
+func evictionOf(spec *strategies.StoreSpec) string {
+	policy := cmp.Or(spec.Eviction, "lru")
+	if _, known := evict.Lookup(policy); !known {
+		panic(replaylog.Misuse(fmt.Sprintf("its store %q asks for the unknown eviction policy %q", spec.Name, policy)))
+	}
+	return policy
+}
+
+// saveToDisk moves all of a tier's entries to the disk behind it, as before an orderly restart.
+func (tb *Table) saveToDisk() {
+	tb.Each(func(slot uint32, _ *store.Entry) { tb.Move(slot, tb.Overflow) })
 }
 
 func (tb *Table) empty(why string) {

@@ -81,6 +81,7 @@ type Store struct {
 	Idles    bool        // it follows Rules.Idle
 	Owner    Owner       // nil for a table
 	Mirrored bool        // its changes are replicated or saved
+	Overflow *Store      // takes what it evicts, if set
 	// Changed, if set, is called when an eviction or a fault has changed an entry.
 	Changed func(rows.Key)
 
@@ -273,6 +274,10 @@ func (s *Store) evict(slot uint32) {
 	e := s.entries.At(slot)
 	if s.evicted++; e.Expires > s.Engine.Now {
 		s.usage.Evictions++
+	}
+	if s.Overflow != nil {
+		s.handOver(slot, s.Overflow)
+		return
 	}
 	if s.Mirrored {
 		s.Owner.BeforeChange(e.Key)

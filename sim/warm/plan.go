@@ -7,6 +7,7 @@ import (
 
 	"github.com/cachedrill/cachedrill/faults"
 	"github.com/cachedrill/cachedrill/internal/random"
+	"github.com/cachedrill/cachedrill/units"
 	"github.com/cachedrill/cachedrill/workload"
 )
 
@@ -290,9 +291,31 @@ func (p *Plan) planTiers(d Data) {
 				return 0
 			}
 		}
-		p.need(m.span(), "the strategy's own store of rows, such as a local tier")
 		p.hold(tier, m)
+		p.planTierPolicy(tier, &m)
+		p.need(m.span(), "the strategy's own store of rows, such as a local tier")
 	}
+}
+
+// planTierPolicy allows for a full tier that does not evict as LRU does, as for the shared cache.
+func (p *Plan) planTierPolicy(tier Store, m *memory) {
+	policy := tier.Policy
+	if policy.Turnovers < 1 || math.IsInf(m.gap, 1) {
+		return
+	}
+	var reads float64
+	for _, band := range m.bands {
+		reads += float64(band.Ranks) * band.Reads
+	}
+	p.need(max(policy.Turnovers*m.gap, policy.Requests*tier.entries(tier.Capacity)/reads), "a local tier's eviction policy")
+	if m.gap *= 3; policy.Learns {
+		m.gap = math.Inf(1)
+	}
+}
+
+// entries returns how many of the store's entries fit in a capacity.
+func (s Store) entries(capacity units.Capacity) float64 {
+	return roomOf(capacity) / weightIn(capacity, float64(s.Bytes))
 }
 
 // memoryOf returns how one instance's store forgets, but for its renewal.
@@ -305,7 +328,11 @@ func (p *Plan) memoryOf(store Store, bands []workload.Band) memory {
 		}
 		reads[i].Reads, reads[i].Updates = m.bands[i].Reads, 0
 	}
-	m.gap = cheTime(roomOf(store.Capacity), []load{{reads, weightIn(store.Capacity, float64(store.Bytes)), m.lifetime}})
+	room, weight := roomOf(store.Capacity), weightIn(store.Capacity, float64(store.Bytes))
+	if store.Front.Limited() {
+		room += store.entries(store.Front) * weight
+	}
+	m.gap = cheTime(room, []load{{reads, weight, m.lifetime}})
 	return m
 }
 

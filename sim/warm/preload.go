@@ -8,6 +8,7 @@ import (
 	"github.com/cachedrill/cachedrill/internal/assembly"
 	"github.com/cachedrill/cachedrill/internal/random"
 	"github.com/cachedrill/cachedrill/rows"
+	"github.com/cachedrill/cachedrill/sim/app"
 	"github.com/cachedrill/cachedrill/sim/store"
 	"github.com/cachedrill/cachedrill/strategies"
 	"github.com/cachedrill/cachedrill/workload"
@@ -25,6 +26,11 @@ func (s Site) Preload() {
 		s.App.RunInstantly(s.App.Kinds[key.Data()], &loaders[key.Data()], key, i)
 		s.Engine.CheckIn()
 	}
+	for _, k := range s.App.Kinds {
+		if !k.Caches {
+			s.preloadTiers(k)
+		}
+	}
 	// Those loads took no time, and an early refresh would never come for them.
 	times := random.NewSampler(s.DB.Config.Read)
 	usual := time.Duration(times.Quantile(0.5))
@@ -35,6 +41,45 @@ func (s Site) Preload() {
 			}
 		})
 	})
+}
+
+// preloadTiers fills each instance's tiers, for a strategy that has no other cache.
+func (s Site) preloadTiers(k *app.Kind) {
+	var count uint64
+	for id, spec := range k.Stores {
+		if id > 0 && (spec.Kind == strategies.Tier || spec.Kind == strategies.Server) {
+			end := s.fitting(k, id, 0)
+			if spec.Disk != 0 {
+				end = s.fitting(k, int(spec.Disk), end)
+			}
+			count = max(count, end)
+		}
+	}
+	read := assembly.JobSpec{Name: "preload", Run: func(env strategies.Env, m strategies.Message) error {
+		_, err := k.Steps.Read(env, m.Key)
+		return err
+	}}
+	for instance := range s.App.InstanceCount() {
+		for rank := count; rank > 0; rank-- {
+			s.App.RunInstantly(k, &read, s.Population.Key(k.Index, rank-1), instance)
+			s.Engine.CheckIn()
+		}
+	}
+}
+
+// fitting returns the rank at which one of a strategy's stores is full, if it takes the rows from a rank on.
+func (s Site) fitting(k *app.Kind, id int, rank uint64) uint64 {
+	capacity, memory := k.Stores[id].Capacity, s.storeOf(k, id)
+	last := min(uint64(s.Data[k.Index].Keys), uint64(strategies.MaxHeldRows/s.App.InstanceCount()))
+	if !capacity.Limited() {
+		return last
+	}
+	for room := int64(capacity.Entries) + int64(capacity.Bytes); rank < last; rank++ {
+		if room -= memory.Weigh(int64(s.Population.Size(s.Population.Key(k.Index, rank))), 0); room < 0 {
+			break
+		}
+	}
+	return rank
 }
 
 // mostPopular returns the keys that fit in the cache, the most popular first.

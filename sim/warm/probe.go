@@ -13,8 +13,10 @@ import (
 	"github.com/cachedrill/cachedrill/internal/oracle"
 	"github.com/cachedrill/cachedrill/rows"
 	"github.com/cachedrill/cachedrill/sim/app"
+	"github.com/cachedrill/cachedrill/sim/cache/evict"
 	"github.com/cachedrill/cachedrill/sim/store"
 	"github.com/cachedrill/cachedrill/strategies"
+	"github.com/cachedrill/cachedrill/units"
 	"github.com/cachedrill/cachedrill/workload"
 )
 
@@ -74,14 +76,14 @@ func copyIn(s *store.Store, key rows.Key) (found *store.Entry, value rows.Value)
 func (p *prober) shared() *store.Store { return &p.Cache.Servers[0].Store }
 
 // storeOf returns one of a strategy's stores, as the first instance sees it.
-func (p *prober) storeOf(k *app.Kind, id int) *store.Store {
+func (s Site) storeOf(k *app.Kind, id int) *store.Store {
 	switch {
 	case id == 0:
-		return p.shared()
+		return &s.Cache.Servers[0].Store
 	case k.Servers[id] != nil:
 		return &k.Servers[id].Store
 	default:
-		return &p.App.Table(k, id).Store
+		return &s.App.Table(k, id).Store
 	}
 }
 
@@ -270,6 +272,9 @@ func (p *prober) probeStores(k *app.Kind, key rows.Key, b *Behaviour) {
 		p.try(key, b.Write, secondInstance)
 		kept, after := copyIn(s, key)
 		tier.Invalidated = stored != nil && (kept == nil || after.Version != before.Version)
+		if i := slices.IndexFunc(b.Tiers, func(disk Store) bool { return disk.ID == int(spec.Disk) }); i >= 0 {
+			b.Tiers[i].Invalidated, b.Tiers[i].Bytes = tier.Invalidated, tier.Bytes // one row never reaches the disk
+		}
 		if (stored != nil || spec.TTL > 0 && spec.Kind != strategies.Server) && spec.Kind != strategies.Buffer {
 			b.Tiers = append(b.Tiers, tier)
 		}
@@ -279,7 +284,13 @@ func (p *prober) probeStores(k *app.Kind, key rows.Key, b *Behaviour) {
 
 func (p *prober) describe(k *app.Kind, id int) Store {
 	spec := k.Stores[id]
+	policy, _ := evict.Lookup(spec.Eviction)
+	var front units.Capacity
+	if i := slices.IndexFunc(k.Stores, func(s strategies.StoreSpec) bool { return int(s.Disk) == id }); id > 0 && i >= 0 {
+		front = k.Stores[i].Capacity
+	}
 	return Store{
+		Policy: policy.Settling, Front: front,
 		ID: id, Lifetime: spec.TTL, Capacity: spec.Capacity, Bytes: int64(p.Data[k.Index].ValueSize.Mean()),
 		PerInstance: spec.Kind != strategies.Server && !spec.Shared, Refreshed: spec.Kind == strategies.Keeper,
 	}

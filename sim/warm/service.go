@@ -102,6 +102,8 @@ type Store struct {
 	Lifetime    time.Duration // the longest of an entry
 	Bytes       int64         // of an entry
 	Capacity    units.Capacity
+	Policy      evict.Settling
+	Front       units.Capacity // of a tier on disk: that of the tier whose evictions it takes
 	PerInstance bool
 	Invalidated bool // a write removes the row's old copy from every instance
 	Refreshed   bool // every read stores the row again
