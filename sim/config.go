@@ -20,7 +20,7 @@ type Config struct {
 	Data             []workload.Data
 	Streams          []workload.Stream
 	Faults           []faults.Fault
-	System           scenario.System // with DB.Connections worked out from DB.Capacity
+	System           scenario.System // with the database's knee and pool worked out
 	Strategy         []assembly.Spec // one for each kind of data
 	Scopes           []measure.Scope
 

@@ -56,7 +56,7 @@ func planStart(ctx context.Context, config Config) (*warm.Plan, error) {
 		}
 		if d.Requests > 0 {
 			d.Behaviour = warm.Probe(p.Site, k, d.Traffic)
-			d.Race += longestLag(config.System, service.Faults, d.Follows)
+			d.Race += longestLag(config.System, config.Data[i], service.Faults, d.Follows)
 			d.ReadBack = readBackDelay(config, i)
 		}
 		service.Data = append(service.Data, d)
@@ -69,12 +69,12 @@ func planStart(ctx context.Context, config Config) (*warm.Plan, error) {
 }
 
 // longestLag is about the longest that a write can race with a read, beyond what its handler waits.
-func longestLag(system scenario.System, standing faults.Summary, followsChanges bool) time.Duration {
+func longestLag(system scenario.System, data workload.Data, standing faults.Summary, followsChanges bool) time.Duration {
 	rare := func(latency scenario.Latency) time.Duration {
 		sampler := random.NewSampler(latency)
 		return time.Duration(sampler.Quantile(0.999))
 	}
-	db := system.DB
+	db := system.DB.For(data)
 	// A read gives up when its client does, however slow the stores are.
 	stores := float64(rare(db.Read)+rare(db.Write))*standing.DBSlow + float64(rare(system.Cache.Latency))*standing.CacheSlow
 	lag := time.Duration(min(2*stores, float64(min(4*min(system.App.Timeout, longestRace), longestRace))))
@@ -95,5 +95,5 @@ func readBackDelay(config Config, data int) (longest time.Duration) {
 			longest = max(longest, s.ReadBack.After)
 		}
 	}
-	return longest + time.Duration(config.System.DB.Write.Mean()+2*config.System.Cache.Latency.Mean())
+	return longest + time.Duration(config.System.DB.For(config.Data[data]).Write.Mean()+2*config.System.Cache.Latency.Mean())
 }

@@ -67,11 +67,12 @@ func newSystem(ctx context.Context, config Config, past time.Duration) (*System,
 	}
 	conditions := &faults.Conditions{}
 	cluster := cache.New(stores, config.System.Cache, keys, config.Faults, &conditions.CacheSize)
-	database := db.New(e, stores.Oracle, config.System.DB, db.NewRows(population, keys), conditions)
+	database := db.New(e, stores.Oracle, config.System.DB, config.Data, db.NewRows(population, keys), conditions)
 	jobs := queue.New(e, config.System, conditions)
 	service := app.New(app.Config{
 		App: config.System.App, Duration: config.Duration, Data: config.Data, Streams: config.Streams, Plans: plans, Population: population,
-		Exact: config.exact || config.reference || config.Play != nil || faults.TouchesInstances(config.Faults) || config.System.App.Workers < units.Unlimited,
+		Exact: config.exact || config.reference || config.Play != nil || faults.TouchesInstances(config.Faults) ||
+			config.System.App.Workers < units.Unlimited || config.System.App.RetryBudget != nil,
 	}, stores, meter, cluster, database, jobs)
 
 	site := warm.Site{Engine: e, App: service, Cache: cluster, DB: database, Meter: meter, Tap: stores.Tap, Population: population, Data: config.Data, Streams: config.Streams}

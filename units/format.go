@@ -73,6 +73,9 @@ func (c Capacity) String() string {
 func (r Ratio) String() string { return decimal(shortest(float64(r), 100)) + "%" }
 
 func (r Rate) String() string {
+	if math.IsInf(float64(r), 1) {
+		return "unlimited"
+	}
 	best := scaled(shortest(float64(r), 1), counts...) + "/s"
 	for _, period := range []multiple{{60, "/min"}, {3600, "/h"}, {86400, "/d"}} {
 		text := strconv.FormatFloat(math.Round(float64(r)*float64(period.size)), 'f', 0, 64) + period.name

@@ -9,7 +9,7 @@
 //	min:"1" max:"64"     inclusive bounds; above:"0s" is an exclusive one
 //	choices:"app,cache"  the words a string may be
 //	never:"ok"           a duration may be `never`
-//	unlimited:"ok"       a count may be `unlimited`
+//	unlimited:"ok"       a count or a rate may be `unlimited`
 //	short:"scalar"       a bare scalar given for the struct sets this field; short:"list" likewise
 //	required:"true"      it may not be left out
 //
@@ -37,7 +37,7 @@ type Bytes int64
 // Ratio is a share from 0 to 1: 5%, 0.05.
 type Ratio float64
 
-// Rate is events per second: 20k/s, 1200/min.
+// Rate is events per second: 20k/s, 1200/min. It is infinite when `unlimited`.
 type Rate float64
 
 // Bandwidth is bytes per second: 10Gbit/s. It is infinite when `unlimited`.

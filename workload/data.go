@@ -3,16 +3,19 @@ package workload
 import (
 	"math"
 	"slices"
+	"time"
 
 	"github.com/cachedrill/cachedrill/units"
 )
 
 // Data is one kind of row.
 type Data struct {
-	Name      string                          `yaml:"name" doc:"what streams and conditions call it"`
-	Keys      units.Count                     `yaml:"keys" default:"100k" min:"1" max:"1e12" doc:"how many rows there are at the start"`
-	ValueSize units.Distribution[units.Bytes] `yaml:"value_size" default:"1KiB" doc:"the size of a row's value, fixed for each key"`
-	Stock     units.Count                     `yaml:"stock" default:"1000" min:"0" doc:"each row's starting number, which take counts down"`
+	Name      string                             `yaml:"name" doc:"what streams and conditions call it"`
+	Keys      units.Count                        `yaml:"keys" default:"100k" min:"1" max:"1e12" doc:"how many rows there are at the start"`
+	ValueSize units.Distribution[units.Bytes]    `yaml:"value_size" default:"1KiB" doc:"the size of a row's value, fixed for each key"`
+	Stock     units.Count                        `yaml:"stock" default:"1000" min:"0" doc:"each row's starting number, which take counts down"`
+	Read      *units.Distribution[time.Duration] `yaml:"read" doc:"the time of a query for it, in place of db.read"`
+	Write     *units.Distribution[time.Duration] `yaml:"write" doc:"the time of a write to it, in place of db.write"`
 
 	recorded *recordedRows // of its traces, or nil
 }

@@ -128,12 +128,7 @@ func implications(s *scenario.Scenario) []string {
 	}
 	var seen []string
 	for _, strategy := range s.Strategies {
-		db := strategy.System.DB
-		text := fmt.Sprintf("capacity for %s of reads, from %s a server and a mean read of %s", report.Quantity(db.ReadCapacity(), metric.PerSecond),
-			report.Count(db.Connections, "connection", "connections"), report.Quantity(db.Read.Mean()/1e9, metric.Seconds))
-		if spare := db.ReadCapacity() / peak; spare < 1 {
-			text += "; the cache must take over " + report.Quantity(1-spare, metric.Ratio) + " of that traffic"
-		}
+		text := describeDatabase(strategy.System.DB, peak)
 		switch {
 		case seen == nil:
 			all = append(all, "database: "+text)
@@ -143,4 +138,20 @@ func implications(s *scenario.Scenario) []string {
 		seen = append(seen, text)
 	}
 	return all
+}
+
+// describeDatabase says what limits the database, and what that asks of a cache under so many requests a second.
+func describeDatabase(db scenario.DB, peak float64) string {
+	if db.Unlimited() {
+		return "unlimited capacity"
+	}
+	text := fmt.Sprintf("capacity for %s of reads, from %s on a server and a mean read of %s", report.Quantity(db.ReadCapacity(), metric.PerSecond),
+		report.Count(int(math.Round(min(float64(db.Connections), db.Knee))), "query at once", "queries at once"), report.Quantity(db.Read.Mean()/1e9, metric.Seconds))
+	if float64(db.Connections) > math.Ceil(db.Knee) {
+		text += fmt.Sprintf("; the pool lets in %d, which only slow each other", db.Connections)
+	}
+	if spare := db.ReadCapacity() / peak; spare < 1 {
+		text += "; the cache must take over " + report.Quantity(1-spare, metric.Ratio) + " of that traffic"
+	}
+	return text
 }

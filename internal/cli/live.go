@@ -16,11 +16,12 @@ import (
 )
 
 // servers holds the flags of the commands that use real stores.
-type servers struct{ redis, db string }
+type servers struct{ redis, db, query string }
 
 func (s *servers) register(cmd *cobra.Command) {
 	cmd.Flags().StringVar(&s.redis, "redis", "", "use the Redis, Valkey or cluster at `URL` (default: an embedded one)")
 	cmd.Flags().StringVar(&s.db, "db", "", "use the PostgreSQL, MySQL or MariaDB at `URL` (default: an embedded SQLite)")
+	cmd.Flags().StringVar(&s.query, "query", "", "run this `SELECT` of your own with every read, so that reads cost the database what yours do")
 }
 
 // stores refuses an empty URL too: it is a variable that was not set.
@@ -33,6 +34,11 @@ func (s servers) stores(cmd *cobra.Command) (stores live.Stores, err error) {
 	if cmd.Flags().Changed("db") {
 		if err := stores.UseDB(s.db); err != nil {
 			return stores, badInput(fmt.Errorf("--db: %w", err))
+		}
+	}
+	if cmd.Flags().Changed("query") {
+		if err := stores.UseQuery(s.query); err != nil {
+			return stores, badInput(fmt.Errorf("--query: %w", err))
 		}
 	}
 	return stores, nil
@@ -130,8 +136,8 @@ func (f liveFlags) run(cmd *cobra.Command, stores live.Stores, name string) erro
 
 func (f liveFlags) cleanUp(cmd *cobra.Command, stores live.Stores, args []string) error {
 	switch {
-	case len(args)+len(f.input.sets)+len(f.input.only) > 0 || f.output.out != "":
-		return badInput(errors.New("--clean runs nothing, so it takes no scenario, --set, --only or --out"))
+	case len(args)+len(f.input.sets)+len(f.input.only) > 0 || f.output.out != "" || f.servers.query != "":
+		return badInput(errors.New("--clean runs nothing, so it takes no scenario, --set, --only, --query or --out"))
 	case stores.Embedded():
 		return badInput(errors.New("--clean needs --redis or --db; the embedded stores leave nothing behind"))
 	}

@@ -12,7 +12,10 @@ import (
 )
 
 // Stores says which servers to use. The zero value stands for the embedded ones.
-type Stores struct{ redis, db *address }
+type Stores struct {
+	redis, db *address
+	query     string // run with each read, or empty
+}
 
 // address is a server's URL. Only its library sees the password.
 type address struct {
@@ -64,6 +67,9 @@ func (s Stores) Flags() (words []string) {
 	}
 	if s.db != nil {
 		words = append(words, "--db", s.db.public())
+	}
+	if s.query != "" {
+		words = append(words, "--query", s.query)
 	}
 	return words
 }

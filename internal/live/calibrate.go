@@ -43,7 +43,6 @@ func (t Trial) Check() error {
 const (
 	trialRows  = 2000
 	trialBytes = 32 << 20 // at most, in each store
-	bulkRows   = 100
 	// pause keeps a server as idle between samples as it is between the requests of a light load.
 	pause = time.Millisecond
 )
@@ -164,63 +163,6 @@ func (c *calibration) opTime() (float64, error) {
 	return (cpu - cpuBefore) / (commands - commandsBefore), err
 }
 
-func (c *calibration) measureDB() error {
-	if err := c.table.load([]uint64{uint64(c.rows)}, func(rows.Key) rows.Value { return c.value }); err != nil {
-		return err
-	}
-	bulk := make([]rows.Key, min(bulkRows, c.rows))
-	for i := range bulk {
-		bulk[i] = rows.Key(i)
-	}
-	var times [3][]float64
-	for i, query := range []func(){
-		func() { c.Read([]rows.Key{c.anyKey()}, nil) },
-		func() { c.Write([]rows.Write{{Key: c.anyKey(), Value: c.value, Op: rows.Update}}, nil) },
-		func() { c.Read(bulk, nil) },
-	} {
-		var err error
-		if times[i], err = c.sample(query); err != nil {
-			return err
-		}
-	}
-	peak, at, err := c.peakReads()
-	if err != nil {
-		return err
-	}
-	reads, writes, bulks := times[0], times[1], times[2]
-	note := fmt.Sprintf("%.0f reads/s at most, with %d client", peak, at)
-	if at > 1 {
-		note += "s"
-	}
-	if at == c.Connections && c.keeper != nil {
-		note += "; it may do more with a higher --connections"
-	}
-	// By Little's law, so many queries at once at their unloaded time give that peak.
-	c.print("  connections: %.0f # %s", math.Ceil(peak*stat.Mean(reads, nil)), note)
-	c.print("  read: %s", quantiles(reads))
-	c.print("  write: %s", quantiles(writes))
-	c.print("  per_row: %s", span(max(0, bulks[len(bulks)/2]-reads[len(reads)/2])/float64(len(bulk)-1)))
-	return nil
-}
-
-// peakReads doubles the clients for as long as that adds a twentieth to the reads per second.
-func (c *calibration) peakReads() (peak float64, at int, err error) {
-	for clients := 1; at < c.Connections; clients = min(2*clients, c.Connections) {
-		if err := c.table.open(c.ctx, clients); err != nil {
-			return 0, 0, fmt.Errorf("%w; lower --connections", err)
-		}
-		rate, err := c.throughput(clients, func() error {
-			_, err := c.read(c.ctx, []rows.Key{c.anyKey()})
-			return err
-		})
-		if err != nil || rate < 1.05*peak {
-			return peak, at, err
-		}
-		peak, at = rate, clients
-	}
-	return peak, at, nil
-}
-
 // sample times one call after another, by the path that a run's calls take. It returns seconds, sorted.
 // Only the instant of a completion matters, so its function is never run.
 func (c *calibration) sample(call func()) (times []float64, err error) {
@@ -247,7 +189,7 @@ func (c *calibration) throughput(clients int, call func() error) (float64, error
 	began := time.Now()
 	for range clients {
 		group.Go(func() (err error) {
-			for more := true; more; more = err == nil && time.Since(began) < c.Step/2 {
+			for more := true; more; more = err == nil && time.Since(began) < c.Step {
 				err = call()
 				calls.Add(1)
 			}

@@ -25,6 +25,7 @@ type table struct {
 	clock   *clock
 	workers *sync.WaitGroup
 	name    string
+	query   string   // the user's, or empty
 	loaded  []uint64 // for each kind of data, the ids that have a row
 
 	readOne, change, take string
@@ -125,6 +126,14 @@ func (t *table) Read(keys []rows.Key, done func([]paced.Row)) {
 }
 
 func (t *table) read(ctx context.Context, keys []rows.Key) ([]paced.Row, error) {
+	found, err := t.readRows(ctx, keys)
+	if err == nil && t.query != "" {
+		err = drain(t.pool.QueryContext(ctx, t.query))
+	}
+	return found, err
+}
+
+func (t *table) readRows(ctx context.Context, keys []rows.Key) ([]paced.Row, error) {
 	if len(keys) == 0 {
 		return nil, nil
 	}

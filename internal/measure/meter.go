@@ -11,7 +11,7 @@ type Stream struct {
 
 // Sample is what the system as a whole did in one second.
 type Sample struct {
-	DBBusy                          []float64 // busy share of each server's connections
+	DBBusy                          []float64 // how near each server was to its limit
 	DBWaiting, DBConcurrency        int64     // peaks
 	CacheEntries, CacheBytes        int64     // peaks
 	CacheOps, Evictions             int64

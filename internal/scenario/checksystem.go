@@ -2,10 +2,8 @@ package scenario
 
 import (
 	"fmt"
-	"math"
 	"reflect"
 	"strings"
-	"time"
 
 	"go.yaml.in/yaml/v3"
 
@@ -13,20 +11,14 @@ import (
 	"github.com/cachedrill/cachedrill/strategies"
 )
 
-const maxConnections = 1_000_000
-
 // readSystem returns the scenario's system with a strategy's own changes.
 func (r *reader) readSystem(s *Scenario, root, own *yaml.Node, path string) System {
 	system := s.System
 	v := reflect.ValueOf(&system).Elem()
-	preferOverride(lookup(own, "db"), "connections", "capacity")
 	for _, f := range fieldsOf(v.Type()) {
 		changes, inherited := lookup(own, f.name), lookup(root, f.name)
 		if null(changes) {
 			continue
-		}
-		if f.name == "db" && !null(inherited) && (lookup(changes, "connections") != nil || lookup(changes, "capacity") != nil) {
-			inherited = without(inherited, "connections", "capacity")
 		}
 		block, at := v.FieldByIndex(f.index), join(path, f.name)
 		block.SetZero()
@@ -38,12 +30,7 @@ func (r *reader) readSystem(s *Scenario, root, own *yaml.Node, path string) Syst
 		}
 	}
 	s.defaultStart(&system.Cache, path)
-	if db := &system.DB; db.Capacity != nil && r.sound("db", join(path, "db")) {
-		connections := float64(*db.Capacity) * db.Read.Mean() / float64(time.Second)
-		if db.Connections = int(math.Round(min(connections, maxConnections))); connections < 0.5 || connections > maxConnections {
-			r.fail(s.source(path, "db.capacity"), "capacity: with these read times it means %.3g connections; expected 1 to %d", connections, maxConnections)
-		}
-	}
+	r.sizeDatabase(s, &system.DB, path)
 	return system
 }
 

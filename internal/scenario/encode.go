@@ -63,9 +63,12 @@ func (s *Scenario) tree() *yaml.Node {
 		drop(root, "runs") // written out, it would fix the number
 	}
 	for _, d := range dependencies {
-		if s.idle(d, "") || d.setting == "db.connections" && s.DB.Capacity != nil {
+		if s.idle(d, "") {
 			drop(root, d.setting)
 		}
+	}
+	if s.poolFollowsCapacity() {
+		drop(root, "db.connections")
 	}
 	list := &yaml.Node{Kind: yaml.SequenceNode}
 	for _, strategy := range s.Strategies {

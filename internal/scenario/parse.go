@@ -46,7 +46,6 @@ func (r *reader) read() *Scenario {
 	for i := range r.overrides {
 		r.override(root, i)
 	}
-	preferOverride(lookup(root, "db"), "connections", "capacity")
 
 	var f file
 	r.decode(root, reflect.ValueOf(&f).Elem(), field{}, "")
@@ -56,6 +55,7 @@ func (r *reader) read() *Scenario {
 	s.Name = cmp.Or(s.Name, printable(strings.TrimSuffix(filepath.Base(r.name), filepath.Ext(r.name))), "scenario")
 	r.checkWorkload(s)
 	s.defaultStart(&s.Cache, "")
+	s.defaultRead(&s.DB, "")
 	r.readStrategies(s, root, f.Defaults, f.Listed)
 	r.checkSystems(s)
 	r.checkConditions(s, "slo", s.SLO)
@@ -63,14 +63,4 @@ func (r *reader) read() *Scenario {
 	r.checkObserved(s)
 	r.readVary(s, f.Varied)
 	return s
-}
-
-// preferOverride drops the file's setting where an override gives the one that excludes it.
-func preferOverride(block *yaml.Node, a, b string) {
-	switch first, second := overridden(lookup(block, a)), overridden(lookup(block, b)); {
-	case first && !second:
-		*block = *without(block, b)
-	case second && !first:
-		*block = *without(block, a)
-	}
 }

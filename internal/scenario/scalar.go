@@ -5,6 +5,7 @@ import (
 	"encoding"
 	"errors"
 	"fmt"
+	"math"
 	"reflect"
 	"strconv"
 	"strings"
@@ -43,7 +44,11 @@ func parseBool(text string) (value, ok bool) {
 func readScalar(text string, v reflect.Value, f field) error {
 	for word, endless := range map[string]int64{"never": int64(units.Never), "unlimited": int64(units.Unlimited)} {
 		if f.tag.Get(word) == "ok" && strings.EqualFold(text, word) {
-			v.SetInt(endless)
+			if v.CanFloat() {
+				v.SetFloat(math.Inf(1))
+			} else {
+				v.SetInt(endless)
+			}
 			return nil
 		}
 	}

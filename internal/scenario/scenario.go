@@ -47,7 +47,7 @@ type Scenario struct {
 type Strategy struct {
 	Name, Pattern string
 	Specs         []assembly.Spec // one for each kind of data
-	System        System          // with DB.Connections worked out from DB.Capacity
+	System        System          // with the database's knee and pool worked out
 
 	path    string // in Scenario.given
 	perData bool

@@ -23,6 +23,7 @@ type App struct {
 	Timeout      time.Duration `yaml:"timeout" default:"1s" above:"0s" never:"ok" doc:"how long a client waits for one attempt"`
 	Retries      int           `yaml:"retries" default:"0" min:"0" max:"100" doc:"further attempts after an error"`
 	Backoff      time.Duration `yaml:"backoff" default:"100ms" doc:"the mean wait before the first retry; it doubles with each"`
+	RetryBudget  *units.Ratio  `yaml:"retry_budget" doc:"the most retries that an instance makes, as a share of its first attempts"`
 	Routing      string        `yaml:"routing" default:"random" choices:"random,sticky" doc:"sticky keeps a read-back on its writer's instance"`
 	Workers      units.Count   `yaml:"workers" default:"unlimited" min:"1" unlimited:"ok" doc:"requests one instance handles at once; the rest wait"`
 	CancelWrites bool          `yaml:"cancel_writes" default:"false" doc:"a timeout also stops a write's handler"`

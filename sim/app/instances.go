@@ -26,6 +26,7 @@ type instance struct {
 	tables    []*Table // by Kind.firstStore plus store id; each is made when first used
 	firstTier *Table   // of those that hold rows
 	memory    store.Usage
+	retries   retryBudget
 
 	crashed, restarting, stopped bool
 	relayedUntil                 time.Duration

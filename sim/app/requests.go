@@ -78,6 +78,7 @@ func (t *task) attemptRequest() {
 	t.attempted, t.attended, t.deadline = true, true, t.now+a.config.Timeout
 	t.Caller.Low = a.low[t.stream]
 	a.inFlight++
+	t.earnRetries()
 	if t.op != rows.Read {
 		t.message.Write = a.beginWrite(t.message.Key, t.op, t.stream, t.arrived)
 		t.tally.Keep() // its handler may send queries after its client has left
@@ -143,7 +144,7 @@ func (t *task) answer(value rows.Value, err error) {
 		return
 	}
 	failed := err != nil && (t.op == rows.Read || !errors.Is(err, calls.ErrSoldOut))
-	retries := failed && !t.part && int(t.attempt) < t.mostRetries()
+	retries := failed && !t.part && t.takeRetry()
 	t.observeAnswer(value, err, !retries)
 	var verdict oracle.Verdict
 	switch {
@@ -167,35 +168,12 @@ func (t *task) answer(value rows.Value, err error) {
 	t.close(failed, verdict.Flawed(), err == nil)
 }
 
-// mostRetries is the scenario's, but for an insert before 0s. That is tried until it succeeds, or the
-// table would have lost rows for as long as writes have been failing.
-func (t *task) mostRetries() int {
-	if t.op == rows.Insert && t.now < 0 {
-		return max(t.app.config.Retries, maxDoublings)
-	}
-	return t.app.config.Retries
-}
-
 // close counts the request, and lets its client go on.
 func (t *task) close(failed, flawed, acknowledged bool) {
 	t.tally.Answer(t.op != rows.Read, max(t.now, t.app.Wall)-t.arrived, failed, flawed)
 	if t.looping || t.readBack {
 		t.followUp(acknowledged)
 	}
-}
-
-const maxDoublings = 10
-
-// retry tries again after a wait that doubles each time, and is spread by half either way.
-func (t *task) retry() {
-	next := t.successor()
-	next.attempt++
-	next.Caller.Began, next.Caller.WroteAt, next.Caller.Wrote = t.arrived, t.Caller.WroteAt, t.Caller.Wrote
-	if t.batch != nil {
-		next.batch = &batch{keys: t.batch.keys}
-	}
-	backoff := float64(t.app.config.Backoff) * float64(int64(1)<<min(t.attempt, maxDoublings)) * (0.5 + t.rand.Float())
-	next.wait(unstarted, t.now+time.Duration(min(backoff, float64(never/2))), t.app.events.requestStarts)
 }
 
 // successor returns a task for the same client, on whatever instance chance picks.

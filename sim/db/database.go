@@ -15,6 +15,7 @@ import (
 	"github.com/cachedrill/cachedrill/rows"
 	"github.com/cachedrill/cachedrill/sim/engine"
 	"github.com/cachedrill/cachedrill/units"
+	"github.com/cachedrill/cachedrill/workload"
 )
 
 const never = units.Never
@@ -36,16 +37,19 @@ type Database struct {
 	oracle     *oracle.Oracle
 	conditions *faults.Conditions
 
-	servers                    []*Server // the primary first
-	queries                    flat.Pool[Query]
-	readTime, writeTime        random.Sampler
-	unanswered, unansweredPeak int64
-	locks                      rowLocks
-	answer                     calls.Answer // the one being given, kept here so that it is not allocated
-	queryEnds, foreignIsDue    engine.Kind
-	foreignRand                random.Source
-	foreignUntil               time.Duration
+	servers                             []*Server // the primary first
+	queries                             flat.Pool[Query]
+	times                               []queryTimes // by kind of data
+	foreignTime                         random.Sampler
+	unanswered, unansweredPeak          int64
+	locks                               rowLocks
+	answer                              calls.Answer // the one being given, kept here so that it is not allocated
+	queryEnds, foreignIsDue, alarmRings engine.Kind
+	foreignRand                         random.Source
+	foreignUntil                        time.Duration
 }
+
+type queryTimes struct{ read, write random.Sampler }
 
 // Server is the primary or a replica.
 type Server struct {
@@ -53,11 +57,14 @@ type Server struct {
 	Down *faults.Hold
 	Slow *faults.Factor
 
-	busy        int
+	index       int
+	pool        int
+	busy        int      // connections in use
+	sharing     *sharing // nil if the pool keeps it within its knee
 	waiting     flat.Queue[uint32]
 	waitingPeak int
-	busyTime    time.Duration // summed over its connections, from the last sample up to `counted`
-	busyBefore  time.Duration // and before that sample
+	busyTime    float64 // in nanoseconds, summed over its connections, from the last sample up to `counted`
+	busyBefore  float64 // and before that sample
 	counted     time.Duration
 	behind      *replicaState // nil on the primary
 }
@@ -66,18 +73,29 @@ type Server struct {
 func (s *Server) IsReplica() bool { return s.behind != nil }
 
 // New builds the database over its rows.
-func New(e *engine.Engine, o *oracle.Oracle, config scenario.DB, all *Rows, conditions *faults.Conditions) *Database {
+func New(e *engine.Engine, o *oracle.Oracle, config scenario.DB, data []workload.Data, all *Rows, conditions *faults.Conditions) *Database {
 	d := &Database{
 		Config: config, Rows: all, engine: e, oracle: o, conditions: conditions, foreignRand: e.Source("db background"),
-		readTime: random.NewSampler(config.Read), writeTime: random.NewSampler(config.Write),
+	}
+	if config.Background > 0 {
+		d.foreignTime = random.NewSampler(config.Read)
+	}
+	for _, kind := range data {
+		own := config.For(kind)
+		d.times = append(d.times, queryTimes{random.NewSampler(own.Read), random.NewSampler(own.Write)})
 	}
 	d.Backend = simulated{d}
-	d.queryEnds, d.foreignIsDue = e.Register(d.end), e.Register(d.sendForeign)
+	d.queryEnds, d.foreignIsDue, d.alarmRings = e.Register(d.end), e.Register(d.sendForeign), e.Register(d.ring)
 	d.servers = []*Server{{Name: "db", Down: &conditions.DBDown, Slow: &conditions.DBSlow}}
 	for i := range config.Replicas {
 		s := &Server{Name: fmt.Sprintf("db replica %d", i+1), Down: &conditions.ReplicasDown, Slow: &conditions.ReplicasSlow}
 		s.behind = &replicaState{lag: e.NewLag(config.ReplicaLag, e.Source("%s", s.Name)), old: map[rows.Key][]rows.Value{}}
 		d.servers = append(d.servers, s)
+	}
+	for i, s := range d.servers {
+		if s.index, s.pool = i, config.Connections; float64(s.pool) > config.Knee {
+			s.sharing = newSharing(config.Knee, float64(config.Contention), s.pool)
+		}
 	}
 	return d
 }
@@ -98,6 +116,9 @@ func (d *Database) ServerFor(call *calls.Call, source *random.Source) *Server {
 		if recent {
 			return d.Primary()
 		}
+	}
+	if d.Config.ReadFrom == "any" {
+		return d.servers[source.Below(uint64(len(d.servers)))]
 	}
 	return d.servers[1+source.Below(uint64(d.Config.Replicas))]
 }
@@ -139,16 +160,21 @@ func (d *Database) finish(id uint32) {
 	s.busy--
 }
 
+// count adds up how busy the server has been. It is fully busy when its pool is taken, or at its knee.
 func (s *Server) count(now time.Duration) {
-	s.busyTime += time.Duration(s.busy) * (now - s.counted)
+	busy := float64(s.busy)
+	if shared := s.sharing; shared != nil {
+		busy = max(busy, float64(s.pool)*min(1, float64(shared.goals.Len())/shared.knee))
+	}
+	s.busyTime += busy * float64(now-s.counted)
 	s.counted = now
 }
 
-// Busiest returns the most time that any server's connections have been busy for, in all.
-func (d *Database) Busiest() (most time.Duration) {
+// Busiest returns the most time that any server has been busy for, in nanoseconds. Time at half its limit counts half.
+func (d *Database) Busiest() (most float64) {
 	for _, s := range d.servers {
 		s.count(d.engine.Now)
-		most = max(most, s.busyBefore+s.busyTime)
+		most = max(most, (s.busyBefore+s.busyTime)/float64(s.pool))
 	}
 	return most
 }
@@ -158,7 +184,7 @@ func (d *Database) Sample(sample *measure.Sample, length time.Duration) {
 	sample.DBConcurrency, d.unansweredPeak = d.unansweredPeak, d.unanswered
 	for _, s := range d.servers {
 		s.count(d.engine.Now)
-		sample.DBBusy = append(sample.DBBusy, float64(s.busyTime)/float64(length)/float64(d.Config.Connections))
+		sample.DBBusy = append(sample.DBBusy, s.busyTime/float64(length)/float64(s.pool))
 		sample.DBWaiting = max(sample.DBWaiting, int64(s.waitingPeak))
 		s.busyBefore += s.busyTime
 		s.busyTime, s.waitingPeak = 0, s.waiting.Len()

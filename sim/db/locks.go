@@ -1,7 +1,10 @@
 package db
 
 import (
+	"time"
+
 	"github.com/cachedrill/cachedrill/internal/flat"
+	"github.com/cachedrill/cachedrill/internal/scenario"
 	"github.com/cachedrill/cachedrill/rows"
 )
 
@@ -14,7 +17,7 @@ type rowLocks struct {
 	secondsSeen, secondsCrowded int
 }
 
-type line struct{ first, last uint32 }
+type line struct{ first, last, length uint32 }
 
 // lockKey returns the i-th row that a write locks. A bulk write's are sorted, so two cannot deadlock.
 func (q *Query) lockKey(i int) (key rows.Key, repeated, ok bool) {
@@ -29,7 +32,7 @@ func (q *Query) lockKey(i int) (key rows.Key, repeated, ok bool) {
 }
 
 // lock takes the locks that a write still needs, and executes it once it has them all.
-func (d *Database) lock(id uint32) {
+func (d *Database) lock(id uint32, handover time.Duration) {
 	q, l := d.queries.At(id), &d.locks
 	for ; d.Config.RowLocks; q.locked++ {
 		key, repeated, ok := q.lockKey(q.locked)
@@ -47,7 +50,7 @@ func (d *Database) lock(id uint32) {
 		*l.lines.At(held) = line{}
 		l.index.Put(uint64(key), held)
 	}
-	d.execute(id)
+	d.execute(id, handover)
 }
 
 func (d *Database) queueForLock(waiters *line, id uint32) {
@@ -58,6 +61,7 @@ func (d *Database) queueForLock(waiters *line, id uint32) {
 		d.queries.At(waiters.last).next = id
 	}
 	waiters.last = id
+	waiters.length++
 	d.locks.waiting++
 	q.Expect(never)
 }
@@ -78,10 +82,21 @@ func (d *Database) unlock(id uint32) {
 			continue
 		}
 		waiters.first = d.queries.At(next).next
+		waiters.length--
 		l.waiting--
 		d.queries.At(next).locked++
-		d.lock(next)
+		d.lock(next, d.handover(waiters.length))
 	}
+	q.locked = 0
+}
+
+// handover returns how long it takes to pass a row's lock on while so many others wait for it. A server
+// wakes the waiters at each commit. That costs nothing that shows until there are many: see docs/validation.md.
+func (d *Database) handover(waiters uint32) time.Duration {
+	if d.engine.Instant {
+		return 0
+	}
+	return time.Duration(max(0, float64(waiters)-max(scenario.DefaultKnee, d.Config.Knee)) * float64(d.Config.PerWaiter))
 }
 
 // WatchLocks looks, once a second, whether writers that wait for a row hold many connections.

@@ -39,6 +39,8 @@ type Query struct {
 	Write   rows.Write // its key; its write, or the row as it was read
 	Bulk    *Bulk
 	rest    time.Duration // of a transaction: the time that its commit takes
+	tail    time.Duration // of a write: the time from its commit to its answer
+	outcome *calls.Answer // of a write that is in that time
 	locked  int           // how many of its rows' locks it holds
 	next    uint32        // in the queue for a lock
 }
@@ -53,7 +55,7 @@ type Bulk struct {
 
 // Backend is what holds the rows: the simulated Rows, or a real database.
 type Backend interface {
-	// Read runs a read that has got its connection. It fills in the query's rows, and calls EndAfter.
+	// Read runs a read that has got its connection. It fills in the query's rows, and calls Work or EndAfter.
 	Read(id uint32)
 	// Write is given a write whose time is over. It commits it unless it has Failed, and calls Conclude.
 	Write(id uint32)
@@ -87,12 +89,16 @@ func (d *Database) Ask(client Client, s *Server, call *calls.Call, order engine.
 func (d *Database) prepare(q *Query, call *calls.Call) {
 	switch call.Kind {
 	case calls.KindReadMany:
-		q.Bulk = &Bulk{Items: slices.Clone(call.Items)}
+		if q.Bulk = (&Bulk{Items: slices.Clone(call.Items)}); len(call.Items) > 0 {
+			q.Write.Key = call.Items[0].Key
+		}
 	case calls.KindScan:
 		q.Bulk = &Bulk{count: call.Count}
 	case calls.KindApplyMany:
 		byKey := func(a, b rows.Write) int { return cmp.Compare(a.Key, b.Key) }
-		q.Bulk = &Bulk{writes: slices.SortedStableFunc(slices.Values(call.Writes), byKey)}
+		if q.Bulk = (&Bulk{writes: slices.SortedStableFunc(slices.Values(call.Writes), byKey)}); len(call.Writes) > 0 {
+			q.Write.Key = call.Writes[0].Key
+		}
 	}
 	if !q.Kind.ReadsRows() {
 		q.EachWrite(func(write rows.Write) { d.oracle.Hold(write.Value.Version) })
@@ -110,6 +116,9 @@ func (q *Query) EachWrite(visit func(rows.Write)) {
 	}
 }
 
+// Data returns the kind of data that the query is about.
+func (q *Query) Data() int { return q.Write.Key.Data() }
+
 // Expect tells the query's client, if it still has one, that the answer may take until an instant.
 func (q *Query) Expect(until time.Duration) {
 	if q.client != nil {
@@ -126,26 +135,32 @@ func (d *Database) connect(id uint32) {
 	case q.Kind.ReadsRows():
 		d.Backend.Read(id)
 	default:
-		d.lock(id)
+		d.lock(id, 0)
 	}
 }
 
 // ReadTime draws how long a read of so many rows takes on a server that no fault slows.
 func (d *Database) ReadTime(q *Query, count int) time.Duration {
-	return d.engine.Draw(&d.readTime, &q.Rand) + d.perRow(count)
+	times := &d.times[q.Data()].read
+	if q.Foreign {
+		times = &d.foreignTime
+	}
+	return d.engine.Draw(times, &q.Rand) + d.perRow(count)
 }
 
-// execute starts a write that has its locks.
-func (d *Database) execute(id uint32) {
+// execute starts a write that has its locks. Handing the last of them over has taken some of its time.
+func (d *Database) execute(id uint32, handover time.Duration) {
 	q := d.queries.At(id)
-	span := d.engine.Draw(&d.writeTime, &q.Rand)
+	span := d.engine.Draw(&d.times[q.Data()].write, &q.Rand)
 	if q.Bulk != nil {
 		span += d.perRow(len(q.Bulk.writes))
 	}
-	if span = q.Server.Slow.Stretch(span); q.Kind == calls.KindBegin {
+	span = q.Server.Slow.Stretch(span)
+	q.tail = time.Duration(float64(span) * float64(1-d.Config.VisibleAt))
+	if span -= q.tail; q.Kind == calls.KindBegin {
 		span, q.rest = span/2, span-span/2
 	}
-	d.EndAfter(id, span)
+	d.Work(id, handover+span)
 }
 
 func (d *Database) perRow(count int) time.Duration {
@@ -157,10 +172,14 @@ func (d *Database) perRow(count int) time.Duration {
 
 // TakeNoTime leaves all timing to a Backend that takes its own.
 func (d *Database) TakeNoTime() {
-	d.readTime, d.writeTime, d.Config.PerRow = random.Sampler{}, random.Sampler{}, 0
+	clear(d.times)
+	d.foreignTime, d.Config.PerRow, d.Config.PerWaiter = random.Sampler{}, 0, 0
+	for _, s := range d.servers {
+		s.sharing = nil
+	}
 }
 
-// EndAfter makes a query's time be over after a while.
+// EndAfter makes a query's time be over after a while, however busy its server is.
 func (d *Database) EndAfter(id uint32, span time.Duration) {
 	q, end := d.queries.At(id), d.engine.Now+span
 	d.engine.Schedule(end, q.order, d.queryEnds, id, 0)
@@ -169,6 +188,10 @@ func (d *Database) EndAfter(id uint32, span time.Duration) {
 
 func (d *Database) end(id, _ uint32) {
 	q, errors := d.queries.At(id), &d.conditions.WriteErrors
+	if q.outcome != nil {
+		d.Conclude(id, q.outcome.Value, q.outcome.Err)
+		return
+	}
 	reads := q.Kind.ReadsRows()
 	if reads {
 		errors = &d.conditions.ReadErrors
@@ -186,6 +209,12 @@ func (d *Database) end(id, _ uint32) {
 // Conclude answers a query: with a row and an error, unless it has Failed.
 func (d *Database) Conclude(id uint32, row rows.Value, err calls.Error) {
 	q := d.queries.At(id)
+	if tail := q.tail; tail > 0 && q.Kind != calls.KindBegin {
+		q.tail, q.outcome = 0, &calls.Answer{Value: row, Err: err}
+		d.unlock(id)
+		d.Work(id, tail)
+		return
+	}
 	client := q.client
 	if client == nil {
 		d.finish(id)
@@ -224,7 +253,7 @@ func (d *Database) Abandon(id uint32) { d.queries.At(id).client = nil }
 func (d *Database) Commit(id uint32) {
 	q := d.queries.At(id)
 	q.Kind, q.Failed = calls.KindCommit, q.Server.Down.Applies()
-	d.EndAfter(id, q.rest)
+	d.Work(id, q.rest)
 }
 
 // RollBack ends the transaction of an open query, at once and without a change.

@@ -58,7 +58,7 @@ func (d simulated) Read(id uint32) {
 		}
 		count = len(b.Items)
 	}
-	d.EndAfter(id, q.Server.Slow.Stretch(d.ReadTime(q, count)))
+	d.Work(id, q.Server.Slow.Stretch(d.ReadTime(q, count)))
 }
 
 // ScanEnd returns the id at which a scan stops, and notes whether any row lies beyond.

@@ -50,7 +50,7 @@ func (d *realDB) Read(id uint32) {
 			if !d.ownTime {
 				d.expect(due)
 			}
-			d.db.EndAfter(id, max(0, due-now))
+			d.db.Work(id, max(0, due-now))
 		})
 		for i := range found {
 			from[i].reach(found[i].Commits, func(r *revision) {

@@ -61,3 +61,18 @@ func (s *Instants) First() time.Duration { return s.heap.first() }
 
 // DropFirst removes the earliest.
 func (s *Instants) DropFirst() { s.heap.pop() }
+
+// Heap holds events in the calendar's order, for a part that keeps a clock of its own. The zero Heap is empty.
+type Heap struct{ heap heap }
+
+// Len returns the number of events.
+func (h *Heap) Len() int { return len(h.heap.items) }
+
+// Push adds an event.
+func (h *Heap) Push(at time.Duration, order Order, event Event) { h.heap.push(slot{at, order, event}) }
+
+// First returns the time and order of the earliest event, of a Heap that has one.
+func (h *Heap) First() (time.Duration, Order) { return h.heap.items[0].at, h.heap.items[0].order }
+
+// Pop removes and returns the earliest event.
+func (h *Heap) Pop() Event { return h.heap.pop().event }

@@ -1,0 +1,65 @@
+package app
+
+// This file decides whether and when a client tries again.
+
+import (
+	"time"
+
+	"github.com/cachedrill/cachedrill/rows"
+)
+
+const (
+	maxDoublings = 10
+	// savedRetries is the most that an instance's budget saves up in calm times.
+	savedRetries = 10
+)
+
+// retryBudget is a token bucket: each first attempt earns a share of a retry. The zero value is full.
+type retryBudget struct{ spent float64 }
+
+// budget returns that of the instance which the attempt's route stands for, whether or not it is up.
+func (t *task) budget() *retryBudget {
+	instances := t.app.instances
+	return &instances[uint64(t.route)*uint64(len(instances))>>32].retries
+}
+
+// earnRetries counts an attempt toward its instance's budget, if it is the first.
+func (t *task) earnRetries() {
+	if share := t.app.config.RetryBudget; share != nil && t.attempt == 0 {
+		b := t.budget()
+		b.spent = max(0, b.spent-float64(*share))
+	}
+}
+
+// takeRetry reports whether a failed attempt is followed by another, and charges the budget for it.
+func (t *task) takeRetry() bool {
+	config := &t.app.config
+	// An insert before 0s is tried until it succeeds, or the table would have lost rows for as long as
+	// writes have been failing.
+	if t.op == rows.Insert && t.now < 0 {
+		return int(t.attempt) < max(config.Retries, maxDoublings)
+	}
+	if int(t.attempt) >= config.Retries {
+		return false
+	}
+	if config.RetryBudget != nil {
+		b := t.budget()
+		if b.spent+1 > savedRetries {
+			return false
+		}
+		b.spent++
+	}
+	return true
+}
+
+// retry tries again after a wait that doubles each time, and is spread by half either way.
+func (t *task) retry() {
+	next := t.successor()
+	next.attempt++
+	next.Caller.Began, next.Caller.WroteAt, next.Caller.Wrote = t.arrived, t.Caller.WroteAt, t.Caller.Wrote
+	if t.batch != nil {
+		next.batch = &batch{keys: t.batch.keys}
+	}
+	backoff := float64(t.app.config.Backoff) * float64(int64(1)<<min(t.attempt, maxDoublings)) * (0.5 + t.rand.Float())
+	next.wait(unstarted, t.now+time.Duration(min(backoff, float64(never/2))), t.app.events.requestStarts)
+}
