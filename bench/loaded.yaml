@@ -9,7 +9,7 @@ workload:
   - {name: scraper, attack: penetration, rate: 8k/s, at: 50s, for: 50s}
 
 cache: {nodes: 12, capacity: 100k, eviction: allkeys-lru, start: cold}
-db: {connections: 128}
+db: {capacity: 30k/s}
 faults:
   - {kind: cache-crash, at: 120s, for: 20s, nodes: [0]}
 

@@ -108,7 +108,7 @@ duration: 2s
 data: {keys: 10}
 workload: {attack: stampede, rate: %v/s, expire_at: 1s}
 cache: {%s}
-db: {connections: 10000, read: %vs}
+db: {capacity: unlimited, connections: 10000, read: %vs}
 strategies: [cache-aside]`, c.rate, instantCache, c.load)
 		near(t, "queries", got.Get("db_reads"), 1+c.rate*c.load, 0.05*c.rate*c.load)
 	}

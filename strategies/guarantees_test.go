@@ -37,7 +37,7 @@ const instantCache = "cache: {latency: 0s, op_time: 0s, bandwidth: unlimited}"
 
 func TestQueriesForOneExpiry(t *testing.T) {
 	stampede := calm.with("duration: 2s", "workload: {attack: stampede, rate: 1k/s}",
-		"db: {read: 200ms, connections: 1000}", "app: {instances: 5}", "defaults: {ttl: 1h}",
+		"db: {read: 200ms, capacity: unlimited, connections: 1000}", "app: {instances: 5}", "defaults: {ttl: 1h}",
 		"cache: {latency: 0s, op_time: 0s, bandwidth: unlimited, start: preloaded}")
 	checkClaims(t, []claim{
 		poisson(stampede, plain, "db_reads", 1+1000*0.2),
@@ -66,7 +66,7 @@ func TestQueriesForOneExpiry(t *testing.T) {
 // beta·d·(ln(r·beta·d) + γ) before the expiry, which gives the number of expiries in a run.
 func TestEarlyRefreshLoadsPerExpiry(t *testing.T) {
 	const rate, load, ttl, duration, euler = 1000, 0.05, 1.0, 300.0, 0.5772
-	w := hotExpiry.with("duration: 300s", "db: {read: 50ms, connections: 1000}", instantCache)
+	w := hotExpiry.with("duration: 300s", "db: {read: 50ms, capacity: unlimited, connections: 1000}", instantCache)
 	for _, beta := range []float64{1, 2} {
 		queries := w.run(t, fmt.Sprint("early_refresh: ", beta))[0].Get("db_reads")
 		want := math.Exp(1 / beta)
@@ -97,7 +97,7 @@ func TestBloomPassesWhatTheoryGives(t *testing.T) {
 
 func TestMembershipFollowsTheRows(t *testing.T) {
 	quickQueue := churn.with("queue: {latency: 1ms}", "db: {write: 5ms}")
-	restarted := readOnly.with("cache: {capacity: 50}", "db: {read: 20ms, connections: 1000}", "faults: [{kind: app-restart, at: 1s}]")
+	restarted := readOnly.with("cache: {capacity: 50}", "db: {read: 20ms, capacity: unlimited, connections: 1000}", "faults: [{kind: app-restart, at: 1s}]")
 	lost := attacked("").with("faults: [{kind: cache-flush, at: 1s}]")
 	checkClaims(t, []claim{
 		{quickQueue, "no-cache, bloom: true", "false_absent", 0, 0},

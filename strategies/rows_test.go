@@ -50,7 +50,7 @@ var presetRows = map[string]row{
 	},
 	"symfony": {
 		trial{hotExpiry, "symfony", plain, "db_reads"},
-		trial{flushed.with("db: {read: 200ms, connections: 1000}", "app: {instances: 1}"), "symfony", plain, "latency_mean"},
+		trial{flushed.with("db: {read: 200ms, capacity: unlimited, connections: 1000}", "app: {instances: 1}"), "symfony", plain, "latency_mean"},
 	},
 	"spring": {
 		trial{attacked(", pool: 100"), "spring", plain, "db_reads"},
@@ -70,7 +70,7 @@ var (
 var defenceRows = map[string]row{
 	"single_flight": {
 		trial{hotExpiry, "single_flight: true", plain, "db_reads"},
-		trial{hotFlush.with("db: {read: {exponential: 2s}, connections: 10k}", "app: {instances: 1}", "faults: [{kind: cache-flush, every: 500ms}]"), "single_flight: true", plain, "latency_mean"},
+		trial{hotFlush.with("db: {read: {exponential: 2s}, capacity: unlimited, connections: 10k}", "app: {instances: 1}", "faults: [{kind: cache-flush, every: 500ms}]"), "single_flight: true", plain, "latency_mean"},
 	},
 	"mutex": {trial{hotExpiry, "mutex: true", plain, "db_reads"}, trial{hotWrites, "mutex: true", plain, "read_latency_mean"}},
 	"early_refresh": {

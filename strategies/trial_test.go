@@ -69,8 +69,8 @@ var (
 	crashed    = calm.with("faults: [{kind: cache-crash, at: 1s, for: 3s}]")
 	outage     = readOnly.with("defaults: {ttl: 1s}", "faults: [{kind: db-outage, at: 3s}]")
 	// In hotExpiry one key, slow to load, expires every second or so.
-	hotExpiry = readOnly.with("data: {keys: 1}", "db: {read: 100ms, connections: 1000}", "defaults: {ttl: 1s}")
-	hotFlush  = flushed.with("data: {keys: 1}", "db: {read: 100ms, connections: 1000}")
+	hotExpiry = readOnly.with("data: {keys: 1}", "db: {read: 100ms, capacity: unlimited, connections: 1000}", "defaults: {ttl: 1s}")
+	hotFlush  = flushed.with("data: {keys: 1}", "db: {read: 100ms, capacity: unlimited, connections: 1000}")
 	hotKey    = calm.with("cache: {nodes: 4, op_time: 200us}", "workload: [{rate: 100/s}, {attack: hot-key, rate: 3k/s}]", "duration: 4s")
 	hotWrites = calm.with("data: {keys: 1}", "workload: {rate: 500/s, mix: {read: 80%, update: 20%}}")
 	churn     = calm.with("data: {keys: 50}", "workload: {rate: 1k/s, popularity: latest, mix: {read: 94%, insert: 4%, delete: 2%}}")

@@ -52,7 +52,7 @@ duration: %ds
 data: {keys: %d, value_size: {median: 600B, p99: 9KiB}}
 workload: [{name: users, rate: %d/s, popularity: {zipf: 0.85}, mix: {read: 97%%, update: 3%%}}, %s]
 cache: {nodes: %d, op_time: 2us, %s}
-db: {connections: 2000, %s}
+db: {capacity: unlimited, connections: 2000, %s}
 faults: [%s]
 strategies: [%s]
 %s`, at.seconds, at.keys, at.rate, c.stream, at.nodes, c.cache, c.db, c.fault, strings.Join(designs, ", "), c.more)

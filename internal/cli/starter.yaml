@@ -25,7 +25,7 @@ cache:
   latency: {median: 0.5ms, p99: 2ms}
 
 db:
-  connections: 64               # queries that it works on at once
+  capacity: 15k/s               # the reads a second at which a load test stops rising
   read: {median: 3ms, p99: 20ms}
   write: {median: 5ms, p99: 30ms}
 

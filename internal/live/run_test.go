@@ -6,6 +6,8 @@ import (
 	"cmp"
 	"context"
 	"fmt"
+	"math"
+	"os"
 	"slices"
 	"strings"
 	"testing"
@@ -273,4 +275,35 @@ func TestCalibrationCanBePasted(t *testing.T) {
 			t.Errorf("something was not measured:\n%s", blocks)
 		}
 	})
+}
+
+func TestTheUsersQueryIsPartOfEveryReadAndMayNotWrite(t *testing.T) {
+	t.Parallel()
+	var s Stores
+	wantError(t, s.UseQuery("SELECT 1"), "--db")
+	for variable, sleep := range map[string]string{"CACHEDRILL_TEST_POSTGRES": "SELECT pg_sleep(0.005)", "CACHEDRILL_TEST_MARIADB": "select sleep(0.005)"} {
+		if os.Getenv(variable) == "" {
+			continue
+		}
+		must(t, s.UseDB(os.Getenv(variable)))
+		wantError(t, s.UseQuery("DELETE FROM users"), "SELECT")
+		must(t, s.UseQuery("SELECT 1; DROP TABLE users"))
+		wantError(t, s.Ping(t.Context(), 1), "--query")
+		must(t, s.UseQuery(sleep))
+		blocks, err := s.Calibrate(t.Context(), Trial{ValueSize: 100, Step: 20 * time.Millisecond, Connections: 1})
+		must(t, err)
+		if db := simtest.Parse(t, "workload: {rate: 1/s}\nstrategies: cache-aside\n"+blocks).DB; *db.Read.Quantiles.Min < 5*time.Millisecond || *db.Capacity > 200 {
+			t.Errorf("the query's 5ms are missing:\n%s", blocks)
+		}
+	}
+}
+
+func TestContentionIsFittedToTheStepsBeyondThePeak(t *testing.T) {
+	steps := []loadStep{{1, 500}, {2, 1000}, {4, 900}, {8, 810}, {16, 729}}
+	if got, ok := contention(steps, steps[1], 0.002); !ok || math.Abs(got-0.1) > 1e-9 {
+		t.Errorf("contention = %v, %v; want 10%%", got, ok)
+	}
+	if _, ok := contention(steps[:2], steps[1], 0.002); ok {
+		t.Error("a contention was fitted to a load that was still rising")
+	}
 }

@@ -2,6 +2,7 @@ package scenario
 
 import (
 	"errors"
+	"math"
 	"os"
 	"path/filepath"
 	"reflect"
@@ -66,6 +67,7 @@ func TestDefaults(t *testing.T) {
 	equal(t, []any{s.Name, s.Runs, s.Duration, s.Data[0].Keys, s.Workload[0].Name, s.Workload[0].Data, s.DB.Connections},
 		[]any{"a", 5, 2 * time.Minute, units.Count(100_000), "users", "rows", 64})
 	equal(t, s.Workload[0].ReadBack.After, 50*time.Millisecond)
+	s.DB.Knee = DefaultKnee
 	equal(t, s.Strategies[0].System, s.System)
 	equal(t, assumption(s, "workload.users.rate"), Assumption{"workload.users.rate", "1k/s", true})
 	equal(t, assumption(s, "db.read"), Assumption{"db.read", "{median: 3ms, p99: 20ms}", false})
@@ -243,7 +245,7 @@ func TestMistakes(t *testing.T) {
 		smallest + "slo: [hit_rate > 1%]":      `did you mean "hit_ratio"?`,
 		smallest + "expect: meets_slo":         "needs an slo",
 
-		smallest + "db: {capacity: 1k, connections: 4}":                  "give one of the two",
+		smallest + "db: {capacity: 10/s}":                                "queries at once",
 		smallest + "cache: {start: preloaded}\ndata: {keys: 51M}":        "limit is 50 million",
 		smallest + "faults: {kind: cache-crash, nodes: [1]}":             "a.yaml:3:36: nodes: there is no node 1",
 		smallest + "faults: {kind: cache-flush, at: 2m}":                 "a.yaml:3:33: at: the fault would start after",
@@ -348,5 +350,27 @@ func TestATraceStartsColdUnlessToldOtherwise(t *testing.T) {
 	}
 	if _, err := Parse("a.yaml", []byte(source), Override{"cache.start", "warm"}); err == nil {
 		t.Error("a warm start was accepted")
+	}
+}
+
+func TestThePoolAndTheCapacityAreApart(t *testing.T) {
+	for db, want := range map[string][2]float64{
+		"{connections: 500}":                            {500, 64},
+		"{read: 4ms, capacity: 5k/s}":                   {20, 20},
+		"{read: 4ms, capacity: 5k/s, connections: 500}": {500, 20},
+		"{capacity: unlimited, connections: 500}":       {500, math.Inf(1)},
+		"{capacity: Unlimited}":                         {maxConnections, maxConnections},
+	} {
+		for _, source := range []string{smallest + "db: " + db, "workload: {rate: 1/s}\nstrategies: [{pattern: lease, db: " + db + "}]"} {
+			s := parse(t, source)
+			written, err := s.YAML()
+			if err != nil {
+				t.Fatal(err)
+			}
+			for _, s := range []*Scenario{s, parse(t, string(written))} {
+				got := s.Strategies[0].System.DB
+				equal(t, [2]float64{float64(got.Connections), got.Knee}, want)
+			}
+		}
 	}
 }

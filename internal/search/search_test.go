@@ -109,7 +109,7 @@ data: {keys: 20}
 workload:
   - {name: users, rate: 1k/s, popularity: uniform, mix: {read: 99%%, update: 1%%}}
   - {attack: penetration, rate: 500/s, pool: 10}
-db: {read: 50ms, write: 2ms, connections: 1000}
+db: {read: 50ms, write: 2ms, capacity: unlimited, connections: 1000}
 faults: [{kind: cache-flush, at: 2s, every: 200ms}]
 strategies: [cache-aside]
 slo: [%s]`

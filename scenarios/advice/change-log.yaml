@@ -10,7 +10,7 @@ runs: 3
 duration: 40s
 data: {keys: 2k}
 workload: {rate: 2k/s, popularity: uniform, mix: {read: 90%, update: 10%}}
-db: {read: {quantiles: {p50: 20ms, p99: 200ms, max: 400ms}}, change_lag: 10ms, connections: 128}
+db: {read: {quantiles: {p50: 20ms, p99: 200ms, max: 400ms}}, change_lag: 10ms, capacity: unlimited}
 defaults: {ttl: 5s}
 strategies:
   - {name: never fills, pattern: cdc-update}

@@ -19,5 +19,5 @@ strategies:
   - {name: three retries, pattern: cache-aside, app: {retries: 3}}
   - {name: with a budget, pattern: cache-aside, app: {retries: 3, retry_budget: 10%}}
 expect:
-  - {that: 'error_ratio["no retries"] > 0.3% and error_ratio["with a budget"] < 0.05%', during: [0s, 10s]}
+  - {that: 'error_ratio["no retries"] > 0.1% and error_ratio["with a budget"] < 0.05%', during: [0s, 10s]}
   - {that: 'error_ratio["three retries"] > 50% and error_ratio["with a budget"] < 0.05%', during: [40s, 60s]}

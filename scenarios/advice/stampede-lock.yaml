@@ -10,7 +10,7 @@ duration: 30s
 data: {keys: 1, value_size: 50KiB}
 workload: {rate: 2k/s, mix: {read: 100%}}
 cache: {start: preloaded}
-db: {read: 500ms, connections: 2000}
+db: {read: 500ms, capacity: 4k/s}
 faults:
   - {kind: cache-flush, at: 20s}
 defaults: {ttl: 15s}

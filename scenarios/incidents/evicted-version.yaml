@@ -10,7 +10,7 @@ data: {keys: 2k}
 workload: {rate: 2k/s, popularity: uniform, mix: {read: 80%, update: 20%}}
 app: {timeout: 5s}
 cache: {capacity: 400}
-db: {read: {median: 50ms, p99: 1s}, connections: 400}
+db: {read: {median: 50ms, p99: 1s}, capacity: unlimited}
 strategies:
   - versioned
   - {name: versioned with room, pattern: versioned, cache: {capacity: 4k}}
