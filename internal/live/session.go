@@ -69,7 +69,7 @@ func (s *session) openTable() error {
 	ctx, cancel := context.WithTimeout(context.Background(), patience)
 	defer cancel()
 	s.table = newTable(server, s.clock, &s.workers, s.run)
-	s.table.query = s.stores.query
+	s.query = s.stores.query
 	if _, err = s.claim(ctx, s.table.name); err == nil {
 		err = s.checkQuery(ctx)
 	}

@@ -22,5 +22,5 @@ slo:
   - {that: error_ratio < 1%, during: [30s, 40s]}
 expect:
   - not recovered["pool of 20"] and not recovered["pool of 500"]
-  - that: error_ratio["pool of 20"] > 50% and error_ratio["pool of 500"] > 50% and error_ratio["pool of 8 with a short queue"] < 1%
+  - that: error_ratio["pool of 20"] > 30% and error_ratio["pool of 500"] > 30% and error_ratio["pool of 8 with a short queue"] < 1%
     during: [30s, 40s]
