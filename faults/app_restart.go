@@ -1,6 +1,9 @@
 package faults
 
-import "time"
+import (
+	"slices"
+	"time"
+)
 
 var appRestartKind = Kind{
 	Name:    "app-restart",
@@ -11,7 +14,17 @@ var appRestartKind = Kind{
 type appRestart struct {
 	InstancePlace
 	Downtime time.Duration `yaml:"downtime" default:"1s" doc:"how long each instance is away, at most its turn"`
+	NewKeys  bool          `yaml:"new_keys" default:"false" doc:"the new code uses other keys in the shared cache, so old and new instances do not see each other's entries. All deploys with it bring the same keys"`
 }
+
+// ChangesKeys reports whether the fault is a deploy with new keys.
+func (f Fault) ChangesKeys() bool {
+	restart, ok := f.Options.(*appRestart)
+	return ok && restart.NewKeys
+}
+
+// ChangeKeys reports whether any of the faults is one.
+func ChangeKeys(all []Fault) bool { return slices.ContainsFunc(all, Fault.ChangesKeys) }
 
 // restartTurn is each instance's share of a deploy that has no `for`, beyond its downtime.
 const restartTurn = time.Second
@@ -31,6 +44,9 @@ func (f *appRestart) Inject(target Target, o *Occurrence) {
 	}
 	for i, instance := range instances {
 		target.After(time.Duration(i)*turn, func() {
+			if f.NewKeys {
+				instance.Conditions().NewKeys = true
+			}
 			instance.Restart(min(f.Downtime, turn))
 			o.affected(1)
 		})

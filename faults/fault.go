@@ -92,6 +92,8 @@ func (f Fault) CheckAgainst(shape Shape, duration time.Duration) error {
 	case f.Instant() && f.For != nil:
 		problems = append(problems, units.Blame("for", "%s acts at one instant; use `every` to repeat it", f.Kind))
 	case f.Every == nil:
+	case f.ChangesKeys():
+		problems = append(problems, units.Blame("every", "the keys can change only once in a run"))
 	case !f.Instant() && (f.For == nil || *f.For > *f.Every):
 		problems = append(problems, units.Blame("every", "a fault that repeats needs a `for` no longer than `every`"))
 	case (duration-f.From()) / *f.Every > maxOccurrences:

@@ -54,4 +54,5 @@ type NodeConditions struct {
 // InstanceConditions are what faults can change in one instance.
 type InstanceConditions struct {
 	Crashed, Paused, JobsStalled Hold
+	NewKeys                      bool // from its next start, it uses other keys in the shared cache
 }

@@ -68,5 +68,22 @@ func (k Key) HoldsRow() bool {
 // Lock returns the key of the row's lock.
 func (k Key) Lock() Key { return k.In(LockSpace, 0) }
 
+// Renamed returns a row's key, or its lock's, as the code on the other side of a deploy with new keys has it.
+// Renaming twice gives the key back. Any other key stays as it is.
+func (k Key) Renamed() Key {
+	const part = MaxParts - 1
+	switch row := k.Row(); k {
+	case row:
+		return k.In(CopySpace, part)
+	case row.In(CopySpace, part):
+		return row
+	case row.Lock():
+		return k.In(LockSpace, part)
+	case row.In(LockSpace, part):
+		return row.Lock()
+	}
+	return k
+}
+
 // Malformed reports whether the id could be turned away by its form alone.
 func (k Key) Malformed() bool { return k.ID() >= FirstMalformedID }

@@ -81,7 +81,7 @@ func newSystem(ctx context.Context, config Config, past time.Duration) (*System,
 
 func buildStrategies(config Config, population *workload.Population, past time.Duration) (plans []*assembly.Plan, err error) {
 	for i, data := range config.Data {
-		setting := scenario.Setting(data, i, config.Streams, config.System)
+		setting := scenario.Setting(data, i, config.Streams, config.System, config.Faults)
 		setting.Popular = func(rank uint64) strategies.Key { return population.Key(i, rank) }
 		setting.Rank = population.Rank
 		if past > 0 { // working out the traffic takes time, and a probe or a cold start has no past

@@ -46,6 +46,9 @@ func build(pattern use, defences []use, setting Setting) (*plan, error) {
 		b.part = step.part
 		step.run()
 	}
+	if setting.NewKeys && b.Has(Caches) {
+		b.followNewKeys()
+	}
 	b.WrapChange(layerDeliver, func(next FillStep) FillStep {
 		steps.Deliver = next
 		return next
@@ -64,6 +67,21 @@ func build(pattern use, defences []use, setting Setting) (*plan, error) {
 	plan.Caches, plan.Fills, plan.Guards = b.Has(Caches), b.Has(Fills), b.Has(Guards)
 	plan.SkipsOutdated = b.Has(SkipsOutdated)
 	return plan, errors.Join(b.problems...)
+}
+
+// followNewKeys renames the keys in the commands of the instances that have the new code.
+func (b *Builder) followNewKeys() {
+	if b.part = b.traits[SplitsEntries]; b.part != "" {
+		b.Refuse("it %s, and a deploy with new_keys is only modelled for one entry for each row", SplitsEntries)
+	}
+	b.WrapCommand(layerNewKeys, func(next CommandStep) CommandStep {
+		return func(env Env, c Command) (Reply, error) {
+			if env.Caller().NewKeys {
+				c.Key = c.Key.Renamed()
+			}
+			return next(env, c)
+		}
+	})
 }
 
 func (b *Builder) setDefaultSteps() {

@@ -14,6 +14,7 @@ type Setting struct {
 	Instances  int
 	CacheNodes int
 	Takes      bool    // some stream takes from stock
+	NewKeys    bool    // a deploy changes the keys: see Caller.NewKeys
 	Search     *Search // nil for a run
 
 	// Inserted is about how many rows are added before 0s, beyond Keys.

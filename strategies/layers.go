@@ -53,6 +53,8 @@ const (
 	layerDeliver
 	LayerPatch
 	LayerLocalDrop
+	_ // the tiers take the layers after LayerLocalDrop
+	LayerBothKeys
 )
 
 // Around Command.
@@ -62,6 +64,7 @@ const (
 	LayerChunk
 	LayerBlock
 	LayerCacheBreaker
+	layerNewKeys
 )
 
 type wrap struct {

@@ -95,3 +95,18 @@ func TestAnInvalidationCancelsAGuardedFill(t *testing.T) {
 		t.Errorf("the guarded tier answers only %g of the reads", hits)
 	}
 }
+
+// Each of 3 instances is owed every write that it did not make itself.
+func TestHeldBroadcastsAllArriveAfterTheOutage(t *testing.T) {
+	const design = "no-cache, local: {ttl: 1h, invalidation: ordered}"
+	busy := inProcess.with("duration: 4s", "app: {instances: 3}", "workload: {rate: 1k/s, popularity: uniform, mix: {read: 90%, update: 10%}}")
+	run := busy.with("faults: [{kind: broadcast-loss, at: 0s}]").run(t, design)[0]
+	if got, want := run.Get("queue_backlog_peak"), 2*run.Get("writes"); got != want {
+		t.Errorf("%g deliveries wait, want %g", got, want)
+	}
+	outage := "{kind: broadcast-loss, at: 1s, for: 2s}"
+	checkClaims(t, []claim{
+		{busy.with("faults: [" + outage + "]"), design, "stale_window_max", 1.9, 2},
+		{busy.with("faults: [" + outage + ", {kind: app-crash, at: 1500ms, for: 500ms, instances: [0]}]"), design, "stale_copies_at_end", 0, 0},
+	})
+}

@@ -113,6 +113,7 @@ var defenceRows = map[string]row{
 	},
 	"id_set":             {trial{attacked(""), "id_set: true", "bloom: true", "db_reads"}, trial{calm, "id_set: true", "bloom: true", "local_bytes_peak"}},
 	"validate":           {trial{attacked(", malformed: 90%"), "validate: true", plain, "db_reads"}, trial{attacked(""), "validate: true", "bloom: true", "db_reads"}},
+	"delete_both_keys":   {trial{newKeys, "delete_both_keys: true", plain, "stale_reads"}, trial{writeOnly, "delete_both_keys: true", plain, "cache_ops_peak"}},
 	"retry_invalidation": {trial{lostDrops, "retry_invalidation: true", plain, "stale_age_max"}, trial{racy, "retry_invalidation: true", "lease", "stale_reads"}},
 	"cdc":                {trial{rogue, "cdc: true", plain, "stale_reads"}, trial{calm.with("workload: {rate: 1k/s, mix: {read: 99%, update: 1%}}"), "update-after, cdc: true", "update-after", "db_reads"}},
 	"reconcile":          {trial{rogue, "reconcile: 10%", plain, "stale_reads"}, trial{readOnly, "reconcile: 10%", plain, "db_reads"}},

@@ -76,6 +76,8 @@ var (
 	churn     = calm.with("data: {keys: 50}", "workload: {rate: 1k/s, popularity: latest, mix: {read: 94%, insert: 4%, delete: 2%}}")
 	overload  = readOnly.with("data: {keys: 100k}", "cache: {start: cold}", "db: {connections: 4, read: 10ms}")
 	bigValues = readOnly.with("data: {keys: 1, value_size: 1MiB}", "workload: {rate: 200/s, mix: {read: 100%}}", "cache: {nodes: 4}")
+	newKeys   = calm.with("faults: [{kind: app-restart, at: 1s, for: 4s, downtime: 10ms, new_keys: true}]")
+	writeOnly = calm.with("workload: {rate: 200/s, mix: {update: 100%}}")
 	flashSale = calm.with("workload: {attack: flash-sale, rate: 1k/s, stock: 600}")
 )
 

@@ -147,6 +147,7 @@ type Caller struct {
 	Token    uint32        // differs between any two handlers that can meet
 	Instance int           // where it runs
 	Low      bool          // the request has low priority
+	NewKeys  bool          // its instance has had a deploy that changes the keys
 	Began    time.Duration // when the request or job began
 	WroteAt  time.Duration // when this client's write was acknowledged, if Wrote
 	Wrote    bool

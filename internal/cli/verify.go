@@ -70,7 +70,7 @@ The exit code is 3 if a property is broken.`,
 }
 
 func faultNames() []string {
-	return append(spell.Names(verify.Faults, func(f verify.Fault) string { return string(f) }), "all")
+	return append(spell.Names(verify.Named, func(f verify.Fault) string { return string(f) }), "all")
 }
 
 func (f verifyFlags) run(cmd *cobra.Command, name string) error {
@@ -127,14 +127,14 @@ func namedFaults(item string) ([]verify.Fault, error) {
 		return verify.Faults, nil
 	}
 	kinds := spell.Names(faults.Kinds(), func(k faults.Kind) string { return k.Name })
-	names := slices.Concat(faultNames()[:len(verify.Faults)], kinds)
+	names := slices.Concat(faultNames()[:len(verify.Named)], kinds)
 	var joined []verify.Fault
 	for name := range strings.SplitSeq(item, "+") {
 		switch i := spell.Index(names, name); {
 		case i < 0:
 			return nil, errors.New("--fault: " + spell.Unknown("fault", name, names))
-		case i < len(verify.Faults):
-			joined = append(joined, verify.Faults[i])
+		case i < len(verify.Named):
+			joined = append(joined, verify.Named[i])
 		default:
 			covering, _ := verify.For(names[i])
 			joined = append(joined, covering)

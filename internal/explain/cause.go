@@ -21,6 +21,7 @@ const (
 	LostLock         Cause = "lost lock"
 	LostVersion      Cause = "newer entry lost"
 	LostBroadcast    Cause = "lost broadcast"
+	NewKeys          Cause = "different keys in a deploy"
 	OutOfOrder       Cause = "writers out of order"
 	LostInvalidation Cause = "lost invalidation"
 	SlowInvalidation Cause = "invalidation under way"

@@ -15,6 +15,14 @@ import (
 func blameOrder(d diagnosis) diagnosis {
 	c, w := d.copy, d.missed
 	all := w.changes()
+	if i := slices.IndexFunc(all, func(e *event) bool { return e.Key == c.Key.Renamed() && e.Key != c.Key }); i >= 0 {
+		other := all[i]
+		// In a deploy with new keys, only the changes of the copy's own key could have kept it out.
+		if all = slices.DeleteFunc(slices.Clone(all), func(e *event) bool { return e.Key != c.Key }); len(all) == 0 {
+			d.cause, d.change = NewKeys, other
+			return d
+		}
+	}
 	// A fill without a guard lands whether or not the changes before it did.
 	unguarded := c.call != nil && c.call.Verb == calls.Set
 	for _, change := range slices.Backward(all) {

@@ -157,6 +157,7 @@ var templates = map[Cause]string{
 	LostLock:         "The lock that {holder} held was lost ({lost}), so {writer} and {filler} worked at once, and {old} reached {place} after the {change} for {new}.",
 	LostVersion:      "{changer} stored {new}, but {place} lost the entry ({lost}), so nothing was left to refuse {old} when {filler} stored it.",
 	LostBroadcast:    "{writer} wrote {new}, but the broadcast was lost, so {old} stayed in {place}.",
+	NewKeys:          "{writer} wrote {new}, but old and new code use different keys. The {change} by {changer} went to its own, so {old} stayed in {place} under the other.",
 	SlowInvalidation: "{writer} wrote {new} and answered its client before any change had reached {place}, which still held {old}.",
 	LaggingReplica:   "{new} was committed, but {source} had not applied it yet and answered {reader} with {old}.",
 	LaggingLog:       "{writer} committed {new}, and {place} kept {old} while the change log had yet to deliver it.",

@@ -78,9 +78,9 @@ func (s Strategy) TTLOf(data int) time.Duration {
 }
 
 // Setting returns what a strategy is told about the service, but for Popular and Rank.
-func Setting(data workload.Data, index int, streams []workload.Stream, system System) strategies.Setting {
+func Setting(data workload.Data, index int, streams []workload.Stream, system System, all []faults.Fault) strategies.Setting {
 	return strategies.Setting{
-		Data: index, Keys: int64(data.Keys), Instances: system.App.Instances, CacheNodes: system.Cache.Nodes,
+		Data: index, Keys: int64(data.Keys), Instances: system.App.Instances, CacheNodes: system.Cache.Nodes, NewKeys: faults.ChangeKeys(all),
 		Takes: slices.ContainsFunc(streams, func(s workload.Stream) bool {
 			return (s.Data == data.Name || s.Data == "" && index == 0) && s.Takes()
 		}),

@@ -121,7 +121,7 @@ func (r *reader) readStrategy(s *Scenario, root *yaml.Node, defaults *layer, nod
 		if perData[i] != nil {
 			layers = append(layers, perData[i])
 		}
-		spec, caches := r.readSpec(layers, at, Setting(data, i, s.Workload, strategy.System), r.sound("data", "app", "cache", join(path, "app"), join(path, "cache")))
+		spec, caches := r.readSpec(layers, at, Setting(data, i, s.Workload, strategy.System, s.Faults), r.sound("data", "app", "cache", join(path, "app"), join(path, "cache")))
 		strategy.Specs, strategy.caches = append(strategy.Specs, spec), append(strategy.caches, caches)
 		strategy.Pattern = cmp.Or(strategy.Pattern, spec.Pattern.Name)
 		if perData[i] != nil {

@@ -30,7 +30,9 @@ func reportedFaults(s *scenario.Scenario) []verify.Fault {
 	all := []verify.Fault{verify.Eviction, verify.LostOp, verify.LockExpiry, verify.Crash, verify.ReplicaLag}
 	for _, fault := range s.Faults {
 		covering, _ := verify.For(fault.Kind)
-		all = append(all, covering)
+		if all = append(all, covering); fault.ChangesKeys() {
+			all = append(all, verify.NewKeys)
+		}
 	}
 	for _, strategy := range s.Strategies {
 		if cache := strategy.System.Cache; cache.Replicas > 0 || cache.WhenDown != "miss" || cache.Persistence != (scenario.Persistence{}) {

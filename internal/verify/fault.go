@@ -22,15 +22,19 @@ const (
 	LostMessage Fault = "lost-message" // a broadcast vanishes, or the queue refuses a message
 	RogueWrite  Fault = "rogue-write"  // a write goes to the database behind the service's back
 	Failover    Fault = "failover"     // an entry of the shared cache goes back to an earlier value
+	NewKeys     Fault = "new-keys"     // the second instance uses other keys in the shared cache, as in a rolling deploy
 )
 
-// Faults lists every single Fault.
+// Faults lists the single faults that any service meets.
 var Faults = []Fault{None, Eviction, LostOp, LockExpiry, Crash, ReplicaLag, Expiry, Timeout, DBError, LostMessage, RogueWrite, Failover}
+
+// Named also has the one that only a certain deploy brings.
+var Named = append(slices.Clone(Faults), NewKeys)
 
 // Join returns the Fault that allows all of these in one history.
 func Join(faults ...Fault) Fault {
 	var names []string
-	for _, f := range Faults[1:] {
+	for _, f := range Named[1:] {
 		if slices.ContainsFunc(faults, func(given Fault) bool { return slices.Contains(given.Parts(), f) }) {
 			names = append(names, string(f))
 		}

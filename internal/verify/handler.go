@@ -101,12 +101,13 @@ type origin struct {
 
 // tree holds every node.
 type tree struct {
-	plan   *assembly.Plan
-	roots  map[handler]*node
-	tokens map[origin]uint32
-	nodes  uint32
-	chance bool // some handler drew by chance
-	merged bool // one instance stands for all
+	plan    *assembly.Plan
+	roots   map[handler]*node
+	tokens  map[origin]uint32
+	nodes   uint32
+	chance  bool // some handler drew by chance
+	newKeys bool // the second instance has them
+	merged  bool // one instance stands for all
 }
 
 func (t *tree) token(from origin) uint32 {
@@ -130,7 +131,7 @@ func (t *tree) begin(root *node, instance int) *node {
 		placed := *root.handler
 		placed.instance = instance
 		n := &node{handler: &placed, parent: root}
-		n.log.Caller = calls.Caller{Token: placed.token, Instance: instance}
+		n.log.Caller = calls.Caller{Token: placed.token, Instance: instance, NewKeys: t.newKeys && instance == 1}
 		root.begun[instance], _ = t.run(n)
 	}
 	return root.begun[instance]

@@ -146,19 +146,19 @@ func (m *machine) build(spec assembly.Spec, options Options, merge bool) error {
 	faults := options.Fault.Parts()
 	plan, err := assembly.Build(spec, strategies.Setting{
 		Keys: 1, Instances: options.Instances, CacheNodes: 1, Search: &strategies.Search{SlowCalls: slices.Contains(faults, Timeout)},
-		Popular: m.popular, Rank: m.rank,
+		NewKeys: slices.Contains(faults, NewKeys), Popular: m.popular, Rank: m.rank,
 	})
 	if err != nil {
 		return err
 	}
 	*m = machine{
 		Options: options, faults: faults, row: rows.Value{}.WithSize(rowSize(spec)), instances: options.Instances,
-		tree:   tree{plan: plan, roots: map[handler]*node{}, tokens: map[origin]uint32{}},
+		tree:   tree{plan: plan, newKeys: slices.Contains(faults, NewKeys), roots: map[handler]*node{}, tokens: map[origin]uint32{}},
 		stores: stores{addressID: map[address]int{}, cells: []calls.Cell{{}}, cellID: map[calls.Cell]uint32{{}: 0}},
 	}
 	own := slices.ContainsFunc(plan.Stores, func(s strategies.StoreSpec) bool { return s.Kind != strategies.Server && !s.Shared }) ||
 		slices.ContainsFunc(plan.Triggers, func(t assembly.Trigger) bool { return t.Where == strategies.EachInstance })
-	if m.merged = merge && !own && !m.allows(Crash) && m.instances > 1; m.merged {
+	if m.merged = merge && !own && !m.allows(Crash) && !m.newKeys && m.instances > 1; m.merged {
 		m.instances = 1
 	}
 	for _, trigger := range plan.Triggers {

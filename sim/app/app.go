@@ -64,6 +64,7 @@ type App struct {
 	accepting []*instance
 	lazy      []*Table // the tables that are tracked lazily
 
+	relays   heldRelays
 	tasks    taskPool
 	inFlight int64 // attempts at requests that have not ended
 	waiting  []ref // requests for an instance that is restarting
@@ -194,6 +195,9 @@ func (a *App) Forget() {
 		if t.state != unused {
 			oldest = min(oldest, t.since)
 		}
+	}
+	if a.relays.Len() > 0 {
+		oldest = min(oldest, a.relays.oldest)
 	}
 	a.oracle.Forget(oldest)
 }

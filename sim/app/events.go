@@ -13,6 +13,7 @@ type eventKinds struct {
 	waitIsOver     engine.Kind // a sleep or the patience of an Await
 	callIsDue      engine.Kind // the clock has caught up with a read that ran ahead
 	batchEnds      engine.Kind
+	relayIsDue     engine.Kind // the oldest of those that are held
 	clientLeaves   engine.Kind // stamped with the task's token
 	clientAsks     engine.Kind // for a closed loop's client
 	lookupArrives  engine.Kind // for a lookup, as is the next
@@ -36,6 +37,7 @@ func (a *App) registerEvents() {
 		waitIsOver:     forTask((*task).endWait),
 		callIsDue:      forTask((*task).performLate),
 		batchEnds:      forTask((*task).endBatch),
+		relayIsDue:     e.Register(a.releaseRelay),
 		clientAsks:     e.Register(a.askAgain),
 		lookupArrives:  e.Register(a.serveLookup),
 		lookupStrays:   e.Register(func(id, _ uint32) { a.promote(id).dispatch() }),

@@ -29,7 +29,9 @@ type instance struct {
 	retries   retryBudget
 
 	crashed, restarting, stopped bool
+	newKeys                      bool // it runs the code that a deploy with new keys has brought
 	relayedUntil                 time.Duration
+	firstRelay, relaysOwed       int64 // of the held broadcasts: the first that is for it, and how many are
 	conditions                   faults.InstanceConditions
 }
 
@@ -93,7 +95,7 @@ func (t *task) place() {
 		t.endRequest(rows.Value{}, calls.ErrRefused)
 		return
 	}
-	t.instance, t.placed, t.Caller.Instance = in, true, in.index
+	t.instance, t.placed, t.Caller.Instance, t.Caller.NewKeys = in, true, in.index, in.newKeys
 	in.requests++
 	if a.config.Exact && !t.part {
 		if in.busy >= int64(a.config.Workers) {
@@ -149,6 +151,7 @@ func (in *instance) crashChanged() {
 		in.wipe(false)
 		in.app.retryHeld()
 	} else {
+		in.dropRelays()
 		in.comeBack()
 	}
 }
@@ -156,6 +159,7 @@ func (in *instance) crashChanged() {
 // wipe ends all that runs on the instance, and empties its memory. Only an orderly stop leaves a persistent tier.
 func (in *instance) wipe(orderly bool) {
 	in.queue, in.frozen = flat.Queue[ref]{}, nil
+	in.dropRelays()
 	a := in.app
 	for _, id := range a.queue.WaitingFor(in.index) {
 		a.taskOf(id)
@@ -176,6 +180,9 @@ func (in *instance) wipe(orderly bool) {
 			t.kill()
 		}
 	}
+	if in.takeNewKeys() {
+		orderly = false // the new code finds nothing on disk under its keys
+	}
 	for _, table := range in.tables {
 		if table != nil && orderly && table.Spec.Persistent && table.front != nil {
 			table.front.saveToDisk()
@@ -186,6 +193,22 @@ func (in *instance) wipe(orderly bool) {
 			table.empty("its instance stopped")
 		}
 	}
+}
+
+// takeNewKeys gives a stopped instance the code with new keys if that is due, and reports whether it was. Once no
+// instance has the old keys, no read can reach their entries.
+func (in *instance) takeNewKeys() bool {
+	if in.newKeys == in.conditions.NewKeys {
+		return false
+	}
+	a := in.app
+	if in.newKeys = true; !slices.ContainsFunc(a.instances, func(other *instance) bool { return !other.newKeys }) {
+		a.stores.OldKeysUnused = true
+		for _, n := range a.cache.Servers {
+			n.Review()
+		}
+	}
+	return true
 }
 
 // retryHeld lets the requests and jobs that wait for an instance try again.
@@ -215,6 +238,9 @@ const (
 // Restart implements faults.Instance.
 func (in *instance) Restart(downtime time.Duration) {
 	if !in.accepts() {
+		if !in.listens() && in.conditions.NewKeys != in.newKeys {
+			in.wipe(false) // it is down already, and comes back with the new code
+		}
 		return
 	}
 	a, latest := in.app, in.app.engine.Now+gracePeriod
@@ -227,6 +253,7 @@ func (in *instance) Restart(downtime time.Duration) {
 			in.stopped = true
 			a.engine.Promise(a.engine.Now+downtime, func() {
 				in.restarting, in.stopped = false, false
+				in.dropRelays()
 				in.comeBack()
 			})
 		})

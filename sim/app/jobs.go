@@ -82,6 +82,10 @@ func (t *task) post() bool {
 
 func (t *task) tellOthers() {
 	q := t.app.queue
+	held := t.Call.Kind == calls.KindRelay && (q.Holds(queue.Relay) || t.app.relays.Len() > 0)
+	if held {
+		t.holdRelay()
+	}
 	for _, in := range t.app.instances {
 		switch {
 		case in == t.instance || in.crashed:
@@ -89,6 +93,7 @@ func (t *task) tellOthers() {
 			if t.kind.keepsDisk {
 				t.observeLostBroadcast(in)
 			}
+		case held:
 		case t.Call.Kind == calls.KindRelay:
 			in.relayedUntil = max(in.relayedUntil, t.now+q.Latency(&t.rand))
 			t.send(queue.Relay, in, in.relayedUntil)
@@ -105,6 +110,11 @@ const maxDepth = 1 << 20
 
 // send adds the job that the task's call asks for.
 func (t *task) send(via queue.Channel, to *instance, at time.Duration) {
+	j := t.newJob(via, to, at)
+	t.app.queue.Add(&j, at)
+}
+
+func (t *task) newJob(via queue.Channel, to *instance, at time.Duration) queue.Job {
 	a := t.app
 	j := queue.Job{
 		Spec: &t.kind.Jobs[t.Call.Target], Message: t.Call.Message(), Data: t.kind.Index, Channel: via, Instance: to.index,
@@ -121,7 +131,7 @@ func (t *task) send(via queue.Channel, to *instance, at time.Duration) {
 			panic(replaylog.Misuse("its job \"" + j.Spec.Name + "\" starts again and again without time passing"))
 		}
 	}
-	a.queue.Add(&j, at)
+	return j
 }
 
 // workers is the service as the queue sees it.
@@ -141,7 +151,7 @@ func (w workers) Start(id uint32) {
 	if t.job.channel.Redelivers() {
 		t.instance = w.pick(uint32(t.rand.Uint64()))
 	}
-	t.placed, t.Caller.Instance = true, t.instance.index
+	t.placed, t.Caller.Instance, t.Caller.NewKeys = true, t.instance.index, t.instance.newKeys
 	t.instance.jobs++
 	t.observeStart()
 	t.run()

@@ -67,6 +67,8 @@ type Workers interface {
 	CanStart(*Job) bool
 	// Delayed is told that a fault holds a job up.
 	Delayed(*Job)
+	// Resume is told that a fault which held jobs up may have ended.
+	Resume()
 }
 
 // Ref names a job for as long as it is not over.
@@ -135,11 +137,16 @@ func (q *Queue) Add(job *Job, at time.Duration) Ref {
 	id := q.jobs.Take()
 	job.stamp = q.jobs.At(id).stamp
 	if *q.jobs.At(id) = *job; job.Channel.inBacklog() {
-		q.backlog++
-		q.backlogPeak = max(q.backlogPeak, q.backlog)
+		q.CountWaiting(1)
 	}
 	q.schedule(id, at)
 	return Ref{id, job.stamp}
+}
+
+// CountWaiting adds to the backlog, also for deliveries that are not jobs yet.
+func (q *Queue) CountWaiting(change int64) {
+	q.backlog += change
+	q.backlogPeak = max(q.backlogPeak, q.backlog)
 }
 
 func (q *Queue) schedule(id uint32, at time.Duration) {
@@ -152,7 +159,7 @@ func (q *Queue) deliver(id, stamp uint32) {
 	if job.stamp&engine.StampMask != stamp || job.Channel == ChangeLog && !job.hasTurn && !q.takeTurn(id) {
 		return
 	}
-	if q.holds(job.Channel) || !q.Workers.CanStart(job) {
+	if q.Holds(job.Channel) || !q.Workers.CanStart(job) {
 		q.Workers.Delayed(job)
 		q.held = append(q.held, Ref{id, job.stamp})
 		return
@@ -161,7 +168,8 @@ func (q *Queue) deliver(id, stamp uint32) {
 	q.Workers.Start(id)
 }
 
-func (q *Queue) holds(channel Channel) bool {
+// Holds reports whether a fault holds up the jobs of a channel.
+func (q *Queue) Holds(channel Channel) bool {
 	switch c := q.conditions; channel {
 	case Relay:
 		return c.BroadcastLoss.Applies() || c.QueueDown.Applies()
@@ -182,6 +190,7 @@ func (q *Queue) Retry() {
 		}
 	}
 	q.held = nil
+	q.Workers.Resume()
 }
 
 func (q *Queue) takeTurn(id uint32) bool {
@@ -244,7 +253,7 @@ func (q *Queue) WaitingFor(instance int) (ids []uint32) {
 }
 
 // Busy reports whether any job is not over.
-func (q *Queue) Busy() bool { return q.jobs.Len() > 0 }
+func (q *Queue) Busy() bool { return q.jobs.Len() > 0 || q.backlog > 0 }
 
 // OldestInFlight returns the earliest instant at which a value that a job holds left a store, or never.
 func (q *Queue) OldestInFlight() time.Duration {

@@ -25,7 +25,7 @@ func (s *Store) reaches(key rows.Key) bool {
 
 // skipped reports whether the strategy's reads pass a value over.
 func (s *Store) skipped(key rows.Key, value rows.Value) bool {
-	return value.Has(rows.Outdated) && s.Rules[key.Data()].SkipsOutdated
+	return value.Has(rows.Outdated) && s.Rules[key.Data()].SkipsOutdated || s.OldKeysUnused && s.Owner != nil && key.Space() == rows.RowSpace
 }
 
 // addCopy tells the oracle of a row's value in an entry.

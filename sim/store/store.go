@@ -25,6 +25,9 @@ type Common struct {
 	Tap    *history.Tap
 	Rules  []Rules // by kind of data
 
+	// OldKeysUnused says that a deploy has given every instance new keys for the shared cache.
+	OldKeysUnused bool
+
 	// BlockForms lists the space and part of each size of block that a store has held.
 	BlockForms []rows.Key
 }

@@ -66,7 +66,7 @@ var parts = []Part{
 	badKeyFilterPart,
 	idSetPart,
 	validatePart,
-	retryInvalidationPart,
+	retryInvalidationPart, deleteBothKeysPart,
 	cdcPart,
 	reconcilePart,
 	bypassAfterWritePart,

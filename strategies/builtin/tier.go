@@ -23,7 +23,9 @@ type tier struct {
 func newTier(b *Builder, name string, options tierOptions, depth Layer) *tier {
 	spec := StoreSpec{Name: name, Kind: Tier, Capacity: options.Capacity, Eviction: valueOr(options.Eviction, ""), TTL: options.TTL}
 	if options.Shared {
-		spec.Kind = Server
+		if spec.Kind = Server; b.NewKeys {
+			b.Refuse("a deploy with new_keys is not modelled for a shared tier")
+		}
 		if options.Latency != nil {
 			spec.Latency = new(units.Constant(*options.Latency))
 		}

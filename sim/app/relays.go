@@ -1,0 +1,83 @@
+package app
+
+// This file keeps the ordered broadcasts that are sent during an outage. Each is kept once, and becomes a job on
+// every instance only when its turn comes.
+
+import (
+	"time"
+
+	"github.com/cachedrill/cachedrill/internal/flat"
+	"github.com/cachedrill/cachedrill/sim/queue"
+)
+
+type heldRelay struct {
+	job  queue.Job // its Instance is the sender
+	sent time.Duration
+}
+
+type heldRelays struct {
+	flat.Queue[heldRelay]
+	added, released int64
+	oldest          time.Duration // no value that one of them holds left its store before this
+	releasing       bool
+}
+
+// listens reports whether a broadcast that is sent now is meant for the instance.
+func (in *instance) listens() bool { return !in.crashed && !in.stopped }
+
+// holdRelay keeps the broadcast that the task's call asks for.
+func (t *task) holdRelay() {
+	a, held := t.app, &t.app.relays
+	job := t.newJob(queue.Relay, t.instance, never)
+	if held.Len() == 0 {
+		held.oldest = never
+	}
+	held.oldest = min(held.oldest, job.Since)
+	held.Push(heldRelay{job, t.now})
+	held.added++
+	for _, in := range a.instances {
+		if in != t.instance && in.listens() {
+			in.relaysOwed++
+			a.queue.CountWaiting(1)
+		}
+	}
+	a.observeDelayed(&job)
+}
+
+// dropRelays is for an instance that stops or starts: the broadcasts held so far are no longer for it.
+func (in *instance) dropRelays() {
+	in.app.queue.CountWaiting(-in.relaysOwed)
+	in.relaysOwed, in.firstRelay = 0, in.app.relays.added
+}
+
+// Resume hands on the oldest held broadcast next, if the outage is over.
+func (w workers) Resume() {
+	if e := w.engine; w.relays.Len() > 0 && !w.relays.releasing && !w.queue.Holds(queue.Relay) {
+		w.relays.releasing = true
+		e.Schedule(e.Now, e.NextOrder(), w.events.relayIsDue, 0, 0)
+	}
+}
+
+// releaseRelay hands on one broadcast. Its jobs run before the next is released, so few exist at once.
+func (a *App) releaseRelay(_, _ uint32) {
+	held := &a.relays
+	if held.releasing = false; a.queue.Holds(queue.Relay) {
+		return
+	}
+	relay := held.Pop()
+	for _, in := range a.instances {
+		if in.index == relay.job.Instance || !in.listens() || held.released < in.firstRelay {
+			continue
+		}
+		in.relaysOwed--
+		a.queue.CountWaiting(-1)
+		in.relayedUntil = max(in.relayedUntil, a.engine.Now, relay.sent+a.queue.Latency(&relay.job.Rand))
+		job := relay.job
+		job.Instance, job.Order, job.Rand, job.Since = in.index, a.engine.NextOrder(), relay.job.Rand.Fork(), min(job.Since, in.relayedUntil)
+		a.oracle.Hold(job.Message.Value.Version)
+		a.queue.Add(&job, in.relayedUntil)
+	}
+	a.oracle.Release(relay.job.Message.Value.Version)
+	held.released++
+	workers{a}.Resume()
+}
