@@ -238,7 +238,7 @@ func TestOptionsDoWhatTheySay(t *testing.T) {
 		{calm, "granularity: {on_write: patch}", "db_ratio", 0, 0.005},
 		{bigValues, "chunk: 100KiB, compress: true", "hit_ratio", 0.99, 1},
 		{slowLoads, "fusioncache, fail_safe: true, soft_timeout: 20ms", "latency_p999", 0, 0.021},
-		{slowLoads, "fusioncache, hard_timeout: 20ms", "error_ratio", 0.1, 0.5},
+		{slowLoads, "fusioncache, hard_timeout: 20ms", "error_ratio", 1.0 / 6000, 5 * 5.0 / 6000}, // at most one read for each instance and ttl
 		{hotExpiry, "fusioncache, eager_refresh: 50%", "local_hit_ratio", 0.999, 1},
 	})
 }

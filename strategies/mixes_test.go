@@ -53,7 +53,7 @@ var variants = map[string][]string{
 	"double-delete": {"timer: queue"}, "write-behind": {"buffer: queue", "allocate: true, flush_every: 100ms"},
 	"cdc-update": {"fill_on_miss: true"}, "full-cache": {"only: 50%, on_miss: error"}, "periodic-refresh": {"every: 500ms, batch: 10"},
 	"stock-in-cache": {"atomic: false"}, "rockscache": {"delay: 100ms", "delay: 100ms, strong: true"},
-	"fusioncache": {"fail_safe: true, soft_timeout: 5ms, eager_refresh: 50%"}, "rails": {"race_condition_ttl: 100ms"},
+	"fusioncache": {"fail_safe: true, soft_timeout: 5ms, eager_refresh: 50%"}, "rails": {"race_condition_ttl: 1s"},
 
 	"single_flight": {"detach: true"}, "breaker": {"on: [db, cache], min_calls: 2, open_for: 100ms"},
 	"rate_limit": {"rate: 50/s, burst: 1, wait: 50ms, writes: true"}, "bulkhead": {"limit: 1, writes: true"},

@@ -91,7 +91,7 @@ var races = map[string]race{
 		about: "A fetch is cache-aside, with its race."},
 	"symfony": {design: "symfony", moves: "r1, r1, w1*, r1*, r2*", reads: "v1 v1", cause: explain.LateFill,
 		about: "Its lock covers loads, and a write takes none."},
-	"spring": {design: "spring", filled: true, moves: "w1, w1, r1*, w1*, r2*", reads: "v1 v1", cause: explain.FillBeforeCommit,
+	"spring": {design: "spring", filled: true, moves: "w1, w1, background evict*, r1*, w1*, r2*", reads: "v1 v1", cause: explain.FillBeforeCommit,
 		about: "The eviction runs inside the transaction, so a reader refills before the commit."},
 }
 

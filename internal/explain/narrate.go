@@ -131,6 +131,9 @@ func (n *narrator) steps(wrong *event) []results.Step {
 		if step.Action == "" {
 			continue
 		}
+		if e.Key.Space() == rows.CopySpace && e.Key.Renamed() == e.Key.Row() {
+			step.Action += " (new key)"
+		}
 		if step.Wrong && e.What == history.Answered {
 			step.Result += ", stale"
 		}

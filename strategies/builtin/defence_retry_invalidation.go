@@ -53,14 +53,17 @@ func retryChanges(b *Builder, delays []time.Duration, queue bool) {
 	}
 	queued := b.Job("queued invalidation", deliver)
 	var again Job
+	pending := Shared[pendingRetries](b)
 	schedule := func(env Env, m Message) {
 		if m.Count < int64(len(delays)) {
+			pending.count(env, m.Key, 1)
 			env.Spawn(again, m, delays[m.Count])
 		} else if queue {
 			_ = env.Publish(queued, m, 0) // with the queue down too, nothing is left to try
 		}
 	}
 	again = b.Job("retry invalidation", func(env Env, m Message) error {
+		pending.count(env, m.Key, -1)
 		err := deliver(env, m)
 		if m.Count++; err != nil {
 			schedule(env, m)
@@ -80,4 +83,36 @@ func retryChanges(b *Builder, delays []time.Duration, queue bool) {
 			return done, err
 		}
 	})
+}
+
+// pendingRetries counts each key's retries that wait in an instance's memory, if a part has asked for that.
+type pendingRetries struct{ table StoreID }
+
+func (p *pendingRetries) count(env Env, key Key, change int64) {
+	if p.table != 0 {
+		env.Table(p.table).Add(key, change)
+	}
+}
+
+// retryAtShutdown makes an instance that stops in good order try its pending deletes once more.
+func retryAtShutdown(b *Builder) {
+	const batch = 100
+	pending := b.Table("pending retries")
+	Shared[pendingRetries](b).table = pending
+	last := b.Job("last retry", func(env Env, m Message) error {
+		_, err := b.Steps.Deliver(env, Fill{Verb: Delete, Key: m.Key})
+		return err
+	})
+	var drain Job
+	drain = b.Job("drain retries", func(env Env, m Message) error {
+		items, next, done := env.Table(pending).List(m.Count, batch)
+		for _, item := range items {
+			env.Spawn(last, keyMessage(item.Key), 0)
+		}
+		if !done {
+			env.Spawn(drain, Message{Count: next}, 0)
+		}
+		return nil
+	})
+	b.OnShutdown(drain)
 }

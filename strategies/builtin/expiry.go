@@ -16,6 +16,7 @@ type logicalExpiry struct {
 	steps *Steps
 	grace time.Duration   // how long an entry outlives its Fresh
 	beta  float64         // of XFetch, or 0
+	fails bool            // a failed early reload fails its read, although the value is still fresh
 	later func(Env, Load) // reloads in the background, if set
 }
 
@@ -60,7 +61,7 @@ func (e *logicalExpiry) around(next ReadStep) ReadStep {
 			return value.With(rows.Uncacheable), nil
 		}
 		reloaded, err := e.steps.Load(env, load)
-		if err != nil && left > 0 {
+		if err != nil && left > 0 && !e.fails {
 			return value, nil
 		}
 		return reloaded, err

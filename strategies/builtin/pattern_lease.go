@@ -3,6 +3,7 @@ package builtin
 import (
 	"time"
 
+	"github.com/cachedrill/cachedrill/rows"
 	. "github.com/cachedrill/cachedrill/strategies"
 )
 
@@ -31,6 +32,8 @@ func (p *lease) Build(b *Builder) {
 type leaser struct {
 	steps     *Steps
 	ttl, poll time.Duration
+	// afterFailure, if not 0, is how long an outdated value stays after each reload that fails.
+	afterFailure time.Duration
 	// settle, if set, may answer with the outdated value that a try found.
 	settle func(Env, Load, Reply) bool
 }
@@ -65,12 +68,14 @@ func (l leaser) load(env Env, load Load) (Value, error) {
 // use loads under a lease that was granted.
 func (l leaser) use(env Env, load Load, token uint32) (Value, error) {
 	value, err := l.steps.QueryAndOfferAs(env, SetWithLease, token, load)
-	if err != nil {
-		l.release(env, load.Key, token)
+	if err != nil && l.release(env, load.Key, token) && l.afterFailure != 0 {
+		_, _ = l.steps.Command(env, Command{Verb: Outdate, Key: load.Key, TTL: l.afterFailure})
 	}
 	return value, err
 }
 
-func (l leaser) release(env Env, key Key, token uint32) {
-	_, _ = l.steps.Command(env, Command{Verb: ReleaseLease, Key: key, Token: token})
+// release gives up a lease, and reports whether it was held on an outdated value.
+func (l leaser) release(env Env, key Key, token uint32) bool {
+	reply, _ := l.steps.Command(env, Command{Verb: ReleaseLease, Key: key, Token: token})
+	return reply.Done && reply.Found && reply.Value.Has(rows.Outdated)
 }

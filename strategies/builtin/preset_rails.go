@@ -18,7 +18,7 @@ var railsPart = Part{
 
 type rails struct {
 	Common
-	RaceConditionTTL time.Duration `yaml:"race_condition_ttl" default:"0s" doc:"how long after its expiry an entry is extended, and by how much"`
+	RaceConditionTTL time.Duration `yaml:"race_condition_ttl" default:"0s" doc:"how long after its expiry an entry is extended, and by how much; cut to whole seconds, so under 1s it does nothing"`
 	SkipNil          bool          `yaml:"skip_nil" default:"false" doc:"absence is not cached"`
 }
 
@@ -28,14 +28,15 @@ func (p *rails) Build(b *Builder) {
 	if !p.SkipNil {
 		cacheAbsence(b, p.TTL)
 	}
-	if p.RaceConditionTTL == 0 {
+	race := p.RaceConditionTTL.Truncate(time.Second)
+	if race == 0 {
 		return
 	}
 	if !isFinite(p.TTL) {
 		b.Refuse("race_condition_ttl acts when an entry expires, so it needs a ttl")
 	}
 	b.Provides(AgesEntries, ShapesEntries)
-	stampExpiry(b, &p.RaceConditionTTL)
+	stampExpiry(b, &race)
 	b.WatchRead(LayerRefresh, func(next ReadStep) ReadStep {
 		return func(env Env, key Key) (Value, error) {
 			value, err := next(env, key)
@@ -46,9 +47,9 @@ func (p *rails) Build(b *Builder) {
 			if now < value.Fresh {
 				return value, nil
 			}
-			if now-value.Fresh <= p.RaceConditionTTL {
-				value.Fresh = cmp.Or(now+p.RaceConditionTTL, 1)
-				_, err = s.Command(env, Command{Verb: Set, Key: key, Value: value, TTL: 2 * p.RaceConditionTTL})
+			if now-value.Fresh <= race {
+				value.Fresh = cmp.Or(now+race, 1)
+				_, err = s.Command(env, Command{Verb: Set, Key: key, Value: value, TTL: 2 * race})
 			}
 			if err = s.ReadError(err); err != nil {
 				return Value{}, err

@@ -21,7 +21,7 @@ type rocksCache struct {
 	Strong       bool          `yaml:"strong" default:"false" doc:"readers wait for the reload instead of taking the tagged value"`
 	Delay        time.Duration `yaml:"delay" default:"10s" above:"0s" doc:"how long a tagged value stays; it is taken off the ttl"`
 	EmptyTTL     time.Duration `yaml:"empty_ttl" default:"60s" above:"0s" doc:"how long absence is cached"`
-	LockTTL      time.Duration `yaml:"lock_ttl" default:"3s" above:"0s" doc:"when a lock passes to another reader"`
+	LockTTL      time.Duration `yaml:"lock_ttl" default:"3s" above:"0s" doc:"when a lock passes to another reader, and how long a tagged value stays after a failed reload"`
 	Poll         time.Duration `yaml:"poll" default:"100ms" above:"0s" doc:"between tries while another holds the lock"`
 	RandomExpiry units.Ratio   `yaml:"random_expiry" default:"10%" doc:"up to this share is taken off the ttl too"`
 }
@@ -42,7 +42,7 @@ func (p *rocksCache) Build(b *Builder) {
 			return next(env, fill)
 		}
 	})
-	locks := leaser{steps: s, ttl: p.LockTTL, poll: p.Poll}
+	locks := leaser{steps: s, ttl: p.LockTTL, poll: p.Poll, afterFailure: p.LockTTL}
 	if p.Strong {
 		b.Provides(SkipsOutdated)
 	} else {

@@ -9,7 +9,7 @@ var symfonyPart = Part{
 	Name: "symfony", Role: Preset,
 	Summary:   "Symfony's cache contracts, with a delete after the commit: XFetch in the foreground, and each load under one of 25 locks per host.",
 	Guarantee: "One query per key and host at a time, and never more than 25 from one host.",
-	Failure:   "Unrelated keys wait for each other's locks, so an empty cache or a slow database holds up every miss. Nothing guards the fill.",
+	Failure:   "Unrelated keys wait for each other's locks, so an empty cache or a slow database holds up every miss. An early refresh that fails fails its read. Nothing guards the fill.",
 	New:       func() Options { return &symfony{} },
 	Defaults:  map[string]string{"ttl": "never"},
 }
@@ -26,6 +26,7 @@ func (p *symfony) Build(b *Builder) {
 	cacheAbsence(b, p.TTL)
 	if p.Beta > 0 && isFinite(p.TTL) {
 		(&earlyRefresh{Beta: p.Beta}).Build(b)
+		sharedExpiry(b).fails = true
 	}
 	if p.Locks == 0 {
 		return
@@ -42,7 +43,8 @@ func (p *symfony) Build(b *Builder) {
 				if _, err = table.Await(lock, units.Never); err != nil {
 					return false, err
 				}
-				value, found, err = lookAgain(s, env, load)
+				// After the wait, an early refresh is content even with the entry that it was to replace.
+				value, found, err = lookAgain(s, env, Load{Key: load.Key, Refresh: load.Refresh && load.Expiry == 0})
 				return found, err
 			})
 			if held {
