@@ -79,10 +79,11 @@ func (r *refusals) parts(strategy scenario.Strategy, spec assembly.Spec, plan *a
 	r.add(plan.Idle < units.Never, "idle, in strategy %q: a Redis key has one expiry", name)
 	r.add(slices.ContainsFunc(spec.Defences, func(use assembly.Use) bool { return use.Name == "granularity" }),
 		"granularity, in strategy %q: entries of several rows are only simulated", name)
-	for _, store := range plan.Stores[1:] {
+	for i, store := range plan.Stores[1:] {
+		isDisk := slices.ContainsFunc(plan.Stores, func(tier strategies.StoreSpec) bool { return int(tier.Disk) == i+1 })
 		r.add(store.Kind == strategies.Server && store.Latency != nil && s.redis != nil, "the latency of the cache server %q, in strategy %q: a real Redis keeps its own", store.Name, name)
 		r.add(store.Disk != 0, "the disk of %q, in strategy %q: a live tier is in memory only", store.Name, name)
-		r.add(store.Eviction != "", "the eviction of %q, in strategy %q: a real cache evicts by its own policy", store.Name, name)
+		r.add(store.Eviction != "" && !isDisk, "the eviction of %q, in strategy %q: a real cache evicts by its own policy", store.Name, name)
 		r.add(store.Kind == strategies.Tier && strategy.System.App.Instances > mostInstances, "app.instances: at most %d can have a local tier", mostInstances)
 	}
 }
