@@ -57,7 +57,7 @@ workload:
   - {name: users, %s, %s%s read_back: {share: 30%%, after: %s}}
   - {name: others, %s}
 app: {instances: 3, timeout: %s, %s%s%s%s}
-cache: {nodes: 2, start: %s, latency: {exponential: %s}, %s%s%s%s%s%s%s}
+cache: {nodes: 2, start: %s, latency: {exponential: %s}, %s%s%s%s%s%s%s%s}
 db: {read: {exponential: 8ms}, write: {exponential: 10ms}, connections: %s, %s%s%s%s}
 faults: [%s]
 strategies: [{pattern: %s, %s%s%s%s}]
@@ -71,6 +71,7 @@ strategies: [{pattern: %s, %s%s%s%s}]
 		d.pick("cold", "warm", "preloaded"), d.pick("1ms", "10ms"), d.maybe(0.4, "capacity: 12", "capacity: 30KiB", "capacity: 12, eviction: s3fifo", "capacity: 12, eviction: noeviction", "capacity: 20KiB, eviction: volatile-ttl"),
 		d.maybe(0.3, "replicas: 1, failover: 500ms", "replicas: 2, read_from: any, replication_lag: 50ms, failover: 1s"), d.maybe(0.3, "when_down: rehash", "when_down: gutter", "when_down: rehash, flush_on_rejoin: true"),
 		d.maybe(0.3, "persistence: {snapshot: 2s}", "persistence: {log: 100ms}"), d.maybe(0.5, "sharding: ring", "sharding: modulo", "sharding: range"), d.maybe(0.2, "expiry: lazy"), d.maybe(0.2, "timeout: 15ms"),
+		d.maybe(0.6, "server: memcached", "server: memcached, capacity: 4MiB, overhead: 60KiB", "node_timeout: 300ms", "node_timeout: 300ms, full_coverage: false", "pool: 1", "connect_cpu: 5ms"),
 		d.pick("4", "64"), d.maybe(0.3, "replicas: 2", "replicas: 1, primary_after_write: 30ms"), d.maybe(0.2, "row_locks: false"), d.maybe(0.2, "max_waiting: 3", "drop_abandoned: true"), d.maybe(0.1, "background: 100/s"),
 		strings.Join(faultList, ", "), pattern, d.maybe(0.8, "ttl: 300ms", "ttl: 2s", "ttl: never"), d.maybe(0.2, "on_invalidate_error: fail", "on_cache_error: fail", "on_cache_error: query"),
 		d.maybe(0.15, "idle: 200ms"), d.defences())

@@ -42,7 +42,9 @@ func planStart(ctx context.Context, config Config) (*warm.Plan, error) {
 		Capacity: cache.Capacity, Nodes: cache.Nodes, LazyExpiry: cache.Expiry == "lazy",
 		Warmup: config.Warmup, Duration: config.Duration, Requests: config.measuredRequests(), MostRequests: config.mostPast(), AlwaysDraw: config.alwaysDraw,
 	}
-	service.Policy, _ = evict.Lookup(cache.Eviction)
+	if service.Policy, _ = evict.Lookup(cache.Eviction); cache.Memcached() {
+		service.Policy, service.MovesPages = warm.Slabs, cache.SlabAutomove
+	}
 	for i, k := range p.App.Kinds {
 		spec := config.Strategy[i]
 		d := warm.Data{Index: i, Keys: uint64(config.Data[i].Keys), Parts: []string{spec.Pattern.Name}, Traffic: p.Population.Traffic(i)}

@@ -72,7 +72,7 @@ func newSystem(ctx context.Context, config Config, past time.Duration) (*System,
 	service := app.New(app.Config{
 		App: config.System.App, Duration: config.Duration, Data: config.Data, Streams: config.Streams, Plans: plans, Population: population,
 		Exact: config.exact || config.reference || config.Play != nil || faults.TouchesInstances(config.Faults) ||
-			config.System.App.Workers < units.Unlimited || config.System.App.RetryBudget != nil,
+			min(config.System.App.Workers, config.System.Cache.Pool) < units.Unlimited || config.System.App.RetryBudget != nil,
 	}, stores, meter, cluster, database, jobs)
 
 	site := warm.Site{Engine: e, App: service, Cache: cluster, DB: database, Meter: meter, Tap: stores.Tap, Population: population, Data: config.Data, Streams: config.Streams}

@@ -21,6 +21,7 @@ func (s *System) tick() {
 		if active || memory.Owner == nil {
 			memory.Sweep()
 		}
+		memory.MaintainSlabs()
 	})
 	if e.Now%time.Second == 0 || e.Now == end {
 		s.endSecond()

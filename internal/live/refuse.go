@@ -66,6 +66,9 @@ func (r *refusals) data(sc *scenario.Scenario) {
 
 func (r *refusals) system(system scenario.System, s Stores) {
 	c, db := system.Cache, system.DB
+	r.add(c.Memcached(), "cache.server: live speaks to Redis only, and Memcached is only simulated")
+	r.add(c.Pool < units.Unlimited, "cache.pool: live keeps its own connections to the server")
+	r.add(c.ConnectCPU != nil && c.Pooled, "cache.connect_cpu: live opens no connection after a timeout")
 	r.add(c.Expiry != "active", "cache.expiry: Redis expires entries actively")
 	r.add(c.Replicas > 0, "cache.replicas: live uses primaries only")
 	r.add(c.Persistence != scenario.Persistence{}, "cache.persistence: no server is stopped, so none returns from its disk")

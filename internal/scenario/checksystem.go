@@ -30,6 +30,7 @@ func (r *reader) readSystem(s *Scenario, root, own *yaml.Node, path string) Syst
 		}
 	}
 	s.defaultStart(&system.Cache, path)
+	r.followServer(s, &system.Cache, path)
 	r.sizeDatabase(s, &system.DB, path)
 	return system
 }
@@ -75,6 +76,7 @@ func (r *reader) checkCache(s *Scenario, strategy Strategy) {
 		return
 	}
 	r.checkStart(s, strategy)
+	r.checkServer(s, strategy)
 	cache, rows := strategy.System.Cache, int64(0)
 	for _, data := range s.Data {
 		rows += int64(data.Keys)

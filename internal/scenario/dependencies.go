@@ -15,7 +15,7 @@ type dependency struct {
 func cacheHasReplicas(s System) bool { return s.Cache.Replicas > 0 }
 func dbHasReplicas(s System) bool    { return s.DB.Replicas > 0 }
 
-var dependencies = []dependency{
+var dependencies = append([]dependency{
 	{"app.backoff", "app.retries", "it needs app.retries above 0", func(s System) bool { return s.App.Retries > 0 }},
 	{"app.retry_budget", "app.retries", "it needs app.retries above 0", func(s System) bool { return s.App.Retries > 0 }},
 	{"app.cancel_writes", "app.timeout", "it needs an app.timeout", func(s System) bool { return !s.App.CancelWrites || s.App.Timeout < units.Never }},
@@ -28,7 +28,7 @@ var dependencies = []dependency{
 	{"db.per_waiter", "db.row_locks", "it needs db.row_locks", func(s System) bool { return s.DB.RowLocks }},
 	{"db.replica_lag", "db.replicas", "it needs db.replicas", dbHasReplicas},
 	{"db.primary_after_write", "db.replicas", "it needs db.replicas", func(s System) bool { return s.DB.PrimaryAfterWrite == 0 || dbHasReplicas(s) }},
-}
+}, serverDependencies...)
 
 // idle reports whether the setting, as given at the top of the file or in the strategy at path,
 // has an effect on no strategy.

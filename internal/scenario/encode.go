@@ -114,10 +114,14 @@ func (s *Scenario) encodeStrategy(strategy Strategy) *yaml.Node {
 			drop(system, d.setting)
 		}
 	}
+	topCache := encodeStruct(reflect.ValueOf(s.Cache))
 	for _, block := range entries(system) {
 		changes := mapping()
 		for _, e := range entries(block.value) {
-			if s.given[join(strategy.path, join(block.key.Value, e.key.Value))] != nil {
+			// A default that follows from the strategy's own cache would give way to the one written at the top.
+			top := lookup(topCache, e.key.Value)
+			follows := block.key.Value == "cache" && strategy.Caches() && top != nil && inline(top) != inline(e.value)
+			if follows || s.given[join(strategy.path, join(block.key.Value, e.key.Value))] != nil {
 				changes.Content = append(changes.Content, e.key, e.value)
 			}
 		}

@@ -5,7 +5,6 @@ import (
 	"slices"
 	"strings"
 
-	"github.com/cachedrill/cachedrill/faults"
 	"github.com/cachedrill/cachedrill/internal/assembly"
 	"github.com/cachedrill/cachedrill/strategies/builtin"
 	"github.com/cachedrill/cachedrill/workload"
@@ -50,10 +49,7 @@ func (s *Scenario) idleSettings() []idleSetting {
 	return slices.Concat(s.idleInData(), s.idleInStreams(), s.idleShedding(),
 		s.idleInSystems("app.routing", "it keeps a read-back on its writer's instance, and no stream has a read_back",
 			func(system System) bool { return system.App.Routing == "sticky" && !readsBack }),
-		s.idleInSystems("cache.sharding", "it needs more than one of cache.nodes",
-			func(system System) bool {
-				return system.Cache.Sharding != "slots" && faults.MostNodes(system.Cache.Nodes, s.Faults) == 1
-			}),
+		s.idleOnOneNode(),
 	)
 }
 

@@ -55,6 +55,7 @@ func (r *reader) read() *Scenario {
 	s.Name = cmp.Or(s.Name, printable(strings.TrimSuffix(filepath.Base(r.name), filepath.Ext(r.name))), "scenario")
 	r.checkWorkload(s)
 	s.defaultStart(&s.Cache, "")
+	r.followServer(s, &s.Cache, "")
 	s.defaultRead(&s.DB, "")
 	r.readStrategies(s, root, f.Defaults, f.Listed)
 	r.checkSystems(s)

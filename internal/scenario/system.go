@@ -27,7 +27,7 @@ type App struct {
 	Routing      string        `yaml:"routing" default:"random" choices:"random,sticky" doc:"sticky keeps a read-back on its writer's instance"`
 	Workers      units.Count   `yaml:"workers" default:"unlimited" min:"1" unlimited:"ok" doc:"requests one instance handles at once; the rest wait"`
 	CancelWrites bool          `yaml:"cancel_writes" default:"false" doc:"a timeout also stops a write's handler"`
-	MaxInFlight  units.Count   `yaml:"max_in_flight" default:"150k" min:"1" max:"10M" doc:"requests all instances hold at once; more are refused"`
+	MaxInFlight  units.Count   `yaml:"max_in_flight" default:"150k" min:"1" max:"10M" doc:"requests all instances hold at once, with a batch counting as its keys; more are refused"`
 }
 
 // Queue is the durable message queue, which also carries broadcasts.

@@ -2,10 +2,10 @@ description: |
   Does adding nodes make multi-key reads slower?
 
   A feed reads 40 keys at once, and waits for the slowest node that holds any of them. On one node that is
-  one round trip; on sixteen it is the worst of about fifteen. Each node is also asked nearly as often as
-  the single one was, so the capacity grows far less than the cluster. But sixteen links carry the values
-  sooner than one. More nodes are therefore faster after all on a steady network, where the worst round trip
-  is not much longer than the usual one. They are also faster from 6s, when the traffic fills one node's link.
+  one round trip; on sixteen it is the worst of about fifteen. In a Redis Cluster each key's slot also
+  takes a command of its own, so each node gets more commands than the single one did. But sixteen links carry
+  the values sooner than one. More nodes are therefore faster after all on a steady network, where the worst round
+  trip is not much longer than the usual one. They are also faster from 6s, when the traffic fills one node's link.
 runs: 4
 duration: 8s
 data: {keys: 2k, value_size: 8KiB}
@@ -23,6 +23,6 @@ strategies:
   - {name: 16 steady nodes, pattern: cache-aside, cache: {nodes: 16, latency: {median: 0.5ms, p99: 2ms}}}
 expect:
   - {that: 'latency_p50["16 nodes"] > 1.3 * latency_p50["1 node"]', during: [0s, 6s]}
-  - {that: 'cache_ops_peak["16 nodes"] > 10 * cache_ops_peak["1 node"]', during: [0s, 6s]}
+  - {that: 'cache_ops_peak["16 nodes"] > 30 * cache_ops_peak["1 node"]', during: [0s, 6s]}
   - {that: 'latency_p50["1 node"] > 5 * latency_p50["16 nodes"]', during: [6s, 8s]}
   - {that: 'latency_p50["1 steady node"] > 1.3 * latency_p50["16 steady nodes"]', during: [0s, 6s]}

@@ -7,7 +7,7 @@ runs: 8
 duration: 1m
 data: {keys: 2k}
 workload: {rate: 1k/s, popularity: uniform, mix: {read: 97%, update: 3%}}
-cache: {nodes: 4, sharding: ring, when_down: rehash, threads: 4}
+cache: {server: memcached, nodes: 4, when_down: rehash}
 faults:
   - {kind: cache-partition, at: 10s, for: 10s, nodes: [0]}
 strategies:

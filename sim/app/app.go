@@ -64,14 +64,15 @@ type App struct {
 	accepting []*instance
 	lazy      []*Table // the tables that are tracked lazily
 
-	relays   heldRelays
-	tasks    taskPool
-	inFlight int64 // attempts at requests that have not ended
-	waiting  []ref // requests for an instance that is restarting
+	relays      heldRelays
+	tasks       taskPool
+	inFlight    int64 // attempts at requests that have not ended; a batch counts as its keys
+	batchedKeys int64 // of the batches whose clients have no answer yet
+	waiting     []ref // requests for an instance that is restarting
 
 	generator            *workload.Generator
 	clients              []client
-	loopingClients       int64
+	loopingClients       int64  // each counts as the keys that it reads at once
 	low                  []bool // by stream: it has low priority
 	scratch              []workload.Arrival
 	arrived              engine.Order
@@ -110,7 +111,7 @@ func New(config Config, stores *store.Common, meter *measure.Meter, cluster *cac
 		requestRand: e.Source("requests"), jobRand: e.Source("jobs"),
 	}
 	for _, s := range config.Streams {
-		a.loopingClients += int64(s.Clients)
+		a.loopingClients += int64(s.Clients) * int64(max(s.Batch, 1))
 		a.low = append(a.low, s.Low())
 	}
 	storeCount := 0

@@ -22,12 +22,21 @@ type batch struct {
 	end      time.Duration
 }
 
-func newBatch(arrivals []workload.Arrival) *batch {
+func (a *App) newBatch(arrivals []workload.Arrival) *batch {
+	a.batchedKeys += int64(len(arrivals))
 	b := &batch{keys: make([]rows.Key, len(arrivals))}
-	for i, a := range arrivals {
-		b.keys[i] = a.Key
+	for i, arrival := range arrivals {
+		b.keys[i] = arrival.Key
 	}
 	return b
+}
+
+// keys returns how many requests an attempt counts as against app.max_in_flight.
+func (t *task) keys() int64 {
+	if t.batch == nil {
+		return 1
+	}
+	return int64(len(t.batch.keys))
 }
 
 func (t *task) fanOut() {

@@ -11,10 +11,31 @@ import (
 )
 
 func (t *task) sendCommand() {
-	t.exchange.Server = t.kind.Servers[t.Call.Target]
-	t.app.cache.Send(&t.exchange)
+	a, x := t.app, &t.exchange
+	x.Server = t.kind.Servers[t.Call.Target]
+	if a.cache.Send(x); a.cache.Acquire(x) {
+		t.dispatch()
+	} else {
+		t.wait(running, x.SentAt+a.cache.Config.Timeout, a.events.poolTimesOut)
+	}
+}
+
+// Connected implements cache.Sender.
+func (t *task) Connected() {
+	t.turn++
+	t.now = t.app.engine.Now
 	t.dispatch()
 }
+
+// giveUpOnPool fails a command that never got a connection.
+func (t *task) giveUpOnPool() {
+	t.exchange.Serial++
+	t.Record().Err = calls.ErrCache
+	t.run()
+}
+
+// Instance implements cache.Sender.
+func (t *task) Instance() int { return t.Caller.Instance }
 
 // dispatch waits for the command to arrive. One that would arrive after its timeout goes on alone.
 func (t *task) dispatch() {

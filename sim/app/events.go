@@ -9,6 +9,7 @@ import (
 type eventKinds struct {
 	requestStarts  engine.Kind // a retry, a read-back, or one that waited for its instance or a worker
 	commandArrives engine.Kind // at its cache node
+	poolTimesOut   engine.Kind // a command has waited too long for a connection
 	answerArrives  engine.Kind // the handler can go on
 	waitIsOver     engine.Kind // a sleep or the patience of an Await
 	callIsDue      engine.Kind // the clock has caught up with a read that ran ahead
@@ -33,6 +34,7 @@ func (a *App) registerEvents() {
 	a.events = eventKinds{
 		requestStarts:  forTask((*task).startRequest),
 		commandArrives: forTask((*task).commandArrives),
+		poolTimesOut:   forTask((*task).giveUpOnPool),
 		answerArrives:  forTask((*task).run),
 		waitIsOver:     forTask((*task).endWait),
 		callIsDue:      forTask((*task).performLate),

@@ -91,7 +91,7 @@ func (t *task) place() {
 	case in == nil || !t.part && !in.accepts():
 		in = a.pick(t.route)
 	}
-	if in == nil || in.crashed || a.inFlight > int64(a.config.MaxInFlight) {
+	if in == nil || in.crashed || !t.part && a.inFlight-t.keys() >= int64(a.config.MaxInFlight) {
 		t.endRequest(rows.Value{}, calls.ErrRefused)
 		return
 	}

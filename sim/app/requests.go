@@ -39,7 +39,7 @@ func (a *App) requestOf(arrivals []workload.Arrival, order engine.Order, rand ra
 	t := a.newRequest(first.Key, first.Op, first.Stream, routeOf(first), a.meter.Tally(int(first.Stream)), a.engine.Now, order, rand)
 	t.readBack, t.unlucky = first.Marks&workload.ReadBack != 0, uint8(first.Marks/workload.FirstLost)
 	if first.More > 0 {
-		t.batch = newBatch(arrivals[:first.More+1])
+		t.batch = a.newBatch(arrivals[:first.More+1])
 	}
 	t.tally.Arrive()
 	return t
@@ -77,7 +77,7 @@ func (t *task) attemptRequest() {
 	a := t.app
 	t.attempted, t.attended, t.deadline = true, true, t.now+a.config.Timeout
 	t.Caller.Low = a.low[t.stream]
-	a.inFlight++
+	a.inFlight += t.keys()
 	t.earnRetries()
 	if t.op != rows.Read {
 		t.message.Write = a.beginWrite(t.message.Key, t.op, t.stream, t.arrived)
@@ -107,7 +107,7 @@ func (t *task) endRequest(value rows.Value, err error) {
 		t.tally.Drop()
 	}
 	if !t.part {
-		a.inFlight--
+		a.inFlight -= t.keys()
 	}
 	t.leaveInstance()
 	t.release()
@@ -171,6 +171,9 @@ func (t *task) answer(value rows.Value, err error) {
 // close counts the request, and lets its client go on.
 func (t *task) close(failed, flawed, acknowledged bool) {
 	t.tally.Answer(t.op != rows.Read, max(t.now, t.app.Wall)-t.arrived, failed, flawed)
+	if t.batch != nil {
+		t.app.batchedKeys -= t.keys()
+	}
 	if t.looping || t.readBack {
 		t.followUp(acknowledged)
 	}

@@ -257,6 +257,7 @@ func (t *task) audit() {
 func (t *task) kill() {
 	if t.state == commanding {
 		t.leaveCommandBehind()
+		t.app.cache.Release(&t.exchange, t.app.engine.Now)
 	}
 	if t.query != 0 {
 		t.abandonQuery()

@@ -34,21 +34,28 @@ type Cluster struct {
 	only   *Node // the one node, if there can never be another
 	trips  *random.Sampler
 
-	opTime      time.Duration
+	opTime      time.Duration // with its connection, if each command opens one
+	connectCPU  time.Duration
 	connectEach time.Duration // that every command spends on a connection
 	byteTime    float64       // nanoseconds
 	free        bool          // nodes are infinitely fast
 	sharing     bool          // commands travel together
 	tripMark    uint64
 	involved    []*Node
+	slotMarks   []uint64 // by slot of a Redis Cluster: the last shared round trip that had a command for it
 
-	groups   []*group // as many as it ever has
-	gutter   *group
-	size     int
-	resized  *faults.Latest
-	shards   shard.Map
-	bypassed int  // groups that clients route around
-	mobile   bool // a key's node can change
+	pools             []*pool
+	connectionReturns engine.Kind
+
+	groups     []*group // as many as it ever has
+	gutter     *group
+	size       int
+	resized    *faults.Latest
+	shards     shard.Map
+	bypassed   int  // groups that clients route around
+	mobile     bool // a key's node can change
+	quorum     quorum
+	lastReview time.Duration // of the quorum, that was put in the calendar
 
 	primaries, others store.Usage
 	probeRand         random.Source
@@ -62,6 +69,8 @@ type group struct {
 	members  []*Node
 	primary  *Node
 	bypassed bool
+
+	failedAt, failedUntil time.Duration // when a Redis Cluster counts its primary as failed
 }
 
 // gutterShare is the gutter's part of the cluster's capacity.
@@ -78,11 +87,15 @@ func New(stores *store.Common, config scenario.Cache, keys []uint64, all []fault
 	}
 	c.Backend = simulated{c}
 	c.replicaApplies = c.engine.Register(func(id, _ uint32) { c.Servers[id].applyReplicated() })
+	c.connectionReturns = c.engine.Register(c.returnConnection)
+	c.connectCPU, c.quorum.rejoinAt, c.lastReview = config.ConnectionCost(), -never, -never
 	if !config.Pooled {
-		// Accepting and closing a connection costs a node about as much as a command.
-		c.connectEach, c.opTime = config.ConnectTime, 2*c.opTime
+		c.connectEach, c.opTime = config.ConnectTime, c.opTime+c.connectCPU
 	}
-	c.free = c.opTime == 0 && c.byteTime == 0
+	if config.FormsCluster() && most > 1 {
+		c.slotMarks = make([]uint64, shard.Slots)
+	}
+	c.free = c.opTime == 0 && c.connectCPU == 0 && c.byteTime == 0
 	for index := range most {
 		c.groups = append(c.groups, c.newGroup(index))
 	}
@@ -110,7 +123,7 @@ func divide(whole units.Capacity, parts, index int) units.Capacity {
 }
 
 func (c *Cluster) newGroup(index int) *group {
-	g := &group{index: index}
+	g := &group{index: index, failedUntil: -never}
 	for member := range c.Config.Replicas + 1 {
 		label, usage := strconv.Itoa(index), &c.primaries
 		if member > 0 {

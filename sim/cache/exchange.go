@@ -9,6 +9,8 @@ import (
 	"github.com/cachedrill/cachedrill/internal/calls"
 	"github.com/cachedrill/cachedrill/internal/random"
 	"github.com/cachedrill/cachedrill/rows"
+	"github.com/cachedrill/cachedrill/sim/cache/shard"
+	"github.com/cachedrill/cachedrill/sim/store"
 )
 
 // Exchange is one call to the cache: a command, or one verb for many keys. Its sender sets the first
@@ -22,12 +24,15 @@ type Exchange struct {
 	Node         *Node // where it goes; nil for a call with many keys
 	SentAt, Trip time.Duration
 	Riding       bool // it shares another command's round trip
+	OwnSlot      bool // it rides, but as a command of its own
 	Unheard      bool // nobody waits for its answer
 
 	Answer calls.Answer
 	Items  []rows.Item // of a call with many keys
 	// Serial changes when the sender stops waiting for this call.
 	Serial uint32
+
+	held *pool // that it has a connection of
 }
 
 // Sender is the handler that an Exchange is for.
@@ -42,6 +47,10 @@ type Sender interface {
 	Detach() *Exchange
 	// Expect is told that the answer may take until an instant.
 	Expect(until time.Duration)
+	// Instance returns the index of the instance that it runs on.
+	Instance() int
+	// Connected is told when an exchange that had to wait for a connection has one.
+	Connected()
 }
 
 // Backend is what holds the entries: the simulated nodes, or real servers.
@@ -53,9 +62,9 @@ type Backend interface {
 }
 
 type sharedTrip struct {
-	trip  time.Duration
-	bytes int64
-	fate  Fate
+	trip                    time.Duration
+	commands, opened, bytes int64
+	fate                    Fate
 }
 
 // Fate is what becomes of a command at a node.
@@ -86,6 +95,7 @@ func (c *Cluster) Send(x *Exchange) {
 	case c.sharing:
 		x.Node = c.NodeFor(x, x.Call.Key)
 		x.Trip, x.Riding = c.shareTrip(x.Node, x)
+		x.OwnSlot = c.FirstOfSlot(x.Node, x.Call.Key)
 	default:
 		x.Node = c.NodeFor(x, x.Call.Key)
 		x.Trip = x.Node.RoundTrip(x.SentAt, x.Rand)
@@ -115,6 +125,18 @@ func (c *Cluster) Together(send func()) {
 	c.sharing = false
 }
 
+// FirstOfSlot reports whether a key needs a command of its own in a shared round trip. In a Redis Cluster
+// no command may span two slots, so a client sends one for each in a pipeline.
+func (c *Cluster) FirstOfSlot(n *Node, key rows.Key) bool {
+	if !c.clustered() || !n.Shared() || n.group == c.gutter {
+		return false
+	}
+	mark := &c.slotMarks[shard.Slot(c.shards, store.EntryKey(key))]
+	first := *mark != c.tripMark
+	*mark = c.tripMark
+	return first
+}
+
 func (c *Cluster) shareTrip(n *Node, x *Exchange) (trip time.Duration, again bool) {
 	if again = n.tripMark == c.tripMark; !again {
 		n.tripMark, n.shared = c.tripMark, sharedTrip{trip: n.RoundTrip(x.SentAt, x.Rand)}
@@ -138,7 +160,7 @@ func (n *Node) fate(sender Sender, verb calls.Verb) Fate {
 	switch {
 	case c.Partitioned.Applies():
 		return Ignored
-	case c.Crashed.Applies() || sender.Loses(verb, lost):
+	case c.Crashed.Applies() || n.clusterDown || sender.Loses(verb, lost):
 		return Refused
 	default:
 		return Served
@@ -161,7 +183,9 @@ func (c *Cluster) Back(x *Exchange, done time.Duration) time.Duration {
 	back, latest := done+x.Trip-x.Trip/2, x.SentAt+c.Config.Timeout
 	if !x.Unheard && x.Node != nil && !x.Riding {
 		x.Node.noteOutcome(back > latest, latest)
+		x.Node.noteConnection(x, back)
 	}
+	c.Release(x, min(back, latest))
 	if back > latest {
 		x.Answer, back = calls.Answer{Err: calls.ErrCache}, latest
 	}
@@ -180,19 +204,19 @@ func (c simulated) Serve(x *Exchange) {
 		c.serveMany(x)
 		return
 	}
-	if x.Riding {
+	if x.Riding && !x.OwnSlot {
 		commands = 0
 	}
-	answer, done := &x.Answer, c.engine.Now
+	answer, done, opened := &x.Answer, c.engine.Now, n.opens(x)
 	switch fate := n.fate(x.Sender, x.Call.Verb); {
 	case fate == Ignored:
 		answer.Err, done = calls.ErrCache, never
 	case fate == Refused:
 		answer.Err = calls.ErrCache
 	case x.Call.Kind == calls.KindFillRows:
-		done = n.Work(commands, n.FillBlock(x.Call, answer))
+		done = n.serve(commands, opened, n.FillBlock(x.Call, answer))
 	default:
-		done = n.Work(commands, n.command(&x.Call.Command, answer))
+		done = n.serve(commands, opened, n.command(&x.Call.Command, answer))
 	}
 	x.Sender.Served(n, &x.Call.Command, answer)
 	c.Finish(x, done)
@@ -205,7 +229,10 @@ func (c simulated) serveMany(x *Exchange) {
 		n := c.NodeFor(x, command.Key)
 		fate, first := n.SharedFate(x.Sender, command.Verb)
 		if first {
-			nodes = append(nodes, n)
+			nodes, n.shared.opened = append(nodes, n), n.opens(x)
+		}
+		if c.FirstOfSlot(n, command.Key) || first {
+			n.shared.commands++
 		}
 		if fate == Served {
 			n.shared.bytes += n.command(command, answer)
@@ -220,13 +247,16 @@ func (c simulated) serveMany(x *Exchange) {
 		own := c.engine.Now
 		switch n.shared.fate {
 		case Served:
-			own = n.Work(1, n.shared.bytes)
+			own = n.serve(n.shared.commands, n.shared.opened, n.shared.bytes)
 		case Ignored:
 			own = never
 		}
 		// A trip that is too long by itself may be another node's, and Send has noted whose.
 		if !x.Unheard && x.Trip <= c.Config.Timeout {
 			n.noteOutcome(own+x.Trip-x.Trip/2 > latest, latest)
+		}
+		if !x.Unheard {
+			n.noteConnection(x, own+x.Trip-x.Trip/2)
 		}
 		done = max(done, own)
 	}

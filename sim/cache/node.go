@@ -38,6 +38,11 @@ type Node struct {
 	downSince     time.Duration
 	readyAt       time.Duration // when connections to it are open again
 	conditions    faults.NodeConditions
+	clusterDown   bool          // it is up, and refuses every command
+	servesAt      time.Duration // after a restart in a Redis Cluster
+
+	pools                           map[int]*pool // by instance
+	reconnectsFrom, reconnectsUntil time.Duration // the span in which timeouts have left connections closed
 
 	lag      engine.Lag
 	incoming flat.Queue[replicated]
@@ -48,10 +53,15 @@ func (c *Cluster) newNode(name, label string, capacity units.Capacity, usage *st
 	n := &Node{
 		Store: store.New(c.stores, name, usage), cluster: c, ID: uint32(len(c.Servers)), Label: label, latency: c.trips,
 		threads: make([]time.Duration, c.Config.Threads), LongestTTL: never, readyAt: -never,
+		servesAt: -never, pools: map[int]*pool{}, reconnectsUntil: -never,
 	}
 	n.Owner, n.Tracking, n.Source, n.Servable = n, store.Tracked, rows.FromCache, true
 	n.Redis, n.Overhead = c.Config.Overhead.Redis, int64(c.Config.Overhead.Fixed)
-	n.Limit(capacity, c.Config.Eviction)
+	if c.Config.Memcached() && capacity.Entries == 0 { // a strategy may size its own server in entries
+		n.UseSlabs(capacity.Bytes, c.Config.SlabAutomove, c.Config.Start == "cold")
+	} else {
+		n.Limit(capacity, c.Config.Eviction)
+	}
 	n.DropBacklog()
 	changed, conditions := n.conditionsChanged, &n.conditions
 	conditions.Crashed.Changed, conditions.Partitioned.Changed, conditions.Slow.Changed = changed, changed, changed
@@ -80,7 +90,9 @@ func (n *Node) overwhelmed() bool {
 }
 
 // Healthy reports whether the node simply serves a command: no fault is on it, and it keeps up.
-func (n *Node) Healthy() bool { return !n.troubled && n.health.timeouts == 0 && !n.overwhelmed() }
+func (n *Node) Healthy() bool {
+	return !n.troubled && n.health.timeouts == 0 && !n.overwhelmed() && !n.reconnecting()
+}
 
 // RoundTrip draws the time to the node and back, for a command that leaves at an instant.
 func (n *Node) RoundTrip(from time.Duration, source *random.Source) time.Duration {
@@ -101,15 +113,15 @@ func (n *Node) Work(commands, bytes int64) time.Duration {
 	if n.cluster.free {
 		return n.Engine.Now
 	}
-	return n.queue(commands, bytes)
+	return n.queue(time.Duration(commands)*n.cluster.opTime, bytes)
 }
 
-func (n *Node) queue(commands, bytes int64) time.Duration {
+func (n *Node) queue(cpu time.Duration, bytes int64) time.Duration {
 	now, c := n.Engine.Now, n.cluster
 	if n.Engine.Instant {
 		return now
 	}
-	cpu, link := time.Duration(commands)*c.opTime, time.Duration(float64(bytes)*c.byteTime)
+	link := time.Duration(float64(bytes) * c.byteTime)
 	if n.troubled {
 		cpu, link = n.conditions.Slow.Stretch(cpu), n.conditions.Slow.Stretch(link)
 	}

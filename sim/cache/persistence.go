@@ -75,7 +75,7 @@ func (n *Node) BeforeChange(key rows.Key) {
 // recoverSaved leaves a crashed node with what it had saved.
 func (n *Node) recoverSaved() {
 	if n.saved == nil {
-		n.Clear("its node crashed")
+		n.Restart("its node crashed")
 		return
 	}
 	n.Mirrored = false

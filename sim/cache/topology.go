@@ -8,9 +8,9 @@ func (n *Node) conditionsChanged() {
 	c := &n.conditions
 	crashed := c.Crashed.On()
 	down := crashed || c.Partitioned.On()
-	n.troubled = down || c.Slow.On() || c.LostGets.On() || c.LostSets.On() || c.LostDeletes.On()
 	wasDown, wasCrashed := n.down, n.crashed
 	n.down, n.crashed = down, crashed
+	n.noteTrouble()
 	if crashed && !wasCrashed {
 		n.crash()
 	}
@@ -19,11 +19,20 @@ func (n *Node) conditionsChanged() {
 		n.downSince = n.Engine.Now
 		n.leaveCluster()
 	case wasDown && !down:
-		n.rejoin()
+		if n.rejoin(); wasCrashed && n == n.group.primary {
+			n.servesAt = n.Engine.Now + startDelay
+			n.cluster.reviewAt(n.servesAt)
+		}
 	default:
 		return
 	}
 	n.cluster.reviewGroup(n.group)
+	n.cluster.reviewCluster()
+}
+
+func (n *Node) noteTrouble() {
+	c := &n.conditions
+	n.troubled = n.down || n.clusterDown || c.Slow.On() || c.LostGets.On() || c.LostSets.On() || c.LostDeletes.On()
 }
 
 func (n *Node) crash() {
@@ -41,7 +50,11 @@ func (n *Node) leaveCluster() {
 	if n != g.primary {
 		return
 	}
-	review := func() { c.reviewGroup(g) }
+	review := func() {
+		c.reviewGroup(g)
+		c.reviewCluster()
+	}
+	c.reviewAt(e.Now + c.nodeTimeout())
 	if c.Config.WhenDown != "miss" && !n.crashed {
 		e.At(e.Now+c.Config.Timeout, review)
 	}
@@ -75,19 +88,25 @@ func (n *Node) flushOnRejoin() {
 	}
 }
 
+// failsOver reports whether a replica is due to take over, and may.
+func (c *Cluster) failsOver(g *group) bool {
+	p := g.primary
+	return len(g.members) > 1 && p.down && c.engine.Now-p.downSince >= c.Config.Failover && c.mayElect()
+}
+
 // reviewGroup promotes a replica if it is time to, and decides whether clients route around the group.
 func (c *Cluster) reviewGroup(g *group) {
 	now := c.engine.Now
-	if p := g.primary; p.down && now-p.downSince >= c.Config.Failover {
+	if c.failsOver(g) {
 		g.promote()
 	}
 	// A refusal is noticed at once, and silence after a timeout.
 	p := g.primary
-	bypassed := c.Config.WhenDown != "miss" && (p.health.ejected || p.down && (p.crashed || now-p.downSince >= c.Config.Timeout))
+	bypassed := c.Config.WhenDown != "miss" && (p.health.ejected || p.clusterDown || p.down && (p.crashed || now-p.downSince >= c.Config.Timeout))
 	changed := bypassed != g.bypassed
 	g.bypassed = bypassed
 	for _, n := range g.members {
-		n.Servable = !n.down && (n == p || c.Config.ReadFrom != "primary")
+		n.Servable = !n.down && !n.clusterDown && (n == p || c.Config.ReadFrom != "primary")
 	}
 	if changed {
 		c.reviewAll()
@@ -116,7 +135,7 @@ func (g *group) promote() {
 			old := g.primary
 			old.ChargeTo(&store.Usage{})
 			n.ChargeTo(&n.cluster.primaries)
-			g.primary, n.health = n, health{}
+			g.primary, n.health, g.failedUntil = n, health{}, -never
 			g.resyncReplicas()
 			return
 		}
@@ -143,6 +162,7 @@ func (c *Cluster) resize() {
 			}
 		}
 	}
+	c.reviewCluster()
 }
 
 // migrate moves entries along with their slots, as Redis Cluster does.

@@ -81,6 +81,10 @@ func (s *Store) Sweep() {
 	if s.volatile == 0 {
 		return
 	}
+	if s.slabs != nil {
+		s.crawl()
+		return
+	}
 	parts := s.index.Parts()
 	var buffer [2 * evict.SweepRound]uint32
 	for left := parts; s.volatile > 0 && left > 0; {

@@ -12,6 +12,7 @@ import (
 	"github.com/cachedrill/cachedrill/internal/random"
 	"github.com/cachedrill/cachedrill/rows"
 	"github.com/cachedrill/cachedrill/sim/cache/evict"
+	"github.com/cachedrill/cachedrill/sim/cache/slab"
 	"github.com/cachedrill/cachedrill/sim/engine"
 	"github.com/cachedrill/cachedrill/units"
 )
@@ -65,6 +66,7 @@ type Store struct {
 	entries flat.Pool[Entry]
 	lru     *evict.LRU // the policy again, if it is LRU, to be called without an interface
 	policy  evict.Policy
+	slabs   *slabs // the policy again, if the store is Memcached
 
 	capacity, used int64 // in entries, or in bytes
 	byBytes        bool
@@ -150,6 +152,9 @@ func (s *Store) Reserve(entries int, span flat.Span) {
 func (s *Store) bytesOf(size int64, expires time.Duration) int64 {
 	if s.Redis {
 		return evict.RedisBytes(size, expires < never)
+	}
+	if s.slabs != nil {
+		return slab.Footprint(size + s.Overhead)
 	}
 	return size + s.Overhead
 }
@@ -245,12 +250,11 @@ func (s *Store) put(key rows.Key, value rows.Value, expires time.Duration, state
 
 // makeRoom evicts until an entry fits, perhaps the very one that it was to replace.
 func (s *Store) makeRoom(slot uint32, about evict.Entry) (uint32, bool) {
+	if s.slabs != nil {
+		return s.takeChunk(slot, about)
+	}
 	if about.Weight > s.capacity {
-		// As in Memcached, a value too large to store still takes the old one away.
-		if slot != 0 {
-			s.Delete(slot, "replaced by a value too large to store")
-		}
-		return 0, false
+		return s.refuseTooLarge(slot)
 	}
 	needed := about.Weight
 	if slot != 0 {
@@ -271,6 +275,14 @@ func (s *Store) makeRoom(slot uint32, about evict.Entry) (uint32, bool) {
 		}
 	}
 	return slot, true
+}
+
+// refuseTooLarge stores nothing. As in Memcached, it still takes the old value away.
+func (s *Store) refuseTooLarge(slot uint32) (uint32, bool) {
+	if slot != 0 {
+		s.Delete(slot, "replaced by a value too large to store")
+	}
+	return 0, false
 }
 
 func (s *Store) evict(slot uint32) {

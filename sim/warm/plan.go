@@ -7,6 +7,7 @@ import (
 
 	"github.com/cachedrill/cachedrill/faults"
 	"github.com/cachedrill/cachedrill/internal/random"
+	"github.com/cachedrill/cachedrill/sim/cache/slab"
 	"github.com/cachedrill/cachedrill/units"
 	"github.com/cachedrill/cachedrill/workload"
 )
@@ -31,6 +32,9 @@ type Plan struct {
 
 // leastSimulated lets queues and requests in flight build up.
 const leastSimulated = 2 * time.Second
+
+// moverWindows is after how many of its windows Memcached's page mover has forgotten how the past began.
+const moverWindows = 4
 
 // cheapRequests is how many requests are worth simulating to do without an approximation of the history.
 const cheapRequests = 1e6
@@ -61,6 +65,9 @@ func NewPlan(service Service, source random.Source) *Plan {
 	if policy := service.Policy; !math.IsInf(gap, 1) {
 		// Redis tells the time in whole seconds, so it evicts from a cache that turns over faster almost at random.
 		p.need(max(policy.Turnovers*gap, min(8*policy.Turnovers*gap, 8), policy.Requests*p.Entries/p.Rate), "the eviction policy "+policy.Name)
+		if service.MovesPages {
+			p.need(moverWindows*slab.Window, "Memcached's moving of pages")
+		}
 		p.learns = p.learns || policy.Learns && !policy.Freezes
 		if slices.ContainsFunc(service.Data, p.keepsForGood) {
 			// What such a cache holds is whatever came first, so it must really begin empty.

@@ -23,10 +23,11 @@ type Service struct {
 	Faults     faults.Summary
 	Instances  int
 
-	Capacity   units.Capacity // of the shared cache, as are the next three
+	Capacity   units.Capacity // of the shared cache, as are the next four
 	Nodes      int
 	Policy     evict.Kind
 	LazyExpiry bool
+	MovesPages bool // between Memcached's slab classes
 
 	Warmup, Duration time.Duration
 	Requests         float64 // of the measured time
@@ -35,6 +36,9 @@ type Service struct {
 	// AlwaysDraw treats a small service as a large one, so that tests reach the history's approximations.
 	AlwaysDraw bool
 }
+
+// Slabs is Memcached's eviction as a Service's Policy.
+var Slabs = evict.Kind{Name: "of Memcached", Settling: evict.Settling{Turnovers: 4, Learns: true}}
 
 // Data is one kind of data: its traffic, and what its strategy was seen to do.
 type Data struct {

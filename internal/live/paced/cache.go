@@ -112,7 +112,7 @@ func (c *realCache) send(sent *call, n *cache.Node, command calls.Command, answe
 		return
 	}
 	commands, bytes := int64(0), command.Value.Size()
-	if first && !sent.sender.Riding {
+	if x := sent.sender; (c.cluster.FirstOfSlot(n, command.Key) || first) && (!x.Riding || x.OwnSlot) {
 		commands = 1
 	}
 	if slot := n.Find(command.Key); slot != 0 && command.Verb.Reads() && command.Verb != calls.Exists {

@@ -10,6 +10,9 @@ import (
 
 const slotBits = 14
 
+// Slots is how many slots a Redis Cluster has.
+const Slots = 1 << slotBits
+
 // slots is Redis Cluster's table of 16,384 slots. A resize moves as few as keep it even.
 //
 // The starting rows of the first kind of data are not hashed. They are shuffled, and divided evenly among the
@@ -34,12 +37,17 @@ func newSlots(keys uint64, mostNodes int) *slots {
 	return &slots{order: order, dealt: order.Size(), width: uint8(bits.Len64(order.Size() - 1))}
 }
 
-func (s *slots) Owner(key rows.Key) int {
+func (s *slots) Owner(key rows.Key) int { return int(s.owners[s.slot(key)]) }
+
+// Slot returns a key's slot under a Map of slots.
+func Slot(m Map, key rows.Key) int { return int(m.(*slots).slot(key)) }
+
+func (s *slots) slot(key rows.Key) uint64 {
 	slot := s.order.Place(uint64(key)) << slotBits >> (s.width & 63)
 	if uint64(key) >= s.dealt {
 		slot = hash(key) >> (64 - slotBits)
 	}
-	return int(s.owners[slot%(1<<slotBits)])
+	return slot % Slots
 }
 
 // Span returns the rows that a node of a new Map owns. It is empty if they do not form one span.
