@@ -86,7 +86,7 @@ func TestWhereTheKeysOfAFailedNodeGo(t *testing.T) {
 		"to a replica":              {"replicas: 1, failover: 2s", "nodes: [0]", 0.96, 1},
 		"to a replica, too late":    {"replicas: 1, failover: 15s", "nodes: [0]", 0, 0},
 		"to a replica that is read": {"replicas: 1, read_from: replica", "nodes: [0]", 0.96, 1},
-		"to another rack":           {"nodes: 2, replicas: 1, racks: 2, failover: 2s", "racks: [0]", 0.96, 1},
+		"to another rack":           {"nodes: 3, replicas: 1, racks: 3, failover: 2s", "racks: [0]", 0.96, 1},
 		"down with the one rack":    {"nodes: 2, replicas: 1, failover: 2s", "racks: [0]", 0, 0},
 	} {
 		t.Run(name, func(t *testing.T) {

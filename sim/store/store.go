@@ -113,6 +113,7 @@ func (s *Store) Limit(capacity units.Capacity, eviction string) {
 	if !capacity.Limited() {
 		return
 	}
+	s.slabs = nil // a strategy's own server may replace Memcached's eviction
 	s.capacity, s.byBytes = int64(capacity.Entries)+int64(capacity.Bytes), capacity.Bytes > 0
 	kind, _ := evict.Lookup(eviction)
 	seeds := s.Engine.Source("eviction %s", s.Name)
