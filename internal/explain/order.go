@@ -18,7 +18,8 @@ func blameOrder(d diagnosis) diagnosis {
 	if i := slices.IndexFunc(all, func(e *event) bool { return e.Key == c.Key.Renamed() && e.Key != c.Key }); i >= 0 {
 		other := all[i]
 		// In a deploy with new keys, only the changes of the copy's own key could have kept it out.
-		if all = slices.DeleteFunc(slices.Clone(all), func(e *event) bool { return e.Key != c.Key }); len(all) == 0 {
+		all = slices.DeleteFunc(slices.Clone(all), func(e *event) bool { return e.Key != c.Key })
+		if len(all) == 0 && w.first(func(e *event) bool { return isLateCommand(e) && e.Key == c.Key }) == nil {
 			d.cause, d.change = NewKeys, other
 			return d
 		}

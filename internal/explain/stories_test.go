@@ -49,6 +49,7 @@ var rules = map[explain.Cause]rule{
 	explain.OutOfOrder:       {shows: `(?s)\|(commits?|set\S*) v.*\|(commits?|set\S*) v`},
 	explain.LostBroadcast:    {shows: `broadcast is lost|broadcasts\|the queue failed`, scenario: "broadcast-loss|queue-outage|lost-message"},
 	explain.LostInvalidation: {shows: `failed\n|is lost|\|fails\|`, scenario: "kind:|timeout: (4|20)ms|lost-|crash|timeout$"},
+	explain.NewKeys:          {shows: `\(new key\)`, scenario: "new.keys"},
 	explain.SlowInvalidation: {shows: `the client timed out|times out on its way|is held up|schedules|publishes|its instance crashed`},
 	explain.LaggingReplica:   {shows: `replica`},
 	explain.LaggingLog:       {shows: commit, scenario: "cdc|full-cache"},
@@ -70,7 +71,11 @@ func contradiction(story *results.Story, source string) string {
 		if step.Wrong {
 			steps.WriteString("✗")
 		}
-		steps.WriteString(strings.Join([]string{step.Who, step.Place, step.Action, step.Result}, "|") + "\n")
+		action, renamed := strings.CutSuffix(step.Action, " (new key)")
+		if renamed {
+			step.Place += " (new key)"
+		}
+		steps.WriteString(strings.Join([]string{step.Who, step.Place, action, step.Result}, "|") + "\n")
 	}
 	matches := func(pattern, text string) bool { return regexp.MustCompile(pattern).MatchString(text) }
 	r, known := rules[explain.Cause(story.Cause)]

@@ -29,6 +29,7 @@ var defences = []string{
 	"local: true", "local: {invalidation: broadcast}", "local: {invalidation: ordered}", "local: {shared: true}", "stale_while_revalidate: true", "early_refresh: true",
 	"refresh_ahead: {every: 300ms}", "refresh_ahead: {top: 1, every: 300ms}", "reconcile: 20%", "prewarm: true", "fallback: stale", "fallback: stale, rate_limit: {rate: 20/s, burst: 1}",
 	"fallback: stale, bulkhead: {limit: 1, wait: 0s}", "fallback: stale, breaker: true", "breaker: cache", "null_cache: true", "hot_set: {size: 2, every: 300ms}", "granularity: 2",
+	"local: {invalidation: ordered, guard_fills: true}", "local: {capacity: 2, eviction: s3fifo, invalidation: broadcast, disk: {capacity: 5, persistent: true}}", "delete_both_keys: true",
 }
 
 // faultOptions make each kind of fault strike hard, and end in time for the copies to be judged after it.
@@ -55,7 +56,9 @@ func (d Drawer) Scenario() (s *scenario.Scenario, source string, covering verify
 		covering = verify.None
 		if d.IntN(4) > 0 {
 			fault = fmt.Sprintf("{kind: %s, at: 1s, %s}", kind, cmp.Or(faultOptions[kind], "for: 1s"))
-			covering, _ = verify.For(kind)
+			if covering, _ = verify.For(kind); kind == "app-restart" && d.IntN(2) == 0 {
+				fault, covering = strings.Replace(fault, "}", ", new_keys: true}", 1), verify.Join(covering, verify.NewKeys)
+			}
 		}
 		switch strain := d.IntN(12); {
 		case strain == 0 || strings.Contains(fault, "replica-lag"):

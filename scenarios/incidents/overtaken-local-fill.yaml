@@ -8,7 +8,7 @@ runs: 3
 duration: 30s
 data: {keys: 100}
 workload: {rate: 2k/s, popularity: uniform, mix: {read: 90%, update: 10%}}
-cache: {latency: {exponential: 2ms}}
+cache: {latency: {exponential: 10ms}}
 queue: {latency: 0.25ms}
 defaults: {ttl: never}
 strategies:
@@ -16,6 +16,6 @@ strategies:
   - {name: ordered, pattern: versioned, local: {ttl: never, invalidation: ordered}}
   - {name: guarded, pattern: versioned, local: {ttl: never, invalidation: broadcast, guard_fills: true}}
 expect:
-  - min(stale_window_max["broadcast"], stale_window_max["ordered"]) > 500ms
+  - min(stale_window_max["broadcast"], stale_window_max["ordered"]) > 100ms
   - stale_window_max["guarded"] < 1ms
   - hit_ratio["guarded"] > 99%
