@@ -4,7 +4,7 @@ description: |
   The shared cache is right. But a read's answer is still on its way when the invalidation arrives, so there is
   nothing to drop yet. Ordered delivery does not help. A fill that any invalidation since its read began cancels
   leaves an old value only for as long as the broadcast takes.
-runs: 3
+runs: 5
 duration: 30s
 data: {keys: 100}
 workload: {rate: 2k/s, popularity: uniform, mix: {read: 90%, update: 10%}}
@@ -16,6 +16,6 @@ strategies:
   - {name: ordered, pattern: versioned, local: {ttl: never, invalidation: ordered}}
   - {name: guarded, pattern: versioned, local: {ttl: never, invalidation: broadcast, guard_fills: true}}
 expect:
-  - min(stale_window_max["broadcast"], stale_window_max["ordered"]) > 100ms
+  - min(stale_reads["broadcast"], stale_reads["ordered"]) > 3 * stale_reads["guarded"]
   - stale_window_max["guarded"] < 1ms
   - hit_ratio["guarded"] > 99%
