@@ -98,6 +98,9 @@ func (n *Node) reconnecting() bool { return n.Engine.Now < n.reconnectsUntil }
 
 // noteConnection records when an exchange's connection is idle again, or is closed because the answer is late.
 func (n *Node) noteConnection(x *Exchange, back time.Duration) {
+	if x.Trip/2 > n.cluster.Config.Timeout {
+		n.opens(x) // it used a connection too, although it never reached the node in time
+	}
 	if deadline := x.SentAt + n.cluster.Config.Timeout; back > deadline && n.cluster.Config.Pooled {
 		if !n.reconnecting() {
 			n.reconnectsFrom = n.Engine.Now
