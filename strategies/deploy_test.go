@@ -16,6 +16,7 @@ func TestADeployWithNewKeysIsStaleUnlessWritersDeleteBoth(t *testing.T) {
 		{newKeys, "lease", "stale_ratio", 0.02, 1},
 		{newKeys, "lease, delete_both_keys: true", "stale_reads", 0, 0},
 		{newKeys, "lease, delete_both_keys: true", "stale_copies_at_end", 0, 0},
+		{newKeys, "cdc-invalidate, ttl: never, delete_both_keys: true", "stale_copies_at_end", 0, 0},
 		{alone, "lease", "stale_reads", 0, 0},
 		{alone, "lease", "stale_copies_at_end", 0, 0},
 	})
@@ -39,7 +40,7 @@ func TestTheSearchAgreesOnNewKeysAndGuardedFills(t *testing.T) {
 			t.Fatal(err)
 		}
 		got := found.Properties.Converges
-		if c.cause == "" && got.Verdict != results.Holds || c.cause != "" && (got.Story == nil || got.Story.Cause != string(c.cause)) {
+		if c.cause == "" && got.Verdict != results.Holds || c.cause != "" && (got.Story == nil || got.Cause != string(c.cause)) {
 			t.Errorf("%s: got %+v, %+v, want the cause %q", c.design, got, got.Story, c.cause)
 		}
 	}
