@@ -20,6 +20,7 @@ type Stores struct {
 // address is a server's URL. Only its library sees the password.
 type address struct {
 	url     *url.URL
+	options url.Values
 	product string
 	secrets []string
 }
@@ -40,7 +41,7 @@ func (s *Stores) UseRedis(text string) (err error) {
 // UseDB takes a database in place of the embedded one.
 func (s *Stores) UseDB(text string) (err error) {
 	if s.db, err = parseAddress(text, dbProducts, "postgres://USER:PASSWORD@HOST:5432/DATABASE or mysql://USER:PASSWORD@HOST:3306/DATABASE"); err == nil {
-		_, _, err = connector(s.db)
+		_, _, err = connector(s.db, nil)
 	}
 	return err
 }
@@ -77,10 +78,16 @@ func (s Stores) Flags() (words []string) {
 // parseAddress never quotes the text: in a malformed URL any part may be the password.
 func parseAddress(text string, products map[string]string, example string) (*address, error) {
 	u, err := url.Parse(strings.TrimSpace(text))
+	if scheme, _, _ := strings.Cut(text, "://"); strings.Contains(scheme, "sentinel") && products["redis"] != "" {
+		return nil, errSentinelURL
+	}
 	if err != nil || products[u.Scheme] == "" || u.Opaque != "" || u.Fragment != "" || strings.Contains(u.EscapedPath()+u.RawQuery, "@") {
 		return nil, fmt.Errorf("expected a URL such as %s; in a password, write @ / ? # %% as %%40 %%2F %%3F %%23 %%25", example)
 	}
 	a := &address{url: u, product: products[u.Scheme]}
+	if a.options, err = parseOptions(u); err != nil {
+		return nil, err
+	}
 	if password, _ := u.User.Password(); password != "" {
 		a.secrets = append(a.secrets, password)
 	} else if u.User != nil && products["redis"] != "" {
@@ -88,13 +95,31 @@ func parseAddress(text string, products map[string]string, example string) (*add
 		a.secrets = append(a.secrets, u.User.Username())
 		u.User = url.UserPassword("", u.User.Username())
 	}
-	for name, values := range u.Query() {
+	for name, values := range a.options {
 		if strings.Contains(strings.ToLower(name), "pass") {
 			a.secrets = append(a.secrets, values...)
 		}
 	}
 	a.secrets = slices.DeleteFunc(a.secrets, func(secret string) bool { return secret == "" })
 	return a, nil
+}
+
+var errSentinelURL = errors.New("a Sentinel's URL is not supported: give the primary's, which SENTINEL GET-MASTER-ADDR-BY-NAME tells")
+
+// parseOptions drops nothing, where net/url would: a mistyped option may be the one that asks for TLS.
+func parseOptions(u *url.URL) (url.Values, error) {
+	options, err := url.ParseQuery(strings.ReplaceAll(u.RawQuery, "+", "%2B")) // a plus is itself, as in libpq
+	if err != nil || strings.Contains(u.RawQuery, "?") || strings.Contains(u.EscapedPath()+u.Host, "=") {
+		return nil, errors.New("write the URL's options as ?NAME=VALUE&NAME=VALUE; in a value, write ; ? % as %3B %3F %25")
+	}
+	return options, nil
+}
+
+// with returns the URL with other options.
+func (a *address) with(options url.Values) *url.URL {
+	u := *a.url
+	u.RawQuery = strings.ReplaceAll(options.Encode(), "+", "%20")
+	return &u
 }
 
 func (a *address) String() string {

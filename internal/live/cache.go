@@ -37,6 +37,7 @@ type lane struct {
 	bell    bell
 	mutex   sync.Mutex
 	waiting []order
+	last    map[rows.Key]int // each key's last command in the pipeline
 
 	// miniredis lets no time pass, except by walking all of its keys. So the lane expires them.
 	deadlines map[string]time.Duration
@@ -52,7 +53,7 @@ type order struct {
 func newCache(server *redisServer, clock *clock, run string) *cache {
 	c := &cache{redisServer: server, clock: clock, prefix: keyPrefix(run)}
 	for i := range c.lanes {
-		c.lanes[i] = lane{bell: newBell(), deadlines: map[string]time.Duration{}, sweptAt: -units.Never}
+		c.lanes[i] = lane{bell: newBell(), last: map[rows.Key]int{}, deadlines: map[string]time.Duration{}, sweptAt: -units.Never}
 	}
 	return c
 }
@@ -95,24 +96,20 @@ func (c *cache) serve(l *lane) {
 
 // send is never cancelled: a command that landed after the clean-up would stay.
 func (c *cache) send(l *lane, orders []order) error {
-	ctx, pipeline, now := context.Background(), c.client.Pipeline(), c.clock.Now()
-	names, readers := make([]string, len(orders)), make([]func() (paced.Reply, error), len(orders))
+	now, names := c.clock.Now(), make([]string, len(orders))
 	for i, o := range orders {
 		names[i] = c.name(o.node, o.command.Key)
 		if c.embedded != nil {
 			c.expire(l, names[i], now)
 		}
-		readers[i] = queue(ctx, pipeline, names[i], o.command, now)
 	}
-	if _, err := pipeline.Exec(ctx); ignoreNil(err) != nil {
+	replies, err := c.exchange(l, orders, names, now)
+	if err != nil {
 		return err
 	}
 	completions := make([]func(), len(orders))
 	for i, o := range orders {
-		reply, err := readers[i]()
-		if err != nil {
-			return err
-		}
+		reply := replies[i]
 		if c.embedded != nil && reply.Done {
 			l.deadlines[names[i]] = reply.Cell.Expires
 		}
@@ -126,6 +123,35 @@ func (c *cache) send(l *lane, orders []order) error {
 		}
 	}
 	return nil
+}
+
+// exchange sends commands as one pipeline. A script that the server has lost is sent again, as text. That must not
+// overtake a later command on its key, so only a key's last command names the script by its hash.
+func (c *cache) exchange(l *lane, orders []order, names []string, now time.Duration) ([]paced.Reply, error) {
+	ctx, pipeline := context.Background(), c.client.Pipeline()
+	clear(l.last)
+	for i, o := range orders {
+		l.last[o.command.Key] = i
+	}
+	readers := make([]func() (paced.Reply, error), len(orders))
+	for i, o := range orders {
+		readers[i] = queue(ctx, pipeline, names[i], o.command, now, l.last[o.command.Key] == i)
+	}
+	replies := make([]paced.Reply, len(orders))
+	for pipeline.Len() > 0 {
+		if _, err := pipeline.Exec(ctx); ignoreNil(err) != nil && !lostScript(err) {
+			return nil, err
+		}
+		for i, read := range readers {
+			var err error
+			if replies[i], err = read(); lostScript(err) {
+				readers[i] = queue(ctx, pipeline, names[i], orders[i].command, now, false)
+			} else if err != nil {
+				return nil, err
+			}
+		}
+	}
+	return replies, nil
 }
 
 func (c *cache) expire(l *lane, name string, now time.Duration) {

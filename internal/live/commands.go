@@ -34,8 +34,11 @@ func lifetime(ttl time.Duration) time.Duration {
 	return max(ttl.Round(time.Millisecond), time.Millisecond)
 }
 
-// queue adds a command to a pipeline, and returns what reads its reply.
-func queue(ctx context.Context, pipeline redis.Pipeliner, name string, command calls.Command, now time.Duration) func() (paced.Reply, error) {
+// lostScript reports whether a server did nothing, because it does not have the script: it was flushed, evicted or never sent.
+func lostScript(err error) bool { return redis.HasErrorPrefix(err, "NOSCRIPT") }
+
+// queue adds a command to a pipeline, and returns what reads its reply. A script goes by its hash, or else as text.
+func queue(ctx context.Context, pipeline redis.Pipeliner, name string, command calls.Command, now time.Duration, byHash bool) func() (paced.Reply, error) {
 	cell := calls.Cell{Value: command.Value, Filled: true, Expires: now + command.TTL}
 	switch command.Verb {
 	case calls.Get:
@@ -58,7 +61,11 @@ func queue(ctx context.Context, pipeline redis.Pipeliner, name string, command c
 		verb = command.Verb.String()
 	}
 	cell.Lease = command.Token
-	script := commandsScript.EvalSha(ctx, pipeline, []string{name}, verb, encode(cell), appendTime(nil, now), lifetime(command.TTL).Milliseconds())
+	eval := commandsScript.Eval
+	if byHash {
+		eval = commandsScript.EvalSha
+	}
+	script := eval(ctx, pipeline, []string{name}, verb, encode(cell), appendTime(nil, now), lifetime(command.TTL).Milliseconds())
 	return func() (paced.Reply, error) { return scripted(script, command.Verb) }
 }
 

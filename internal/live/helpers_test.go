@@ -49,6 +49,7 @@ func onEveryStore(t *testing.T, test func(*testing.T, Stores)) {
 		"embedded":           func(t *testing.T) { test(t, storesAt(t, "", "")) },
 		"Redis, PostgreSQL":  func(t *testing.T) { test(t, storesAt(t, server(t, "REDIS"), server(t, "POSTGRES"))) },
 		"a cluster, MariaDB": func(t *testing.T) { test(t, storesAt(t, server(t, "CLUSTER"), server(t, "MARIADB"))) },
+		"Valkey":             func(t *testing.T) { test(t, storesAt(t, server(t, "VALKEY"), "")) },
 	})
 }
 

@@ -47,6 +47,32 @@ func checkRoom(ctx context.Context, nodes []*redis.Client, bytes float64) error 
 	return nil
 }
 
+// checkEviction fails if a server would fill up and then refuse writes. Lasting says that some entries have no TTL.
+func (s Stores) checkEviction(ctx context.Context, bytes float64, lasting bool) error {
+	if s.redis == nil {
+		return nil
+	}
+	server, err := dialRedis(ctx, s.redis, "cachedrill_check")
+	if err != nil {
+		return err
+	}
+	defer server.close()
+	nodes, err := server.primaries(ctx)
+	for _, node := range nodes {
+		info, err := node.Info(ctx).Result()
+		if err != nil {
+			return server.blame(err)
+		}
+		policy, limit, needed := field(info, "maxmemory_policy"), figure(info, "maxmemory"), figure(info, "used_memory")+bytes/float64(len(nodes))
+		evicts := strings.HasPrefix(policy, "allkeys") || strings.HasPrefix(policy, "volatile") && !lasting
+		if limit > 0 && needed > limit && !evicts && !strings.Contains(info, ":keys=") { // guardMemory speaks for one that holds keys
+			return server.blame(fmt.Errorf("the run needs about %v of its maxmemory of %v, and under the maxmemory-policy %s it would refuse writes when full; "+
+				"give it the policy allkeys-lru, or set cache.capacity", mebibytes(needed), mebibytes(limit), policy))
+		}
+	}
+	return server.blame(err)
+}
+
 func mebibytes(bytes float64) units.Bytes { return (units.Bytes(bytes) + 1<<20 - 1) &^ (1<<20 - 1) }
 
 // guardMemory checks for room now, and goes on checking: the run may need more than was simulated.

@@ -3,8 +3,11 @@ package live
 // This file reaches a Redis or a cluster.
 
 import (
+	"cmp"
 	"context"
+	"errors"
 	"fmt"
+	"maps"
 	"strconv"
 	"strings"
 	"sync"
@@ -23,14 +26,28 @@ type redisServer struct {
 	*address
 	client   redis.UniversalClient
 	embedded *miniredis.Miniredis
+	info     string // its answer to INFO when it was dialled
 }
 
 var quietRedis = sync.OnceFunc(logging.Disable)
 
 func redisOptions(a *address) (*redis.Options, error) {
-	u := *a.url
+	rest := maps.Clone(a.options)
+	secure, err := takeTLS(rest, a.url.Scheme == "rediss" || a.url.Scheme == "valkeys", tlsVerifyFull)
+	switch {
+	case err != nil:
+		return nil, a.blame(err)
+	case secure.mode == tlsAllow || secure.mode == tlsPrefer:
+		return nil, errors.New("a Redis port has TLS or has not, so it cannot be preferred: write rediss:// or redis://")
+	case rest.Has("master_name") || rest.Has("sentinelMasterId"):
+		return nil, errSentinelURL
+	}
+	u := a.with(rest)
 	u.Scheme = strings.Replace(u.Scheme, "valkey", "redis", 1)
 	options, err := redis.ParseURL(u.String())
+	if err == nil {
+		options.TLSConfig, err = secure.config(cmp.Or(u.Hostname(), "localhost"))
+	}
 	return options, a.blame(err)
 }
 
@@ -56,23 +73,25 @@ func dialRedis(ctx context.Context, a *address, name string) (r *redisServer, er
 	options.DisableIdentity = true
 	options.PoolSize = mostClients
 	r.client = redis.NewClient(options)
-	if err = r.client.Ping(ctx).Err(); err == nil && a != nil {
-		err = r.joinCluster(ctx, options)
+	if err = r.client.Ping(ctx).Err(); err != nil {
+		err = cannotConnect(err)
+	} else if a != nil {
+		err = r.identify(ctx, options)
 	}
 	if err != nil {
 		r.close()
-		return nil, r.blame(fmt.Errorf("cannot connect: %w", err))
+		return nil, r.blame(withPermissions(err))
 	}
 	return r, nil
 }
 
-func (r *redisServer) joinCluster(ctx context.Context, o *redis.Options) error {
-	info, err := r.client.Info(ctx, "cluster").Result()
-	if err != nil {
+// identify finds out what kind of server this is, and joins its cluster if it has one.
+func (r *redisServer) identify(ctx context.Context, o *redis.Options) (err error) {
+	if r.info, err = r.client.Info(ctx).Result(); err != nil {
 		return fmt.Errorf("INFO is needed to keep the server's other data safe: %w", err)
 	}
-	if figure(info, "cluster_enabled") == 0 {
-		return nil
+	if figure(r.info, "cluster_enabled") == 0 {
+		return refuseSentinel(r.info)
 	}
 	_ = r.client.Close()
 	r.client = redis.NewClusterClient(&redis.ClusterOptions{
@@ -106,11 +125,16 @@ func (r *redisServer) primaries(ctx context.Context) (all []*redis.Client, err e
 	return all, err
 }
 
+// field returns a value from the answer to INFO, or nothing.
+func field(info, name string) string {
+	_, rest, _ := strings.Cut(info, "\n"+name+":")
+	value, _, _ := strings.Cut(rest, "\r")
+	return value
+}
+
 // figure returns a number from the answer to INFO, or 0.
 func figure(info, name string) float64 {
-	_, rest, _ := strings.Cut(info, "\n"+name+":")
-	line, _, _ := strings.Cut(rest, "\r")
-	number, _ := strconv.ParseFloat(line, 64)
+	number, _ := strconv.ParseFloat(field(info, name), 64)
 	return number
 }
 

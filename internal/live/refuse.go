@@ -53,6 +53,19 @@ func (s Stores) Check(sc *scenario.Scenario) error {
 	return nil
 }
 
+// hasLastingEntries reports whether a checked scenario has a strategy without a TTL.
+func hasLastingEntries(sc *scenario.Scenario) bool {
+	for _, strategy := range sc.Strategies {
+		for i, spec := range strategy.Specs {
+			plan, err := assembly.Build(spec, scenario.Setting(sc.Data[i], i, sc.Workload, strategy.System, sc.Faults))
+			if err == nil && plan.Caches && lifetime(plan.TTL) == 0 {
+				return true
+			}
+		}
+	}
+	return false
+}
+
 func (r *refusals) data(sc *scenario.Scenario) {
 	var count, bytes float64
 	for _, data := range sc.Data {

@@ -267,6 +267,9 @@ func TestRefusals(t *testing.T) {
 func TestCalibrationCanBePasted(t *testing.T) {
 	t.Parallel()
 	onEveryStore(t, func(t *testing.T, s Stores) {
+		if s.db == nil && !s.Embedded() {
+			return // it would measure the cache alone
+		}
 		blocks, err := s.Calibrate(context.Background(), Trial{ValueSize: 1024, Step: 20 * time.Millisecond, Connections: 4})
 		must(t, err)
 		parsed, err := scenario.Parse("a.yaml", []byte("workload: {rate: 1/s}\nstrategies: cache-aside\n"+blocks))

@@ -211,7 +211,7 @@ func TestOnlyARunsOwnDataIsRemoved(t *testing.T) {
 	cleaning.Lock()
 	defer cleaning.Unlock()
 	onEveryStore(t, func(t *testing.T, s Stores) {
-		if s.Embedded() {
+		if s.db == nil {
 			return
 		}
 		ctx, interrupt := context.WithCancel(context.Background())

@@ -43,10 +43,10 @@ func (s *session) openCache(bytes float64) error {
 		return err
 	}
 	if server.embedded == nil {
-		err = s.guardMemory(server, bytes)
+		err = server.checkWritable(s.ctx, s.run)
 	}
-	if err == nil {
-		err = commandsScript.Load(s.ctx, server.client).Err()
+	if server.embedded == nil && err == nil {
+		err = s.guardMemory(server, bytes)
 	}
 	if err != nil {
 		server.close()
@@ -74,7 +74,7 @@ func (s *session) openTable() error {
 		err = s.checkQuery(ctx)
 	}
 	if err == nil {
-		err = s.create(ctx)
+		err = s.createChecked(ctx)
 	}
 	return server.blame(err)
 }
@@ -94,7 +94,7 @@ func (s *session) close() (err error) {
 		c.close()
 	}
 	if t := s.table; t != nil {
-		if t.keeper != nil {
+		if t.keeper != nil && t.made {
 			ctx, cancel := context.WithTimeout(context.Background(), queryPatience)
 			defer cancel()
 			err = errors.Join(err, t.blame(t.drop(ctx, t.name)))

@@ -6,16 +6,10 @@ import (
 	"cmp"
 	"context"
 	"database/sql"
-	"database/sql/driver"
 	"errors"
 	"fmt"
 	"strconv"
 	"strings"
-
-	"github.com/go-sql-driver/mysql"
-	"github.com/jackc/pgx/v5"
-	"github.com/jackc/pgx/v5/pgconn"
-	"github.com/jackc/pgx/v5/stdlib"
 )
 
 // ErrNoSQLite is the error of a build that cannot embed a database.
@@ -32,6 +26,8 @@ type dialect struct {
 	comment        string // ends a CREATE TABLE; it takes the table's name and its comment
 	tables         string // lists the tables with their comments
 	limit, clients string // each gives a name and a number of connections
+	readOnly       string // gives a setting's name, and "off" if the server takes writes
+	privileges     string // that a run needs
 }
 
 var (
@@ -43,6 +39,7 @@ var (
 		// Statements that are sent together share a transaction, so no kill leaves the table without its comment.
 		comment: "; COMMENT ON TABLE %s IS '%s'",
 		limit:   "SELECT '', current_setting('max_connections')", clients: "SELECT '', sum(numbackends) FROM pg_stat_database",
+		readOnly: "SELECT 'transaction_read_only', current_setting('transaction_read_only')", privileges: "CREATE and USAGE on the first schema of its search_path",
 	}
 	// INSERT IGNORE would take a shared lock, and two writers that then update would deadlock.
 	mySQL = dialect{
@@ -51,6 +48,7 @@ var (
 		tables:  "SELECT table_name, coalesce(table_comment, '') FROM information_schema.tables WHERE table_schema = DATABASE() ORDER BY 1",
 		comment: " COMMENT='%[2]s'",
 		limit:   "SHOW GLOBAL VARIABLES LIKE 'max_connections'", clients: "SHOW GLOBAL STATUS LIKE 'Threads_connected'",
+		readOnly: "SHOW GLOBAL VARIABLES LIKE 'read_only'", privileges: "CREATE, DROP, SELECT, INSERT and UPDATE on the database",
 	}
 	sqlite = dialect{id: "INTEGER", blob: "BLOB", returning: true, orNothing: "ON CONFLICT DO NOTHING"}
 )
@@ -65,34 +63,6 @@ func (d dialect) bind(statement string) string {
 		parts[i] = "$" + strconv.Itoa(i) + parts[i]
 	}
 	return strings.Join(parts, "")
-}
-
-func connector(a *address) (driver.Connector, dialect, error) {
-	u := a.url
-	if a.product == "PostgreSQL" {
-		config, err := pgx.ParseConfig(u.String())
-		if bad, ok := errors.AsType[*pgconn.ParseConfigError](err); ok {
-			bad.ConnString = a.public()
-		}
-		if err != nil {
-			return nil, postgres, a.blame(err)
-		}
-		config.ConnectTimeout = cmp.Or(config.ConnectTimeout, patience)
-		return stdlib.GetConnector(*config), postgres, nil
-	}
-	config, err := mysql.ParseDSN("/?" + u.Query().Encode())
-	if err != nil {
-		return nil, mySQL, a.blame(err)
-	}
-	if config.DBName = strings.TrimPrefix(u.Path, "/"); config.DBName == "" {
-		return nil, mySQL, errors.New("the URL needs a database, as in mysql://USER:PASSWORD@HOST:3306/DATABASE")
-	}
-	config.User, config.Addr = u.User.Username(), u.Host
-	config.Passwd, _ = u.User.Password()
-	config.InterpolateParams, config.Logger = true, &mysql.NopLogger{} // one round trip a query
-	config.Timeout = cmp.Or(config.Timeout, patience)
-	made, err := mysql.NewConnector(config)
-	return made, mySQL, a.blame(err)
 }
 
 // sqlServer is a database.
@@ -116,16 +86,39 @@ func dialDB(ctx context.Context, a *address) (*sqlServer, error) {
 		pool.SetMaxOpenConns(1) // another connection would be another database
 		return &sqlServer{address: &address{product: "the embedded SQLite"}, dialect: sqlite, pool: pool}, nil
 	}
-	made, dialect, err := connector(a)
+	ctx, cancel := context.WithTimeout(ctx, patience)
+	defer cancel()
+	s, err := logIn(ctx, a, nil)
+	if err != nil || s.dialect != postgres {
+		return s, err
+	}
+	// At a stricter level, one of two concurrent updates of a row fails. The level is asked for at the login, and only where
+	// it differs: behind a pooler such as PgBouncer, a SET would stay on a connection that other clients get.
+	const setting, wanted = "default_transaction_isolation", "read committed"
+	var level string
+	if err = s.keeper.QueryRowContext(ctx, "SHOW "+setting).Scan(&level); err == nil && level == wanted {
+		return s, nil
+	}
+	if s.close(); err != nil {
+		return nil, a.blame(err)
+	}
+	return logIn(ctx, a, map[string]string{setting: wanted})
+}
+
+func logIn(ctx context.Context, a *address, settings map[string]string) (*sqlServer, error) {
+	made, dialect, err := connector(a, settings)
 	if err != nil {
 		return nil, err
 	}
 	s := &sqlServer{address: a, dialect: dialect, pool: sql.OpenDB(made)}
-	ctx, cancel := context.WithTimeout(ctx, patience)
-	defer cancel()
 	if s.keeper, err = s.pool.Conn(ctx); err != nil {
+		err = cannotConnect(err)
+	} else {
+		err = s.checkWritable(ctx)
+	}
+	if err != nil {
 		s.close()
-		return nil, s.blame(fmt.Errorf("cannot connect: %w", err))
+		return nil, s.blame(err)
 	}
 	return s, nil
 }

@@ -37,6 +37,9 @@ func (s Stores) Study(ctx context.Context, sc *scenario.Scenario, progress func(
 	if err != nil {
 		return nil, err
 	}
+	if err := s.checkEviction(ctx, room(simulated), hasLastingEntries(sc)); err != nil {
+		return nil, err
+	}
 	var lags []results.Lag
 	var failure error
 	runs, err := study.Perform(ctx, tasks, func(ctx context.Context, config sim.Config) (*measure.Result, error) {

@@ -25,6 +25,7 @@ type table struct {
 	clock   *clock
 	workers *sync.WaitGroup
 	name    string
+	made    bool     // it may exist
 	query   string   // the user's, or empty
 	loaded  []uint64 // for each kind of data, the ids that have a row
 
