@@ -92,7 +92,8 @@ func (c *calibration) measureCeiling(meanRead float64) (most int, err error) {
 	if peak.clients == most && c.keeper != nil {
 		note += "; it may do more with a higher --connections"
 	}
-	c.print("  capacity: %.0f/s # %s", math.Ceil(peak.rate), note)
+	// One read at a time was measured too. A stall in a short step must not put the capacity below that.
+	c.print("  capacity: %.0f/s # %s", math.Ceil(max(peak.rate, 1/meanRead)), note)
 	if lost, ok := contention(steps, peak, meanRead); ok {
 		c.print("  contention: %.1f%%", 100*lost)
 	}
