@@ -15,6 +15,8 @@ const (
 	// MaxParts is how many copies or chunks one row can have.
 	MaxParts = 1 << (64 - partShift)
 
+	// MaxPages is how many keys a derived kind can have.
+	MaxPages = 1 << 26
 	// FirstUnknownID starts the ids that no row ever has.
 	FirstUnknownID = 1 << 41
 	// FirstMalformedID starts those of them that a check of the id's form would turn away.
@@ -32,10 +34,12 @@ const (
 	BlockSpace              // neighbouring rows in one entry, named by the first
 	LockSpace               // a lock on the row
 	NoteSpace               // anything else that a strategy keeps
+	TagSpace                // a tag, or a set of pages, by which pages are invalidated; the part is the derived kind that it serves
+	StampSpace              // a page under a key that includes a stamp: see Key.Stamped
 )
 
 // Readable reports whether entries of the space hold something that a read can return.
-func (s Space) Readable() bool { return s != LockSpace && s != NoteSpace }
+func (s Space) Readable() bool { return s < LockSpace || s == StampSpace }
 
 // NewKey returns the key of row id in the given kind of data.
 func NewKey(data int, id uint64) Key { return Key(data)<<dataShift | Key(id) }
@@ -47,7 +51,18 @@ func (k Key) ID() uint64 { return uint64(k) & (1<<dataShift - 1) }
 func (k Key) Data() int { return int(k >> dataShift & (MaxKinds - 1)) }
 
 // Row returns the key of the row that k derives from.
-func (k Key) Row() Key { return k & (1<<spaceShift - 1) }
+func (k Key) Row() Key {
+	if k.Space() == StampSpace {
+		k &^= (1<<dataShift - 1) &^ (MaxPages - 1)
+	}
+	return k & (1<<spaceShift - 1)
+}
+
+// Stamped returns the key of a page's entry for one generation or version. Two stamps give the same key only
+// if they differ by a multiple of 2^27. The stamp takes the part, and the bits of the id that no page needs.
+func (k Key) Stamped(stamp uint32) Key {
+	return k.In(StampSpace, int(stamp%MaxParts)) | Key(stamp/MaxParts)*MaxPages%FirstUnknownID
+}
 
 // Space returns what k is to its row.
 func (k Key) Space() Space { return Space(k >> spaceShift & 15) }

@@ -119,6 +119,8 @@ type Write struct {
 	Key   Key
 	Value Value
 	Op    Op
+	// Draw is a random number from the runtime. It decides which lists the write changes, if any.
+	Draw uint32
 }
 
 // Item is one key of a bulk command or query.

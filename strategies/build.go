@@ -31,6 +31,14 @@ func build(pattern use, defences []use, setting Setting) (*plan, error) {
 	if steps.options.TTL < units.Never {
 		b.Provides(Expires)
 	}
+	if setting.Pages == nil {
+		b.Provides(HoldsRows)
+	} else {
+		b.WrapChange(layerRebuild, rebuildPage)
+	}
+	if setting.Batches {
+		b.Provides(ReadsBatches)
+	}
 	pattern.Options.Build(b)
 	if steps.Write == nil {
 		b.Refuse("a pattern must set Steps.Write")
@@ -65,7 +73,8 @@ func build(pattern use, defences []use, setting Setting) (*plan, error) {
 	}
 	b.checkDemands()
 	plan.Caches, plan.Fills, plan.Guards = b.Has(Caches), b.Has(Fills), b.Has(Guards)
-	plan.SkipsOutdated = b.Has(SkipsOutdated)
+	plan.SkipsOutdated, plan.Buffers, plan.Lists = b.Has(SkipsOutdated), b.Has(Buffers), steps.options.Lists
+	plan.WritesInTurn = b.Has(Guards) && b.Has(LocksLoads)
 	return plan, errors.Join(b.problems...)
 }
 
@@ -73,6 +82,9 @@ func build(pattern use, defences []use, setting Setting) (*plan, error) {
 func (b *Builder) followNewKeys() {
 	if b.part = b.traits[SplitsEntries]; b.part != "" {
 		b.Refuse("it %s, and a deploy with new_keys is only modelled for one entry for each row", SplitsEntries)
+	}
+	if b.part = b.traits[UsesTags]; b.part != "" {
+		b.Refuse("it %s, and a deploy with new_keys is not modelled for tags", UsesTags)
 	}
 	b.WrapCommand(layerNewKeys, func(next CommandStep) CommandStep {
 		return func(env Env, c Command) (Reply, error) {

@@ -15,7 +15,9 @@ type Setting struct {
 	CacheNodes int
 	Takes      bool    // some stream takes from stock
 	NewKeys    bool    // a deploy changes the keys: see Caller.NewKeys
+	Batches    bool    // some stream reads several keys at once
 	Search     *Search // nil for a run
+	Pages      *Pages  // nil unless the kind of data is derived
 
 	// Inserted is about how many rows are added before 0s, beyond Keys.
 	Inserted int64

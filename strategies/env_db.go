@@ -20,6 +20,12 @@ func (d DB) ReadPrimary(key Key) (Value, error) {
 	return d.one(calls.KindReadPrimary, key, Value{}, rows.Read)
 }
 
+// ReadVersion returns the newest version among a page's rows, by a query that takes db.read.
+func (d DB) ReadVersion(key Key) (rows.Version, error) {
+	value, err := d.one(calls.KindReadVersion, key, Value{}, rows.Read)
+	return value.Version, err
+}
+
 // ReadMany fills in the items' values in one query.
 func (d DB) ReadMany(items []Item) ([]Item, error) {
 	answer := d.env.call(&calls.Call{Kind: calls.KindReadMany, Items: items})

@@ -30,6 +30,9 @@ const (
 	Unlock        = calls.Unlock        // Delete, if the value's number is Token
 	Add           = calls.Add           // add Value.Number; a missing entry starts from Value, for TTL
 	AddIfEnough   = calls.AddIfEnough   // add Value.Number, if there is a value and the sum is not negative
+	GetOrSet      = calls.GetOrSet      // store Value if there is none, keep the entry for at least TTL, and return what it holds
+	AddMembers    = calls.AddMembers    // add to a set, whose members are the bits of its number, and keep it for at least TTL
+	TakeMembers   = calls.TakeMembers   // return a set and delete it
 )
 
 // Reply is a store's answer to a Command.

@@ -55,6 +55,7 @@ const (
 	LayerLocalDrop
 	_ // the tiers take the layers after LayerLocalDrop
 	LayerBothKeys
+	layerRebuild Layer = 499
 )
 
 // Around Command.
@@ -102,11 +103,17 @@ func (b *Builder) WrapFill(layer Layer, around func(next FillStep) FillStep) {
 
 // WrapWrite puts a wrapper around Steps.Write.
 func (b *Builder) WrapWrite(layer Layer, around func(next WriteStep) WriteStep) {
+	b.plan.PlainWrite = false
 	addWrap(b, &b.Steps.Write, layer, around)
 }
 
-// WrapCommit puts a wrapper around Steps.Commit.
+// WrapCommit puts a wrapper around Steps.Commit. A derived kind sends no write of its own, so it leaves out the wrappers
+// that time or limit one: the strategy of the row has those.
 func (b *Builder) WrapCommit(layer Layer, around func(next CommitStep) CommitStep) {
+	if b.Pages != nil && layer < LayerStatement {
+		return
+	}
+	b.plan.PlainWrite = false
 	addWrap(b, &b.Steps.Commit, layer, around)
 }
 

@@ -32,6 +32,9 @@ type Steps struct {
 	// until it succeeds. A pattern does not set it.
 	Deliver FillStep
 
+	// Find is the lookup of a pattern whose entries count only while their tags match: see Builder.CheckEntries.
+	Find CommandStep
+
 	options         Common
 	offersErrors    bool // see Builder.OfferErrors
 	wrappedCommands bool
@@ -42,6 +45,7 @@ type Steps struct {
 type Load struct {
 	Key     Key
 	Refresh bool          // whatever is cached is to be replaced
+	Stamp   uint32        // what the read has learnt already of the page's tags, or 0
 	Expiry  time.Duration // if not 0, a refresh is only for the entry with this Fresh
 }
 
@@ -177,6 +181,7 @@ type Common struct {
 	Idle              time.Duration `yaml:"idle" default:"never" above:"0s" never:"ok" doc:"an entry also expires when unread this long"`
 	OnCacheError      string        `yaml:"on_cache_error" default:"query" choices:"query,fail" doc:"what a read does when the cache fails"`
 	OnInvalidateError string        `yaml:"on_invalidate_error" default:"ignore" choices:"ignore,fail" doc:"what a write does when the cache fails; before the commit, fail rolls it back"`
+	Lists             bool          `yaml:"lists" default:"true" doc:"for a derived kind: a write that changes which rows a page should show also invalidates that page"`
 }
 
 // CommonOptions returns the Common that a pattern's options embed.

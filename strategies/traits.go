@@ -21,6 +21,10 @@ const (
 	Buffers     Trait = "acknowledges writes before the database has them"
 	Follows     Trait = "changes the cache from the change log"
 
+	// HoldsRows is provided unless the kind of data is derived.
+	HoldsRows Trait = "caches rows, and not pages that are built from them"
+	// ReadsBatches is provided if Setting.Batches is set.
+	ReadsBatches Trait = "serves a stream with a batch"
 	// SkipsOutdated lets `verify` ignore an entry that is flagged rows.Outdated.
 	SkipsOutdated Trait = "never answers a read with an outdated value"
 )
@@ -37,6 +41,7 @@ const (
 	AgesEntries      Trait = "decides when an entry is due for a reload"
 	ShapesEntries    Trait = "treats each row's entry in its own way"
 	SplitsEntries    Trait = "gives up one entry for one row"
+	UsesTags         Trait = "invalidates pages by their rows, without naming each page"
 	ChecksExistence  Trait = "keeps a set of the keys that exist"
 )
 

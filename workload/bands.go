@@ -40,7 +40,11 @@ func (p *Population) flowsOf(s Stream) (flows []flow) {
 // writeFlow returns a share of a stream's requests, which follow its write_popularity or else the usual one.
 func (p *Population) writeFlow(s Stream, share units.Ratio, usual *Popularity) flow {
 	rate := float64(share) * s.startingRate()
-	return flow{spread: p.spreadOf(s, cmp.Or(s.WritePopularity, usual)), updates: rate, readBacks: rate * float64(s.ReadBack.Share)}
+	f := flow{spread: p.spreadOf(s, cmp.Or(s.WritePopularity, usual)), updates: rate}
+	if s.ReadBack.Data == "" {
+		f.readBacks = rate * float64(s.ReadBack.Share)
+	}
+	return f
 }
 
 // spreadOf returns the distribution of a popularity. An attack has no popularity, so for it this is uniform over

@@ -109,6 +109,8 @@ func (s Stream) checkAttack(m *problems) {
 func (s Stream) CheckAgainst(data Data, duration time.Duration) error {
 	var m problems
 	m.when(s.start() >= duration, "at", "the stream would start after the run, which lasts %v", duration)
+	m.when(data.Derived() && s.Trace == nil && s.Writes(), "mix", "%s is a derived kind, which is only read; write to what it is built from", data.Name)
+	m.when(data.Derived() && s.Trace != nil && s.Writes(), "trace", "it has writes, and %s is a derived kind, which is only read", data.Name)
 	from, to := s.Span(duration)
 	if s.Rate != nil && len(s.Rate.Steps) > 0 {
 		last := s.Rate.Steps[len(s.Rate.Steps)-1].At

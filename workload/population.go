@@ -14,6 +14,7 @@ type Population struct {
 	kinds   []kind
 	streams []Stream
 	seed    uint64
+	pages   *Pages // nil without a derived kind
 }
 
 // kind is one kind of data under one seed.
@@ -50,7 +51,20 @@ func NewPopulation(data []Data, streams []Stream, seed uint64) *Population {
 		}
 		p.kinds = append(p.kinds, k)
 	}
+	if slices.ContainsFunc(data, Data.Derived) {
+		p.pages = &Pages{population: p, data: data}
+	}
 	return p
+}
+
+// With returns the same rows under other streams, which may differ from the first only in their rates.
+func (p *Population) With(streams []Stream) *Population {
+	other := *p
+	other.streams = nil
+	for _, s := range streams {
+		other.streams = append(other.streams, s.Filled())
+	}
+	return &other
 }
 
 func (p *Population) dataOf(s Stream) int {

@@ -2,6 +2,7 @@ package workload
 
 import (
 	"cmp"
+	"slices"
 	"time"
 
 	"github.com/cachedrill/cachedrill/rows"
@@ -22,7 +23,7 @@ type Stream struct {
 	Popularity      *Popularity `yaml:"popularity" doc:"which keys it asks for; Zipf 0.99 by default"`
 	WritePopularity *Popularity `yaml:"write_popularity" doc:"which keys it writes, if not the same"`
 	Drift           *Drift      `yaml:"drift" doc:"how the favourites change"`
-	Mix             *Mix        `yaml:"mix" doc:"the share of each operation; 95% reads and 5% updates by default"`
+	Mix             *Mix        `yaml:"mix" doc:"the share of each operation; 95% reads and 5% updates by default, or only reads of a derived kind"`
 	ReadBack        ReadBacks   `yaml:"read_back" doc:"writers who then read their own row"`
 	Batch           int         `yaml:"batch" default:"1" min:"1" max:"1000" doc:"keys per read"`
 	Priority        string      `yaml:"priority" default:"normal" choices:"normal,low" doc:"low is shed first"`
@@ -50,6 +51,7 @@ type Mix struct {
 type ReadBacks struct {
 	Share units.Ratio   `yaml:"share" default:"0%" short:"scalar" doc:"the share of writes that are read back"`
 	After time.Duration `yaml:"after" default:"50ms" min:"0s" doc:"the pause after the write's answer"`
+	Data  string        `yaml:"data" doc:"a derived kind: the writer then reads one of the pages that its write changed, and not the row"`
 }
 
 const operations = int(rows.Take) + 1
@@ -93,6 +95,16 @@ func (s Stream) mix() Mix {
 func (s Stream) usesPopularity() bool {
 	return s.mix().Read > 0 || s.mix().changes() > 0 && s.WritePopularity == nil
 }
+
+// Writes reports whether the stream changes any row.
+func (s Stream) Writes() bool {
+	if s.Trace != nil {
+		return slices.ContainsFunc(s.Trace.writes, func(count int64) bool { return count > 0 })
+	}
+	return s.mix().changes()+s.mix().churn() > 0
+}
+
+func (s Stream) addsOrRemovesRows() bool { return s.Trace != nil && s.Writes() || s.mix().churn() > 0 }
 
 // Takes reports whether the stream takes from a row's stock.
 func (s Stream) Takes() bool { return s.mix().Take > 0 }

@@ -24,6 +24,7 @@ const (
 
 	KindRead        // the row Key, from a replica if there is one
 	KindReadPrimary // the row Key
+	KindReadVersion // only the version of the row or page Key, by a cheap query
 	KindReadMany    // the rows of Items; answers Items
 	KindScan        // the Count ids from Key on; answers Items that exist, and Done after the last id
 	KindApply       // commits the write of Op and Value to Key
@@ -61,7 +62,7 @@ const (
 var classes = [...]Class{
 	KindCommand: StoreCall, KindCommands: StoreCall, KindFillRows: StoreCall,
 	KindList: TableCall, KindClear: TableCall, KindCount: TableCall, KindAwait: TableCall, KindWake: TableCall,
-	KindRead: Query, KindReadPrimary: Query, KindReadMany: Query, KindScan: Query,
+	KindRead: Query, KindReadPrimary: Query, KindReadVersion: Query, KindReadMany: Query, KindScan: Query,
 	KindApply: Query, KindApplyMany: Query, KindBegin: Query, KindCommit: Query, KindRollback: Query,
 	KindSpawn: Post, KindBroadcast: Post, KindRelay: Post, KindPublish: Post, KindJournal: Post,
 	KindNow: Local, KindChance: Local, KindLoad: Local, KindSleep: Local, KindRetry: Local, KindPoll: Local,
@@ -75,7 +76,7 @@ func (k Kind) IsCommand() bool { return k == KindCommand || k == KindCommands }
 
 // ReadsRows reports whether the call is a query that changes nothing.
 func (k Kind) ReadsRows() bool {
-	return k == KindRead || k == KindReadPrimary || k == KindReadMany || k == KindScan
+	return k >= KindRead && k <= KindScan
 }
 
 // WritesRows reports whether the call is a query that runs a write's statement.
@@ -180,12 +181,16 @@ const (
 	Unlock
 	Add
 	AddIfEnough
+	GetOrSet
+	AddMembers
+	TakeMembers
 )
 
 func (v Verb) String() string {
 	return [...]string{
 		"get", "exists", "set", "delete", "set-if-absent", "set-if-present", "set-if-newer", "set-if-not-older",
 		"get-or-lease", "lease", "set-with-lease", "release-lease", "outdate", "unlock", "add", "add-if-enough",
+		"get-or-set", "add-members", "take-members",
 	}[v]
 }
 
@@ -199,7 +204,7 @@ func (v Verb) OnlyReads() bool { return v == Get || v == Exists }
 func (v Verb) Adds() bool { return v == Add || v == AddIfEnough }
 
 // Removes reports whether the verb's purpose is to take something away.
-func (v Verb) Removes() bool { return v == Delete || v == Outdate || v.Releases() }
+func (v Verb) Removes() bool { return v == Delete || v == Outdate || v == TakeMembers || v.Releases() }
 
 // Blind reports whether the verb is a blind write: it does not depend on what is stored.
 func (v Verb) Blind() bool { return v == Set || v == Delete }

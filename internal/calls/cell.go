@@ -1,6 +1,7 @@
 package calls
 
 import (
+	"math/bits"
 	"time"
 
 	"github.com/cachedrill/cachedrill/rows"
@@ -20,7 +21,7 @@ type Cell struct {
 func (c *Cell) Empty() bool { return !c.Filled && c.Lease == 0 }
 
 // Apply carries out a command. Found and Value tell what was there before, except after an
-// addition; Done tells whether the cell changed.
+// addition or a GetOrSet; Done tells whether the cell changed.
 func (c *Cell) Apply(command *Command, now time.Duration) Answer {
 	if c.LeaseUntil <= now {
 		c.Lease = 0
@@ -28,8 +29,8 @@ func (c *Cell) Apply(command *Command, now time.Duration) Answer {
 	answer := Answer{Value: c.Value, Found: c.Filled}
 	switch command.Verb {
 	case Get, Exists:
-	case Delete, Unlock:
-		if command.Verb == Delete && !c.Empty() || c.Filled && c.Value.Number == int64(command.Token) {
+	case Delete, TakeMembers, Unlock:
+		if command.Verb != Unlock && !c.Empty() || c.Filled && c.Value.Number == int64(command.Token) {
 			*c, answer.Done = Cell{}, true
 		}
 	case GetOrLease, Lease:
@@ -50,6 +51,9 @@ func (c *Cell) Apply(command *Command, now time.Duration) Answer {
 	case Add, AddIfEnough:
 		answer.Done = c.add(command, now)
 		answer.Value = c.Value
+	case GetOrSet, AddMembers:
+		c.extend(command, now)
+		answer.Value, answer.Done = c.Value, true
 	default:
 		if answer.Done = c.admits(command); answer.Done {
 			*c = Cell{Value: command.Value, Filled: true, Expires: now + command.TTL}
@@ -72,6 +76,18 @@ func (c *Cell) admits(command *Command) bool {
 		return c.Lease == command.Token
 	default:
 		return true
+	}
+}
+
+// extend stores a value if there is none, and keeps the cell for at least the command's ttl. A set's
+// members are the bits of its number, and each takes the size of the command's value.
+func (c *Cell) extend(command *Command, now time.Duration) {
+	if !c.Filled {
+		*c = Cell{Value: command.Value, Filled: true, Expires: now}
+	}
+	if c.Expires = max(c.Expires, now+command.TTL); command.Verb == AddMembers {
+		c.Value.Number |= command.Value.Number
+		c.Value = c.Value.WithSize(command.Value.Size() * int64(bits.OnesCount64(uint64(c.Value.Number))))
 	}
 }
 

@@ -40,7 +40,7 @@ func (s Stores) Check(sc *scenario.Scenario) error {
 	for _, strategy := range sc.Strategies {
 		r.system(strategy.System, s)
 		for i, spec := range strategy.Specs {
-			plan, err := assembly.Build(spec, scenario.Setting(sc.Data[i], i, sc.Workload, strategy.System, sc.Faults))
+			plan, err := assembly.Build(spec, scenario.Setting(sc.Data, i, sc.Workload, strategy.System, sc.Faults))
 			if err != nil {
 				return err
 			}

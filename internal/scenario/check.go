@@ -3,7 +3,6 @@ package scenario
 import (
 	"cmp"
 	"fmt"
-	"slices"
 	"strings"
 	"unicode"
 	"unicode/utf8"
@@ -86,6 +85,7 @@ func (r *reader) checkData(s *Scenario) {
 		}
 	}
 	r.checkUnique("data", s.DataNames())
+	r.checkDerived(s)
 }
 
 func (r *reader) checkWorkload(s *Scenario) {
@@ -112,7 +112,7 @@ func (r *reader) checkWorkload(s *Scenario) {
 		return
 	}
 	for i, data := range s.Data {
-		if !slices.ContainsFunc(s.Workload, func(stream workload.Stream) bool { return stream.Data == data.Name }) {
+		if !s.isAskedFor(i) {
 			r.failAt(join("data", i), "no stream asks for %q; give one `data: %s`", data.Name, data.Name)
 		}
 	}
@@ -141,6 +141,10 @@ func (r *reader) checkStream(s *Scenario, index int, path string) {
 	if kind < 0 {
 		return
 	}
+	if s.Data[kind].Derived() && stream.Mix == nil && stream.Attack == "" && stream.Trace == nil {
+		stream.Mix = &workload.Mix{Read: 1}
+	}
+	r.checkReadBack(s, stream, join(path, "read_back.data"))
 	*stream = stream.Filled()
 	r.blame(path, stream.CheckAgainst(s.Data[kind], s.Duration), "")
 	if r.sound("workload") {

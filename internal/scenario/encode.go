@@ -99,14 +99,14 @@ func drop(node *yaml.Node, path string) {
 
 func (s *Scenario) encodeStrategy(strategy Strategy) *yaml.Node {
 	node := mapping(text("name"), text(strategy.Name))
-	if strategy.perData {
+	if strategy.perData || slices.ContainsFunc(s.Data, workload.Data.Derived) {
 		kinds := mapping()
 		for i, data := range s.Data {
-			kinds.Content = append(kinds.Content, text(data.Name), strategy.encodeSpec(i))
+			kinds.Content = append(kinds.Content, text(data.Name), strategy.encodeSpec(i, data))
 		}
 		node.Content = append(node.Content, text("pattern"), text(strategy.Pattern), text("per_data"), kinds)
 	} else {
-		node.Content = append(node.Content, strategy.encodeSpec(0).Content...)
+		node.Content = append(node.Content, strategy.encodeSpec(0, s.Data[0]).Content...)
 	}
 	system := encodeStruct(reflect.ValueOf(strategy.System))
 	for _, d := range dependencies {
@@ -132,11 +132,14 @@ func (s *Scenario) encodeStrategy(strategy Strategy) *yaml.Node {
 	return node
 }
 
-func (s Strategy) encodeSpec(data int) *yaml.Node {
+func (s Strategy) encodeSpec(data int, kind workload.Data) *yaml.Node {
 	spec := s.Specs[data]
 	node := mapping(text("pattern"), text(spec.Pattern.Name))
 	if s.caches[data] {
 		node.Content = append(node.Content, encodeStruct(reflect.ValueOf(spec.Pattern.Options).Elem()).Content...)
+	}
+	if !kind.Derived() {
+		drop(node, "lists")
 	}
 	for _, defence := range spec.Defences {
 		options := encode(reflect.ValueOf(defence.Options))

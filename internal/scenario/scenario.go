@@ -77,10 +77,22 @@ func (s Strategy) TTLOf(data int) time.Duration {
 	return cmp.Or(common.TTL, units.Never)
 }
 
-// Setting returns what a strategy is told about the service, but for Popular and Rank.
-func Setting(data workload.Data, index int, streams []workload.Stream, system System, all []faults.Fault) strategies.Setting {
+// Setting returns what a strategy is told about the service, but for the functions that only handlers call.
+func Setting(all []workload.Data, index int, streams []workload.Stream, system System, injected []faults.Fault) strategies.Setting {
+	data := all[index]
+	var pages *strategies.Pages
+	if data.Derived() {
+		pages = &strategies.Pages{Members: data.Members(), ListsChange: workload.ListsChange(all, index, streams)}
+		for kind, count := range workload.Reach(all, index) {
+			if !all[kind].Derived() {
+				pages.RowCount += count
+			}
+		}
+	}
 	return strategies.Setting{
-		Data: index, Keys: int64(data.Keys), Instances: system.App.Instances, CacheNodes: system.Cache.Nodes, NewKeys: faults.ChangeKeys(all),
+		Pages: pages,
+		Data:  index, Keys: int64(data.Keys), Instances: system.App.Instances, CacheNodes: system.Cache.Nodes, NewKeys: faults.ChangeKeys(injected),
+		Batches: slices.ContainsFunc(streams, func(s workload.Stream) bool { return s.Data == data.Name && s.Batch > 1 }),
 		Takes: slices.ContainsFunc(streams, func(s workload.Stream) bool {
 			return (s.Data == data.Name || s.Data == "" && index == 0) && s.Takes()
 		}),

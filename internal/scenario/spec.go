@@ -14,8 +14,9 @@ import (
 	"github.com/cachedrill/cachedrill/strategies"
 )
 
-// readSpec reads a strategy for one kind of data, and builds it to see whether its parts fit.
-func (r *reader) readSpec(layers []*layer, path string, setting strategies.Setting, settingSound bool) (spec assembly.Spec, caches bool) {
+// readSpec reads a strategy for one kind of data, and builds it to see whether its parts fit. The plan is nil
+// if there is a mistake in the strategy, or no setting to build it for.
+func (r *reader) readSpec(layers []*layer, path string, setting *strategies.Setting) (spec assembly.Spec, plan *assembly.Plan) {
 	before := r.failures
 	var name *yaml.Node
 	for _, l := range layers {
@@ -23,11 +24,11 @@ func (r *reader) readSpec(layers []*layer, path string, setting strategies.Setti
 	}
 	if name == nil {
 		r.failAt(path, "the strategy needs a pattern, such as pattern: cache-aside")
-		return spec, true
+		return spec, nil
 	}
 	pattern, ok := r.findPattern(name)
 	if !ok {
-		return spec, true
+		return spec, nil
 	}
 	r.given[join(path, "pattern")] = name
 	spec.Pattern = r.readPattern(pattern, layers, path)
@@ -39,12 +40,12 @@ func (r *reader) readSpec(layers []*layer, path string, setting strategies.Setti
 			spec.Defences = append(spec.Defences, assembly.Use{Name: part.Name, Options: options})
 		}
 	}
-	if r.failures > before || !settingSound {
-		return spec, true
+	if r.failures > before || setting == nil {
+		return spec, nil
 	}
-	caches = r.fit(&spec, setting, layers, path).Caches
-	r.markUse(pattern, spec, caches, layers)
-	return spec, caches
+	plan = r.fit(&spec, *setting, layers, path)
+	r.markUse(pattern, spec, plan.Caches, setting.Pages != nil, layers)
+	return spec, plan
 }
 
 // optionReaches reports whether a layer's entry sets an option of the pattern.
@@ -128,7 +129,7 @@ func (r *reader) fit(spec *assembly.Spec, setting strategies.Setting, layers []*
 }
 
 // markUse notes for each entry of the layers whether this strategy used it, or why not.
-func (r *reader) markUse(pattern strategies.Part, spec assembly.Spec, caches bool, layers []*layer) {
+func (r *reader) markUse(pattern strategies.Part, spec assembly.Spec, caches, derived bool, layers []*layer) {
 	for depth, l := range layers {
 		for _, e := range entries(l.node) {
 			name, why := spell.Plain(e.key.Value), ""
@@ -144,6 +145,8 @@ func (r *reader) markUse(pattern strategies.Part, spec assembly.Spec, caches boo
 				}
 			case !optionReaches(pattern, depth, name):
 				why = fmt.Sprintf("%s does not take this option here", pattern.Name)
+			case name == "lists" && !derived:
+				why = "it is for a derived kind of data, one with built_from"
 			case !caches:
 				why = fmt.Sprintf("%s caches nothing, so this would have no effect", pattern.Name)
 			}

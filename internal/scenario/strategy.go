@@ -121,8 +121,15 @@ func (r *reader) readStrategy(s *Scenario, root *yaml.Node, defaults *layer, nod
 		if perData[i] != nil {
 			layers = append(layers, perData[i])
 		}
-		spec, caches := r.readSpec(layers, at, Setting(data, i, s.Workload, strategy.System, s.Faults), r.sound("data", "app", "cache", join(path, "app"), join(path, "cache")))
-		strategy.Specs, strategy.caches = append(strategy.Specs, spec), append(strategy.caches, caches)
+		var setting *strategies.Setting
+		if r.sound("data", "app", "cache", join(path, "app"), join(path, "cache")) {
+			setting = new(Setting(s.Data, i, s.Workload, strategy.System, s.Faults))
+		}
+		spec, plan := r.readSpec(layers, at, setting)
+		strategy.Specs, strategy.caches = append(strategy.Specs, spec), append(strategy.caches, plan == nil || plan.Caches)
+		if plan != nil && plan.Buffers {
+			r.refuseBufferedSource(s, i, spec.Pattern.Name, join(at, "pattern"))
+		}
 		strategy.Pattern = cmp.Or(strategy.Pattern, spec.Pattern.Name)
 		if perData[i] != nil {
 			r.refuseUnused(perData[i], "")

@@ -175,7 +175,7 @@ func (s *Space) hasMachinery(d design) bool {
 		return true
 	}
 	strategy := bare.Strategies[0]
-	plan, err := assembly.Build(strategy.Specs[0], scenario.Setting(bare.Data[0], 0, bare.Workload, strategy.System, bare.Faults))
+	plan, err := assembly.Build(strategy.Specs[0], scenario.Setting(bare.Data, 0, bare.Workload, strategy.System, bare.Faults))
 	return err != nil || plan.Guards || len(plan.Jobs) > 0 || len(plan.Stores) > 1
 }
 

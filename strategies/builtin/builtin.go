@@ -40,6 +40,11 @@ var parts = []Part{
 	leasePart,
 	versionedPart,
 	stockInCachePart,
+	tagIndexPart,
+	tagVersionsPart,
+	generationPart,
+	idListPart,
+	versionedKeyPart,
 
 	goZeroPart,
 	rocksCachePart,
@@ -49,6 +54,7 @@ var parts = []Part{
 	springPart,
 
 	singleFlightPart,
+	batchMissesPart,
 	mutexPart,
 	earlyRefreshPart,
 	staleWhileRevalidatePart,

@@ -38,6 +38,26 @@ func scan(b *Builder, name string, size int, each func(Env, batch)) Job {
 	return job
 }
 
+// pagesAtOnce is how many pages a reload builds with one query.
+const pagesAtOnce = 20
+
+// loadAll is scan for a job that needs the rows' content. A scan only lists the pages of a derived kind,
+// so those are then built.
+func loadAll(b *Builder, name string, size int, each func(Env, batch)) Job {
+	if b.Pages == nil {
+		return scan(b, name, size, each)
+	}
+	return scan(b, name, min(size, pagesAtOnce), func(env Env, listed batch) {
+		_ = env.Poll(scanRetry, func() (bool, error) {
+			built, err := env.DB().ReadMany(listed.items)
+			if err == nil {
+				each(env, batch{listed.first, listed.count, built, listed.last})
+			}
+			return !Is(err, ErrDB), nil
+		})
+	})
+}
+
 // gaps returns the keys of the batch that no row has.
 func (b batch) gaps() []Item {
 	var gaps []Item

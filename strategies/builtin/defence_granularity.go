@@ -20,7 +20,7 @@ type granularity struct {
 
 func (d *granularity) Build(b *Builder) {
 	s, jitter := b.Steps, Shared[ttlJitter](b)
-	b.Needs(Fills)
+	b.Needs(Fills, HoldsRows)
 	splitEntries(b)
 	b.Excludes(ShapesEntries, "a block has one entry for all its rows")
 	b.Excludes(CachesAbsence, "a block already tells which of its rows are absent")

@@ -18,7 +18,7 @@ type cdcInvalidate struct{ Common }
 
 func (cdcInvalidate) Build(b *Builder) {
 	b.Provides(PassesRows)
-	b.Steps.Write = writeDatabaseOnly(b.Steps)
+	b.OnlyCommit()
 	deleteOnChange(b, 0)
 }
 

@@ -18,7 +18,7 @@ type cdcUpdate struct {
 func (p *cdcUpdate) Build(b *Builder) {
 	s := b.Steps
 	b.Provides(PassesRows)
-	s.Write = writeDatabaseOnly(s)
+	b.OnlyCommit()
 	setOnChange(b, everyRow)
 	if !p.FillOnMiss {
 		b.Lacks(Fills)

@@ -42,7 +42,7 @@ func (p *fullCache) Build(b *Builder) {
 	neverQuery(b, p.OnMiss, held)
 	setOnChange(b, held)
 	send := pipeline(b)
-	b.BeforeRun(OneInstance, scan(b, "first load", firstLoadBatch, func(env Env, found batch) {
+	b.BeforeRun(OneInstance, loadAll(b, "first load", firstLoadBatch, func(env Env, found batch) {
 		send(env, Set, slices.DeleteFunc(found.items, func(item Item) bool { return !held(item.Key) }))
 	}))
 }
@@ -51,7 +51,7 @@ func (p *fullCache) Build(b *Builder) {
 func neverQuery(b *Builder, onMiss string, held func(Key) bool) {
 	s := b.Steps
 	b.Lacks(Queries, Fills)
-	s.Write = writeDatabaseOnly(s)
+	b.OnlyCommit()
 	s.Load = refreshOr(s, held, func(Env, Key) (Value, error) {
 		if onMiss == "error" {
 			return Value{}, ErrRefused

@@ -17,5 +17,5 @@ func (noCache) Build(b *Builder) {
 	b.Lacks(Caches, Fills, Expires)
 	s.Read = func(env Env, key Key) (Value, error) { return s.Load(env, Load{Key: key}) }
 	s.Load = func(env Env, load Load) (Value, error) { return s.Query(env, load.Key) }
-	s.Write = writeDatabaseOnly(s)
+	b.OnlyCommit()
 }

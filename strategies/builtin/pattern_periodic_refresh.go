@@ -19,7 +19,7 @@ var periodicRefreshPart = Part{
 type periodicRefresh struct {
 	Common
 	Every  time.Duration `yaml:"every" default:"3m" min:"10ms" doc:"from the start of one reload to the start of the next"`
-	Batch  int           `yaml:"batch" default:"1000" min:"1" max:"10000" doc:"rows in one query"`
+	Batch  int           `yaml:"batch" default:"1000" min:"1" max:"10000" doc:"rows in one query; of a derived kind at most 20"`
 	OnMiss string        `yaml:"on_miss" default:"absent" choices:"absent,error" doc:"the answer for a row that is not cached"`
 }
 
@@ -31,7 +31,7 @@ func (p *periodicRefresh) Build(b *Builder) {
 	neverQuery(b, p.OnMiss, everyRow)
 	running := b.Store(StoreSpec{Name: "reload", Shared: true})
 	send := pipeline(b)
-	reload := scan(b, "reload", p.Batch, func(env Env, found batch) {
+	reload := loadAll(b, "reload", p.Batch, func(env Env, found batch) {
 		send(env, Set, found.items)
 		send(env, Delete, found.gaps())
 		if found.last {

@@ -21,6 +21,7 @@ type serialQueue struct {
 }
 
 func (p *serialQueue) Build(b *Builder) {
+	b.RefusePages("a write goes to one instance, and its pages' queues are on many")
 	s := b.Steps
 	b.Provides(Invalidates, Guards, SharesLoads)
 	b.RouteReads()

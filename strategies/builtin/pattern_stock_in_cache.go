@@ -29,6 +29,7 @@ type stockKeeper struct {
 }
 
 func (p *stockInCache) Build(b *Builder) {
+	b.RefusePages("a page has no stock")
 	s := b.Steps
 	b.Provides(Buffers)
 	for _, trait := range []Trait{Reloads, Follows, SplitsEntries, CachesAbsence} {

@@ -12,7 +12,7 @@ var ttlOnlyPart = Part{
 
 type ttlOnly struct{ Common }
 
-func (ttlOnly) Build(b *Builder) { b.Steps.Write = writeDatabaseOnly(b.Steps) }
+func (ttlOnly) Build(b *Builder) { b.OnlyCommit() }
 
 func writeDatabaseOnly(s *Steps) WriteStep {
 	return func(env Env, w Write) error {

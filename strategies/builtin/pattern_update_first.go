@@ -13,6 +13,7 @@ var updateFirstPart = Part{
 type updateFirst struct{ Common }
 
 func (updateFirst) Build(b *Builder) {
+	b.RefusePages("it stores the new value before the commit, and a page can only be built after it")
 	b.Provides(Invalidates, PassesRows)
 	b.Steps.Write = updateThenWrite(b.Steps, Set)
 }

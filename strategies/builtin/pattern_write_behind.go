@@ -40,6 +40,7 @@ const (
 )
 
 func (p *writeBehind) Build(b *Builder) {
+	b.RefusePages("a page is never written, so there is nothing to buffer")
 	b.Provides(Invalidates, Buffers)
 	if b.Takes {
 		b.Refuse("a take needs an answer from whoever holds the stock; use stock-in-cache")

@@ -37,9 +37,12 @@ func newTier(b *Builder, name string, options tierOptions, depth Layer) *tier {
 	if options.GuardFills {
 		t.fills = b.Table("fills of " + name)
 	}
+	if options.Invalidation != "none" {
+		b.Excludes(UsesTags, "no writer knows which pages to announce; leave out invalidation, and give the tier a short ttl")
+	}
 	b.Finally(func() {
 		t.absentTTL = min(t.TTL, Shared[absence](b).ttl)
-		if b.Has(Invalidates) {
+		if b.Has(Invalidates) || b.Has(UsesTags) {
 			return
 		}
 		if t.Invalidation != "none" && b.Has(Caches) && !b.Has(Follows) {
@@ -51,6 +54,9 @@ func newTier(b *Builder, name string, options tierOptions, depth Layer) *tier {
 	b.WrapChange(LayerLocalDrop+depth, func(next FillStep) FillStep {
 		return func(env Env, change Fill) (bool, error) {
 			done, err := next(env, change)
+			if change.Key.Space() == rows.TagSpace {
+				return done, err
+			}
 			return done, cmp.Or(err, t.dropEverywhere(env, change.Key))
 		}
 	})

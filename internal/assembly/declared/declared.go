@@ -36,9 +36,18 @@ type Plan[Steps, StoreSpec, JobFunc any] struct {
 	PlainLookup bool
 	// PlainLoad says that a miss is then followed at once by a read of the row.
 	PlainLoad bool
-	Caches    bool
-	Fills     bool
-	Guards    bool
+	// PlainWrite says that a write only commits.
+	PlainWrite bool
+	// SharesQueries says that the misses of one batch go to the database as one query.
+	SharesQueries bool
+
+	// For a derived kind; package strategies has the rules:
+	Lists, WritesByRow, WritesInTurn, ReadsMembers bool
+
+	Buffers bool
+	Caches  bool
+	Fills   bool
+	Guards  bool
 	// SkipsOutdated says that no read is answered with a value that is flagged rows.Outdated.
 	SkipsOutdated bool
 	// RetriesCutTo is the length to which a Search has cut a series of retries, or 0.

@@ -56,7 +56,7 @@ type ranges struct {
 
 func (r ranges) Owner(key rows.Key) int {
 	keys := r.keys[key.Data()]
-	return int(min(key.ID(), keys-1) * uint64(r.nodes) / keys)
+	return int(min(key.Row().ID(), keys-1) * uint64(r.nodes) / keys)
 }
 
 func (r ranges) Resized(nodes int) Map { return ranges{nodes, r.keys} }

@@ -1,0 +1,33 @@
+package builtin
+
+import (
+	. "github.com/cachedrill/cachedrill/strategies"
+)
+
+var idListPart = Part{
+	Name: "id-list", Role: Pattern,
+	Summary:   "For pages: only the ids are cached. A read then gets the rows at once through their own strategy, with one query for those that miss.",
+	Guarantee: "A page is as fresh as its rows. A write to a row deletes no list, unless it changes one.",
+	Failure:   "Every read fetches all of its rows, and one row that misses costs it a query. A late fill can leave an old list until it expires.",
+	New:       func() Options { return &idList{} },
+}
+
+type idList struct{ Common }
+
+const idBytes = 8
+
+func (idList) Build(b *Builder) {
+	if !b.NeedsPages() {
+		return
+	}
+	b.Provides(Invalidates)
+	b.ReadMembers()
+	b.Steps.Write = writeThenInvalidate(b.Steps)
+	b.Steps.Query = func(env Env, key Key) (Value, error) {
+		list, err := env.DB().Read(key)
+		if isRow(list) {
+			list = list.WithSize(idBytes * int64(b.Pages.Members))
+		}
+		return list, err
+	}
+}

@@ -1,0 +1,80 @@
+package strategies
+
+// This file is what a strategy needs for a derived kind of data, whose keys are pages that are built from rows.
+//
+// A write to a row runs the Write of the row's strategy. Beside it, the Write of the derived kind's strategy
+// runs once for each page that changes, with the page as its key. In that handler the commit waits for the
+// row's own, and returns when that does. So a pattern treats each page as it would treat a row.
+
+import "github.com/cachedrill/cachedrill/rows"
+
+// Pages tells a strategy about its derived kind of data. Only handlers may call the functions.
+type Pages struct {
+	Members     int  // how many rows or fragments a page shows directly
+	RowCount    int  // how many rows it shows in all
+	ListsChange bool // some writes change which rows a page should show
+
+	// Rows returns the rows that a page shows, those of its fragments included.
+	Rows func(page Key) []Key
+	// Showing returns how many pages show a row, and the page at each position among them.
+	Showing func(row Key) (count int, at func(position int) Key)
+	// Position returns where Showing has a page that shows the row.
+	Position func(page, row Key) int
+}
+
+// RefusePages refuses a derived kind of data.
+func (b *Builder) RefusePages(why string) {
+	if b.Pages != nil {
+		b.Refuse("it does not work on a derived kind of data: %s. Give that kind another pattern under per_data", why)
+	}
+}
+
+// NeedsPages refuses a kind of data that is not derived, and reports whether this one is.
+func (b *Builder) NeedsPages() bool {
+	if b.Pages == nil {
+		b.Refuse("it is for a derived kind of data, one with built_from. Write, for example, {pattern: cache-aside, per_data: {pages: {pattern: %s}}}", b.part)
+		b.OnlyCommit()
+	}
+	return b.Pages != nil
+}
+
+// OnlyCommit sets a Write that changes the database and nothing else.
+func (b *Builder) OnlyCommit() {
+	s := b.Steps
+	b.plan.PlainWrite = true
+	s.Write = func(env Env, w Write) error {
+		_, err := s.Commit(env, w)
+		return err
+	}
+}
+
+// WriteByRow has Write run once with the written row as its key, and not for each page that shows the row.
+// Under `lists` it still runs for each page whose list changes.
+func (b *Builder) WriteByRow() { b.plan.WritesByRow = true }
+
+// ReadMembers makes a page's entry only a list of ids. After each read the runtime reads the page's
+// members through their own strategies, all at once and with one query for the rows that miss.
+// Write then runs only for a page whose list changes.
+func (b *Builder) ReadMembers() { b.plan.ReadsMembers, b.plan.PlainLookup = true, false }
+
+// ShareQueries makes the reads of one batch that miss go to the database as one query.
+func (b *Builder) ShareQueries() { b.plan.SharesQueries = true }
+
+// CheckEntries sets the Command of a pattern that leaves outdated entries in the cache, and tells them by
+// their tags. Its Get may only read. The runtime tries that Get, at no cost, to see which entry still counts.
+func (b *Builder) CheckEntries(command CommandStep) { b.Steps.Command, b.Steps.Find = command, command }
+
+// rebuildPage builds a page again for a change that stores it. A row's write has its new value at hand, and a page's has not.
+func rebuildPage(next FillStep) FillStep {
+	return func(env Env, change Fill) (done bool, err error) {
+		if change.Verb.Removes() || change.Key.Space() == rows.TagSpace {
+			return next(env, change)
+		}
+		if change.Value, err = env.DB().ReadPrimary(change.Key); Is(err, ErrDB) {
+			return false, ErrCache // the cache is left as it was, which is a failed invalidation like any other
+		} else if err != nil {
+			return false, err
+		}
+		return next(env, change)
+	}
+}
