@@ -3,6 +3,7 @@
 package sim
 
 import (
+	"slices"
 	"time"
 
 	"github.com/cachedrill/cachedrill/faults"
@@ -10,6 +11,7 @@ import (
 	"github.com/cachedrill/cachedrill/internal/history"
 	"github.com/cachedrill/cachedrill/internal/measure"
 	"github.com/cachedrill/cachedrill/internal/scenario"
+	"github.com/cachedrill/cachedrill/strategies/builtin"
 	"github.com/cachedrill/cachedrill/workload"
 )
 
@@ -39,8 +41,9 @@ type Config struct {
 	// system to their beginning. A live run puts its real stores behind the parts here.
 	Play func(*System) error
 
-	exact      bool // see app.Config
-	briefStart bool // a warm start simulates the least, for a run that needs no steady state
+	rows       *workload.Population // if set, the systems of the run share what it has drawn
+	exact      bool                 // see app.Config
+	briefStart bool                 // a warm start simulates the least, for a run that needs no steady state
 
 	// For tests:
 	reference   bool // no short cut is taken
@@ -52,6 +55,18 @@ type Config struct {
 func (c Config) trial() Config {
 	c.Scopes, c.Progress, c.Observe, c.Watch, c.Restart, c.Play = nil, nil, nil, nil, nil, nil
 	return c
+}
+
+func (c Config) population() *workload.Population {
+	if c.rows != nil {
+		return c.rows.With(c.Streams)
+	}
+	return workload.NewPopulation(c.Data, c.Streams, c.Seed)
+}
+
+// hasOwnPattern reports whether a pattern is the user's, which might store a page that it has not read.
+func (c Config) hasOwnPattern() bool {
+	return slices.ContainsFunc(c.Strategy, func(spec assembly.Spec) bool { return !builtin.Includes(spec.Pattern.Name) })
 }
 
 func (c Config) measuredRequests() (requests float64) {

@@ -13,6 +13,7 @@ import (
 	"github.com/cachedrill/cachedrill/internal/measure"
 	"github.com/cachedrill/cachedrill/internal/metric"
 	"github.com/cachedrill/cachedrill/internal/scenario"
+	"github.com/cachedrill/cachedrill/internal/simtest"
 	"github.com/cachedrill/cachedrill/internal/study"
 	"github.com/cachedrill/cachedrill/sim"
 	"github.com/cachedrill/cachedrill/strategies"
@@ -31,11 +32,14 @@ func (d drawer) maybe(chance float64, choices ...string) string {
 }
 
 // scenario draws until the reader accepts one.
-func (d drawer) scenario(t *testing.T, pattern string) (*scenario.Scenario, string) {
+func (d drawer) scenario(t *testing.T, pattern string, pages bool) (*scenario.Scenario, string) {
 	var err error
 	for range 200 {
 		var s *scenario.Scenario
 		source := d.source(pattern)
+		if pages {
+			source = simtest.WithPages(d.Rand, source, 150, 2+d.IntN(30))
+		}
 		if s, err = scenario.Parse("random.yaml", []byte(source)); err == nil {
 			return s, source
 		}
@@ -119,8 +123,8 @@ func eachRandomScenario(t *testing.T, check func(*testing.T, *scenario.Scenario)
 		t.Run(part.Name, func(t *testing.T) {
 			t.Parallel()
 			d := drawer{rand.New(rand.NewPCG(uint64(i), 1))}
-			for range *scenarios {
-				s, source := d.scenario(t, part.Name)
+			for n := range *scenarios {
+				s, source := d.scenario(t, part.Name, part.ForPages || n%6 == 5 && !slices.Contains(onlyForRows, part.Name))
 				if check(t, s); t.Failed() {
 					t.Fatalf("in this scenario:\n%s", source)
 				}
@@ -128,6 +132,8 @@ func eachRandomScenario(t *testing.T, check func(*testing.T, *scenario.Scenario)
 		})
 	}
 }
+
+var onlyForRows = []string{"update-first", "write-through", "write-behind", "serial-queue", "stock-in-cache"}
 
 var scenarios = flag.Int("scenarios", 12, "random scenarios for each pattern")
 

@@ -7,6 +7,7 @@ import (
 	"testing"
 	"time"
 
+	"github.com/cachedrill/cachedrill/internal/assembly"
 	"github.com/cachedrill/cachedrill/internal/calls"
 	"github.com/cachedrill/cachedrill/internal/history"
 	"github.com/cachedrill/cachedrill/internal/scenario"
@@ -15,6 +16,7 @@ import (
 	"github.com/cachedrill/cachedrill/rows"
 	"github.com/cachedrill/cachedrill/sim"
 	"github.com/cachedrill/cachedrill/units"
+	"github.com/cachedrill/cachedrill/workload"
 )
 
 // The harness forgets, defers and takes short cuts. This recount keeps the whole history and
@@ -55,6 +57,7 @@ func compareWithRecount(t *testing.T, s *scenario.Scenario) map[string]float64 {
 		Scenario: s, byVersion: map[rows.Version]*pastWrite{}, writes: map[rows.Key][]*pastWrite{}, inDB: map[rows.Key]int{},
 		open: map[place]*pastCopy{}, batches: map[uint32][]answer{},
 	}
+	r.pages = workload.NewPopulation(s.Data, s.Workload, config.Seed).Pages()
 	config.Observe = r.observe
 	if _, err := sim.Run(t.Context(), sim.Checksummed(config, true)); err != nil {
 		t.Fatal(err)
@@ -99,6 +102,7 @@ type pastCopy struct {
 
 type recount struct {
 	*scenario.Scenario
+	pages        *workload.Pages
 	byVersion    map[rows.Version]*pastWrite // by the uncommitted and the committed version
 	writes       map[rows.Key][]*pastWrite   // in order
 	ordered      int
@@ -122,6 +126,7 @@ type request struct {
 type answer struct {
 	history.Step
 	orderedBefore int
+	members       []answer // of a list of ids
 }
 
 func (r *recount) order(step history.Step) *pastWrite {
@@ -156,9 +161,9 @@ func (r *recount) observe(step history.Step) {
 			r.answerWrite(step)
 			r.end(step, nil)
 		case step.Leader != 0:
-			r.batches[step.Leader] = append(r.batches[step.Leader], answer{step, r.ordered})
+			r.batches[step.Leader] = append(r.batches[step.Leader], r.answerOf(step))
 		default:
-			r.end(step, []answer{{step, r.ordered}})
+			r.end(step, []answer{r.answerOf(step)})
 		}
 	case history.Gathered:
 		r.end(step, r.batches[step.Actor.ID])
@@ -172,6 +177,25 @@ func (r *recount) observe(step history.Step) {
 	default:
 		if !r.over && step.Key.Space() != rows.LockSpace {
 			r.followCopy(step)
+		}
+	}
+}
+
+func (r *recount) answerOf(step history.Step) answer {
+	return answer{step, r.ordered, r.batches[step.Actor.ID]}
+}
+
+func (r *recount) isPage(key rows.Key) bool { return r.Data[key.Data()].Derived() }
+
+func (r *recount) patternOf(kind int) string { return r.Strategies[0].Specs[kind].Pattern.Name }
+
+// changePages makes a commit one of the writes of every page that shows its row.
+func (r *recount) changePages(row rows.Key, w *pastWrite) {
+	for kind, data := range r.Data {
+		for id := uint64(0); id < uint64(data.Keys) && data.Derived() && r.patternOf(kind) != "id-list"; id++ {
+			if page := rows.NewKey(kind, id); slices.Contains(r.pages.Rows(page), row) {
+				r.writes[page] = append(r.writes[page], w)
+			}
 		}
 	}
 }
@@ -202,7 +226,7 @@ func (r *recount) answerWrite(step history.Step) {
 func (r *recount) serve(step history.Step) {
 	value := step.Answer.Value
 	fallback := value.Source() == rows.FromNowhere && value != rows.Value{}
-	if !fallback && value.Source() != rows.FromLocal || r.outdatedAt(step.Key, value.Version, r.ordered) > step.Arrived {
+	if !fallback && value.Source() != rows.FromLocal && !r.isPage(step.Key) || r.outdatedAt(step.Key, value.Version, r.ordered) > step.Arrived {
 		return
 	}
 	same := slices.DeleteFunc(slices.Clone(r.copies), func(c *pastCopy) bool {
@@ -220,6 +244,13 @@ func (r *recount) serve(step history.Step) {
 
 func (r *recount) commit(step history.Step) {
 	w := r.order(step)
+	if r.isPage(step.Key) {
+		if step.List { // only the run knows which list a write has drawn
+			r.writes[step.Key] = append(r.writes[step.Key], w)
+		}
+		return
+	}
+	r.changePages(step.Key, w)
 	r.deliver(step, w)
 	if step.Op.Relative() && w.place < r.inDB[step.Key] {
 		// An amount that comes late adds to what the row holds, and undoes nothing.
@@ -294,7 +325,7 @@ func (r *recount) outdatedAt(key rows.Key, version rows.Version, lastPlace int) 
 }
 
 func (r *recount) existedThroughout(a answer) bool {
-	exists := a.Key.ID() < uint64(r.Data[0].Keys)
+	exists := a.Key.ID() < uint64(r.Data[a.Key.Data()].Keys)
 	for _, w := range r.writes[a.Key] {
 		if w.place <= a.orderedBefore && (w.op == rows.Delete || w.done() <= a.Arrived) {
 			exists = w.op != rows.Delete
@@ -331,11 +362,14 @@ func (r *recount) figures() map[string]float64 {
 			if a.Answer.Err != 0 {
 				continue
 			}
-			age, wrong := r.judge(a, f)
+			found := map[string]float64{}
+			age, wrong, source := r.judgeWithMembers(a, found)
+			for name, count := range found {
+				f[name] += min(count, 1)
+			}
 			if flawed = flawed || wrong; age >= 0 {
 				ages, stale = append(ages, age), stale+friendly
 			}
-			source := a.Answer.Value.Source()
 			hits += friendly * one(source == rows.FromCache || source == rows.FromLocal)
 		}
 		if !stream.Hostile() {
@@ -348,7 +382,12 @@ func (r *recount) figures() map[string]float64 {
 	f["stale_reads"], f["oversold"] = float64(len(ages)), r.oversold
 	f["stale_age_p50"], f["stale_age_max"] = quantile(ages, 0.5, 0), quantile(ages, 1, 0)
 	f["latency_p50"], f["latency_p99"] = quantile(latencies, 0.5, math.NaN()), quantile(latencies, 0.99, math.NaN())
-	r.windows(f)
+	// The history does not say whether the tags of an outdated page still match.
+	if !slices.ContainsFunc(r.Strategies[0].Specs, func(spec assembly.Spec) bool {
+		return slices.Contains([]string{"tag-versions", "generation", "versioned-key"}, spec.Pattern.Name)
+	}) {
+		r.windows(f)
+	}
 	r.writeFigures(f)
 	return f
 }
@@ -358,6 +397,19 @@ func one(condition bool) float64 {
 		return 1
 	}
 	return 0
+}
+
+// judgeWithMembers is judge for a page and all of its members. It adds where the farthest of them came from.
+func (r *recount) judgeWithMembers(a answer, f map[string]float64) (age time.Duration, flawed bool, source rows.Source) {
+	age, flawed = r.judge(a, f)
+	source = a.Answer.Value.Source()
+	for _, member := range a.members {
+		itsAge, wrong, from := r.judgeWithMembers(member, f)
+		if age, flawed = max(age, itsAge), flawed || wrong; !from.Guessed() {
+			source = max(source, from)
+		}
+	}
+	return age, flawed, source
 }
 
 // judge returns a read's stale age, or a negative one, and whether anything was wrong with it.
@@ -394,7 +446,7 @@ func (r *recount) writeFigures(f map[string]float64) {
 	var delays []time.Duration
 	for key, writes := range r.writes {
 		for _, w := range writes {
-			if w.arrived < 0 {
+			if w.arrived < 0 || r.isPage(key) {
 				continue
 			}
 			visible := w.done()
@@ -415,7 +467,7 @@ func (r *recount) writeFigures(f map[string]float64) {
 		}
 	}
 	// The history does not say when a database replica catches up.
-	if r.DB.Replicas == 0 {
+	if r.DB.Replicas == 0 && r.pages == nil {
 		f["visible_after_p99"], f["visible_after_max"] = quantile(delays, 0.99, 0), quantile(delays, 1, 0)
 	}
 }

@@ -21,6 +21,7 @@ var stuckAfter = 20 * time.Second
 
 // Run simulates one strategy under one seed.
 func Run(ctx context.Context, config Config) (*measure.Result, error) {
+	config.rows = config.population()
 	result, err := guard(ctx, config, run)
 	if !errors.Is(err, app.ErrNeedsExact) {
 		return result, err

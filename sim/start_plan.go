@@ -56,7 +56,7 @@ func planStart(ctx context.Context, config Config) (*warm.Plan, error) {
 				d.Rogue = append(d.Rogue, flow)
 			}
 		}
-		if d.Requests > 0 {
+		if d.Requests > 0 || k.IsShown() || config.Data[i].Derived() {
 			d.Behaviour = warm.Probe(p.Site, k, d.Traffic)
 			d.Race += longestLag(config.System, config.Data[i], service.Faults, d.Follows)
 			d.ReadBack = readBackDelay(config, i)

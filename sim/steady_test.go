@@ -14,6 +14,7 @@ import (
 
 	"github.com/cachedrill/cachedrill/internal/measure"
 	"github.com/cachedrill/cachedrill/internal/scenario"
+	"github.com/cachedrill/cachedrill/internal/simtest"
 	"github.com/cachedrill/cachedrill/internal/study"
 	"github.com/cachedrill/cachedrill/sim"
 	"github.com/cachedrill/cachedrill/sim/cache/evict"
@@ -133,6 +134,7 @@ func (d drawer) standingService(t *testing.T) (*scenario.Scenario, string) {
 		policies = append(policies, "capacity: 300, eviction: "+kind.Name)
 	}
 	pattern := d.pick(patterns...)
+	pages := simtest.ForPages(pattern) || d.IntN(5) == 0 && !slices.Contains(onlyForRows, pattern)
 	for range 200 {
 		source := fmt.Sprintf(`seed: %d
 duration: 10s
@@ -158,6 +160,9 @@ strategies: [{pattern: %s, %s%s%s}]
 		if strings.Contains(source, "take") { // or a long run would sell out
 			source = strings.Replace(source, "data: {", "data: {stock: 1B, ", 1)
 		}
+		if pages {
+			source = simtest.WithPages(d.Rand, source, 100, 300)
+		}
 		if s, err := scenario.Parse("random.yaml", []byte(source)); err == nil && !growsWithoutEnd(source) {
 			return s, source
 		}
@@ -179,6 +184,9 @@ var standingFaults = []string{
 func growsWithoutEnd(source string) bool {
 	has := func(words ...string) bool {
 		return slices.ContainsFunc(words, func(word string) bool { return strings.Contains(source, word) })
+	}
+	if has("generation", "versioned-key") && has("never", "lazy") && !has("capacity") {
+		return true // old pages stay
 	}
 	inserts, unknown := has("insert: 5%"), has("penetration, rate")
 	if has("prewarm") && (inserts || has("drift")) || has("delete: 2%") && has("never") && has("partition") {

@@ -48,7 +48,7 @@ func newSystem(ctx context.Context, config Config, past time.Duration) (*System,
 	if e.Reference = config.reference; config.checksummed {
 		e.Checksum = new(uint64)
 	}
-	population := workload.NewPopulation(config.Data, config.Streams, config.Seed)
+	population := config.population()
 	plans, err := buildStrategies(config, population, past)
 	if err != nil {
 		return nil, err
@@ -62,8 +62,9 @@ func newSystem(ctx context.Context, config Config, past time.Duration) (*System,
 		Engine: e, Oracle: oracle.New(meter, &e.Now, population.Row, slices.Clone(keys)),
 		Tap: &history.Tap{Observe: config.Observe, Watch: config.Watch},
 	}
+	stores.Oracle.KeepsAllChanges = config.reference || config.Play != nil || config.System.DB.Replicas > 0 || config.hasOwnPattern()
 	for _, plan := range plans {
-		stores.Rules = append(stores.Rules, store.Rules{Idle: plan.Idle, SkipsOutdated: plan.SkipsOutdated})
+		stores.Rules = append(stores.Rules, store.Rules{Idle: plan.Idle, SkipsOutdated: plan.SkipsOutdated, ChecksTags: plan.Steps.Find != nil})
 	}
 	conditions := &faults.Conditions{}
 	cluster := cache.New(stores, config.System.Cache, keys, config.Faults, &conditions.CacheSize)
@@ -80,10 +81,15 @@ func newSystem(ctx context.Context, config Config, past time.Duration) (*System,
 }
 
 func buildStrategies(config Config, population *workload.Population, past time.Duration) (plans []*assembly.Plan, err error) {
-	for i, data := range config.Data {
-		setting := scenario.Setting(data, i, config.Streams, config.System, config.Faults)
+	for i := range config.Data {
+		setting := scenario.Setting(config.Data, i, config.Streams, config.System, config.Faults)
 		setting.Popular = func(rank uint64) strategies.Key { return population.Key(i, rank) }
 		setting.Rank = population.Rank
+		if view := setting.Pages; view != nil {
+			pages := population.Pages()
+			view.Rows, view.Position = pages.Rows, pages.Position
+			view.Showing = func(row strategies.Key) (int, func(int) strategies.Key) { return pages.Showing(i, row) }
+		}
 		if past > 0 { // working out the traffic takes time, and a probe or a cold start has no past
 			setting.Inserted = int64(population.Traffic(i).Growth * past.Seconds())
 		}

@@ -19,6 +19,9 @@ func BenchmarkParts(b *testing.B) {
 		return float64(time.Since(began)) / float64(run.Operations)
 	}
 	for _, part := range strategies.Parts() {
+		if part.ForPages || part.Name == "batch_misses" {
+			continue // sim's BenchmarkPages has them
+		}
 		design := part.Name
 		if part.Role == strategies.Defence {
 			design += ": true"

@@ -39,7 +39,7 @@ func build(pattern use, defences []use, setting Setting) (*plan, error) {
 	if setting.Batches {
 		b.Provides(ReadsBatches)
 	}
-	pattern.Options.Build(b)
+	b.buildPattern(pattern)
 	if steps.Write == nil {
 		b.Refuse("a pattern must set Steps.Write")
 	}

@@ -74,7 +74,7 @@ func randomScenario(seed uint64) string {
 		options := pick(r, append([]string{""}, variants[part.Name]...)...)
 		if part.Role == strategies.Defence {
 			defences = append(defences, part.Name+": {"+options+"}")
-		} else {
+		} else if !part.ForPages { // sim's random scenarios have those
 			patterns = append(patterns, strings.TrimSuffix(part.Name+", "+options, ", "))
 		}
 	}

@@ -29,13 +29,14 @@ func (b *Builder) RefusePages(why string) {
 	}
 }
 
-// NeedsPages refuses a kind of data that is not derived, and reports whether this one is.
-func (b *Builder) NeedsPages() bool {
-	if b.Pages == nil {
+// buildPattern builds a pattern, unless it is for pages and the kind of data has none.
+func (b *Builder) buildPattern(pattern use) {
+	if part, _ := Lookup(pattern.Name); part.ForPages && b.Pages == nil {
 		b.Refuse("it is for a derived kind of data, one with built_from. Write, for example, {pattern: cache-aside, per_data: {pages: {pattern: %s}}}", b.part)
 		b.OnlyCommit()
+		return
 	}
-	return b.Pages != nil
+	pattern.Options.Build(b)
 }
 
 // OnlyCommit sets a Write that changes the database and nothing else.
@@ -51,6 +52,9 @@ func (b *Builder) OnlyCommit() {
 // WriteByRow has Write run once with the written row as its key, and not for each page that shows the row.
 // Under `lists` it still runs for each page whose list changes.
 func (b *Builder) WriteByRow() { b.plan.WritesByRow = true }
+
+// WriteOnlyByRow is WriteByRow for a pattern whose one invalidation covers the lists too.
+func (b *Builder) WriteOnlyByRow() { b.plan.WritesByRow, b.plan.CoversLists = true, true }
 
 // ReadMembers makes a page's entry only a list of ids. After each read the runtime reads the page's
 // members through their own strategies, all at once and with one query for the rows that miss.

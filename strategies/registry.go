@@ -33,6 +33,8 @@ type Part struct {
 	New func() Options
 	// Defaults overrides the `default` tags of Common, by yaml name.
 	Defaults map[string]string
+	// ForPages says that a pattern is only for a derived kind of data.
+	ForPages bool
 	// OwnTTL keeps a ttl under the scenario's `defaults` from reaching the pattern.
 	OwnTTL bool
 }

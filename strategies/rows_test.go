@@ -1,6 +1,14 @@
 package strategies_test
 
 var patternRows = map[string]row{
+	"tag-index":    {trial{listings, onPages("tag-index"), onPages("ttl-only"), "stale_reads"}, trial{listings, onPages("tag-index"), onPages("tag-versions"), "stale_reads"}},
+	"tag-versions": {trial{listings, onPages("tag-versions"), plain, "stale_reads"}, trial{listings, onPages("tag-versions"), plain, "cache_entries_peak"}},
+	"generation":   {trial{listings, onPages("generation"), plain, "stale_reads"}, trial{listings, onPages("generation"), plain, "db_reads"}},
+	"id-list":      {trial{listings, onPages("id-list"), plain, "read_latency_mean"}, trial{listings, onPages("id-list"), plain, "cache_entries_peak"}},
+	"versioned-key": {
+		trial{listings.with("faults: [{kind: lost-op, chance: 30%}]"), onPages("versioned-key"), onPages("tag-versions"), "stale_reads"},
+		trial{listings, onPages("versioned-key"), plain, "db_reads"},
+	},
 	"no-cache":    {trial{racy, "no-cache", plain, "stale_reads"}, trial{calm, "no-cache", plain, "db_reads"}},
 	"ttl-only":    {trial{calm, "ttl-only", plain, "db_reads"}, trial{calm, "ttl-only", plain, "stale_reads"}},
 	"cache-aside": {trial{calm, plain, "ttl-only", "stale_reads"}, trial{racy, plain, "lease", "stale_reads"}},
@@ -68,6 +76,10 @@ var (
 )
 
 var defenceRows = map[string]row{
+	"batch_misses": {
+		trial{batches, "batch_misses: true", plain, "db_reads"},
+		trial{batches.with("db: {read: 1ms, per_row: 1ms}"), "batch_misses: true", plain, "latency_mean"},
+	},
 	"single_flight": {
 		trial{hotExpiry, "single_flight: true", plain, "db_reads"},
 		trial{hotFlush.with("db: {read: {exponential: 2s}, capacity: unlimited, connections: 10k}", "app: {instances: 1}", "faults: [{kind: cache-flush, every: 500ms}]"), "single_flight: true", plain, "latency_mean"},

@@ -14,7 +14,7 @@ import (
 // defence needs. What a runtime needs belongs in internal/assembly.
 const publicTypesAndFunctions = `
 	Register Parts Lookup Part Role Options PatternOptions Common ForLargeValues
-	Builder Setting Search Shared Trait Layer Job JobFunc Where StoreID StoreKind StoreSpec
+	Builder Setting Pages Search Shared Trait Layer Job JobFunc Where StoreID StoreKind StoreSpec
 	Steps ReadStep LoadStep FillStep WriteStep CommitStep CommandStep Load Fill IgnoreCacheErrors
 	Env DB Store Table Command Verb Reply Key Value Write Item Message Caller Error Is Default Filtered Missing`
 

@@ -81,6 +81,16 @@ var races = map[string]race{
 		about: "With the newer entry evicted, the late fill has nothing to lose against."},
 	"stock-in-cache": {design: "stock-in-cache", filled: true, moves: "w1, w2*, w1*, r1*", reads: "v2", cause: explain.OutOfOrder,
 		about: "Two updates keep the cached count, and reach the cache in the wrong order."},
+	"tag-index": {design: "tag-index", moves: slowReader, reads: "v1 v1", cause: explain.LateFill,
+		about: "The write takes the row's set before the slow reader has added its page to it."},
+	"tag-versions": {design: "tag-versions", moves: "r1, " + slowReader, reads: "v1 v2",
+		about: "The late fill is stored with the tag that the write has deleted, so it is never served."},
+	"generation": {design: "generation", moves: "r1, " + slowReader, reads: "v1 v2",
+		about: "The late fill goes under the key of a generation that is over."},
+	"id-list": {design: "id-list", moves: slowReader, reads: "v1 v1", cause: explain.LateFill,
+		about: "The list itself is kept by cache-aside, and a write that changes it has that race."},
+	"versioned-key": {design: "versioned-key", moves: "r1, " + slowReader, reads: "v1 v2",
+		about: "The late fill goes under the old version's key, which no later read asks for."},
 	"go-zero": {design: "go-zero", moves: "r1, r1, w1*, r1*, r2*", reads: "v1 v1", cause: explain.LateFill,
 		about: "Its flight does not keep a write from passing between the query and the fill."},
 	"rockscache": {design: "rockscache", filled: true, moves: "w1*, r1*, reload*, r2*", reads: "v1 v2", cause: explain.Tagged,
@@ -96,9 +106,13 @@ var races = map[string]race{
 }
 
 func (r race) play(t *testing.T) *results.Story {
-	s := simtest.Parse(t, world("workload: {rate: 1/s}").text(r.design))
-	options := verify.Options{Readers: 2, Writers: 2, Instances: 1, Fault: r.fault}
-	story, err := verify.Play(s.Strategies[0].Specs[0], options, verify.Script{Filled: r.filled, Moves: strings.Split(r.moves, ", ")})
+	options := verify.Options{Readers: 2, Writers: 2, Instances: 1, Fault: r.fault, Page: simtest.ForPages(r.design)}
+	source := world("workload: {rate: 1/s}").text(r.design)
+	if options.Page {
+		source = listings.text(onPages(r.design))
+	}
+	specs := simtest.Parse(t, source).Strategies[0].Specs
+	story, err := verify.Play(specs[len(specs)-1], options, verify.Script{Filled: r.filled, Moves: strings.Split(r.moves, ", ")})
 	if err != nil {
 		t.Fatal(err)
 	}

@@ -77,9 +77,18 @@ var (
 	overload  = readOnly.with("data: {keys: 100k}", "cache: {start: cold}", "db: {connections: 4, read: 10ms}")
 	bigValues = readOnly.with("data: {keys: 1, value_size: 1MiB}", "workload: {rate: 200/s, mix: {read: 100%}}", "cache: {nodes: 4}")
 	newKeys   = calm.with("faults: [{kind: app-restart, at: 1s, for: 4s, downtime: 10ms, new_keys: true}]")
+	// In listings, slow pages of five rows overlap the writes of a few.
+	listings = calm.with("data: [{name: rows, keys: 200}, {name: pages, keys: 40, read: {exponential: 20ms}, built_from: {data: rows, rows: 5}}]",
+		"workload: [{data: pages, rate: 1k/s, popularity: uniform}, {data: rows, rate: 100/s, popularity: uniform, mix: {update: 100%}}]")
+	batches   = readOnly.with("workload: {rate: 100/s, batch: 10, mix: {read: 100%}}", "data: {keys: 100k}", "cache: {start: cold}")
 	writeOnly = calm.with("workload: {rate: 200/s, mix: {update: 100%}}")
 	flashSale = calm.with("workload: {attack: flash-sale, rate: 1k/s, stock: 600}")
 )
+
+// onPages returns the design that has cache-aside for the rows.
+func onPages(design string) string {
+	return "cache-aside, per_data: {pages: {pattern: " + design + "}}"
+}
 
 func attacked(options string) world {
 	return calm.with("workload: [{name: users, rate: 300/s, mix: {read: 100%}}, {name: attack, attack: penetration, at: 0s, rate: 1k/s" + options + "}]")

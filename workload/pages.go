@@ -4,6 +4,7 @@ package workload
 
 import (
 	"cmp"
+	"iter"
 	"slices"
 	"sort"
 	"sync"
@@ -188,10 +189,10 @@ func (p *Pages) Showing(kind int, shown rows.Key) (count int, at func(position i
 
 // Position returns where Showing has a page, or -1 if the page does not show the key.
 func (p *Pages) Position(page, shown rows.Key) int {
-	l := p.links[page.Data()][shown.Data()]
-	if l == nil {
+	if !p.Shows(page.Data(), shown.Data()) {
 		return -1
 	}
+	l := p.links[page.Data()][shown.Data()]
 	found := l.ofID(shown.ID())
 	i := sort.Search(len(found), func(i int) bool { return l.pageOf(found[i]) >= page.ID() })
 	if i == len(found) || l.pageOf(found[i]) != page.ID() {
@@ -268,4 +269,18 @@ func mergeRepeats(changes []Change) (left int) {
 		left++
 	}
 	return left
+}
+
+// Tagged yields the pages that a tag is for: those that show its row, or the page whose own it is.
+func (p *Pages) Tagged(tag rows.Key) iter.Seq[rows.Key] {
+	return func(yield func(rows.Key) bool) {
+		if tag.Data() == tag.Part() && p.Exists(tag.Row()) {
+			yield(tag.Row())
+			return
+		}
+		count, at := p.Showing(tag.Part(), tag.Row())
+		for i := 0; i < count && yield(at(i)); {
+			i++
+		}
+	}
 }

@@ -11,6 +11,7 @@ import (
 // Population is the rows of one seed and the streams that ask for them. It never changes, so the
 // runs of that seed may share it.
 type Population struct {
+	data    []Data
 	kinds   []kind
 	streams []Stream
 	seed    uint64
@@ -30,7 +31,7 @@ type kind struct {
 
 // NewPopulation takes data and streams that have passed their checks. Each stream names its data.
 func NewPopulation(data []Data, streams []Stream, seed uint64) *Population {
-	p := &Population{seed: seed}
+	p := &Population{data: data, seed: seed}
 	for _, s := range streams {
 		p.streams = append(p.streams, s.Filled())
 	}
@@ -57,7 +58,10 @@ func NewPopulation(data []Data, streams []Stream, seed uint64) *Population {
 	return p
 }
 
-// With returns the same rows under other streams, which may differ from the first only in their rates.
+// Data returns the kinds of data.
+func (p *Population) Data() []Data { return p.data }
+
+// With returns the same rows under other streams, as for a trial.
 func (p *Population) With(streams []Stream) *Population {
 	other := *p
 	other.streams = nil

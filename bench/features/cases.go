@@ -28,6 +28,7 @@ var (
 type benchCase struct {
 	name                        string
 	strategy, cache, db, stream string
+	pages                       bool // the strategy is for a derived kind, which a second stream reads
 	fault, more                 string
 	grow                        func(*size) // changes the large size
 	first, words                []string
@@ -46,16 +47,21 @@ func (c benchCase) scenario(at size) string {
 	for i := range at.strategies {
 		designs = append(designs, fmt.Sprintf("{name: s%d, %s}", i, cmp.Or(c.strategy, "pattern: cache-aside, ttl: 45s")))
 	}
+	data, stream := "", c.stream
+	if c.pages {
+		data = fmt.Sprintf("{name: pages, keys: %d, built_from: rows}", at.keys/20)
+		stream = fmt.Sprintf("{data: pages, rate: %d/s}", at.rate/10)
+	}
 	return fmt.Sprintf(`name: case
 runs: 1
 duration: %ds
-data: {keys: %d, value_size: {median: 600B, p99: 9KiB}}
-workload: [{name: users, rate: %d/s, popularity: {zipf: 0.85}, mix: {read: 97%%, update: 3%%}}, %s]
+data: [{name: rows, keys: %d, value_size: {median: 600B, p99: 9KiB}}, %s]
+workload: [{name: users, data: rows, rate: %d/s, popularity: {zipf: 0.85}, mix: {read: 97%%, update: 3%%}}, %s]
 cache: {nodes: %d, op_time: 2us, %s}
 db: {capacity: unlimited, connections: 2000, %s}
 faults: [%s]
 strategies: [%s]
-%s`, at.seconds, at.keys, at.rate, c.stream, at.nodes, c.cache, c.db, c.fault, strings.Join(designs, ", "), c.more)
+%s`, at.seconds, at.keys, data, at.rate, stream, at.nodes, c.cache, c.db, c.fault, strings.Join(designs, ", "), c.more)
 }
 
 func groups() []group {
@@ -70,6 +76,12 @@ func parts(defences bool) (cases []benchCase) {
 		c := benchCase{name: part.Name, strategy: "pattern: " + part.Name}
 		if defences {
 			c.strategy = "pattern: cache-aside, ttl: 45s, " + part.Name + ": true"
+		}
+		if c.pages = part.ForPages; c.pages {
+			c.strategy = "pattern: cache-aside, ttl: 45s, per_data: {pages: " + part.Name + "}"
+		}
+		if part.Name == "batch_misses" {
+			c.stream = "{name: batches, rate: 100/s, batch: 10}"
 		}
 		if (part.Role == strategies.Defence) == defences {
 			cases = append(cases, c)

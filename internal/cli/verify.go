@@ -9,6 +9,7 @@ import (
 	"strings"
 
 	"github.com/spf13/cobra"
+	"go.yaml.in/yaml/v3"
 
 	"github.com/cachedrill/cachedrill/faults"
 	"github.com/cachedrill/cachedrill/internal/explain"
@@ -89,6 +90,9 @@ func (f verifyFlags) run(cmd *cobra.Command, name string) error {
 	}); err != nil {
 		return err
 	}
+	if s.Name == madeUpName && s.Data[0].Derived() {
+		found = slices.DeleteFunc(found, func(v results.Verification) bool { return v.Data != s.Data[0].Name })
+	}
 	if err := f.print(cmd, found, len(faults) == 1); err != nil {
 		return err
 	}
@@ -163,19 +167,42 @@ func (f verifyFlags) load(name string) (*scenario.Scenario, error) {
 	return f.around(name)
 }
 
+const madeUpName = "PATTERN"
+
 // around makes a scenario of one strategy, to which the paths of --set are relative.
 func (f verifyFlags) around(strategy string) (*scenario.Scenario, error) {
 	overrides, err := f.input.overrides()
 	if err != nil {
 		return nil, err
 	}
+	text, path := "strategies:\n- "+strategy+"\nworkload: {rate: 1/s}\n", "strategies.0."
+	if part, _ := strategies.Lookup(patternOf(strategy)); part.ForPages {
+		text, path = fmt.Sprintf(onePage, strategy, part.Name), path+"per_data.pages."
+	}
 	for i, o := range overrides {
 		if !strings.HasPrefix(o.Path, "strategies.") {
-			overrides[i].Path = "strategies.0." + o.Path
+			overrides[i].Path = path + o.Path
 		}
 	}
-	text := "strategies:\n- " + strategy + "\nworkload: {rate: 1/s}\n"
-	return source{input: f.input, name: "PATTERN", text: []byte(text), overrides: overrides}.parse()
+	return source{input: f.input, name: madeUpName, text: []byte(text), overrides: overrides}.parse()
+}
+
+// onePage is the scenario around a pattern for pages. Only the pages are reported.
+const onePage = `strategies:
+- per_data: {pages: %s}
+  name: %s
+  pattern: cache-aside
+data: [{name: pages, built_from: {data: rows, rows: 1}}, {name: rows}]
+workload: {data: pages, rate: 1/s}
+`
+
+// patternOf returns the pattern of a strategy that is given by its name or as a map.
+func patternOf(strategy string) string {
+	var given struct{ Pattern string }
+	if yaml.Unmarshal([]byte(strategy), &given) != nil {
+		return strategy
+	}
+	return given.Pattern
 }
 
 // violation is a broken property.

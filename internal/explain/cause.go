@@ -36,6 +36,8 @@ const (
 	Fallback         Cause = "last known value"
 	LostBuffer       Cause = "lost buffer"
 	NeverCommitted   Cause = "write never committed"
+	EvictedTag       Cause = "evicted tag"
+	JoinedList       Cause = "row joined the list"
 	Unexplained      Cause = "unexplained"
 )
 
@@ -79,6 +81,9 @@ func blameFetch(f *fetch, w *write) diagnosis {
 // blameCopy says why a copy was older than a write when it was seen. Primary says whether its node was one then.
 func blameCopy(c *rowCopy, w *write, primary bool, seen *event) diagnosis {
 	d := diagnosis{missed: w, copy: c, fetch: c.source, seen: seen}
+	if page, ok := blamePage(d); ok && !c.local {
+		return page
+	}
 	survived, didSurvive := blameFailedRemoval(d)
 	switch copied := c.by == nil && c.Why != history.AtStart; {
 	case c.tag != nil && w.first(func(e *event) bool { return isChange(e) && e.Verb == calls.Outdate && e.Answer.Done && e.seq > c.seq }) != nil:

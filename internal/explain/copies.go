@@ -21,6 +21,7 @@ type rowCopy struct {
 	hidden, shown, gone *event
 	survived            []failedRemoval // the first few invalidations that failed to remove it
 	tag                 *event          // the step that marked it as outdated
+	lostTag             *event          // the step at which the cache lost one of a page's tags
 	local, buffer       bool
 }
 
@@ -75,6 +76,7 @@ func (l *rowHistory) store(e *event) {
 		c.from = l.copies[i]
 	}
 	l.copies = append(l.copies, c)
+	l.setAsideStamped()
 }
 
 // movesTo reports whether a step stores the copy that has just left a local tier or its disk.
@@ -92,6 +94,7 @@ func (l *rowHistory) remove(e *event) {
 		return
 	}
 	c.gone = e
+	delete(l.older, copyPlace{e.Key, e.Place})
 	l.copies = slices.DeleteFunc(l.copies, func(other *rowCopy) bool { return other == c })
 	l.removed = appendAtMost(l.removed, c, remembered)
 	if c.buffer && !byCommand(e) {
@@ -105,7 +108,7 @@ func (l *rowHistory) copyAt(e *event) *rowCopy {
 			return c
 		}
 	}
-	return nil
+	return l.older[copyPlace{e.Key, e.Place}]
 }
 
 func (c *rowCopy) isHidden() bool {

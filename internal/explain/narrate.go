@@ -170,6 +170,9 @@ func (n *narrator) describe(e *event) (action, result string) {
 		if e.Actor.ID == 0 {
 			return "commits " + shown, "unseen by the service"
 		}
+		if e.List {
+			return "commit " + shown, "a row joins or leaves the list"
+		}
 		return "commit " + shown, ""
 	case history.Stored:
 		if e.Why == history.AtStart {
@@ -180,6 +183,9 @@ func (n *narrator) describe(e *event) (action, result string) {
 		}
 		return "receives " + shown, ""
 	case history.Removed:
+		if e.Key.Space() == rows.TagSpace {
+			return "loses a tag of the page", e.Why
+		}
 		if e.Key.Space() == rows.LockSpace && e.Value.Number != 0 {
 			return "drops the lock", e.Why
 		}
@@ -232,6 +238,10 @@ func describeAnswer(e *event, shown string) (action, result string) {
 
 func describeCall(e *event, shown string) (action, result string) {
 	switch {
+	case isTagCommand(e):
+		return describeTagCommand(e)
+	case e.Kind == calls.KindReadVersion:
+		return "read the version", shown
 	case e.Kind.ReadsRows():
 		return "read", shown
 	case e.Kind == calls.KindFillRows:

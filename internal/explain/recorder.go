@@ -175,6 +175,9 @@ func (r *Recorder) lookForWindow(end *event) {
 	}
 	d := r.watched[window.Key]
 	copies := slices.Clone(d.copies)
+	if c := d.older[copyPlace{end.Key, end.Place}]; c != nil {
+		copies = append(copies, c)
+	}
 	slices.SortStableFunc(copies, func(a, b *rowCopy) int { return cmp.Compare(b.reach(), a.reach()) })
 	for _, c := range copies {
 		if end.What != history.Over && (c.Key != end.Key || c.Place != end.Place) || !window.Served && (c.buffer || c.reach() <= window.Done) {

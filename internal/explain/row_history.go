@@ -56,6 +56,8 @@ type rowHistory struct {
 	db         int // the position, in that order, of the write that the database holds
 	zero       int // the position that version 0 stands for
 	copies     []*rowCopy
+	older      map[copyPlace]*rowCopy // see mostStamped
+	lostTag    *event                 // the latest step at which the cache lost one of a page's tags
 	removed    []*rowCopy             // the last few
 	holders    map[rows.Key]*actorLog // of the locks
 	requested  []jobRequest
@@ -90,6 +92,8 @@ func (l *rowHistory) add(e *event, actors *actorLogs) *actorLog {
 	case history.Removed:
 		if e.Key.Space() == rows.LockSpace {
 			l.loseLock(e)
+		} else if e.Key.Space() == rows.TagSpace {
+			l.loseTag(e)
 		} else {
 			l.remove(e)
 		}
@@ -190,7 +194,7 @@ func (l *rowHistory) call(e *event, t *actorLog, actors *actorLogs) {
 	case e.Answer.Done:
 		l.claim(e, t)
 	}
-	if t.serves != nil && isChange(e) && !e.Local {
+	if t.serves != nil && (isChange(e) || renewsTag(e)) && !e.Local {
 		l.usual.changesCache = true
 	}
 }

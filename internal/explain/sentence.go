@@ -32,7 +32,7 @@ func (n *narrator) summary(f *finding) string {
 	}
 	words = append(words, "{place}", withArticle(place), "{filler}", withArticle(filler))
 	if e := d.change; e != nil {
-		words = append(words, "{change}", e.Verb.String(), "{changer}", withArticle(n.name(e.Actor)), "{changed}", withArticle(e.Place),
+		words = append(words, "{change}", changeName(e), "{changer}", withArticle(n.name(e.Actor)), "{changed}", withArticle(e.Place),
 			"{job}", strconv.Quote(e.Actor.Role), "{asked}", strconv.Quote(e.Why), "{failures}", failures(d, w))
 	}
 	if d.lock != nil {
@@ -55,13 +55,21 @@ func (n *narrator) summary(f *finding) string {
 	return text
 }
 
+// changeName returns what a command is called in a sentence.
+func changeName(e *event) string {
+	if renewsTag(e) {
+		return "invalidation"
+	}
+	return e.Verb.String()
+}
+
 // failures names those of a write's commands that failed to remove a copy.
 func failures(d diagnosis, w *write) string {
 	var names []string
 	for _, e := range append(w.changes(), d.change) {
-		name := "its " + e.Verb.String()
+		name := "its " + changeName(e)
 		if e.Actor.Role != history.Writer {
-			name = fmt.Sprintf("the %s by the %q job", e.Verb, e.Actor.Role)
+			name = fmt.Sprintf("the %s by the %q job", changeName(e), e.Actor.Role)
 		}
 		if e.Answer.Err != 0 && e.seq >= d.change.seq && (d.seen == nil || e.seq < d.seen.seq) && !slices.Contains(names, name) {
 			names = append(names, name)
@@ -170,6 +178,8 @@ var templates = map[Cause]string{
 	Fallback:         "The read failed, so it was answered with {old} from {place}, although {new} had been written since.",
 	LostBuffer:       "{writer} acknowledged {new} from a buffer, and {changed} was lost before a flush took it to the database.",
 	NeverCommitted:   "{writer} started to write {new}, and nothing ever took it to the database.",
+	EvictedTag:       "{writer} wrote {new}, but {place} has lost the tag or set that ties {old} to the row, so the write's {change} did not keep {old} from being served.",
+	JoinedList:       "{writer} changed which rows the page should show. It invalidated only what shows its row already, so {old} stayed in {place}.",
 	Unexplained:      "{old} was served after {new} was written, from somewhere that the recorded steps do not show.",
 }
 

@@ -3,6 +3,7 @@ package explain
 // This file picks the events that make a story.
 
 import (
+	"cmp"
 	"fmt"
 	"slices"
 	"time"
@@ -79,6 +80,9 @@ func (f *finding) story(l *rowHistory, title string) *results.Story {
 		f.addWrite(f.later)
 	}
 	f.events = append(f.events, f.change, f.lock, f.ending)
+	if f.cause == EvictedTag {
+		f.events = append(f.events, cmp.Or(f.copy.lostTag, l.lostTag))
+	}
 	return f.tell(newNarrator(l, f.events, true), title)
 }
 

@@ -12,10 +12,17 @@ import (
 type Watch struct {
 	rows  flat.Index
 	reads flat.Index
+	added []rows.Key
 }
 
 // Add starts watching a row.
-func (w *Watch) Add(key rows.Key) { w.rows.Put(uint64(key.Row()), 1) }
+func (w *Watch) Add(key rows.Key) {
+	w.rows.Put(uint64(key.Row()), 1)
+	w.added = append(w.added, key.Row())
+}
+
+// Rows lists the rows that were ever watched.
+func (w *Watch) Rows() []rows.Key { return w.added }
 
 // Drop stops watching a row. An observer may call it during the run.
 func (w *Watch) Drop(key rows.Key) { w.rows.Delete(uint64(key.Row())) }

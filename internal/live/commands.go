@@ -101,7 +101,7 @@ func scripted(script *redis.Cmd, verb calls.Verb) (reply paced.Reply, err error)
 	}
 	reply.Answer, reply.Cell = found(cells[0]), cells[1]
 	reply.Done = parts[0] == int64(1)
-	if verb == calls.Add || verb == calls.AddIfEnough {
+	if verb.Adds() || verb == calls.GetOrSet || verb == calls.AddMembers {
 		reply.Value = found(cells[1]).Value
 	}
 	return reply, nil

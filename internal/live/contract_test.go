@@ -139,7 +139,7 @@ func anyCommand(source *rand.Rand, key s.Key) s.Command {
 	value := s.Value{Version: rows.Version(among(0, 1, 2, 255, 256, 1<<62, 1<<62+1)), Number: among(-300, -1, 1, 2, 3, 1<<40), Fresh: time.Duration(among(0, -5, 7))}
 	value = value.WithSize(among(0, 10, 500)).WithLoadTime(time.Duration(among(0, 3e6))).With(rows.Flag(among(0, 0, int64(rows.Absent), int64(rows.Outdated|rows.Marked))))
 	return s.Command{
-		Verb: s.Verb(source.IntN(int(s.AddIfEnough) + 1)), Key: key, Value: value,
+		Verb: s.Verb(source.IntN(int(s.TakeMembers) + 1)), Key: key, Value: value,
 		Token: uint32(among(1, 2, 3, 1<<32-1)), TTL: time.Duration(among(int64(time.Hour), int64(units.Never))),
 	}
 }

@@ -69,8 +69,10 @@ func hasLastingEntries(sc *scenario.Scenario) bool {
 func (r *refusals) data(sc *scenario.Scenario) {
 	var count, bytes float64
 	for _, data := range sc.Data {
-		count += float64(data.Keys)
-		bytes += float64(data.Keys) * data.ValueSize.Mean()
+		if !data.Derived() {
+			count += float64(data.Keys)
+			bytes += float64(data.Keys) * data.ValueSize.Mean()
+		}
 		r.add(data.ValueSize.Inverse()(0.9999) > largestValue, "data.value_size: values must stay within %v", units.Bytes(largestValue))
 	}
 	r.add(count > mostRows || bytes > float64(mostRowBytes), "data.keys: every run would insert %v rows of %v in all, and the limits are %v and %v",

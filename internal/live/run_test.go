@@ -7,6 +7,7 @@ import (
 	"context"
 	"fmt"
 	"math"
+	"math/rand/v2"
 	"os"
 	"slices"
 	"strings"
@@ -109,7 +110,10 @@ func TestEveryPartRunsOrIsRefused(t *testing.T) {
 			options := map[string]string{"jitter": "10%", "hot_set": "{size: 5}"}[part.Name]
 			strategy = fmt.Sprintf("pattern: cache-aside, %s: %s", part.Name, cmp.Or(options, "true"))
 		}
-		source := "duration: 1s\ndata: {keys: 20}\nworkload: {rate: 50/s, mix: {read: 80%, update: 20%}}\n" + patient + "strategies: [{" + strategy + "}]"
+		source := "duration: 1s\ndata: {keys: 20}\nworkload: {rate: 50/s, batch: 2, mix: {read: 80%, update: 20%}}\n" + patient + "strategies: [{" + strategy + "}]"
+		if part.ForPages {
+			source = simtest.WithPages(rand.New(rand.NewPCG(1, 1)), source, 50, 10)
+		}
 		cases[part.Name] = func(t *testing.T) {
 			live, simulated := both(t, s, source)
 			if get(live, "requests") != get(simulated, "requests") || get(live, "lost_writes") > 0 {
@@ -309,4 +313,24 @@ func TestContentionIsFittedToTheStepsBeyondThePeak(t *testing.T) {
 	if _, ok := contention(steps[:2], steps[1], 0.002); ok {
 		t.Error("a contention was fitted to a load that was still rising")
 	}
+}
+
+func TestPagesAreJudgedByTheRowsThatTheirQuerySaw(t *testing.T) {
+	t.Parallel()
+	const source = `duration: 2s
+data: [{name: rows, keys: 100}, {name: pages, keys: 10, built_from: {data: rows, rows: 5, reorder: 20%}}]
+workload: [{data: pages, rate: 100/s}, {data: rows, rate: 20/s, mix: {update: 100%}}]
+`
+	onEveryStore(t, func(t *testing.T, s Stores) {
+		cases := map[string]func(*testing.T){}
+		for pattern, stale := range map[string]bool{"tag-versions": false, "generation": false, "versioned-key": false, "lease, lease_ttl: 1m": false, "ttl-only": true} {
+			cases[pattern] = func(t *testing.T) {
+				live, _ := both(t, s, source+patient+"strategies: [{pattern: cache-aside, per_data: {pages: {pattern: "+pattern+"}}}]")
+				if got := get(live, "stale_reads"); got > 0 != stale || get(live, "hit_ratio") == 0 {
+					t.Errorf("%v stale reads, and a hit ratio of %v", got, get(live, "hit_ratio"))
+				}
+			}
+		}
+		atOnce(t, cases)
+	})
 }

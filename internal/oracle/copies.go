@@ -61,8 +61,12 @@ func (o *Oracle) addCopy(rowID uint32, value rows.Value, servable bool) Copy {
 	if w := o.outdater(r, c.place); w != nil {
 		c.staleSince, c.stream = w.doneAt, w.stream
 	}
-	o.copies.At(r.copies).prev = id
-	r.copies = id
+	if r.isPage {
+		o.linkInOrder(r, id)
+	} else {
+		o.copies.At(r.copies).prev = id
+		r.copies = id
+	}
 	return Copy(id)
 }
 
@@ -127,6 +131,9 @@ func (o *Oracle) removeCopy(id uint32, end time.Duration, byExpiry bool) {
 	for _, later := range o.after(r, c.place) {
 		w := o.writes.At(later)
 		w.visibleAt, w.heldUntil = max(w.visibleAt, end), max(w.heldUntil, *o.now)
+		if r.isPage && end <= c.staleSince {
+			break // it hid no change, and those after the first are kept for as long as that is
+		}
 	}
 	if w := o.find(c.place); w != nil {
 		w.copies--
@@ -137,7 +144,9 @@ func (o *Oracle) removeCopy(id uint32, end time.Duration, byExpiry bool) {
 	} else {
 		o.copies.At(c.prev).next = c.next
 	}
-	o.copies.At(c.next).prev = c.prev
+	if o.copies.At(c.next).prev = c.prev; r.oldestCopy == id {
+		r.oldestCopy = c.prev
+	}
 	r.touched = *o.now
 	o.revisit(c.row)
 	o.copies.Give(id)

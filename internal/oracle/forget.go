@@ -52,7 +52,9 @@ func (o *Oracle) Forget(horizon time.Duration) {
 func (o *Oracle) tidy(id uint32, horizon time.Duration) {
 	r := o.rows.At(id)
 	oldest := r.inDB
-	if len(r.history) > 0 {
+	if r.isPage && r.copies != 0 {
+		oldest = min(oldest, o.copies.At(r.oldestCopy).place)
+	} else if len(r.history) > 0 {
 		for c := r.copies; c != 0; c = o.copies.At(c).next {
 			oldest = min(oldest, o.copies.At(c).place)
 		}
@@ -94,7 +96,9 @@ func (o *Oracle) tidy(id uint32, horizon time.Duration) {
 // retire reports a write's final figures.
 func (o *Oracle) retire(slot uint32) {
 	w := o.writes.At(slot)
-	o.meter.Visible(int(w.stream), w.arrived, measure.Span{From: w.doneAt, To: w.visibleAt}, int64(w.count))
+	if w.count > 0 {
+		o.meter.Visible(int(w.stream), w.arrived, measure.Span{From: w.doneAt, To: w.visibleAt}, int64(w.count))
+	}
 	o.free(slot)
 }
 

@@ -27,6 +27,11 @@ type Oracle struct {
 	now      *time.Duration
 	original func(rows.Key) rows.Value
 
+	// KeepsAllChanges is for runs in which an old page can turn up although nobody has read it: see ChangePage.
+	KeepsAllChanges bool
+	pages           [rows.MaxKinds]*pageKind // nil for a kind that is not derived
+	overdue         []uint32                 // changes of pages whose write was done before it committed
+
 	index      flat.SparseIndex
 	rows       flat.Pool[row]
 	writes     flat.Pool[write]
@@ -52,6 +57,7 @@ type row struct {
 	history     []uint32     // writes that are not yet known to be visible everywhere, in order
 	floor       rows.Version // the place of the latest write that has left the history
 	copies      uint32       // the first of a list
+	oldestCopy  uint32       // of a page, the last of that list
 	unordered   int32        // writes that have no place yet
 	touched     time.Duration
 	thinAt      int32 // the length of history at which to thin it next
@@ -60,6 +66,7 @@ type row struct {
 	queued      bool
 	written     bool // stores report all their copies of it
 	counted     bool // its number matters, so it is never forgotten
+	isPage      bool
 	unsold      int64
 
 	amounts uint32       // how many increments and takes were accepted ahead of their commit
@@ -99,7 +106,7 @@ func (o *Oracle) track(key rows.Key) uint32 {
 	}
 	id, absent := o.rows.Take(), o.absentUnlessTracked(key)
 	r := o.rows.At(id)
-	*r = row{key: key, history: r.history[:0], touched: *o.now, thinAt: thinFrom, absent: absent, floorAbsent: absent}
+	*r = row{key: key, history: r.history[:0], touched: *o.now, thinAt: thinFrom, absent: absent, floorAbsent: absent, isPage: o.pages[key.Data()] != nil}
 	o.index.Add(uint64(key), id)
 	return id
 }

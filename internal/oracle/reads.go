@@ -1,6 +1,7 @@
 package oracle
 
 import (
+	"cmp"
 	"time"
 
 	"github.com/cachedrill/cachedrill/internal/measure"
@@ -28,6 +29,20 @@ type Verdict struct {
 
 // Flawed reports whether the answer keeps its request out of good_ratio.
 func (v Verdict) Flawed() bool { return v.Stale || v.Dirty || v.Unreal }
+
+// With adds the verdict on a row to that on the page that shows it. The page is as stale as its stalest
+// row, and came from as far as its farthest.
+func (v Verdict) With(row Verdict) Verdict {
+	if row.Stale && (!v.Stale || row.Age > v.Age) {
+		v.Stale, v.Age, v.key, v.began = true, row.Age, row.key, row.began
+	}
+	if row.source <= rows.FromDB {
+		v.source = max(v.source, row.source)
+	}
+	v.Dirty, v.Unreal, v.watch = v.Dirty || row.Dirty, v.Unreal || row.Unreal, cmp.Or(v.watch, row.watch)
+	v.ownStale, v.falseAbsent = v.ownStale || row.ownStale, v.falseAbsent || row.falseAbsent
+	return v
+}
 
 type watcher struct {
 	tally *measure.Tally
@@ -67,6 +82,11 @@ func (o *Oracle) CountRead(tally *measure.Tally, key rows.Key, value rows.Value,
 		}
 	}
 	verdict := o.Judge(Read{Key: key, Value: value, Began: began, Own: own})
+	return o.CountAlone(tally, verdict)
+}
+
+// CountAlone is Count for the verdict of a whole request. It reports whether that was flawed.
+func (o *Oracle) CountAlone(tally *measure.Tally, verdict Verdict) bool {
 	var good *bool
 	if verdict.watch != 0 {
 		good = new(!verdict.Flawed())
@@ -102,7 +122,7 @@ func (o *Oracle) Judge(read Read) Verdict {
 	} else if w := o.outdater(r, place); w != nil && w.doneAt <= read.Began {
 		v.Stale, v.Age, v.began = true, read.Began-w.doneAt, read.Began
 		v.ownStale = read.Own != 0 && place < o.place(r, read.Own)
-		if source == rows.FromNowhere || source == rows.FromLocal {
+		if source == rows.FromNowhere || source == rows.FromLocal || r.isPage {
 			o.noteServed(r, place, source == rows.FromNowhere)
 		}
 	}

@@ -20,6 +20,8 @@ type write struct {
 	amounts uint32 // its row's count of them, as of when it was accepted
 	copies  int32  // that hold it while it has no order
 
+	nextChange uint32 // the first of the changes of pages that wait for it to be done; in a change, the next
+
 	arrived, orderedAt time.Duration
 	answeredAt, doneAt time.Duration // never, until they are known
 	visibleAt          time.Duration // when something older was last servable
@@ -155,7 +157,9 @@ func (o *Oracle) done(w *write, at time.Duration) {
 		}
 		id = c.next
 	}
-	o.revisit(w.row)
+	if o.revisit(w.row); w.nextChange != 0 {
+		o.changesDone(w)
+	}
 }
 
 // Commit is told that the database has applied a write, and what the row has become. A take that found

@@ -187,7 +187,9 @@ func TestEveryRegisteredKindReadsWithItsDefaults(t *testing.T) {
 	}
 	for _, part := range strategies.Parts() {
 		if part.Role == strategies.Defence {
-			try("workload: {rate: 1k}\nstrategies: {pattern: cache-aside, " + part.Name + ": true}")
+			try("workload: {rate: 1k, batch: 2}\nstrategies: {pattern: cache-aside, " + part.Name + ": true}")
+		} else if part.ForPages {
+			try(withPages + "strategies: {pattern: cache-aside, per_data: {pages: " + part.Name + "}}")
 		} else {
 			try("workload: {rate: 1k}\nstrategies: " + part.Name)
 		}
@@ -371,6 +373,32 @@ func TestThePoolAndTheCapacityAreApart(t *testing.T) {
 				got := s.Strategies[0].System.DB
 				equal(t, [2]float64{float64(got.Connections), got.Knee}, want)
 			}
+		}
+	}
+}
+
+const withPages = "data: [{name: rows}, {name: pages, built_from: rows}]\nworkload: {data: pages, rate: 1k}\n"
+
+func TestMistakesInDerivedKinds(t *testing.T) {
+	const rest = "workload: {data: a, rate: 1/s}\nstrategies: [cache-aside]\ndata:\n"
+	for source, want := range map[string]string{
+		rest + "- {name: a, built_from: b}\n- {name: b, built_from: a}":                                                          "4:25: built_from: a kind cannot be built from itself, and here a is built from b is built from a",
+		rest + "- {name: a, built_from: a}":                                                                                      "a is built from a",
+		rest + "- {name: b}\n- {name: a, built_from: {data: c}}":                                                                 `5:32: unknown data "c"`,
+		rest + "- {name: b}\n- {name: a, built_from: {data: b, rows: 1001}}":                                                     "5:41: rows: 1001 is over the limit of 1000",
+		rest + "- {name: b}\n- {name: c, keys: 60, built_from: b}\n- {name: a, keys: 1, built_from: {data: c, rows: 51}}":        "1020 rows in all",
+		rest + "- {name: b, keys: 5}\n- {name: a, built_from: b}":                                                                "cannot show 20 different rows",
+		rest + "- {name: b}\n- {name: a, keys: 3M, built_from: b}":                                                               "over the limit of 50 million",
+		rest + "- {name: b}\n- {name: a, write: 1ms, built_from: b}":                                                             "only read",
+		"data: [{name: b}, {name: a, built_from: b}]\nstrategies: [lease]\nworkload: {data: a, rate: 1/s, mix: {update: 100%}}":  "3:37: mix: a is a derived kind",
+		withPages + "strategies: [tag-versions]":                                                                                 "it is for a derived kind",
+		withPages + "strategies: [update-first]":                                                                                 "a page can only be built after it",
+		withPages + "strategies: [{pattern: write-behind, per_data: {pages: lease}}]":                                            "no page could show them",
+		withPages + "strategies: [{pattern: lease, per_data: {pages: {pattern: generation, local: {invalidation: broadcast}}}}]": "no writer knows which pages",
+		smallest + "defaults: {lists: false}":                                                                                    "it is for a derived kind",
+	} {
+		if _, err := Parse("a.yaml", []byte(source)); err == nil || !strings.Contains(err.Error(), want) {
+			t.Errorf("%s\ngave: %v\nwant: %s", source, err, want)
 		}
 	}
 }

@@ -36,6 +36,8 @@ type Space struct {
 // design is a pattern with a ttl and some defences at their defaults.
 type design struct {
 	pattern, ttl string
+	pages        string // the pattern of the derived kinds, if not the same
+	perData      string // the same as YAML
 	defences     string // sorted, with spaces between, so that a design can be a map's key
 }
 
@@ -54,7 +56,11 @@ func (d design) without(defence string) design {
 }
 
 func (d design) name() string {
-	return strings.TrimSpace(strings.Join(append([]string{d.pattern}, d.list()...), " + ") + " " + d.ttl)
+	patterns := d.pattern
+	if d.pages != "" {
+		patterns += " with pages by " + d.pages
+	}
+	return strings.TrimSpace(strings.Join(append([]string{patterns}, d.list()...), " + ") + " " + d.ttl)
 }
 
 func (d design) yaml() string {
@@ -65,7 +71,7 @@ func (d design) yaml() string {
 	for _, defence := range d.list() {
 		text += ", " + defence + ": true"
 	}
-	return text + "}"
+	return text + d.perData + "}"
 }
 
 // NewSpace checks the rules against the registry and the scenario.
@@ -155,14 +161,40 @@ func (s *Space) chooseTTLs(given []string) error {
 func (s *Space) bases() (all []design) {
 	for i := range s.ttls {
 		for _, pattern := range s.patterns {
-			d := design{pattern: pattern.Name, ttl: s.ttls[(i+len(s.ttls)/2)%len(s.ttls)]}
-			if pattern.OwnTTL || pattern.Name == "no-cache" {
-				d.ttl = ""
-			}
-			if d = d.with(s.required...); !slices.Contains(all, d) {
-				all = append(all, d)
+			for _, d := range s.designsOf(pattern, s.ttls[(i+len(s.ttls)/2)%len(s.ttls)]) {
+				if d = d.with(s.required...); !slices.Contains(all, d) {
+					all = append(all, d)
+				}
 			}
 		}
+	}
+	return all
+}
+
+// designsOf returns a pattern for all kinds of data. One that suits pages is also tried for the derived kinds
+// alone, beside the plainest pattern for the rows and the plainest that has no race.
+func (s *Space) designsOf(pattern strategies.Part, ttl string) (all []design) {
+	if pattern.OwnTTL || pattern.Name == "no-cache" {
+		ttl = ""
+	}
+	if !pattern.ForPages {
+		all = append(all, design{pattern: pattern.Name, ttl: ttl})
+	}
+	var kinds []string
+	for _, data := range s.Scenario.Data {
+		if data.Derived() {
+			kinds = append(kinds, fmt.Sprintf("%q: {pattern: %s}", data.Name, pattern.Name))
+		}
+	}
+	if kinds == nil || !pattern.ForPages && pattern.Name != "ttl-only" {
+		return all
+	}
+	forRows := slices.DeleteFunc(spell.Names(s.patterns, func(p strategies.Part) string { return p.Name }), func(name string) bool { return name != "cache-aside" && name != "lease" })
+	if len(forRows) == 0 && pattern.ForPages {
+		forRows = []string{"cache-aside"}
+	}
+	for _, rows := range forRows {
+		all = append(all, design{pattern: rows, ttl: ttl, pages: pattern.Name, perData: ", per_data: {" + strings.Join(kinds, ", ") + "}"})
 	}
 	return all
 }
@@ -171,7 +203,7 @@ func (s *Space) bases() (all []design) {
 // versions, queues or runs jobs.
 func (s *Space) hasMachinery(d design) bool {
 	bare := s.scenario(design{pattern: d.pattern, ttl: d.ttl}, 0, 1)
-	if bare == nil {
+	if bare == nil || d.pages != "" && d.pages != "ttl-only" {
 		return true
 	}
 	strategy := bare.Strategies[0]

@@ -1,6 +1,7 @@
 package study
 
 import (
+	"cmp"
 	"context"
 	"fmt"
 	"reflect"
@@ -10,6 +11,7 @@ import (
 	"github.com/cachedrill/cachedrill/internal/results"
 	"github.com/cachedrill/cachedrill/internal/scenario"
 	"github.com/cachedrill/cachedrill/internal/verify"
+	"github.com/cachedrill/cachedrill/workload"
 )
 
 // Verify searches the interleavings of each of a scenario's strategies, under each of some faults.
@@ -46,7 +48,7 @@ func reportedFaults(s *scenario.Scenario) []verify.Fault {
 func verifications(s *scenario.Scenario, index int, bounds verify.Options, faults []verify.Fault) ([]results.Verification, []job) {
 	strategy := s.Strategies[index]
 	specs, data := strategy.Specs, s.DataNames()
-	if !slices.ContainsFunc(specs, func(spec assembly.Spec) bool { return !reflect.DeepEqual(spec, specs[0]) }) {
+	if !slices.ContainsFunc(s.Data, workload.Data.Derived) && !slices.ContainsFunc(specs, func(spec assembly.Spec) bool { return !reflect.DeepEqual(spec, specs[0]) }) {
 		specs, data = specs[:1], []string{""}
 	}
 	found := make([]results.Verification, len(specs)*len(faults))
@@ -56,7 +58,7 @@ func verifications(s *scenario.Scenario, index int, bounds verify.Options, fault
 		bounds.Fault, bounds.Instances = faults[i%len(faults)], strategy.System.App.Instances
 		bounds.CancelWrites, bounds.NoRowLocks = strategy.System.App.CancelWrites, !strategy.System.DB.RowLocks
 		searches[i] = func(ctx context.Context, _ func(float64)) (err error) {
-			if found[i], err = verify.Check(ctx, specs[kind], bounds); err != nil {
+			if found[i], err = verifyKind(ctx, s, strategy, kind, bounds); err != nil {
 				return fmt.Errorf("verifying strategy %q: %w", strategy.Name, err)
 			}
 			found[i].Strategy, found[i].Data = strategy.Name, data[kind]
@@ -64,4 +66,37 @@ func verifications(s *scenario.Scenario, index int, bounds verify.Options, fault
 		}
 	}
 	return found, searches
+}
+
+// verifyKind searches a strategy on one kind of data. A derived kind can take several searches, and gets the worst
+// of their verdicts: one for writes to a page's row, and one for changes of its list. A list of ids is as fresh
+// as its members.
+func verifyKind(ctx context.Context, s *scenario.Scenario, strategy scenario.Strategy, kind int, bounds verify.Options) (results.Verification, error) {
+	spec, setting := strategy.Specs[kind], scenario.Setting(s.Data, kind, s.Workload, strategy.System, nil)
+	if bounds.Page, bounds.Listing = setting.Pages != nil, false; !bounds.Page {
+		return verify.Check(ctx, spec, bounds)
+	}
+	var all []results.Verification
+	plan, err := assembly.Build(spec, setting)
+	add := func(found results.Verification, failed error) { all, err = append(all, found), cmp.Or(err, failed) }
+	if plan.ReadsMembers {
+		for _, source := range s.Data[kind].BuiltFrom {
+			add(verifyKind(ctx, s, strategy, workload.IndexOf(s.Data, source.Data), bounds))
+		}
+	} else {
+		add(verify.Check(ctx, spec, bounds))
+	}
+	if bounds.Listing = true; setting.Pages.ListsChange {
+		add(verify.Check(ctx, spec, bounds))
+	}
+	worst, rank := all[0], []results.Verdict{results.Holds, results.Unknown, results.Broken}
+	for _, other := range all[1:] {
+		worst.States += other.States
+		for i, finding := range worst.Properties.All() {
+			if theirs := other.Properties.All()[i]; slices.Index(rank, theirs.Verdict) > slices.Index(rank, finding.Verdict) {
+				*finding = *theirs
+			}
+		}
+	}
+	return worst, err
 }

@@ -128,6 +128,9 @@ func (d drawer) scenario(patterns []string, rest func() string) (*scenario.Scena
 			}
 		}
 		source := fmt.Sprintf("seed: %d\nruns: 1\nduration: 4s\nstrategies: [{pattern: %s}]\n%s", d.Uint32(), design, rest())
+		if simtest.ForPages(design) || d.IntN(8) == 0 {
+			source = simtest.WithPages(d.Rand, source, 200, 2+d.IntN(10))
+		}
 		if s, err := scenario.Parse("random.yaml", []byte(source)); err == nil {
 			return s, source
 		}
@@ -152,6 +155,8 @@ var preconditions = map[explain.Cause]string{
 	explain.LocalCopy:        "local|hot_keys|fusioncache",
 	explain.SharedLoad:       "single_flight|serial-queue|go-zero|rockscache|fusioncache|symfony|spring",
 	explain.Unflushed:        "write-behind|stock-in-cache",
+	explain.EvictedTag:       "(?s)(capacity|kind:).*|counter",
+	explain.JoinedList:       "lists: false",
 	explain.Tagged:           "rockscache",
 	explain.Fallback:         "fallback|fusioncache",
 	explain.LostInvalidation: "kind:|timeout: 25ms|hot_keys|stock-in-cache",

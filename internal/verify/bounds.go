@@ -32,6 +32,9 @@ func (s *search) bounds() string {
 		"only the named fault happens, so a ttl runs out during these requests only under expiry, a lock under its holder only " +
 			"under lock-expiry, a timeout only under timeout, and the cache loses a change only under failover",
 	}
+	if m.Page {
+		all[0] = strings.Replace(all[0], "one row", "the one row of one page", 1)
+	}
 	for _, fault := range m.faults {
 		if bound := faultBounds[fault]; bound != "" {
 			all = append(all, bound)

@@ -89,7 +89,7 @@ func (m *machine) change(index int, call *calls.Call) (answer calls.Answer) {
 }
 
 func (m *machine) commit(index int, write rows.Write) rows.Value {
-	if write.Key.Row() != 0 || write.Op != rows.Update {
+	if write.Key.Row() != 0 && !m.Page || write.Op != rows.Update {
 		panic(inconclusive("it writes something other than an update of the one row"))
 	}
 	if m.commits++; m.commits > 100 {
@@ -107,9 +107,9 @@ func (m *machine) commit(index int, write rows.Write) rows.Value {
 		m.lagging = append(m.lagging, rows.Version(before))
 	}
 	row := m.rowAt(rows.Version(place))
-	step := history.Step{What: history.Committed, Op: write.Op, Value: write.Value, Place: "db", Answer: calls.Answer{Value: row}, Before: rows.Version(before)}
+	step := history.Step{What: history.Committed, Op: write.Op, Value: write.Value, Place: "db", Answer: calls.Answer{Value: row}, Before: rows.Version(before), List: m.Listing}
 	for i, trigger := range m.plan.Triggers {
-		if trigger.On == assembly.OnChange {
+		if trigger.On == assembly.OnChange && (!m.Listing || m.plan.Lists || m.plan.CoversLists) {
 			logged := rows.Write{Op: write.Op, Value: row.From(rows.FromNowhere)}
 			m.addJob(trigger.Job, origin{kind: changeLog, nth: int(m.commits), place: i}, anywhere, calls.Message{Write: logged})
 			step.Why = history.Logged

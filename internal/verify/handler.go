@@ -101,13 +101,14 @@ type origin struct {
 
 // tree holds every node.
 type tree struct {
-	plan    *assembly.Plan
-	roots   map[handler]*node
-	tokens  map[origin]uint32
-	nodes   uint32
-	chance  bool // some handler drew by chance
-	newKeys bool // the second instance has them
-	merged  bool // one instance stands for all
+	plan          *assembly.Plan
+	roots         map[handler]*node
+	tokens        map[origin]uint32
+	nodes         uint32
+	chance        bool // some handler drew by chance
+	newKeys       bool // the second instance has them
+	page, listing bool // as in Options
+	merged        bool // one instance stands for all
 }
 
 func (t *tree) token(from origin) uint32 {
@@ -200,7 +201,11 @@ func (t *tree) once(n *node) {
 	case reading:
 		value, err = t.plan.Steps.Read(env, n.message.Key)
 	case writing:
-		err = t.plan.Steps.Write(env, n.message.Write)
+		if t.page {
+			err = t.writePage(env, n.message.Write)
+		} else {
+			err = t.plan.Steps.Write(env, n.message.Write)
+		}
 	default:
 		err = n.job.Run(env, n.message)
 	}

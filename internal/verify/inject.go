@@ -81,8 +81,8 @@ func (m *machine) stopInOrder(instance int) bool {
 func (m *machine) drop(at int, why string) bool {
 	switch a, cell := m.addresses[at], m.cell(at); {
 	case !m.tracing || m.holdsRow(a, &cell):
-	case a.key.Space() == rows.LockSpace:
-		m.note(history.Step{What: history.Removed, Key: a.key, Value: cell.Value, Place: m.placeName(a), Why: why})
+	case a.key.Space() == rows.LockSpace || a.key.Space() == rows.TagSpace:
+		m.note(history.Step{What: history.Removed, Key: asTold(a.key), Value: cell.Value, Place: m.placeName(a), Why: why})
 	case !cell.Filled:
 		m.note(history.Step{What: history.Removed, Key: a.key.Lock(), Place: m.placeName(a), Why: "the lease is " + why})
 	default:
@@ -152,8 +152,11 @@ func (m *machine) failOver() bool {
 		return m.onSomeCell(func(at int) bool {
 			a, cell := m.addresses[at], m.cell(at)
 			m.savedAt, m.savedCell = uint8(at), m.state.cells[at]
-			return a.store == calls.SharedCache && m.holdsRow(a, &cell)
+			return a.store == calls.SharedCache && (m.holdsRow(a, &cell) || a.key.Space() == rows.TagSpace)
 		})
+	}
+	if a := m.addresses[m.savedAt]; a.key.Space() == rows.TagSpace {
+		m.note(history.Step{What: history.Removed, Key: asTold(a.key), Place: m.placeName(a), Why: history.Failover})
 	}
 	m.put(int(m.savedAt), m.stores.cells[m.savedCell], history.Failover)
 	m.savedAt, m.savedCell, m.failedOver = 0, 0, true

@@ -188,7 +188,7 @@ func (m *machine) spins(s *state, index int) bool {
 func (m *machine) judgeQuiet(s *state) (wrong harms) {
 	for at, id := range s.cells {
 		a, cell := m.addresses[at], &m.stores.cells[id]
-		if m.holdsRow(a, cell) && m.serves(a, cell.Value) && s.place(cell.Value.Version) != s.db {
+		if m.holdsRow(a, cell) && m.serves(a, cell.Value) && s.place(cell.Value.Version) != s.db && m.counts(s, a) {
 			wrong |= 1 << explain.WrongCopy
 		}
 	}

@@ -42,7 +42,9 @@ func (p *playback) move(wanted func() bool) (moved bool) {
 	return moved
 }
 
-func (p *playback) over() []history.Step { return stamp(p.steps, []history.Step{{What: history.Over}}) }
+func (p *playback) over() []history.Step {
+	return stamp(p.steps, append(p.passedOver(p.now), history.Step{What: history.Over}))
+}
 
 // stamp appends a move's steps to a history and gives them times. Each move takes one instant, and a request
 // arrives at the instant of its first step.

@@ -42,6 +42,10 @@ type Options struct {
 	NoRowLocks   bool // two writes of a row can pass each other in the database
 	CancelWrites bool // a write stops when its client times out
 
+	// Page makes the key a page that shows one row, which the writers write. With Listing, their writes
+	// change which rows the page should show, and not that row.
+	Page, Listing bool
+
 	unpopular bool  // the row is not among the most popular, which some parts look after
 	ignored   harms // violations that the search need not keep looking for
 }
@@ -146,6 +150,7 @@ func (m *machine) build(spec assembly.Spec, options Options, merge bool) error {
 	faults := options.Fault.Parts()
 	plan, err := assembly.Build(spec, strategies.Setting{
 		Keys: 1, Instances: options.Instances, CacheNodes: 1, Search: &strategies.Search{SlowCalls: slices.Contains(faults, Timeout)},
+		Pages: options.pages(), Batches: true,
 		NewKeys: slices.Contains(faults, NewKeys), Popular: m.popular, Rank: m.rank,
 	})
 	if err != nil {
@@ -153,7 +158,7 @@ func (m *machine) build(spec assembly.Spec, options Options, merge bool) error {
 	}
 	*m = machine{
 		Options: options, faults: faults, row: rows.Value{}.WithSize(rowSize(spec)), instances: options.Instances,
-		tree:   tree{plan: plan, newKeys: slices.Contains(faults, NewKeys), roots: map[handler]*node{}, tokens: map[origin]uint32{}},
+		tree:   tree{plan: plan, page: options.Page, listing: options.Listing, newKeys: slices.Contains(faults, NewKeys), roots: map[handler]*node{}, tokens: map[origin]uint32{}},
 		stores: stores{addressID: map[address]int{}, cells: []calls.Cell{{}}, cellID: map[calls.Cell]uint32{{}: 0}},
 	}
 	own := slices.ContainsFunc(plan.Stores, func(s strategies.StoreSpec) bool { return s.Kind != strategies.Server && !s.Shared }) ||

@@ -18,7 +18,17 @@ import (
 
 func specOf(t testing.TB, design string) assembly.Spec {
 	t.Helper()
-	s, err := scenario.Parse("test.yaml", []byte("workload: {rate: 1/s}\nstrategies: [{pattern: "+design+"}]"))
+	s, err := scenario.Parse("test.yaml", []byte("workload: {rate: 1/s, batch: 2}\nstrategies: [{pattern: "+design+"}]"))
+	if err != nil {
+		t.Fatal(err)
+	}
+	return s.Strategies[0].Specs[0]
+}
+
+func pageSpecOf(t testing.TB, design string) assembly.Spec {
+	t.Helper()
+	s, err := scenario.Parse("test.yaml", []byte("data: [{name: pages, built_from: rows}, {name: rows}]\nworkload: {data: pages, rate: 1/s}\n"+
+		"strategies: [{pattern: no-cache, per_data: {pages: {pattern: "+design+"}}}]"))
 	if err != nil {
 		t.Fatal(err)
 	}
@@ -165,8 +175,12 @@ func TestEveryPartCanBeSearched(t *testing.T) {
 		}
 		for _, fault := range Faults {
 			options := bounds(fault)
-			options.Budget = 600
-			_, found := verdicts(t, specOf(t, design), options)
+			options.Budget, options.Page = 600, part.ForPages
+			spec := specOf
+			if part.ForPages {
+				spec = pageSpecOf
+			}
+			_, found := verdicts(t, spec(t, design), options)
 			if reason := found.Properties.Durable.Reason; reason != "" && !strings.Contains(reason, "budget") && unexercised[part.Name] == "" {
 				t.Errorf("%s, %s: %s", design, fault, reason)
 			}

@@ -12,6 +12,7 @@ import (
 	"github.com/cachedrill/cachedrill/internal/oracle"
 	"github.com/cachedrill/cachedrill/internal/random"
 	"github.com/cachedrill/cachedrill/internal/scenario"
+	"github.com/cachedrill/cachedrill/sim/app/stamped"
 	"github.com/cachedrill/cachedrill/sim/cache"
 	"github.com/cachedrill/cachedrill/sim/db"
 	"github.com/cachedrill/cachedrill/sim/engine"
@@ -64,11 +65,14 @@ type App struct {
 	accepting []*instance
 	lazy      []*Table // the tables that are tracked lazily
 
-	relays      heldRelays
-	tasks       taskPool
-	inFlight    int64 // attempts at requests that have not ended; a batch counts as its keys
-	batchedKeys int64 // of the batches whose clients have no answer yet
-	waiting     []ref // requests for an instance that is restarting
+	relays          heldRelays
+	pages           *workload.Pages // nil without a derived kind, as is the checker
+	checker         *stamped.Checker
+	tasks           taskPool
+	inFlight        int64 // attempts at requests that have not ended; a batch counts as its keys
+	mostKeysPerRead int64
+	batchedKeys     int64 // of the batches whose clients have no answer yet
+	waiting         []ref // requests for an instance that is restarting
 
 	generator            *workload.Generator
 	clients              []client
@@ -94,12 +98,14 @@ type Kind struct {
 	// Servers has, by store id, the strategy's own cache servers. The shared cache, with id 0, is not among them.
 	Servers []*cache.Node
 
-	stream     uint16 // that its background work counts for
-	firstStore int    // among the stores of all kinds
-	isServer   [256]bool
-	keepsDisk  bool     // some tier outlives a restart
-	shared     []*Table // by store id, for tables that all instances share
-	lazy       []*Table
+	stream      uint16 // that its background work counts for
+	keysPerRead int64  // that a read counts as against app.max_in_flight
+	isShown     bool   // by the pages of a derived kind
+	firstStore  int    // among the stores of all kinds
+	isServer    [256]bool
+	keepsDisk   bool     // some tier outlives a restart
+	shared      []*Table // by store id, for tables that all instances share
+	lazy        []*Table
 }
 
 // New builds the service, and makes it the consumer of the queue and of the database's change log.
@@ -107,7 +113,7 @@ func New(config Config, stores *store.Common, meter *measure.Meter, cluster *cac
 	e := stores.Engine
 	a := &App{
 		engine: e, meter: meter, oracle: stores.Oracle, tap: stores.Tap, stores: stores, cache: cluster, db: database, queue: jobs, config: config,
-		Wall: -never, aheadUntil: -never, patience: min(config.Timeout, cluster.Config.Timeout),
+		Wall: -never, mostKeysPerRead: 1, aheadUntil: -never, patience: min(config.Timeout, cluster.Config.Timeout),
 		requestRand: e.Source("requests"), jobRand: e.Source("jobs"),
 	}
 	for _, s := range config.Streams {
@@ -127,12 +133,15 @@ func New(config Config, stores *store.Common, meter *measure.Meter, cluster *cac
 	a.listAccepting()
 	a.registerEvents()
 	jobs.Workers, database.Committed, database.SoldOut = workers{a}, a.committed, a.observeSoldOut
+	if a.pages = config.Population.Pages(); a.pages != nil {
+		a.followPages()
+	}
 	return a
 }
 
 func (a *App) newKind(index int, plan *assembly.Plan, firstStore int) *Kind {
 	k := &Kind{
-		Plan: plan, Index: index, stream: uint16(len(a.config.Streams) + index), firstStore: firstStore,
+		Plan: plan, Index: index, keysPerRead: 1, stream: uint16(len(a.config.Streams) + index), firstStore: firstStore,
 		Servers: make([]*cache.Node, len(plan.Stores)), shared: make([]*Table, len(plan.Stores)),
 	}
 	for id, spec := range plan.Stores {

@@ -71,7 +71,7 @@ func (a *App) Play(arrivals []workload.Arrival) {
 // request as in flight too early, or not for long enough, so the count must be far from app.max_in_flight.
 func (a *App) mayRunAhead() bool {
 	clients := int64(a.tasks.live()+a.lookups.Len()+ArrivalBatch) + a.batchedKeys + a.loopingClients
-	return !a.config.Exact && 2*clients*int64(a.config.Retries+2) < int64(a.config.MaxInFlight)
+	return !a.config.Exact && 2*clients*a.mostKeysPerRead*int64(a.config.Retries+2) < int64(a.config.MaxInFlight)
 }
 
 // takeOrders returns the first Order of so many arrivals.

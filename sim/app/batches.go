@@ -20,11 +20,16 @@ type batch struct {
 	left     int
 	verdicts []oracle.Verdict // of the keys that were answered
 	end      time.Duration
+
+	shares   bool  // its misses share a query
+	inRound  int   // keys that may still join that query
+	held     []ref // those that have
+	roundEnd time.Duration
 }
 
 func (a *App) newBatch(arrivals []workload.Arrival) *batch {
 	a.batchedKeys += int64(len(arrivals))
-	b := &batch{keys: make([]rows.Key, len(arrivals))}
+	b := &batch{keys: make([]rows.Key, len(arrivals)), shares: a.Kinds[arrivals[0].Key.Data()].SharesQueries}
 	for i, arrival := range arrivals {
 		b.keys[i] = arrival.Key
 	}
@@ -34,13 +39,13 @@ func (a *App) newBatch(arrivals []workload.Arrival) *batch {
 // keys returns how many requests an attempt counts as against app.max_in_flight.
 func (t *task) keys() int64 {
 	if t.batch == nil {
-		return 1
+		return t.kind.keysPerRead
 	}
-	return int64(len(t.batch.keys))
+	return t.kind.keysPerRead * int64(len(t.batch.keys))
 }
 
-func (t *task) fanOut() {
-	a, b := t.app, t.batch
+func (t *task) fanOut(b *batch) {
+	a := t.app
 	b.whole, b.token, b.left, b.end = t.ref(), t.Caller.Token, len(b.keys), t.now
 	b.verdicts = make([]oracle.Verdict, 0, len(b.keys))
 	whole, instance, caller, rand := t.request, t.instance, t.Caller, t.rand.Fork()
@@ -50,13 +55,23 @@ func (t *task) fanOut() {
 	for i := range orders {
 		orders[i] = a.engine.NextOrder()
 	}
-	t.order = a.engine.NextOrder() // so that it ends after its parts
+	t.order = a.engine.NextOrder()                                                  // so that it ends after its parts
+	shares := func(key rows.Key) bool { return b.shares && !a.db.Rows.IsPage(key) } // a page takes a query of its own
+	for _, key := range b.keys {
+		if shares(key) {
+			b.inRound++
+		}
+	}
+	whole.batch, b.roundEnd = b, t.now
 	a.cache.Together(func() {
 		for i, key := range b.keys {
 			part := a.newTask(key, orders[i], rand.Fork())
 			part.request, part.instance = whole, instance
 			part.part, part.looping, part.attempted, part.attended = true, false, true, true
 			part.Caller.Low, part.Caller.Began = caller.Low, caller.Began
+			if part.inRound = shares(key); whole.own != 0 && key != whole.ownRow && a.pages.Position(key, whole.ownRow) < 0 {
+				part.own = 0
+			}
 			part.place()
 		}
 	})
@@ -66,7 +81,9 @@ func (b *batch) endPart(part *task, verdict oracle.Verdict, failed bool) {
 	if !failed {
 		b.verdicts = append(b.verdicts, verdict)
 	}
-	b.end = max(b.end, part.now)
+	if b.end = max(b.end, part.now); part.inRound {
+		part.leaveRound()
+	}
 	b.left--
 	whole := part.app.deref(b.whole)
 	if b.left > 0 || whole == nil {
@@ -76,6 +93,10 @@ func (b *batch) endPart(part *task, verdict oracle.Verdict, failed bool) {
 }
 
 func (t *task) endBatch() {
+	if t.members != nil {
+		t.endMembers()
+		return
+	}
 	var err error
 	if len(t.batch.verdicts) < len(t.batch.keys) {
 		err = calls.ErrRefused

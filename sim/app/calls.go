@@ -44,6 +44,10 @@ func (t *task) perform() bool {
 		return true
 	}
 	switch call.Kind {
+	case calls.KindRetry, calls.KindAwait:
+		if t.inRound {
+			t.leaveRound()
+		}
 	case calls.KindCommands, calls.KindFillRows, calls.KindReadMany, calls.KindApplyMany:
 		a.Operations += int64(max(len(call.Items)+len(call.Writes), 1) - 1)
 	}

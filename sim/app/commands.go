@@ -80,8 +80,13 @@ func (t *task) Served(n *cache.Node, command *calls.Command, answer *calls.Answe
 	if t.waited && answer.Found {
 		answer.Value = answer.Value.From(rows.FromOther) // it found another request's fill
 	}
-	if answer.Done && command.Verb.Adds() {
+	if answer.Done && command.Verb.Adds() && command.Key.Space() != rows.TagSpace {
 		t.accept(command)
+	}
+	if a := t.app; answer.Done && t.kind.Steps.Find != nil && command.Verb == calls.Set && command.Key.HoldsRow() {
+		if page := command.Key.Row(); command.Value.Version < a.db.Rows.Get(page).Version {
+			a.checker.Check(page)
+		}
 	}
 	if t.app.tap.On() {
 		t.observeServed(n, command, answer)

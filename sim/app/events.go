@@ -14,6 +14,9 @@ type eventKinds struct {
 	waitIsOver     engine.Kind // a sleep or the patience of an Await
 	callIsDue      engine.Kind // the clock has caught up with a read that ran ahead
 	batchEnds      engine.Kind
+	roundEnds      engine.Kind // all keys of a batch have hit or missed
+	membersAreDue  engine.Kind // the clock has caught up with the read of a list
+	pagesPause     engine.Kind // the handlers of a write's pages have all parked or ended
 	relayIsDue     engine.Kind // the oldest of those that are held
 	clientLeaves   engine.Kind // stamped with the task's token
 	clientAsks     engine.Kind // for a closed loop's client
@@ -39,6 +42,9 @@ func (a *App) registerEvents() {
 		waitIsOver:     forTask((*task).endWait),
 		callIsDue:      forTask((*task).performLate),
 		batchEnds:      forTask((*task).endBatch),
+		roundEnds:      forTask((*task).sendHeld),
+		membersAreDue:  forTask((*task).readMembers),
+		pagesPause:     forTask((*task).afterPages),
 		relayIsDue:     e.Register(a.releaseRelay),
 		clientAsks:     e.Register(a.askAgain),
 		lookupArrives:  e.Register(a.serveLookup),

@@ -166,7 +166,7 @@ func (in *instance) wipe(orderly bool) {
 	}
 	var doomed []*task
 	for _, t := range a.tasks.all {
-		if t.state != unused && t.instance == in && (t.placed || t.isJob) {
+		if t.state != unused && t.instance == in && (t.placed || t.isJob || t.forPage > 0) {
 			doomed = append(doomed, t)
 		}
 	}

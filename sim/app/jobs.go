@@ -41,7 +41,7 @@ func (a *App) addJob(k *Kind, spec *assembly.JobSpec, message calls.Message, via
 func (a *App) committed(by db.Client, write rows.Write, before rows.Version, row rows.Value) {
 	if a.tap.Watches(write.Key) {
 		writer, _ := by.(*task)
-		a.observeCommit(writer, write, before, row)
+		a.observeCommit(writer, write, before, row, false)
 	}
 	k := a.Kinds[write.Key.Data()]
 	for _, trigger := range k.Triggers {

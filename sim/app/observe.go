@@ -15,7 +15,7 @@ import (
 
 // tell passes on a step of the task.
 func (t *task) tell(step history.Step) {
-	t.observed = t.app.tap.Watch != nil
+	t.observed = t.app.tap.Watch != nil && t.forPage == 0 // a page's handler counts as its writer, and ends before it
 	t.app.tap.Observe(step)
 }
 
@@ -44,6 +44,9 @@ func (t *task) step(what history.Happening) history.Step {
 }
 
 func (t *task) observeStart() {
+	if t.app.tap.Watch != nil && t.kind.isShown && !t.isJob && t.op != rows.Read {
+		t.app.observeOnPages(t.message.Write, t.step(history.Began), t.tell)
+	}
 	if tap := t.app.tap; tap.On() && (tap.Watch == nil || t.isJob || t.op != rows.Read) && tap.Watches(t.message.Key) {
 		t.tell(t.step(history.Began))
 	}
@@ -59,21 +62,29 @@ func (t *task) observeAnswer(value rows.Value, err error, final bool) {
 
 func (t *task) tellAnswer(value rows.Value, err error, final bool) {
 	tap := t.app.tap
+	if tap.Watch != nil && t.kind.isShown && t.op != rows.Read {
+		t.app.observeOnPages(t.message.Write, t.answerStep(value, err, final), t.tell)
+	}
 	gathers := t.batch != nil && !t.part
 	if t.op == rows.Read && !tap.Follows(t.arrived) || gathers && tap.Watch != nil || !tap.Watches(t.message.Key) {
 		return
 	}
-	step := t.step(history.Answered)
+	step := t.answerStep(value, err, final)
 	if gathers {
 		step.What = history.Gathered
 	} else if t.part {
 		step.Leader = t.batch.token
 	}
+	t.tell(step)
+}
+
+func (t *task) answerStep(value rows.Value, err error, final bool) history.Step {
+	step := t.step(history.Answered)
 	step.Answer.Value, step.Answer.Err, step.Final = value, calls.Code(err), final
 	if err != nil && t.placed && t.instance.crashed {
 		step.Why = history.Crashed
 	}
-	t.tell(step)
+	return step
 }
 
 // observeDropped tells that a job has died with its instance.
@@ -108,9 +119,10 @@ func (t *task) observeLateCommand() {
 }
 
 // observeCommit tells of a commit by a task, or by nobody.
-func (a *App) observeCommit(by *task, write rows.Write, before rows.Version, row rows.Value) {
+// List is set for a page that the write has changed by a list alone.
+func (a *App) observeCommit(by *task, write rows.Write, before rows.Version, row rows.Value, list bool) {
 	step := history.Step{
-		At: a.engine.Now, What: history.Committed, Key: write.Key, Value: write.Value, Op: write.Op,
+		At: a.engine.Now, What: history.Committed, Key: write.Key, Value: write.Value, Op: write.Op, List: list,
 		Place: a.db.Primary().Name, Answer: calls.Answer{Value: row}, Before: before,
 	}
 	if slices.ContainsFunc(a.Kinds[write.Key.Data()].Triggers, func(t assembly.Trigger) bool { return t.On == assembly.OnChange }) {
@@ -137,8 +149,13 @@ func (t *task) observeAccept(command *calls.Command) {
 }
 
 func (a *App) observeRogue(write rows.Write) {
-	if now := a.engine.Now; a.tap.Watches(write.Key) {
-		a.tap.Observe(history.Step{At: now, What: history.Answered, Key: write.Key, Value: write.Value, Op: write.Op, Arrived: now, Stream: -1})
+	now := a.engine.Now
+	step := history.Step{At: now, What: history.Answered, Key: write.Key, Value: write.Value, Op: write.Op, Arrived: now, Stream: -1}
+	if a.tap.Watches(write.Key) {
+		a.tap.Observe(step)
+	}
+	if a.tap.Watch != nil && a.pages != nil {
+		a.observeOnPages(write, step, a.tap.Observe)
 	}
 }
 
@@ -170,6 +187,10 @@ func (t *task) observeWake(leader *task, place string, answer *calls.Answer) {
 
 func (t *task) observeCommand(place string, command *calls.Command, answer *calls.Answer) {
 	a, key, kind := t.app, command.Key, t.Call.Kind
+	if key.Space() == rows.TagSpace {
+		t.observeTag(place, command, answer)
+		return
+	}
 	if kind.EndsTransaction() || kind == calls.KindJournal {
 		key = t.message.Key
 	}
@@ -197,4 +218,55 @@ func (t *task) routine(answer *calls.Answer) bool {
 		return false
 	}
 	return t.op != rows.Read || len(t.Answers()) == 1 && answer.Value.Source() == rows.FromLocal && answer.Found && !t.app.tap.Follows(t.arrived)
+}
+
+// observeOnPages tells a step of a write once more for each watched page that it changes.
+func (a *App) observeOnPages(write rows.Write, step history.Step, tell func(history.Step)) {
+	for _, c := range a.db.Changes(write) {
+		if a.tap.Watches(c.Page) {
+			own := a.pageWriteOf(write, c.Page)
+			step.Key, step.Op, step.Value = own.Key, own.Op, own.Value
+			tell(step)
+		}
+	}
+}
+
+// observeTag files a command on a tag under the watched pages that it is for. A reader's many tags make one step.
+func (t *task) observeTag(place string, command *calls.Command, answer *calls.Answer) {
+	a := t.app
+	if a.tap.Watch == nil || t.detached && command.Verb.Reads() {
+		return
+	}
+	step := t.step(history.Called)
+	step.At, step.Place, step.Answer, step.Shared = a.engine.Now, place, *answer, true
+	step.Kind, step.Verb, step.Value = t.Call.Kind, command.Verb, rows.Value{}
+	tell := func(page rows.Key) {
+		step.Key = page.In(rows.TagSpace, 0)
+		t.tell(step)
+	}
+	switch first := t.Call.Kind == calls.KindCommand || t.Call.Items[0].Key == command.Key; {
+	case !first:
+	case command.Verb.Removes() || command.Verb.Adds():
+		a.eachWatchedPage(command.Key, tell)
+	case a.tap.Watches(t.message.Key):
+		tell(t.message.Key)
+	}
+}
+
+func (a *App) observeLostTag(tag rows.Key, place, why string) {
+	a.eachWatchedPage(tag, func(page rows.Key) {
+		a.tap.Observe(history.Step{At: a.engine.Now, What: history.Removed, Key: page.In(rows.TagSpace, 0), Place: place, Why: why})
+	})
+}
+
+func (a *App) eachWatchedPage(tag rows.Key, visit func(page rows.Key)) {
+	pages := a.pages.Tagged(tag)
+	if tag.Data() == tag.Part() && !a.pages.Exists(tag.Row()) { // the one tag of its kind
+		pages = slices.Values(a.tap.Watch.Rows())
+	}
+	for page := range pages {
+		if page.Data() == tag.Part() && a.tap.Watches(page) {
+			visit(page)
+		}
+	}
 }

@@ -11,17 +11,22 @@ import (
 // sendQuery reports whether the call is answered already.
 func (t *task) sendQuery() bool {
 	a, call := t.app, &t.Call
+	switch writes := !call.Kind.ReadsRows(); {
+	case t.inRound && call.Kind == calls.KindRead:
+		t.holdQuery()
+		return false
+	case writes && t.forPage > 0:
+		return t.parkAtCommit()
+	case writes && t.kind.isShown:
+		if held, answered := t.awaitPages(); held {
+			return answered
+		}
+	}
 	if call.Kind.EndsTransaction() {
 		return t.endTransaction()
 	}
 	s := a.db.ServerFor(call, &t.rand)
-	present, writes := a.meter.Tally(int(t.stream)), !call.Kind.ReadsRows()
-	if present.Sent(s.IsReplica()); t.isJob {
-		present.Query(writes)
-	} else {
-		t.tally.Query(writes)
-	}
-	if a.db.Refuses(s) {
+	if t.countQuery(s, !call.Kind.ReadsRows()); a.db.Refuses(s) {
 		answer := t.Record()
 		answer.Err = calls.ErrDB
 		t.observeCall(s.Name, answer)
@@ -30,7 +35,17 @@ func (t *task) sendQuery() bool {
 	}
 	t.state = querying
 	t.query = a.db.Ask(t, s, call, t.order, t.rand.Fork(), t.since)
+	a.db.Query(t.query).Write.Draw = t.message.Draw
 	return false
+}
+
+func (t *task) countQuery(s *db.Server, writes bool) {
+	present := t.app.meter.Tally(int(t.stream))
+	if present.Sent(s.IsReplica()); t.isJob || t.tally == nil {
+		present.Query(writes)
+	} else {
+		t.tally.Query(writes)
+	}
 }
 
 // endTransaction carries out a commit or a rollback, and reports whether it is answered already.
@@ -58,8 +73,12 @@ func (t *task) rollBack() {
 }
 
 func (t *task) abandonQuery() {
-	t.app.db.Abandon(t.query)
-	t.query = 0
+	if t.shared != nil {
+		t.shared.leave()
+	} else if t.query != 0 { // or else it is held for its batch
+		t.app.db.Abandon(t.query)
+	}
+	t.query, t.shared = 0, nil
 }
 
 // Saw implements db.Client.
@@ -73,8 +92,11 @@ func (t *task) Saw(s *db.Server, key rows.Key, value rows.Value) {
 func (t *task) Answered(s *db.Server, answer *calls.Answer, items []rows.Item) {
 	id, failed := t.query, answer.Err == calls.ErrDB
 	t.query, t.now = 0, t.app.engine.Now
-	t.record(answer, items)
-	if begun := t.Call.Kind == calls.KindBegin && !failed; begun || failed {
+	begun := t.Call.Kind == calls.KindBegin && !failed
+	if t.pages == nil || t.notePageQuery(answer, begun) {
+		t.record(answer, items)
+	}
+	if begun || failed {
 		if t.observeCall(s.Name, answer); begun {
 			t.transaction = id
 		}
@@ -82,4 +104,14 @@ func (t *task) Answered(s *db.Server, answer *calls.Answer, items []rows.Item) {
 }
 
 // Resume implements db.Client.
-func (t *task) Resume() { t.run() }
+func (t *task) Resume() {
+	if p := t.pages; p != nil && p.succeeded {
+		t.state, p.succeeded = running, false
+		if t.resumePages(); p.split && !p.committed {
+			t.Call.Kind = calls.KindCommit
+			t.performLate()
+			return
+		}
+	}
+	t.run()
+}

@@ -21,6 +21,7 @@ type request struct {
 	arrived  time.Duration
 	deadline time.Duration // of this attempt
 	own      rows.Version  // the write that it reads back
+	ownRow   rows.Key      // that write's row
 	batch    *batch        // of a read of several keys, and of each of its parts
 	client   uint32        // of a closed loop
 	route    uint32        // picks the instance
@@ -89,7 +90,7 @@ func (t *task) attemptRequest() {
 // begin runs the request on the instance where it was placed.
 func (t *task) begin() {
 	if t.batch != nil && !t.part {
-		t.fanOut()
+		t.fanOut(t.batch)
 		return
 	}
 	t.observeStart()
@@ -122,9 +123,18 @@ func (t *task) timeOut() {
 		return
 	}
 	t.answer(rows.Value{}, calls.ErrTimeout)
-	if t.stopped = stops; !stops {
+	if !stops {
 		return
 	}
+	if t.pages != nil {
+		t.pages.stopPages()
+	}
+	t.stop()
+}
+
+// stop lets a handler start nothing more, and ends its wait if that could be long.
+func (t *task) stop() {
+	t.stopped = true
 	switch t.state {
 	case querying:
 		t.abandonQuery()
@@ -139,8 +149,11 @@ func (t *task) answer(value rows.Value, err error) {
 	a := t.app
 	t.attended, t.deadline = false, never
 	if t.op == rows.Read && err == nil && t.batch == nil {
-		t.observeAnswer(value, nil, true)
-		t.close(false, a.oracle.CountRead(t.tally, t.message.Key, value, t.arrived, t.own), true)
+		if t.observeAnswer(value, nil, true); t.members == nil {
+			t.close(false, a.oracle.CountRead(t.tally, t.message.Key, value, t.arrived, t.own), true)
+		} else {
+			t.close(false, a.oracle.CountAlone(t.tally, t.judge(value)), true)
+		}
 		return
 	}
 	failed := err != nil && (t.op == rows.Read || !errors.Is(err, calls.ErrSoldOut))
@@ -151,7 +164,7 @@ func (t *task) answer(value rows.Value, err error) {
 	case t.op != rows.Read:
 		a.answerWrite(t.tally, t.message.Value.Version, err == nil)
 	case !failed && t.part:
-		verdict = a.oracle.Judge(oracle.Read{Key: t.message.Key, Value: value, Began: t.arrived, Own: t.own})
+		verdict = t.judge(value)
 	}
 	switch {
 	case t.part:
@@ -168,11 +181,22 @@ func (t *task) answer(value rows.Value, err error) {
 	t.close(failed, verdict.Flawed(), err == nil)
 }
 
+// judge returns the verdict on a read's answer, with those on its page's members.
+func (t *task) judge(value rows.Value) oracle.Verdict {
+	verdict := t.app.oracle.Judge(oracle.Read{Key: t.message.Key, Value: value, Began: t.arrived, Own: t.own})
+	if t.members != nil {
+		for _, member := range t.members.verdicts {
+			verdict = verdict.With(member)
+		}
+	}
+	return verdict
+}
+
 // close counts the request, and lets its client go on.
 func (t *task) close(failed, flawed, acknowledged bool) {
 	t.tally.Answer(t.op != rows.Read, max(t.now, t.app.Wall)-t.arrived, failed, flawed)
 	if t.batch != nil {
-		t.app.batchedKeys -= t.keys()
+		t.app.batchedKeys -= int64(len(t.batch.keys))
 	}
 	if t.looping || t.readBack {
 		t.followUp(acknowledged)
@@ -190,14 +214,23 @@ func (t *task) successor() *task {
 // followUp starts what the client does once it has its answer.
 func (t *task) followUp(succeeded bool) {
 	a := t.app
-	if at := t.now + a.config.Streams[t.stream].ReadBack.After; t.readBack && succeeded && at < a.config.Duration {
+	readBack := &a.config.Streams[t.stream].ReadBack
+	key, reads := t.message.Key, t.readBack && succeeded && t.now+readBack.After < a.config.Duration
+	if reads && readBack.Data != "" {
+		key, reads = t.changedPage(workload.IndexOf(a.config.Data, readBack.Data))
+	}
+	if reads {
 		next := t.successor()
 		next.tally, next.attempt, next.op, next.readBack, next.own = nil, 0, rows.Read, false, t.message.Value.Version
+		if key != t.message.Key {
+			// The oracle knows the write under its row, and a page only by the version that it got.
+			next.message.Key, next.kind, next.own, next.ownRow = key, a.Kinds[key.Data()], t.pages.version, t.message.Key
+		}
 		next.Caller.WroteAt, next.Caller.Wrote = t.now, true
 		if a.config.Routing == "sticky" {
 			next.instance = t.instance
 		}
-		next.wait(unstarted, at, a.events.requestStarts)
+		next.wait(unstarted, t.now+readBack.After, a.events.requestStarts)
 	} else if t.looping {
 		t.think()
 	}

@@ -58,7 +58,7 @@ func (t *task) retry() {
 	next.attempt++
 	next.Caller.Began, next.Caller.WroteAt, next.Caller.Wrote = t.arrived, t.Caller.WroteAt, t.Caller.Wrote
 	if t.batch != nil {
-		next.batch = &batch{keys: t.batch.keys}
+		next.batch = &batch{keys: t.batch.keys, shares: t.batch.shares}
 	}
 	backoff := float64(t.app.config.Backoff) * float64(int64(1)<<min(t.attempt, maxDoublings)) * (0.5 + t.rand.Float())
 	next.wait(unstarted, t.now+time.Duration(min(backoff, float64(never/2))), t.app.events.requestStarts)

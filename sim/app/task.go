@@ -24,6 +24,7 @@ const (
 	retrying // the next try of a poll
 	awaiting
 	querying
+	joining // the other handlers of its write: see pageWrite
 )
 
 // task is one run of one handler: an attempt at a request, or a job.
@@ -64,7 +65,14 @@ type taskFlags struct {
 	auditing  bool
 	observed  bool // a Watch let a step of it through
 
+	inRound bool // its batch's shared query waits to see whether it misses
+
 	query, transaction uint32
+
+	shared  *sharedQuery // that it waits for
+	members *batch       // of the page that it reads
+	pages   *pageWrite
+	forPage int // its place among the handlers of those pages, from 1; 0 for the writer
 }
 
 type taskPool struct {
@@ -220,9 +228,18 @@ func (t *task) end(value rows.Value, err error) {
 	if t.transaction != 0 {
 		t.rollBack()
 	}
-	if t.isJob {
+	if t.pages != nil {
+		var ends bool
+		if ends, err = t.endWithPages(value, err); !ends {
+			return
+		}
+	}
+	switch {
+	case t.isJob:
 		t.endJob(err)
-	} else {
+	case t.kind.ReadsMembers && err == nil && t.attended && !value.Absent() && value.Source() != rows.FromNowhere:
+		t.readMembers()
+	default:
 		t.endRequest(value, err)
 	}
 }
@@ -259,7 +276,7 @@ func (t *task) kill() {
 		t.leaveCommandBehind()
 		t.app.cache.Release(&t.exchange, t.app.engine.Now)
 	}
-	if t.query != 0 {
+	if t.state == querying {
 		t.abandonQuery()
 	}
 	if t.now = t.app.engine.Now; t.isJob && !t.job.channel.Redelivers() {

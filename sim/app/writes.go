@@ -6,6 +6,7 @@ import (
 	"time"
 
 	"github.com/cachedrill/cachedrill/internal/measure"
+	"github.com/cachedrill/cachedrill/internal/random"
 	"github.com/cachedrill/cachedrill/rows"
 )
 
@@ -18,19 +19,30 @@ func (a *App) beginWrite(key rows.Key, op rows.Op, stream uint16, arrived time.D
 	}
 	name, first := a.oracle.Begin(key, counted, int(stream), arrived)
 	if first {
-		for _, tb := range a.Kinds[key.Data()].lazy {
-			tb.ReportCopy(key)
-		}
-		a.cache.ReportCopies(key)
+		a.reportCopies(key)
 	}
 	value := rows.Value{Version: name}
 	if counted.Relative() {
 		value.Number = 1
 	}
 	if op == rows.Delete {
-		return rows.Write{Key: key, Op: op, Value: value.With(rows.Absent)}
+		value = value.With(rows.Absent)
+	} else {
+		value = value.WithSize(int64(a.config.Population.Size(key)))
 	}
-	return rows.Write{Key: key, Op: op, Value: value.WithSize(int64(a.config.Population.Size(key)))}
+	write := rows.Write{Key: key, Op: op, Value: value}
+	if a.pages != nil {
+		write.Draw = uint32(random.Mix(uint64(arrived))) // the same for each attempt, and under every strategy
+	}
+	return write
+}
+
+// reportCopies tells the oracle of the copies of a row that the stores have tracked lazily.
+func (a *App) reportCopies(key rows.Key) {
+	for _, tb := range a.Kinds[key.Data()].lazy {
+		tb.ReportCopy(key)
+	}
+	a.cache.ReportCopies(key)
 }
 
 // answerWrite tells how a write ended for its client. One that is acknowledged without a commit takes effect now.

@@ -95,7 +95,7 @@ func (c *Cluster) Send(x *Exchange) {
 	case c.sharing:
 		x.Node = c.NodeFor(x, x.Call.Key)
 		x.Trip, x.Riding = c.shareTrip(x.Node, x)
-		x.OwnSlot = c.FirstOfSlot(x.Node, x.Call.Key)
+		x.OwnSlot = c.FirstOfSlot(x.Node, x.Call.Key) || c.pipelined
 	default:
 		x.Node = c.NodeFor(x, x.Call.Key)
 		x.Trip = x.Node.RoundTrip(x.SentAt, x.Rand)
@@ -123,6 +123,13 @@ func (c *Cluster) Together(send func()) {
 	c.sharing = true
 	send()
 	c.sharing = false
+}
+
+// Pipeline is Together for commands that the node must carry out one by one.
+func (c *Cluster) Pipeline(send func()) {
+	c.pipelined = true
+	c.Together(send)
+	c.pipelined = false
 }
 
 // FirstOfSlot reports whether a key needs a command of its own in a shared round trip. In a Redis Cluster

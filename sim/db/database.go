@@ -3,6 +3,7 @@ package db
 
 import (
 	"fmt"
+	"slices"
 	"time"
 
 	"github.com/cachedrill/cachedrill/faults"
@@ -30,6 +31,8 @@ type Database struct {
 	Committed func(by Client, write rows.Write, before rows.Version, row rows.Value)
 	// SoldOut is told of each take that found too little, and so changed nothing.
 	SoldOut func(rows.Write)
+	// PageChanged is told of each page that a commit has changed. First is what the oracle's ChangePage returned.
+	PageChanged func(by Client, write rows.Write, c workload.Change, before rows.Version, first bool)
 	// SparesQueries keeps db-errors from failing any query.
 	SparesQueries bool
 
@@ -40,8 +43,10 @@ type Database struct {
 	servers                             []*Server // the primary first
 	queries                             flat.Pool[Query]
 	times                               []queryTimes // by kind of data
-	foreignTime                         random.Sampler
+	plainRead                           random.Sampler
 	unanswered, unansweredPeak          int64
+	pageKinds                           [rows.MaxKinds]PageKind
+	changes                             []workload.Change
 	locks                               rowLocks
 	answer                              calls.Answer // the one being given, kept here so that it is not allocated
 	queryEnds, foreignIsDue, alarmRings engine.Kind
@@ -77,8 +82,8 @@ func New(e *engine.Engine, o *oracle.Oracle, config scenario.DB, data []workload
 	d := &Database{
 		Config: config, Rows: all, engine: e, oracle: o, conditions: conditions, foreignRand: e.Source("db background"),
 	}
-	if config.Background > 0 {
-		d.foreignTime = random.NewSampler(config.Read)
+	if config.Background > 0 || slices.ContainsFunc(data, workload.Data.Derived) {
+		d.plainRead = random.NewSampler(config.Read)
 	}
 	for _, kind := range data {
 		own := config.For(kind)
@@ -109,7 +114,7 @@ func (d *Database) ServerFor(call *calls.Call, source *random.Source) *Server {
 		return d.Primary()
 	}
 	if since := d.engine.Now - d.Config.PrimaryAfterWrite; d.Config.PrimaryAfterWrite > 0 {
-		recent := call.Kind == calls.KindRead && d.Rows.writtenSince(call.Key.Row(), since)
+		recent := (call.Kind == calls.KindRead || call.Kind == calls.KindReadVersion) && d.Rows.writtenSince(call.Key.Row(), since)
 		for i := 0; call.Kind == calls.KindReadMany && i < len(call.Items); i++ {
 			recent = recent || d.Rows.writtenSince(call.Items[i].Key.Row(), since)
 		}

@@ -9,6 +9,7 @@ import (
 
 	"github.com/cachedrill/cachedrill/internal/calls"
 	"github.com/cachedrill/cachedrill/internal/random"
+	"github.com/cachedrill/cachedrill/internal/scenario"
 	"github.com/cachedrill/cachedrill/rows"
 	"github.com/cachedrill/cachedrill/sim/engine"
 )
@@ -143,7 +144,9 @@ func (d *Database) connect(id uint32) {
 func (d *Database) ReadTime(q *Query, count int) time.Duration {
 	times := &d.times[q.Data()].read
 	if q.Foreign {
-		times = &d.foreignTime
+		times = &d.plainRead
+	} else if d.Rows.IsPage(q.Write.Key) {
+		return d.pageTime(q, count)
 	}
 	return d.engine.Draw(times, &q.Rand) + d.perRow(count)
 }
@@ -170,10 +173,14 @@ func (d *Database) perRow(count int) time.Duration {
 	return time.Duration(max(count-1, 0)) * d.Config.PerRow
 }
 
-// TakeNoTime leaves all timing to a Backend that takes its own.
+// TakeNoTime leaves all timing to a Backend that takes its own. Only the times that a kind of data has
+// for itself stay, since they stand for queries that the Backend does not have.
 func (d *Database) TakeNoTime() {
-	clear(d.times)
-	d.foreignTime, d.Config.PerRow, d.Config.PerWaiter = random.Sampler{}, 0, 0
+	for i, data := range d.Rows.population.Data() {
+		own := scenario.DB{}.For(data)
+		d.times[i] = queryTimes{random.NewSampler(own.Read), random.NewSampler(own.Write)}
+	}
+	d.plainRead, d.Config.PerRow, d.Config.PerWaiter = random.Sampler{}, 0, 0
 	for _, s := range d.servers {
 		s.sharing = nil
 	}

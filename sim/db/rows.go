@@ -17,6 +17,7 @@ type Rows struct {
 	index      flat.SparseIndex
 	written    flat.Pool[row]
 	latest     rows.Version
+	pages      [rows.MaxKinds][]page // nil for a kind that is not derived
 }
 
 type row struct {
@@ -52,6 +53,9 @@ func (r *Rows) Get(key rows.Key) rows.Value {
 	if key.ID() >= r.starting[key.Data()] {
 		return rows.Value{}.With(rows.Absent)
 	}
+	if pages := r.pages[key.Data()]; pages != nil {
+		return r.pageAt(key, pages[key.ID()].version)
+	}
 	return r.population.Row(key)
 }
 
@@ -64,6 +68,9 @@ func (r *Rows) valueOf(key rows.Key, stored *row) rows.Value {
 }
 
 func (r *Rows) writtenSince(key rows.Key, since time.Duration) bool {
+	if pages := r.pages[key.Data()]; key.ID() < uint64(len(pages)) {
+		return pages[key.ID()].version != 0 && pages[key.ID()].changedAt > since
+	}
 	id := r.index.Get(uint64(key))
 	return id != 0 && r.written.At(id).wroteAt > since
 }

@@ -77,6 +77,9 @@ func (d simulated) row(q *Query, key rows.Key) rows.Value {
 			value = old[0]
 		}
 	}
+	if d.Rows.IsPage(key) {
+		d.NotePageRead(q, key, value.Version)
+	}
 	if value = value.From(rows.FromDB); q.client != nil {
 		q.client.Saw(q.Server, key, value)
 	}
@@ -110,13 +113,22 @@ func (d *Database) Apply(write rows.Write, by Client, answer *calls.Answer) {
 		d.SoldOut(write)
 		return
 	}
+	if len(d.servers) > 1 {
+		d.replicate(write.Key, before)
+	}
+	if d.Committed(by, write, before.Version, after); d.PageChanged != nil {
+		d.changePages(by, write, after.Version)
+	}
+}
+
+// replicate has each replica go on serving a row or page as it was, for as long as that replica lags.
+func (d *Database) replicate(key rows.Key, before rows.Value) {
 	for _, s := range d.servers[1:] {
 		r := s.behind
 		r.catchUp(d.engine.Now)
 		due := r.lag.Due(&d.conditions.ReplicaLag)
-		r.pending.Push(pendingCommit{write.Key, due})
-		r.old[write.Key] = append(r.old[write.Key], before)
-		d.oracle.Linger(write.Key, before.Version, due)
+		r.pending.Push(pendingCommit{key, due})
+		r.old[key] = append(r.old[key], before)
+		d.oracle.Linger(key, before.Version, due)
 	}
-	d.Committed(by, write, before.Version, after)
 }

@@ -49,6 +49,14 @@ func (s *Store) Do(command *calls.Command, answer *calls.Answer) (bytes int64) {
 				return 0
 			}
 		}
+	case calls.GetOrSet:
+		// A tag that only lives longer needs no new entry.
+		if slot := s.Find(command.Key); slot != 0 && !s.Mirrored && s.policy == nil && command.Key.Space() == rows.TagSpace && command.TTL < never/2 {
+			e := s.entries.At(slot)
+			e.Expires = max(e.Expires, s.Engine.Now+command.TTL)
+			answer.Value, answer.Found, answer.Done = e.Value.From(s.Source), true, true
+			return command.Value.Size()
+		}
 	case calls.SetIfAbsent:
 		if s.index.Get(uint64(command.Key)) == 0 {
 			return s.set(command, answer)

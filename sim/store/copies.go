@@ -28,6 +28,43 @@ func (s *Store) skipped(key rows.Key, value rows.Value) bool {
 	return value.Has(rows.Outdated) && s.Rules[key.Data()].SkipsOutdated || s.OldKeysUnused && s.Owner != nil && key.Space() == rows.RowSpace
 }
 
+// counts reports whether an entry would pass the strategy's check of its tags, if there is one.
+func (s *Store) counts(e *Entry) bool {
+	return !s.Rules[e.Key.Data()].ChecksTags || e.state&accepted != 0 || s.Owner == nil || !s.Owner.Shared()
+}
+
+// Accept says whether an entry's tags match.
+func (s *Store) Accept(key rows.Key, matches bool) {
+	slot := s.index.Get(uint64(key))
+	if slot == 0 {
+		return
+	}
+	e := s.entries.At(slot)
+	if e.state &^= accepted; matches {
+		e.state |= accepted
+	}
+	if e.Copy != 0 {
+		s.Oracle.SetServable(e.Copy, matches && s.reaches(key))
+	}
+}
+
+// Peek returns a key's value, and leaves no trace of the read.
+func (s *Store) Peek(key rows.Key) (rows.Value, bool) {
+	if e := s.entries.At(s.index.Get(uint64(key))); e.state&filled != 0 && e.Expires > s.Engine.Now {
+		return e.Value, true
+	}
+	return rows.Value{}, false
+}
+
+func (s *Store) tellTag(tag rows.Key, why string) {
+	if why == history.Deleted {
+		why = ""
+	}
+	if s.TagChanged != nil && s.isPrimary() {
+		s.TagChanged(tag, s.Name, why)
+	}
+}
+
 // addCopy tells the oracle of a row's value in an entry.
 func (s *Store) addCopy(key rows.Key, value rows.Value, e *Entry) oracle.Copy {
 	servable := s.reaches(e.Key) && !s.skipped(key, value)
@@ -38,6 +75,7 @@ func (s *Store) addCopy(key rows.Key, value rows.Value, e *Entry) oracle.Copy {
 		}
 		s.observeCopy(history.Stored, key, value, e, why)
 	}
+	servable = servable && s.counts(e)
 	if s.Tracking == TrackedLazily && (key.Space() == rows.RowSpace || e.state&block != 0 && s.Owner != nil) {
 		return s.Oracle.AddCopyIfWritten(key.Row(), value, servable)
 	}
@@ -48,7 +86,7 @@ func (s *Store) addCopy(key rows.Key, value rows.Value, e *Entry) oracle.Copy {
 func (s *Store) ReportCopy(key rows.Key) {
 	if slot := s.index.Get(uint64(key)); slot != 0 {
 		if e := s.entries.At(slot); e.state&filled != 0 && holdsRow(key, e.Value) {
-			e.Copy = s.Oracle.AddCopy(key, e.Value, s.Servable && !s.skipped(key, e.Value))
+			e.Copy = s.Oracle.AddCopy(key, e.Value, s.Servable && !s.skipped(key, e.Value) && s.counts(e))
 		}
 	}
 }
@@ -114,7 +152,7 @@ func (s *Store) Review() {
 				s.observeCopy(what, key, value, e, "")
 			}
 			if *copy != 0 {
-				s.Oracle.SetServable(*copy, servable)
+				s.Oracle.SetServable(*copy, servable && s.counts(e))
 			}
 		})
 	})

@@ -14,7 +14,8 @@ const (
 	filled
 	leased
 	block
-	idling // it expires earlier than its deadline unless it is read
+	idling   // it expires earlier than its deadline unless it is read
+	accepted // its tags were found to match, although it may be outdated
 )
 
 // Entry fills one line of the processor's cache. What few entries have is kept beside the store.

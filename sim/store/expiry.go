@@ -116,6 +116,13 @@ func (s *Store) SweepPosition(key rows.Key) float64 { return s.index.Position(ui
 
 // ExpireRow ends the freshness of every entry that holds a row.
 func (s *Store) ExpireRow(row rows.Key) {
+	if s.stamped {
+		s.Each(func(slot uint32, e *Entry) {
+			if e.Key.Space() == rows.StampSpace && e.Key.Row() == row && s.ExpireNow(slot) {
+				s.tellChanged(e.Key)
+			}
+		})
+	}
 	for _, form := range append([]rows.Key{0}, s.forms...) {
 		if slot := s.Slot(EntryKey(row | form)); slot != 0 && s.Tracking != Untracked && s.ExpireNow(slot) {
 			s.tellChanged(row | form)

@@ -29,6 +29,10 @@ type Common struct {
 	// OldKeysUnused says that a deploy has given every instance new keys for the shared cache.
 	OldKeysUnused bool
 
+	// TagChanged, if set, is told in the middle of each change of a tag in the shared cache. Why is empty
+	// unless the tag is lost without a command.
+	TagChanged func(tag rows.Key, place, why string)
+
 	// BlockForms lists the space and part of each size of block that a store has held.
 	BlockForms []rows.Key
 }
@@ -37,6 +41,7 @@ type Common struct {
 type Rules struct {
 	Idle          time.Duration // a row in the shared cache expires when unread this long
 	SkipsOutdated bool          // reads pass over a value that is marked as outdated
+	ChecksTags    bool          // reads pass over an outdated entry of the shared cache, unless it is accepted
 }
 
 // Owner is the cache server that a store belongs to.
@@ -47,6 +52,8 @@ type Owner interface {
 	// Serves reports whether clients send the key to this server now.
 	Serves(rows.Key) bool
 	IsPrimary() bool
+	// Shared reports whether it belongs to the scenario's cache, and is not a strategy's own.
+	Shared() bool
 }
 
 // Tracking says how the oracle learns of a store's copies.
@@ -91,6 +98,7 @@ type Store struct {
 	Changed func(rows.Key)
 
 	forms     []rows.Key // the spaces and parts, other than the row's own, that it has held rows under
+	stamped   bool       // it has held pages under keys with a stamp
 	leases    map[uint32]lease
 	blocks    map[uint32][]field
 	deadlines []time.Duration // by slot, of idling entries
@@ -239,14 +247,24 @@ func (s *Store) put(key rows.Key, value rows.Value, expires time.Duration, state
 		if s.Idles {
 			s.startIdling(slot, e)
 		}
-		if form := key - key.Row(); form != 0 && !slices.Contains(s.forms, form) {
-			s.forms = append(s.forms, form)
+		if form := key - key.Row(); form != 0 {
+			s.noteForm(form)
 		}
 		if state&block == 0 && holdsRow(key, value) {
 			e.Copy = s.addCopy(key, value, e)
 		}
+	} else if key.Space() == rows.TagSpace {
+		s.tellTag(key, "")
 	}
 	return slot
+}
+
+func (s *Store) noteForm(form rows.Key) {
+	if form.Space() == rows.StampSpace {
+		s.stamped = true // there are too many to list
+	} else if !slices.Contains(s.forms, form) {
+		s.forms = append(s.forms, form)
+	}
 }
 
 // makeRoom evicts until an entry fits, perhaps the very one that it was to replace.
@@ -334,7 +352,9 @@ func (s *Store) Remove(slot uint32, why string) {
 func (s *Store) forget(slot uint32, why string) {
 	e := s.entries.At(slot)
 	s.vacate(slot, why)
-	s.index.Delete(uint64(e.Key))
+	if s.index.Delete(uint64(e.Key)); e.Key.Space() == rows.TagSpace {
+		s.tellTag(e.Key, why)
+	}
 	e.state = 0
 	s.entries.Give(slot)
 }

@@ -35,7 +35,7 @@ const fullness = 0.98
 func newHistory(service Service, source random.Source) *History {
 	h := &History{swept: !service.LazyExpiry}
 	for _, d := range service.Data {
-		if len(d.Lives) == 0 || d.Preloads {
+		if len(d.Lives) == 0 || d.Preloads || d.Pages != nil {
 			continue
 		}
 		top := d

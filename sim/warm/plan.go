@@ -41,6 +41,7 @@ const cheapRequests = 1e6
 
 // NewPlan works out the history, and for how long the traffic must then be simulated.
 func NewPlan(service Service, source random.Source) *Plan {
+	service.measurePages()
 	p := &Plan{History: newHistory(service, source), Simulated: max(leastSimulated, service.Warmup), service: service}
 	p.Entries = p.History.Entries
 	var undrawn []load
@@ -56,7 +57,15 @@ func NewPlan(service Service, source random.Source) *Plan {
 		gap, crowded = joint, true
 	}
 	for i, d := range service.Data {
-		p.planRows(&service.Data[i], gap, crowded)
+		if d.Pages == nil {
+			p.planRows(&service.Data[i], gap, crowded)
+		}
+	}
+	for i := range service.Data {
+		if service.Data[i].Pages != nil {
+			p.planPages(&service.Data[i], gap)
+		}
+		d := service.Data[i]
 		p.planOtherKeys(d, gap)
 		p.planTiers(d)
 		p.planTimers(d)
@@ -227,6 +236,9 @@ func (p *Plan) undrawnLoads(d Data) (loads []load) {
 	}
 	if len(d.Lives) == 0 {
 		return loads
+	}
+	if d.Pages != nil && !d.Preloads {
+		return append(loads, p.pageLoads(d)...)
 	}
 	_, lifetime := d.Longest()
 	row := weightIn(capacity, d.meanBytes())

@@ -53,6 +53,9 @@ func (p *prober) see(step history.Step) {
 
 // try runs one request and all that follows from it, and returns how long that took.
 func (p *prober) try(key rows.Key, op rows.Op, route uint16) time.Duration {
+	if op != rows.Read && p.DB.Rows.IsPage(key) {
+		key, op = p.Population.Pages().Rows(key)[0], rows.Update
+	}
 	began := p.Engine.Now
 	p.Engine.Instant, p.App.History = true, &app.History{}
 	p.App.Arrive([]workload.Arrival{{Key: key, Op: op, Route: route}})
@@ -122,7 +125,11 @@ func Probe(site Site, k *app.Kind, traffic workload.Traffic) Behaviour {
 		life, stored := p.fill(key, b, firstInstance)
 		b.ReadFills, b.TTL = stored != nil, max(b.TTL, life.Whole)
 	}
-	p.probeWrites(key, traffic, &b)
+	if p.Data[k.Index].Derived() {
+		p.probePages(k, key, &b)
+	} else {
+		p.probeWrites(key, traffic, &b)
+	}
 	p.probeStores(k, key, &b)
 	if traffic.Unknown.Reads > 0 {
 		b.Absent = p.probeAbsence(k, b.Timer)
@@ -211,6 +218,23 @@ func (p *prober) probeWrites(key rows.Key, traffic workload.Traffic, b *Behaviou
 	p.try(added, rows.Insert, secondInstance)
 	stored, _ := copyIn(p.shared(), added)
 	b.InsertFills = stored != nil
+}
+
+// probePages sees what a page's fill stores beside the page, and what a write to one of its rows does.
+func (p *prober) probePages(k *app.Kind, key rows.Key, b *Behaviour) {
+	tried, pages := p.tryWrite(key, rows.Update, *b), &Derived{ReadsMembers: k.ReadsMembers}
+	b.Pages, b.OnWrite, b.Race = pages, tried.effect, tried.took
+	if k.Steps.Find != nil || k.ReadsMembers {
+		b.OnWrite = Drops // though the entry stays
+	}
+	p.fill(key, *b, firstInstance)
+	p.shared().Each(func(_ uint32, e *store.Entry) {
+		if e.Key.Space() == rows.TagSpace {
+			pages.Tags, pages.TagBytes = pages.Tags+1, float64(e.Bytes)
+		}
+		pages.Stamped = pages.Stamped || e.Key.Space() == rows.StampSpace
+	})
+	pages.AsOne = k.CoversLists
 }
 
 // triedWrite is what a write was seen to do.

@@ -15,9 +15,10 @@ import (
 var ProvenParts = []string{
 	"no-cache", "ttl-only", "cache-aside", "delete-first", "delete-in-transaction", "double-delete", "update-after", "update-first",
 	"write-through", "write-behind", "cdc-invalidate", "cdc-update", "full-cache", "periodic-refresh", "serial-queue", "locked",
-	"lease", "versioned", "stock-in-cache", "fusioncache", "go-zero", "rails", "rockscache", "spring", "symfony",
+	"lease", "versioned", "stock-in-cache", "tag-index", "tag-versions", "generation", "id-list", "versioned-key",
+	"fusioncache", "go-zero", "rails", "rockscache", "spring", "symfony",
 
-	"bad_key_filter", "big_ttl", "bloom", "breaker", "bulkhead", "bypass_after_write", "cdc", "chunk", "compress", "delete_both_keys", "early_refresh",
+	"bad_key_filter", "batch_misses", "big_ttl", "bloom", "breaker", "bulkhead", "bypass_after_write", "cdc", "chunk", "compress", "delete_both_keys", "early_refresh",
 	"fallback", "granularity", "hot_keys", "id_set", "jitter", "local", "mutex", "null_cache", "pin", "prewarm", "rate_limit",
 	"reconcile", "refresh_ahead", "retry_invalidation", "shed", "single_flight", "stale_while_revalidate", "validate",
 }

@@ -76,6 +76,8 @@ type Behaviour struct {
 	Race        time.Duration // how long after a write begins a read can still matter to its outcome
 	ReadBack    time.Duration // how long after a write begins it is read back, if it is
 
+	Pages *Derived // nil unless the kind is derived
+
 	Tiers  []Store       // its own stores that keep rows
 	Absent *Store        // where it remembers a key that no row has, if it does
 	Notes  time.Duration // the longest life of anything else that it stores and that expires

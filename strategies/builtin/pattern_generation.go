@@ -7,7 +7,7 @@ import (
 )
 
 var generationPart = Part{
-	Name: "generation", Role: Pattern,
+	Name: "generation", Role: Pattern, ForPages: true,
 	Summary:   "For pages: one tag for the whole kind is part of every key, and any write to a source renews it.",
 	Guarantee: "With a random token, no stale read while every renewal arrives, whatever a write does to the lists.",
 	Failure:   "Every write makes every page a miss, and the old entries take memory until they expire or are evicted. All reads go to the tag's node. A counter that is evicted starts again and revives old pages.",
@@ -20,9 +20,6 @@ type generation struct {
 }
 
 func (p *generation) Build(b *Builder) {
-	if !b.NeedsPages() {
-		return
-	}
 	tag := tagOf(b, rows.NewKey(b.Data, rows.FirstUnknownID))
 	current := func(env Env, _ Key) (uint32, error) {
 		value, found, err := env.Cache().Get(tag)
@@ -39,5 +36,6 @@ func (p *generation) Build(b *Builder) {
 		return stampOf(uint64(reply.Value.Number)), err
 	}
 	(&stamps{current: current, take: take, inKey: true}).build(b)
-	p.renewTags(b, func(key Key) (Key, bool) { return tag, key.Data() != b.Data }) // the row's renewal covers the lists
+	b.WriteOnlyByRow()
+	p.renewTags(b, func(Key) Key { return tag })
 }

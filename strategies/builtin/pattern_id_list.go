@@ -5,7 +5,7 @@ import (
 )
 
 var idListPart = Part{
-	Name: "id-list", Role: Pattern,
+	Name: "id-list", Role: Pattern, ForPages: true,
 	Summary:   "For pages: only the ids are cached. A read then gets the rows at once through their own strategy, with one query for those that miss.",
 	Guarantee: "A page is as fresh as its rows. A write to a row deletes no list, unless it changes one.",
 	Failure:   "Every read fetches all of its rows, and one row that misses costs it a query. A late fill can leave an old list until it expires.",
@@ -17,9 +17,6 @@ type idList struct{ Common }
 const idBytes = 8
 
 func (idList) Build(b *Builder) {
-	if !b.NeedsPages() {
-		return
-	}
 	b.Provides(Invalidates)
 	b.ReadMembers()
 	b.Steps.Write = writeThenInvalidate(b.Steps)

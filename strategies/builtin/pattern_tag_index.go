@@ -10,7 +10,7 @@ import (
 )
 
 var tagIndexPart = Part{
-	Name: "tag-index", Role: Pattern,
+	Name: "tag-index", Role: Pattern, ForPages: true,
 	Summary:   "For pages: a miss queries, adds the page to a set for each of its rows, and fills. A write takes its row's set, and deletes the pages in it.",
 	Guarantee: "A hit is one command, and a write deletes only the pages that were cached with its row.",
 	Failure:   "A page stays stale until it expires if its fill was late, or if its row's set was evicted.",
@@ -23,9 +23,6 @@ type tagIndex struct{ Common }
 const setWidth = 64
 
 func (tagIndex) Build(b *Builder) {
-	if !b.NeedsPages() {
-		return
-	}
 	s, sets := b.Steps, pageSets{b}
 	useTags(b)
 	b.Provides(Invalidates)

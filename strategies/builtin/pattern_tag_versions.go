@@ -7,7 +7,7 @@ import (
 )
 
 var tagVersionsPart = Part{
-	Name: "tag-versions", Role: Pattern,
+	Name: "tag-versions", Role: Pattern, ForPages: true,
 	Summary:   "For pages: each is stored with the tags of its rows, and is a hit only while they are all unchanged. A write renews its row's tag.",
 	Guarantee: "With random tokens that are read before the query, no stale read while every renewal arrives. A write costs one command, however many pages show the row.",
 	Failure:   "Every hit reads all of its tags. A counter that is evicted starts again and revives old pages, and tags that are read after the query let a late fill through.",
@@ -21,12 +21,10 @@ type tagVersions struct {
 }
 
 func (p *tagVersions) Build(b *Builder) {
-	if !b.NeedsPages() {
-		return
-	}
 	t := pageTags{b: b, counts: p.counts(), ttl: outliving(p.TTL), ownTag: p.Lists && b.Pages.ListsChange}
 	(&stamps{current: t.current, take: t.take, storing: t.storing, afterLoad: p.ReadTags == "after"}).build(b)
-	p.renewTags(b, func(key Key) (Key, bool) { return tagOf(b, key), true })
+	b.WriteByRow()
+	p.renewTags(b, func(key Key) Key { return tagOf(b, key) })
 }
 
 // pageTags reads and adds the tags of a page.

@@ -36,18 +36,16 @@ type tagOptions struct {
 
 func (o tagOptions) counts() bool { return o.Token == "counter" }
 
-// renewTags sets a Write that commits, and then renews the tag that a function names for its key, if any.
+// renewTags sets a Write that commits, and then renews the tag that a function names for its key.
 // A renewal passes through Steps.Change as a Delete, so that defences can retry it.
-func (o tagOptions) renewTags(b *Builder, tagFor func(Key) (Key, bool)) {
+func (o tagOptions) renewTags(b *Builder, tagFor func(Key) Key) {
 	s := b.Steps
 	b.Provides(Invalidates)
-	b.WriteByRow()
 	s.Write = func(env Env, w Write) error {
-		_, err := s.Commit(env, w)
-		if tag, ok := tagFor(w.Key); ok && err == nil {
-			err = s.Invalidate(env, tag)
+		if _, err := s.Commit(env, w); err != nil {
+			return err
 		}
-		return err
+		return s.Invalidate(env, tagFor(w.Key))
 	}
 	s.Change = func(env Env, change Fill) (bool, error) {
 		if !o.counts() || change.Key.Space() != rows.TagSpace {

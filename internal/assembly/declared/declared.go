@@ -42,7 +42,7 @@ type Plan[Steps, StoreSpec, JobFunc any] struct {
 	SharesQueries bool
 
 	// For a derived kind; package strategies has the rules:
-	Lists, WritesByRow, WritesInTurn, ReadsMembers bool
+	Lists, WritesByRow, CoversLists, WritesInTurn, ReadsMembers bool
 
 	Buffers bool
 	Caches  bool

@@ -6,20 +6,22 @@ import (
 	"github.com/cachedrill/cachedrill/internal/calls"
 	"github.com/cachedrill/cachedrill/rows"
 	"github.com/cachedrill/cachedrill/sim/db"
+	"github.com/cachedrill/cachedrill/workload"
 )
 
 // realDB is a db.Backend of a real database. The simulated rows follow its commits.
 type realDB struct {
 	*link
 	db           *db.Database
+	pages        *workload.Pages
 	ownTime      bool                   // the server takes its own time, and not the scenario's
 	revisions    map[rows.Key]*revision // each row's latest
 	transactions map[uint32]Transaction // by query
 	usualWrite   time.Duration          // a running mean, for a fault to multiply
 }
 
-func newDatabase(l *link, database *db.Database, ownTime bool) *realDB {
-	d := &realDB{link: l, db: database, ownTime: ownTime, revisions: map[rows.Key]*revision{}, transactions: map[uint32]Transaction{}}
+func newDatabase(l *link, database *db.Database, pages *workload.Pages, ownTime bool) *realDB {
+	d := &realDB{link: l, db: database, pages: pages, ownTime: ownTime, revisions: map[rows.Key]*revision{}, transactions: map[uint32]Transaction{}}
 	if ownTime {
 		d.usualWrite = time.Duration(database.Config.Write.Mean())
 		database.TakeNoTime()
@@ -34,7 +36,13 @@ func newDatabase(l *link, database *db.Database, ownTime bool) *realDB {
 func (d *realDB) Read(id uint32) {
 	q, sent := d.db.Query(id), d.engine.Now
 	q.Expect(never)
-	keys := d.keysOf(q)
+	asked := d.keysOf(q)
+	keys := asked
+	var pages *pageRead
+	if len(asked) > 0 && d.db.Rows.IsPage(asked[0]) {
+		pages = d.newPageRead(asked)
+		keys = pages.rows()
+	}
 	from := make([]*revision, len(keys))
 	for i, key := range keys {
 		from[i] = d.latest(key)
@@ -42,9 +50,12 @@ func (d *realDB) Read(id uint32) {
 	d.link.Read(keys, awaited(d.link, func(found []Row) {
 		step := countdown(len(found)+1, func() {
 			q, now := d.db.Query(id), d.engine.Now
-			span := d.db.ReadTime(q, take(q, keys, found))
+			if pages != nil {
+				found = d.built(q, pages, from)
+			}
+			span := d.db.ReadTime(q, take(q, asked, found))
 			if d.ownTime {
-				span = now - sent
+				span = max(span, now-sent)
 			}
 			due := sent + q.Server.Slow.Stretch(span)
 			if !d.ownTime {
@@ -52,9 +63,9 @@ func (d *realDB) Read(id uint32) {
 			}
 			d.db.Work(id, max(0, due-now))
 		})
-		for i := range found {
+		for i := range len(found) {
 			from[i].reach(found[i].Commits, func(r *revision) {
-				found[i].Value.Version = r.version
+				found[i].Value.Version, from[i] = r.version, r
 				step()
 			})
 		}

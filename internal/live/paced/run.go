@@ -46,10 +46,13 @@ func play(s *sim.System, config sim.Config, backend Backend) error {
 	e.RunUntil(max(e.Now, -config.Warmup))
 	l := &link{Backend: backend, engine: e, wall: &s.App.Wall}
 	ownCacheTime, ownDBTime := backend.Timing()
-	servers, database := newCache(l, s.Cache, ownCacheTime), newDatabase(l, s.DB, ownDBTime)
+	servers, database := newCache(l, s.Cache, ownCacheTime), newDatabase(l, s.DB, s.Population.Pages(), ownDBTime)
 	state := State{Now: e.Now, Row: s.DB.Rows.Get, Entries: servers.entries, Tiers: func() { attachTiers(backend, s.App) }}
-	for data := range s.Data {
-		state.IDs = append(state.IDs, s.DB.Rows.IDs(data))
+	state.IDs = make([]uint64, len(s.Data))
+	for i, data := range s.Data {
+		if !data.Derived() { // the table has no pages
+			state.IDs[i] = s.DB.Rows.IDs(i)
+		}
 	}
 	if err := l.Load(state); err != nil {
 		return err

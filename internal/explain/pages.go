@@ -1,0 +1,92 @@
+package explain
+
+// This file explains a stale page where its cause is one that no row has: a tag, or a change of its list.
+
+import (
+	"cmp"
+	"fmt"
+	"slices"
+
+	"github.com/cachedrill/cachedrill/internal/calls"
+	"github.com/cachedrill/cachedrill/internal/history"
+	"github.com/cachedrill/cachedrill/rows"
+)
+
+func isTagCommand(e *event) bool { return e.What == history.Called && e.Key.Space() == rows.TagSpace }
+
+// renewsTag reports whether an event is a writer's command on a tag or a set.
+func renewsTag(e *event) bool { return isTagCommand(e) && (e.Verb.Removes() || e.Verb.Adds()) }
+
+// loseTag remembers that the cache has lost one of the page's tags.
+func (l *rowHistory) loseTag(e *event) {
+	for _, c := range l.copies {
+		if c.lostTag == nil || c.lostTag.Why == history.Expired {
+			c.lostTag = e
+		}
+	}
+	l.lostTag = e
+}
+
+// blamePage looks for such a cause behind a copy in the shared cache.
+func blamePage(d diagnosis) (diagnosis, bool) {
+	c, w := d.copy, d.missed
+	var renewal, noted *event
+	for _, t := range w.logs {
+		if e := t.last(func(e *event) bool { return renewsTag(e) && e.seq < d.seen.seq }); e != nil && (renewal == nil || renewal.Answer.Err != 0) {
+			renewal = e
+		}
+	}
+	if c.by != nil {
+		noted = c.by.last(func(e *event) bool { return isTagCommand(e) && e.seq < c.seq })
+	}
+	failedDelete := slices.ContainsFunc(w.changes(), func(e *event) bool { return e.Answer.Err != 0 })
+	switch {
+	case c.source != nil && w.ordered != nil && c.source.seq > w.ordered.seq || failedDelete:
+		return d, false // its query was old already, or it is as with a row
+	case renewal != nil && renewal.Answer.Err != 0:
+		d.cause, d.change = LostInvalidation, renewal
+	case w.committed != nil && w.committed.List && len(w.changes()) == 0 && (renewal == nil || !renewal.Answer.Done) && (noted != nil || w.usual.changesCache):
+		d.cause = JoinedList
+	case renewal == nil:
+		return d, false
+	case noted == nil || noted.seq > renewal.seq || len(w.changes()) > 0:
+		d.cause, d.change, d.fetch = LateFill, renewal, cmp.Or(d.fetch, &fetch{event: c.event})
+	default:
+		d.cause, d.change = EvictedTag, renewal
+	}
+	return d, true
+}
+
+// mostStamped is how many of a page's copies under stamped keys are kept among its other copies. A page can
+// have thousands, so the older ones are only found by their key.
+const mostStamped = 8
+
+type copyPlace struct {
+	key   rows.Key
+	place string
+}
+
+func (l *rowHistory) setAsideStamped() {
+	isStamped := func(c *rowCopy) bool { return c.Key.Space() == rows.StampSpace }
+	if i := slices.IndexFunc(l.copies, isStamped); i >= 0 && len(l.copies)-i > mostStamped {
+		if l.older == nil {
+			l.older = map[copyPlace]*rowCopy{}
+		}
+		l.older[copyPlace{l.copies[i].Key, l.copies[i].Place}] = l.copies[i]
+		l.copies = slices.Delete(l.copies, i, i+1)
+	}
+}
+
+func describeTagCommand(e *event) (action, result string) {
+	switch e.Verb {
+	case calls.AddMembers:
+		return "add the page to its rows' sets", ""
+	case calls.TakeMembers:
+		return "take the row's set", map[bool]string{false: "nothing there"}[e.Answer.Found]
+	case calls.Delete:
+		return "delete the tag", ""
+	case calls.Add:
+		return "increment the tag", fmt.Sprint("now ", e.Answer.Value.Number)
+	}
+	return "read the tags", ""
+}
