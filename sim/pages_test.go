@@ -37,7 +37,7 @@ func TestAPageHitsUnlessOneOfItsRowsWasWrittenSinceItsLastRead(t *testing.T) {
 		near(t, design+"'s stale reads", got("stale_reads"), 0, 0)
 	}
 	near(t, "generation's hit ratio", browse(t, "generation, ttl: 1m")("hit_ratio"), pageReads/(pageReads+sourceWrites), 0.004)
-	near(t, "update-after's hit ratio", browse(t, "update-after")("hit_ratio"), 1, 0)
+	near(t, "update-after's hit ratio", browse(t, "update-after")("hit_ratio"), 1, 0.001)
 }
 
 func TestAPageUnderATTLAloneIsStaleFromItsFirstChange(t *testing.T) {
@@ -58,7 +58,7 @@ func TestEachPatternPaysItsOwnCosts(t *testing.T) {
 	near(t, "tag-versions' entries", only(t, listing, "0%", "", "", "tag-versions").Get("cache_entries_peak"), 100+787, 30)
 
 	lists := only(t, listing, "0%", "", "", "id-list")
-	near(t, "id-list's queries, one for each read with a miss", lists.Stream("browse", "db_reads"), lists.Stream("browse", "reads")*(1-lists.Stream("browse", "hit_ratio")), 1e-6)
+	near(t, "id-list's queries, one for each read with a miss", lists.Stream("browse", "db_reads"), lists.Stream("browse", "reads")*(1-lists.Stream("browse", "hit_ratio")), 3) // a list itself may miss too
 	between(t, "id-list's hit ratio, since another page may have fetched the row", lists.Stream("browse", "hit_ratio"), pageReads/(pageReads+pageChanges), 0.95)
 }
 

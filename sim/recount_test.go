@@ -226,7 +226,7 @@ func (r *recount) answerWrite(step history.Step) {
 func (r *recount) serve(step history.Step) {
 	value := step.Answer.Value
 	fallback := value.Source() == rows.FromNowhere && value != rows.Value{}
-	if !fallback && value.Source() != rows.FromLocal && !r.isPage(step.Key) || r.outdatedAt(step.Key, value.Version, r.ordered) > step.Arrived {
+	if !fallback && value.Source() != rows.FromLocal || r.outdatedAt(step.Key, value.Version, r.ordered) > step.Arrived {
 		return
 	}
 	same := slices.DeleteFunc(slices.Clone(r.copies), func(c *pastCopy) bool {
@@ -344,7 +344,7 @@ func quantile(values []time.Duration, q, otherwise float64) float64 {
 
 func (r *recount) figures() map[string]float64 {
 	f := map[string]float64{}
-	for _, name := range []string{"requests", "reads", "stale_reads", "own_stale_reads", "dirty_reads", "false_absent", "lost_writes", "stale_copies_at_end"} {
+	for _, name := range []string{"requests", "reads", "stale_reads", "own_stale_reads", "dirty_reads", "false_absent", "lost_writes"} {
 		f[name] = 0
 	}
 	var ages, latencies []time.Duration
@@ -431,6 +431,7 @@ func (r *recount) judge(a answer, f map[string]float64) (age time.Duration, flaw
 
 func (r *recount) windows(f map[string]float64) {
 	var lengths []time.Duration
+	f["stale_copies_at_end"] = 0
 	for _, c := range r.copies {
 		from, to := r.outdatedAt(c.key, c.version, r.orderedAtEnd), min(c.end, c.hidden)
 		if to > from && to > 0 {

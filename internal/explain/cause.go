@@ -37,6 +37,7 @@ const (
 	LostBuffer       Cause = "lost buffer"
 	NeverCommitted   Cause = "write never committed"
 	EvictedTag       Cause = "evicted tag"
+	SetTaken         Cause = "set taken by another write"
 	JoinedList       Cause = "row joined the list"
 	Unexplained      Cause = "unexplained"
 )
@@ -62,6 +63,8 @@ func blameFetch(f *fetch, w *write) diagnosis {
 		d.cause = Unexplained
 	case f.copy != nil && f.Local && f.Answer.Value.Source() == rows.FromNowhere:
 		d.cause, d.copy = Fallback, f.copy
+	case f.copy != nil && !f.Local && laggingCheck(f, w) != nil:
+		d.cause, d.fetch = LaggingReplica, &fetch{event: laggingCheck(f, w)}
 	case f.copy != nil:
 		return blameCopy(f.copy, w, f.Shared, f.event)
 	case !f.Kind.ReadsRows() && f.led != nil && f.led.At >= w.done:

@@ -21,6 +21,7 @@ type rowCopy struct {
 	hidden, shown, gone *event
 	survived            []failedRemoval // the first few invalidations that failed to remove it
 	tag                 *event          // the step that marked it as outdated
+	taken               *event          // the step at which a writer took the page out of its row's set
 	lostTag             *event          // the step at which the cache lost one of a page's tags
 	local, buffer       bool
 }
@@ -42,7 +43,7 @@ func (l *rowHistory) claim(e *event, t *actorLog) {
 		return
 	}
 	c.call, c.by, c.local = e, t, e.Local
-	c.source, c.from = nil, nil
+	c.source, c.from, c.taken = nil, nil, l.takenSince(t)
 	if t.fetched != nil && t.fetched.Answer.Value.Version == c.Value.Version {
 		c.source = t.fetched
 	}

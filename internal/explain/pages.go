@@ -27,6 +27,30 @@ func (l *rowHistory) loseTag(e *event) {
 	l.lostTag = e
 }
 
+// noteTake is told that a writer has taken a set, which no longer ties any copy to its row.
+func (l *rowHistory) noteTake(e *event) {
+	for _, c := range l.copies {
+		c.taken = cmp.Or(c.taken, e)
+	}
+	l.lastTake = e
+}
+
+// takenSince returns the step at which a set was taken after an actor had added the page to it, or nil.
+func (l *rowHistory) takenSince(t *actorLog) *event {
+	if added := t.last(isTagCommand); added != nil && l.lastTake != nil && l.lastTake.seq > added.seq {
+		return l.lastTake
+	}
+	return nil
+}
+
+// laggingCheck returns the step at which a reader checked a page against a replica's version or tags, or nil.
+func laggingCheck(f *fetch, w *write) *event {
+	return f.by.last(func(e *event) bool {
+		oldVersion := e.Kind == calls.KindReadVersion && w.committed != nil && e.Place != w.committed.Place && e.Answer.Value.Version < w.version
+		return e.What == history.Called && (oldVersion || isTagCommand(e) && e.Verb == calls.Get && !e.Shared)
+	})
+}
+
 // blamePage looks for such a cause behind a copy in the shared cache.
 func blamePage(d diagnosis) (diagnosis, bool) {
 	c, w := d.copy, d.missed
@@ -41,16 +65,20 @@ func blamePage(d diagnosis) (diagnosis, bool) {
 	}
 	failedDelete := slices.ContainsFunc(w.changes(), func(e *event) bool { return e.Answer.Err != 0 })
 	switch {
-	case c.source != nil && w.ordered != nil && c.source.seq > w.ordered.seq || failedDelete:
+	case c.source != nil && w.ordered != nil && c.source.seq > w.ordered.seq || failedDelete || c.from != nil:
 		return d, false // its query was old already, or it is as with a row
 	case renewal != nil && renewal.Answer.Err != 0:
 		d.cause, d.change = LostInvalidation, renewal
-	case w.committed != nil && w.committed.List && len(w.changes()) == 0 && (renewal == nil || !renewal.Answer.Done) && (noted != nil || w.usual.changesCache):
+	case w.committed != nil && w.committed.Why == history.Unlisted && w.writer() != nil:
 		d.cause = JoinedList
 	case renewal == nil:
 		return d, false
-	case noted == nil || noted.seq > renewal.seq || len(w.changes()) > 0:
+	case noted != nil && noted.seq > renewal.seq || len(w.changes()) > 0:
 		d.cause, d.change, d.fetch = LateFill, renewal, cmp.Or(d.fetch, &fetch{event: c.event})
+	case c.taken != nil && c.taken.seq < c.seq:
+		d.cause, d.change, d.fetch = LateFill, c.taken, cmp.Or(d.fetch, &fetch{event: c.event})
+	case c.taken != nil && c.taken.seq < renewal.seq:
+		d.cause, d.change = SetTaken, c.taken
 	default:
 		d.cause, d.change = EvictedTag, renewal
 	}

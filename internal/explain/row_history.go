@@ -57,6 +57,7 @@ type rowHistory struct {
 	zero       int // the position that version 0 stands for
 	copies     []*rowCopy
 	older      map[copyPlace]*rowCopy // see mostStamped
+	lastTake   *event                 // the latest step at which a writer took one of a page's sets
 	lostTag    *event                 // the latest step at which the cache lost one of a page's tags
 	removed    []*rowCopy             // the last few
 	holders    map[rows.Key]*actorLog // of the locks
@@ -187,6 +188,8 @@ func (l *rowHistory) call(e *event, t *actorLog, actors *actorLogs) {
 	case e.Kind.ReadsRows():
 		t.fetched = &fetch{event: e, by: t}
 	case e.Kind.Class() != calls.StoreCall:
+	case e.Verb == calls.TakeMembers && e.Answer.Found:
+		l.noteTake(e)
 	case e.Verb.Reads():
 		if c := l.copyAt(e); c != nil && e.Answer.Found {
 			t.fetched = &fetch{event: e, by: t, copy: c}

@@ -179,6 +179,7 @@ var templates = map[Cause]string{
 	LostBuffer:       "{writer} acknowledged {new} from a buffer, and {changed} was lost before a flush took it to the database.",
 	NeverCommitted:   "{writer} started to write {new}, and nothing ever took it to the database.",
 	EvictedTag:       "{writer} wrote {new}, but {place} has lost the tag or set that ties {old} to the row, so the write's {change} did not keep {old} from being served.",
+	SetTaken:         "{writer} wrote {new} and found the page in no set, because {changer} had taken it out and had not deleted {old} from {place}.",
 	JoinedList:       "{writer} changed which rows the page should show. It invalidated only what shows its row already, so {old} stayed in {place}.",
 	Unexplained:      "{old} was served after {new} was written, from somewhere that the recorded steps do not show.",
 }

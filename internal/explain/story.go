@@ -80,6 +80,9 @@ func (f *finding) story(l *rowHistory, title string) *results.Story {
 		f.addWrite(f.later)
 	}
 	f.events = append(f.events, f.change, f.lock, f.ending)
+	if f.cause == OutOfOrder {
+		f.events = append(f.events, f.missed.lostBy)
+	}
 	if f.cause == EvictedTag {
 		f.events = append(f.events, cmp.Or(f.copy.lostTag, l.lostTag))
 	}

@@ -52,6 +52,7 @@ const OutOfReach = "out of reach"
 const (
 	AtStart  = "at the start"         // a copy that was Stored before the history begins
 	Logged   = "logged"               // a consumer of the change log will hear of what was Committed
+	Unlisted = "unlisted"             // what was Committed changed only a list, and the page's strategy does nothing about that
 	Crashed  = "its instance crashed" // a request was Answered with an error
 	Deleted  = "deleted"              // a copy was Removed by a command
 	Replaced = "replaced"             // likewise

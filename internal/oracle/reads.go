@@ -122,7 +122,7 @@ func (o *Oracle) Judge(read Read) Verdict {
 	} else if w := o.outdater(r, place); w != nil && w.doneAt <= read.Began {
 		v.Stale, v.Age, v.began = true, read.Began-w.doneAt, read.Began
 		v.ownStale = read.Own != 0 && place < o.place(r, read.Own)
-		if source == rows.FromNowhere || source == rows.FromLocal || r.isPage {
+		if source == rows.FromNowhere || source == rows.FromLocal || r.isPage && o.pages[r.key.Data()].outdated != nil {
 			o.noteServed(r, place, source == rows.FromNowhere)
 		}
 	}

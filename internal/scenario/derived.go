@@ -10,6 +10,7 @@ import (
 )
 
 func (r *reader) checkDerived(s *Scenario) {
+	cyclic := false
 	steps := []func(kind int, path string){
 		func(kind int, path string) {
 			for i := range s.Data[kind].BuiltFrom {
@@ -17,7 +18,8 @@ func (r *reader) checkDerived(s *Scenario) {
 			}
 		},
 		func(kind int, path string) {
-			if cycle := workload.Cycle(s.Data, kind); cycle != nil && r.sound("data") {
+			if cycle := workload.Cycle(s.Data, kind); cycle != nil && !cyclic {
+				cyclic = true
 				r.failAt(join(path, "built_from"), "built_from: a kind cannot be built from itself, and here %s", strings.Join(cycle, " is built from "))
 			}
 		},
@@ -27,8 +29,12 @@ func (r *reader) checkDerived(s *Scenario) {
 		if !r.sound("data") {
 			return
 		}
+		before := r.failures
 		for kind := range s.Data {
 			step(kind, join("data", kind))
+		}
+		if r.failures > before {
+			r.spoiled = append(r.spoiled, "data")
 		}
 	}
 }

@@ -82,9 +82,6 @@ func (d Drawer) Scenario() (s *scenario.Scenario, source string, covering verify
 			"workload: {rate: 200/s, for: 4500ms, mix: {read: 80%%, %s}}\napp: {instances: %s, %s}\ncache: {nodes: 2, sharding: modulo, start: %s, latency: {exponential: 2ms}, %s}\n"+
 			"db: {read: {exponential: 10ms}, write: {exponential: 4ms}, %s}\nfaults: [%s]",
 			d.Uint32(), design, ttl, d.pick("4", "20"), d.pick("update: 20%", "update: 20%", "update: 8%, insert: 4%, delete: 4%, increment: 4%"), d.pick("1", "2", "4"), app, d.pick("cold", "warm"), cache, db, fault)
-		if ForPages(design) {
-			source = WithPages(d.Rand, source, 100, 4)
-		}
 		if s, err := scenario.Parse("random.yaml", []byte(source)); err == nil {
 			return s, source, covering
 		}

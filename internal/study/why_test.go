@@ -156,6 +156,7 @@ var preconditions = map[explain.Cause]string{
 	explain.SharedLoad:       "single_flight|serial-queue|go-zero|rockscache|fusioncache|symfony|spring",
 	explain.Unflushed:        "write-behind|stock-in-cache",
 	explain.EvictedTag:       "(?s)(capacity|kind:).*|counter",
+	explain.SetTaken:         "tag-index",
 	explain.JoinedList:       "lists: false",
 	explain.Tagged:           "rockscache",
 	explain.Fallback:         "fallback|fusioncache",

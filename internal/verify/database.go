@@ -115,6 +115,9 @@ func (m *machine) commit(index int, write rows.Write) rows.Value {
 			step.Why = history.Logged
 		}
 	}
+	if m.Listing && m.plan.IgnoresLists() {
+		step.Why = history.Unlisted
+	}
 	m.noteTask(index, step)
 	return row
 }

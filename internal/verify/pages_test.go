@@ -41,7 +41,7 @@ func TestCausesOfStalePages(t *testing.T) {
 		{"tag-versions, token: counter", Eviction, false, explain.EvictedTag},
 		{"generation, token: counter", Eviction, false, explain.EvictedTag},
 		{"tag-versions, read_tags: after", None, false, explain.LateFill},
-		{"tag-index", None, false, explain.LateFill},
+		{"tag-index", None, false, explain.SetTaken},
 		{"tag-versions", LostOp, false, explain.LostInvalidation},
 		{"versioned-key", ReplicaLag, false, explain.LaggingReplica},
 		{"tag-versions, lists: false", None, true, explain.JoinedList},

@@ -100,6 +100,7 @@ type Kind struct {
 
 	stream      uint16 // that its background work counts for
 	keysPerRead int64  // that a read counts as against app.max_in_flight
+	checksTags  bool   // it has a Steps.Find
 	isShown     bool   // by the pages of a derived kind
 	firstStore  int    // among the stores of all kinds
 	isServer    [256]bool
@@ -141,7 +142,7 @@ func New(config Config, stores *store.Common, meter *measure.Meter, cluster *cac
 
 func (a *App) newKind(index int, plan *assembly.Plan, firstStore int) *Kind {
 	k := &Kind{
-		Plan: plan, Index: index, keysPerRead: 1, stream: uint16(len(a.config.Streams) + index), firstStore: firstStore,
+		Plan: plan, Index: index, keysPerRead: 1, checksTags: plan.Steps.Find != nil, stream: uint16(len(a.config.Streams) + index), firstStore: firstStore,
 		Servers: make([]*cache.Node, len(plan.Stores)), shared: make([]*Table, len(plan.Stores)),
 	}
 	for id, spec := range plan.Stores {

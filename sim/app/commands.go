@@ -83,7 +83,7 @@ func (t *task) Served(n *cache.Node, command *calls.Command, answer *calls.Answe
 	if answer.Done && command.Verb.Adds() && command.Key.Space() != rows.TagSpace {
 		t.accept(command)
 	}
-	if a := t.app; answer.Done && t.kind.Steps.Find != nil && command.Verb == calls.Set && command.Key.HoldsRow() {
+	if a := t.app; answer.Done && t.kind.checksTags && command.Verb == calls.Set && command.Key.HoldsRow() {
 		if page := command.Key.Row(); command.Value.Version < a.db.Rows.Get(page).Version {
 			a.checker.Check(page)
 		}

@@ -128,6 +128,9 @@ func (a *App) observeCommit(by *task, write rows.Write, before rows.Version, row
 	if slices.ContainsFunc(a.Kinds[write.Key.Data()].Triggers, func(t assembly.Trigger) bool { return t.On == assembly.OnChange }) {
 		step.Why = history.Logged
 	}
+	if list && a.Kinds[write.Key.Data()].IgnoresLists() {
+		step.Why = history.Unlisted
+	}
 	if by == nil {
 		a.tap.Observe(step)
 		return
@@ -167,6 +170,10 @@ func (t *task) observeCall(place string, answer *calls.Answer) {
 
 // observeServed tells the fill of a block once for each of its rows, and any other command once.
 func (t *task) observeServed(n *cache.Node, command *calls.Command, answer *calls.Answer) {
+	if command.Key.Space() == rows.TagSpace {
+		t.observeTag(n, command, answer)
+		return
+	}
 	if t.Call.Kind != calls.KindFillRows {
 		t.observeCommand(n.Name, command, answer)
 		return
@@ -187,10 +194,6 @@ func (t *task) observeWake(leader *task, place string, answer *calls.Answer) {
 
 func (t *task) observeCommand(place string, command *calls.Command, answer *calls.Answer) {
 	a, key, kind := t.app, command.Key, t.Call.Kind
-	if key.Space() == rows.TagSpace {
-		t.observeTag(place, command, answer)
-		return
-	}
 	if kind.EndsTransaction() || kind == calls.KindJournal {
 		key = t.message.Key
 	}
@@ -232,13 +235,13 @@ func (a *App) observeOnPages(write rows.Write, step history.Step, tell func(hist
 }
 
 // observeTag files a command on a tag under the watched pages that it is for. A reader's many tags make one step.
-func (t *task) observeTag(place string, command *calls.Command, answer *calls.Answer) {
+func (t *task) observeTag(n *cache.Node, command *calls.Command, answer *calls.Answer) {
 	a := t.app
 	if a.tap.Watch == nil || t.detached && command.Verb.Reads() {
 		return
 	}
 	step := t.step(history.Called)
-	step.At, step.Place, step.Answer, step.Shared = a.engine.Now, place, *answer, true
+	step.At, step.Place, step.Answer, step.Shared = a.engine.Now, n.Name, *answer, n.IsPrimary()
 	step.Kind, step.Verb, step.Value = t.Call.Kind, command.Verb, rows.Value{}
 	tell := func(page rows.Key) {
 		step.Key = page.In(rows.TagSpace, 0)

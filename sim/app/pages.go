@@ -54,7 +54,7 @@ func (a *App) followPages() {
 				a.mostKeysPerRead = max(a.mostKeysPerRead, k.keysPerRead)
 			}
 			var outdated func(rows.Key)
-			if k.Steps.Find != nil {
+			if k.checksTags {
 				outdated = a.checker.Check
 			}
 			a.oracle.FollowPages(k.Index, uint64(data.Keys), outdated)

@@ -200,7 +200,7 @@ func (t *task) run() {
 		}
 		t.CheckFinished()
 	}
-	if t.now > a.engine.Now && (t.err != nil || t.transaction != 0 || t.value.Absent() || !t.value.Version.Committed()) {
+	if t.now > a.engine.Now && (t.err != nil || t.transaction != 0 || t.value.Absent() || !t.value.Version.Committed() || t.kind.checksTags) {
 		t.wait(running, t.now, a.events.answerArrives) // what follows from such an end depends on its instant
 		return
 	}

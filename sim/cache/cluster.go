@@ -195,7 +195,17 @@ func (c *Cluster) groupOf(key rows.Key) *group {
 		return g
 	}
 	g.primary.conditions.Crashed.Applies() // a detour is the crash's effect, though no command meets it
+	return c.detour(g, key)
+}
+
+// Primary returns the node that would take a change of a key now, for a caller that sends none.
+func (c *Cluster) Primary(key rows.Key) *Node { return c.detour(c.groups[c.owner(key)], key).primary }
+
+// detour returns the group that takes a key of another.
+func (c *Cluster) detour(g *group, key rows.Key) *group {
 	switch {
+	case !g.bypassed:
+		return g
 	case c.gutter != nil:
 		return c.gutter
 	case c.bypassed == c.size:

@@ -78,7 +78,7 @@ func (n *Node) IsPrimary() bool { return n.group != nil && n == n.group.primary 
 
 // Serves implements store.Owner.
 func (n *Node) Serves(key rows.Key) bool {
-	return !n.cluster.mobile || n.group == nil || n.cluster.groupOf(key) == n.group
+	return !n.cluster.mobile || n.group == nil || n.cluster.Primary(key).group == n.group
 }
 
 // backlogLimit is how much longer than the timeout a command may have to wait before its

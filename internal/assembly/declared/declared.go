@@ -4,7 +4,10 @@
 // Package strategies imports this one, so its own types appear here as type parameters.
 package declared
 
-import "time"
+import (
+	"slices"
+	"time"
+)
 
 // Build is set by package strategies to its function that builds a Plan. See assembly.Build.
 var Build any
@@ -52,6 +55,11 @@ type Plan[Steps, StoreSpec, JobFunc any] struct {
 	SkipsOutdated bool
 	// RetriesCutTo is the length to which a Search has cut a series of retries, or 0.
 	RetriesCutTo int
+}
+
+// IgnoresLists reports whether a derived kind's pages are invalidated for their rows, and not for their lists.
+func (p *Plan[Steps, StoreSpec, JobFunc]) IgnoresLists() bool {
+	return !p.Lists && !p.CoversLists && (!p.PlainWrite || slices.ContainsFunc(p.Triggers, func(t Trigger) bool { return t.On == OnChange }))
 }
 
 // JobSpec is a registered job.

@@ -39,7 +39,7 @@ type entry struct {
 // New returns a checker that has accepted nothing.
 func New(e *engine.Engine, cluster *cache.Cluster, all *db.Rows, pages *workload.Pages, plans []*assembly.Plan) *Checker {
 	c := &Checker{engine: e, cluster: cluster, pages: pages, plans: plans, accepted: map[rows.Key]entry{}}
-	c.peeker.Entry = func(key rows.Key) (rows.Value, bool) { return cluster.Route(key, false, nil).Peek(key) }
+	c.peeker.Entry = func(key rows.Key) (rows.Value, bool) { return cluster.Primary(key).Peek(key) }
 	c.peeker.Version = func(page rows.Key) rows.Version { return all.Get(page).Version }
 	c.recheck = e.Register(func(_, _ uint32) {
 		for _, page := range c.due {
@@ -54,7 +54,7 @@ func New(e *engine.Engine, cluster *cache.Cluster, all *db.Rows, pages *workload
 func (c *Checker) Check(page rows.Key) {
 	var now entry
 	if key, found := c.peeker.Accepted(c.plans[page.Data()], page); found {
-		now = entry{c.cluster.Route(key, false, nil), key}
+		now = entry{c.cluster.Primary(key), key}
 	}
 	if before, had := c.accepted[page]; had && before != now {
 		before.node.Accept(before.key, false)
