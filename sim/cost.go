@@ -23,6 +23,7 @@ type Cost struct {
 	Drawn     float64       // requests in the history, and rows that the strategy loads as it starts
 	Simulated time.Duration // of full traffic after it, the warm-up included
 	Requests  float64       // in that time
+	Extra     float64       // what those of them that read pages cost on top, in plain requests
 	Reason    string        // for that length, or empty; it completes "because of"
 	Entries   float64       // in all stores at 0s
 	Memory    units.Bytes
@@ -38,6 +39,7 @@ const (
 	bytesPerRequest = 24  // of the history
 	bytesPerLocal   = 260 // more, for an entry in an instance's memory
 	bytesPerWrite   = 480 // of the history: its row is tracked from then on
+	bytesPerLink    = 12  // for each row of each page
 	bytesAnyway     = 40 << 20
 )
 
@@ -48,7 +50,7 @@ func (c Config) mostPast() float64 { return cmp.Or(c.MostPast, mostRequests) }
 
 // Work returns the warm start's cost as a number of plain requests.
 func (c Cost) Work() float64 {
-	return drawnWork*c.Drawn + c.Requests + secondWork*c.Simulated.Seconds()
+	return drawnWork*c.Drawn + c.Requests + c.Extra + secondWork*c.Simulated.Seconds()
 }
 
 // Time returns about how long the warm start keeps one core busy.
@@ -72,8 +74,8 @@ func Estimate(ctx context.Context, config Config) (Cost, error) {
 func costOf(plan *warm.Plan) Cost {
 	h := plan.History
 	return Cost{
-		Drawn: h.Requests + plan.Loaded, Simulated: plan.Simulated, Requests: plan.Requests(), Reason: plan.Reason, Entries: plan.Entries,
-		Memory: units.Bytes(bytesAnyway + bytesPerEntry*plan.Entries + bytesPerLocal*plan.Local + bytesPerRequest*h.Requests + bytesPerWrite*plan.Written()),
+		Drawn: h.Requests + plan.Loaded, Simulated: plan.Simulated, Requests: plan.Requests(), Extra: plan.Extra * plan.Simulated.Seconds(), Reason: plan.Reason, Entries: plan.Entries,
+		Memory: units.Bytes(bytesAnyway + bytesPerLink*plan.Links() + bytesPerEntry*plan.Entries + bytesPerLocal*plan.Local + bytesPerRequest*h.Requests + bytesPerWrite*plan.Written()),
 	}
 }
 

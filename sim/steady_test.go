@@ -23,6 +23,7 @@ import (
 
 var (
 	steadyCount = flag.Int("steady", 6, "random scenarios whose default start is compared with a long warm-up")
+	steadyPages = flag.Bool("steady-pages", false, "give all of them a derived kind, where the pattern allows one")
 	steadyFirst = flag.Int("steady-first", 0, "the number of the first of them")
 )
 
@@ -134,7 +135,7 @@ func (d drawer) standingService(t *testing.T) (*scenario.Scenario, string) {
 		policies = append(policies, "capacity: 300, eviction: "+kind.Name)
 	}
 	pattern := d.pick(patterns...)
-	pages := simtest.ForPages(pattern) || d.IntN(5) == 0 && !slices.Contains(onlyForRows, pattern)
+	pages := simtest.ForPages(pattern) || (d.IntN(5) == 0 || *steadyPages) && !slices.Contains(onlyForRows, pattern)
 	for range 200 {
 		source := fmt.Sprintf(`seed: %d
 duration: 10s

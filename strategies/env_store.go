@@ -99,6 +99,20 @@ func (s Store) DoMany(verb Verb, items []Item) ([]Item, error) {
 	return s.env.log().Items(answer), answer.Err.OrNil()
 }
 
+// DoEach is a faster DoMany for a handler that sends many items on every read. It calls describe to fill them in
+// only when they are sent. The handler must not change the items that it gets back.
+func (s Store) DoEach(verb Verb, count int, describe func([]Item)) ([]Item, error) {
+	log, call := s.env.log(), calls.Call{Kind: calls.KindCommands, Target: s.id, Command: Command{Verb: verb}, Count: int64(count)}
+	answer := log.Known(call.ScalarFingerprint())
+	if answer == nil {
+		log.Call = call
+		log.Call.Items = make([]Item, count)
+		describe(log.Call.Items)
+		answer = log.Ask()
+	}
+	return log.SharedItems(answer), answer.Err.OrNil()
+}
+
 // SetBlock stores neighbouring rows as one entry. The key is any of them In(rows.BlockSpace, n),
 // where the block holds the n ids from a multiple of n. With such a key Get returns that row,
 // SetIfPresent patches it, and Delete drops the whole block.

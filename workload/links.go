@@ -31,10 +31,10 @@ func (l *links) ofID(id uint64) []uint32 {
 	}
 	l.indexed.Do(l.index)
 	buckets := uint64(len(l.starts) - 1)
-	bucket := l.sorted[l.starts[id%buckets]:l.starts[id%buckets+1]]
 	if buckets == l.keys {
-		return bucket
+		return l.sorted[l.starts[id]:l.starts[id+1]]
 	}
+	bucket := l.sorted[l.starts[id%buckets]:l.starts[id%buckets+1]]
 	from := func(id uint64) int {
 		return sort.Search(len(bucket), func(i int) bool { return uint64(l.ids[bucket[i]]) >= id })
 	}

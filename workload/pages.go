@@ -6,7 +6,6 @@ import (
 	"cmp"
 	"iter"
 	"slices"
-	"sort"
 	"sync"
 
 	"github.com/cachedrill/cachedrill/internal/random"
@@ -194,8 +193,9 @@ func (p *Pages) Position(page, shown rows.Key) int {
 	}
 	l := p.links[page.Data()][shown.Data()]
 	found := l.ofID(shown.ID())
-	i := sort.Search(len(found), func(i int) bool { return l.pageOf(found[i]) >= page.ID() })
-	if i == len(found) || l.pageOf(found[i]) != page.ID() {
+	first := uint32(page.ID()) * uint32(l.perPage)
+	i, _ := slices.BinarySearch(found, first)
+	if i == len(found) || found[i]-first >= uint32(l.perPage) {
 		return -1
 	}
 	return i

@@ -143,6 +143,12 @@ func (o *Oracle) after(r *row, place rows.Version) []uint32 {
 	if len(h) == 0 || o.writes.At(h[len(h)-1]).order <= place {
 		return nil
 	}
+	// Most places are near the end, and each look at a write is likely to wait for memory.
+	span := 2
+	for span < len(h) && o.writes.At(h[len(h)-span]).order > place {
+		span *= 4
+	}
+	h = h[max(0, len(h)-span):]
 	return h[sort.Search(len(h), func(i int) bool { return o.writes.At(h[i]).order > place }):]
 }
 

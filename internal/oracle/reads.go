@@ -28,11 +28,11 @@ type Verdict struct {
 }
 
 // Flawed reports whether the answer keeps its request out of good_ratio.
-func (v Verdict) Flawed() bool { return v.Stale || v.Dirty || v.Unreal }
+func (v *Verdict) Flawed() bool { return v.Stale || v.Dirty || v.Unreal }
 
-// With adds the verdict on a row to that on the page that shows it. The page is as stale as its stalest
+// Add adds the verdict on a row to that on the page that shows it. The page is as stale as its stalest
 // row, and came from as far as its farthest.
-func (v Verdict) With(row Verdict) Verdict {
+func (v *Verdict) Add(row *Verdict) {
 	if row.Stale && (!v.Stale || row.Age > v.Age) {
 		v.Stale, v.Age, v.key, v.began = true, row.Age, row.key, row.began
 	}
@@ -41,7 +41,6 @@ func (v Verdict) With(row Verdict) Verdict {
 	}
 	v.Dirty, v.Unreal, v.watch = v.Dirty || row.Dirty, v.Unreal || row.Unreal, cmp.Or(v.watch, row.watch)
 	v.ownStale, v.falseAbsent = v.ownStale || row.ownStale, v.falseAbsent || row.falseAbsent
-	return v
 }
 
 type watcher struct {

@@ -139,11 +139,14 @@ func (l *Log) RecordItems(items []rows.Item) *calls.Answer {
 }
 
 // Items returns a copy of an answer's items, which the handler may change.
-func (l *Log) Items(answer *calls.Answer) []rows.Item {
+func (l *Log) Items(answer *calls.Answer) []rows.Item { return slices.Clone(l.SharedItems(answer)) }
+
+// SharedItems returns an answer's own items, which nobody may change.
+func (l *Log) SharedItems(answer *calls.Answer) []rows.Item {
 	if answer.Bulk == 0 {
 		return nil
 	}
-	return slices.Clone(l.bulk[answer.Bulk-1])
+	return l.bulk[answer.Bulk-1]
 }
 
 // Assume makes a command without a value the handler's first call, without running the handler.

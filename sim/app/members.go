@@ -19,6 +19,8 @@ func (t *task) readMembers() {
 		return
 	}
 	t.members = &batch{keys: a.pages.Members(t.message.Key), shares: true}
+	keys := t.members.keys
+	a.cache.Prefetch(len(keys), func(i int) rows.Key { return keys[i] })
 	t.fanOut(t.members)
 }
 

@@ -185,8 +185,8 @@ func (t *task) answer(value rows.Value, err error) {
 func (t *task) judge(value rows.Value) oracle.Verdict {
 	verdict := t.app.oracle.Judge(oracle.Read{Key: t.message.Key, Value: value, Began: t.arrived, Own: t.own})
 	if t.members != nil {
-		for _, member := range t.members.verdicts {
-			verdict = verdict.With(member)
+		for i := range t.members.verdicts {
+			verdict.Add(&t.members.verdicts[i])
 		}
 	}
 	return verdict

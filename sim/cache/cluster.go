@@ -40,7 +40,8 @@ type Cluster struct {
 	byteTime    float64       // nanoseconds
 	free        bool          // nodes are infinitely fast
 	sharing     bool          // commands travel together
-	pipelined   bool          // and each is a command of its own
+	prefetcher  prefetcher
+	pipelined   bool // and each is a command of its own
 	tripMark    uint64
 	involved    []*Node
 	slotMarks   []uint64 // by slot of a Redis Cluster: the last shared round trip that had a command for it

@@ -231,6 +231,7 @@ func (c simulated) Serve(x *Exchange) {
 
 func (c simulated) serveMany(x *Exchange) {
 	c.BeginTrip()
+	c.Prefetch(len(x.Call.Items), func(i int) rows.Key { return x.Call.Items[i].Key })
 	nodes := c.involved[:0]
 	x.Items = x.Call.EachItem(func(command *calls.Command, answer *calls.Answer) {
 		n := c.NodeFor(x, command.Key)

@@ -20,7 +20,6 @@ type Derived struct {
 
 	// How often a page changes each second: seldom is exceeded by nine pages in ten.
 	seldom, usually float64
-	tagShare        float64 // of a page's tags, how many no other page has
 }
 
 // sampledPages is from how many pages the rates of change are taken.
@@ -37,11 +36,10 @@ func (s *Service) measurePages() {
 
 func (s *Service) measureKind(d *Data) {
 	pages, all := s.Population.Pages(), s.Population.Data()
-	var lists, writes, links, rowCount float64
+	var lists, writes float64
 	for kind, count := range workload.Reach(all, d.Index) {
 		if from := s.Data[kind]; count > 0 && from.Pages == nil {
 			writes += from.totalWrites()
-			links, rowCount = links+float64(count)*float64(d.Keys), rowCount-float64(from.Keys)*math.Expm1(-float64(count)*float64(d.Keys)/float64(from.Keys))
 		}
 	}
 	for _, source := range all[d.Index].BuiltFrom {
@@ -61,7 +59,6 @@ func (s *Service) measureKind(d *Data) {
 	if d.Pages.seldom, d.Pages.usually = rates[sampledPages/10], rates[sampledPages/2]; d.Pages.AsOne {
 		d.Pages.seldom, d.Pages.usually = writes, writes
 	}
-	d.Pages.tagShare = rowCount / links
 }
 
 func (d Data) totalWrites() float64 {
@@ -97,8 +94,9 @@ func (p *Plan) pageLoads(d Data) []load {
 	page, stay := weightIn(capacity, d.meanBytes()-pages.Tags*pages.TagBytes), p.stay(lifetime)
 	tags := slices.Clone(d.Bands)
 	var refills float64
+	tagsOfOne := min(pages.Tags, p.rowsOf(d, float64(d.Keys))/float64(d.Keys)) // pages share some
 	for i, band := range d.Bands {
-		tags[i].Ranks = uint64(math.Ceil(float64(band.Ranks) * pages.Tags * pages.tagShare))
+		tags[i].Ranks = uint64(math.Ceil(float64(band.Ranks) * tagsOfOne))
 		if band.Reads > 0 && pages.Stamped {
 			refills += float64(band.Ranks) * band.Reads * pages.usually / (band.Reads + pages.usually)
 		}
@@ -111,6 +109,15 @@ func (p *Plan) planPages(data *Data, gap float64) {
 	d, pages := *data, data.Pages
 	const reason = "pages, which are built from rows"
 	p.need(d.Race.Seconds(), "a lag or delay that writes race with")
+	members := p.service.Population.Data()[d.Index].Members()
+	switch {
+	case pages.ReadsMembers:
+		p.Extra += d.Requests * float64(members)
+	case pages.Stamped:
+		p.Extra += d.Requests * 4
+	default:
+		p.Extra += d.Requests * pages.Tags / 2
+	}
 	for kind, count := range workload.Reach(p.service.Population.Data(), d.Index) {
 		if member := &p.service.Data[kind]; count > 0 && pages.ReadsMembers && member.Caches {
 			// Its own history does not know of the reads that come through the lists.
@@ -119,8 +126,10 @@ func (p *Plan) planPages(data *Data, gap float64) {
 				rates = [2]float64{member.Pages.seldom, member.Pages.usually}
 			}
 			p.need(p.forgetting(member, d.Bands, rates[0], rates[1], gap), reason)
-			p.Entries += min(float64(member.Keys), float64(count)*Distinct(d.Bands, min(member.TTL.Seconds(), gap)))
 		}
+	}
+	if pages.ReadsMembers {
+		p.holdForPages(p.rowsOf(d, Distinct(d.Bands, min(gap, p.Simulated.Seconds()))))
 	}
 	if !d.Caches || len(d.Bands) == 0 {
 		return
@@ -137,9 +146,10 @@ func (p *Plan) planPages(data *Data, gap float64) {
 			p.need(oldEntriesStay*kept, "old pages and tags, which stay until they expire or are evicted")
 		}
 	}
-	for _, l := range p.pageLoads(d) {
-		if !d.Preloads {
-			p.Entries += Distinct(l.bands, min(kept, p.Simulated.Seconds()))
+	if loads, span := p.pageLoads(d), min(kept, p.Simulated.Seconds()); !d.Preloads {
+		p.holdForPages(Distinct(loads[0].bands, span) + Distinct(loads[2].bands, span))
+		if pages.Tags > 1 {
+			p.holdForPages(p.rowsOf(d, Distinct(d.Bands, min(oldEntriesStay*kept, p.Simulated.Seconds()))))
 		}
 	}
 	p.learns = p.learns || d.unprovenPart() != ""
@@ -147,6 +157,20 @@ func (p *Plan) planPages(data *Data, gap float64) {
 	for i := range data.Bands {
 		data.Bands[i].Updates = pages.seldom // for its tiers
 	}
+}
+
+func (p *Plan) holdForPages(entries float64) {
+	p.Entries, p.pageEntries = p.Entries+entries, p.pageEntries+entries
+}
+
+// rowsOf returns how many different rows so many pages of a kind show, if they are picked evenly.
+func (p *Plan) rowsOf(d Data, pages float64) (rows float64) {
+	for kind, count := range workload.Reach(p.service.Population.Data(), d.Index) {
+		if from := p.service.Data[kind]; from.Pages == nil {
+			rows -= float64(from.Keys) * math.Expm1(-float64(count)*pages/float64(from.Keys))
+		}
+	}
+	return rows
 }
 
 // oldEntriesStay is for how many lifetimes entries that nothing replaces are simulated. A tag outlives its
@@ -185,4 +209,15 @@ func (p *Plan) forgetting(data *Data, bands []workload.Band, seldom, usually, ga
 	}
 	data.scatter = !timeless && !d.Preloads
 	return m.span()
+}
+
+// Links returns how many rows and fragments all pages show together.
+func (p *Plan) Links() (links float64) {
+	all := p.service.Population.Data()
+	for kind, data := range all {
+		for _, count := range workload.Reach(all, kind) {
+			links += float64(count) * float64(data.Keys)
+		}
+	}
+	return links
 }

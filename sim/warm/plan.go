@@ -23,11 +23,14 @@ type Plan struct {
 	Loaded    float64       // how many rows the strategy loads when it starts
 	endless   string        // what grows without a bound, if anything
 
-	draining time.Duration // how long the history's entries last if nothing refills them
-	learns   bool          // nothing says beforehand how long it takes to settle
-	step     time.Duration // the period of what repeats
-	service  Service
-	extended bool
+	Extra float64 // the work of reads of pages each second beyond that of plain requests, in requests
+
+	pageEntries float64       // of Entries, those of derived kinds in the shared cache
+	draining    time.Duration // how long the history's entries last if nothing refills them
+	learns      bool          // nothing says beforehand how long it takes to settle
+	step        time.Duration // the period of what repeats
+	service     Service
+	extended    bool
 }
 
 // leastSimulated lets queues and requests in flight build up.

@@ -13,7 +13,7 @@ import (
 
 // Draw returns the history's requests, and when the clock must start for them.
 func (p *Plan) Draw(s Site) (arrivals []workload.Arrival, from time.Duration) {
-	s.reserve(p.History.Entries)
+	s.reserve(p.History.Entries + p.pageEntries)
 	from = -p.Simulated
 	arrivals = p.History.arrivals(from, func(key rows.Key) float64 { return s.Cache.Home(key).SweepPosition(key) }, s.Engine.CheckIn)
 	if len(arrivals) > 0 {

@@ -28,7 +28,7 @@ func (tagIndex) Build(b *Builder) {
 	b.Provides(Invalidates)
 	b.WriteByRow()
 	s.Fill = func(env Env, fill Fill) (bool, error) {
-		if fill.TTL != 0 && !fill.Value.Absent() {
+		if fill.TTL != 0 && fill.Key.ID() < uint64(b.Keys) {
 			if err := sets.join(env, fill.Key, outliving(fill.TTL)); err != nil {
 				return false, err // no write would find the page
 			}
@@ -64,13 +64,12 @@ func (p pageSets) keyOf(row Key, position int) Key {
 }
 
 func (p pageSets) join(env Env, page Key, ttl time.Duration) error {
-	shown := p.b.Pages.Rows(page)
-	sets := make([]Item, len(shown))
-	for i, row := range shown {
-		position := p.b.Pages.Position(page, row)
-		sets[i] = Item{Key: p.keyOf(row, position), Value: Value{Number: 1 << (position % setWidth)}.WithSize(memberBytes), TTL: ttl}
-	}
-	_, err := env.Cache().DoMany(AddMembers, sets)
+	_, err := env.Cache().DoEach(AddMembers, p.b.Pages.RowCount, func(sets []Item) {
+		for i, row := range p.b.Pages.Rows(page) {
+			position := p.b.Pages.Position(page, row)
+			sets[i] = Item{Key: p.keyOf(row, position), Value: Value{Number: 1 << (position % setWidth)}.WithSize(memberBytes), TTL: ttl}
+		}
+	})
 	return err
 }
 

@@ -37,15 +37,21 @@ type pageTags struct {
 
 // send carries out a verb on all tags of a page, and returns their stamp, or 0 if one is missing.
 func (t pageTags) send(env Env, page Key, verb Verb, value Value, ttl time.Duration) (uint32, error) {
-	keys := t.b.Pages.Rows(page)
+	count := t.b.Pages.RowCount
 	if t.ownTag {
-		keys = append(keys, page)
+		count++
 	}
-	tags := make([]Item, len(keys))
-	for i, key := range keys {
-		tags[i].Key, tags[i].Value, tags[i].TTL = tagOf(t.b, key), value, ttl
-	}
-	tags, err := env.Cache().DoMany(verb, tags)
+	tags, err := env.Cache().DoEach(verb, count, func(tags []Item) {
+		tags[count-1].Key = page // unless a row takes its place
+		for i, row := range t.b.Pages.Rows(page) {
+			tags[i].Key = row
+		}
+		for i := range tags {
+			if tags[i].Key = tagOf(t.b, tags[i].Key); verb != Get {
+				tags[i].Value, tags[i].TTL = value, ttl
+			}
+		}
+	})
 	var digest uint64
 	for i := range tags {
 		if !tags[i].Found && verb == Get && !t.counts {

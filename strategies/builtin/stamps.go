@@ -35,16 +35,25 @@ func (p *stamps) build(b *Builder) {
 	useTags(b)
 	b.CheckEntries(p.command)
 	s.Load = p.load
-	s.Read = func(env Env, key Key) (Value, error) {
-		reply, err := s.Command(env, Command{Verb: Get, Key: key})
-		switch {
-		case reply.Found || s.ReadError(err) != nil:
-			return reply.Value, err
-		case err != nil:
-			return s.Load(env, Load{Key: key, Stamp: cacheFailed})
-		}
-		return s.Load(env, Load{Key: key, Stamp: uint32(reply.Value.Number)})
+	s.Read = p.read
+}
+
+func (p *stamps) read(env Env, key Key) (value Value, err error) {
+	s, found := p.b.Steps, false
+	if s.FillsAreWrapped() || !p.isPage(key) {
+		var reply Reply
+		reply, err = s.Command(env, Command{Verb: Get, Key: key})
+		value, found = reply.Value, reply.Found
+	} else {
+		value, found, err = p.get(env, key) // the same, and faster
 	}
+	switch {
+	case found || s.ReadError(err) != nil:
+		return value, err
+	case err != nil:
+		return s.Load(env, Load{Key: key, Stamp: cacheFailed})
+	}
+	return s.Load(env, Load{Key: key, Stamp: uint32(value.Number)})
 }
 
 // isPage is false for a lock, a tag, and an id that no page has, which is absent for good.
@@ -67,14 +76,15 @@ func (p *stamps) load(env Env, load Load) (Value, error) {
 	return s.QueryAndOfferAs(env, Set, stamp, load) // the fill carries the stamp as its token
 }
 
-// command carries out a command on a page. A Get that misses may return the stamp as its value's number.
+// command carries out a command on a page.
 func (p *stamps) command(env Env, c Command) (reply Reply, err error) {
 	stamp := c.Token
 	switch {
 	case !p.isPage(c.Key):
 		return env.Cache().Do(c)
 	case c.Verb.OnlyReads():
-		return p.get(env, c)
+		reply.Value, reply.Found, err = p.get(env, c.Key)
+		return reply, err
 	case c.Verb.Removes() && p.inKey:
 		stamp, err = p.current(env, c.Key)
 	case !c.Verb.Removes() && stamp == 0:
@@ -92,24 +102,23 @@ func (p *stamps) command(env Env, c Command) (reply Reply, err error) {
 	return env.Cache().Do(c)
 }
 
-func (p *stamps) get(env Env, c Command) (reply Reply, err error) {
-	page, stamp := c.Key, uint32(0)
+// get looks a page up. After a miss, the value's number is the stamp if that is part of the key.
+func (p *stamps) get(env Env, page Key) (value Value, found bool, err error) {
+	key, stamp := page, uint32(0)
 	if p.inKey {
 		if stamp, err = p.current(env, page); stamp == 0 || err != nil {
-			return Reply{}, err
+			return Value{}, false, err
 		}
-		c.Key = page.Stamped(stamp)
+		key = page.Stamped(stamp)
 	}
-	if reply, err = env.Cache().Do(c); err == nil && reply.Found && !p.inKey {
+	if value, found, err = env.Cache().Get(key); err == nil && found && !p.inKey {
 		stamp, err = p.current(env, page)
 	}
 	switch {
-	case err != nil:
-		return Reply{}, err
-	case reply.Found && reply.Value.Number == int64(stamp):
-		return reply, nil
+	case err == nil && found && value.Number == int64(stamp):
+		return value, true, nil
 	case p.inKey:
-		return Reply{Value: Value{Number: int64(stamp)}}, nil
+		return Value{Number: int64(stamp)}, false, err
 	}
-	return Reply{}, nil
+	return Value{}, false, err
 }
