@@ -18,6 +18,9 @@ type Recorder struct {
 	// Watch selects the steps that the replay must pass to Observe.
 	Watch history.Watch
 
+	// Pages says which kinds of data are derived, so that a story can call their keys pages.
+	Pages [rows.MaxKinds]bool
+
 	incidents    measure.Incidents
 	done         func()
 	watched      map[rows.Key]*watchedRow
@@ -60,6 +63,13 @@ func NewRecorder(incidents measure.Incidents, done func()) *Recorder {
 		r.Watch.Follow(incidents.Read.At)
 	}
 	return r
+}
+
+func (r *Recorder) nameOf(key rows.Key) string {
+	if r.Pages[key.Data()] {
+		return fmt.Sprint("page ", key.ID())
+	}
+	return fmt.Sprint("row ", key.ID())
 }
 
 func (r *Recorder) await(incident *measure.Incident) *watchedRow {
@@ -155,7 +165,7 @@ func (r *Recorder) lookForRead(d *watchedRow, answer *event, t *actorLog) {
 	if worst := r.incidents.Read; worst != nil && r.read == nil && worst.Key == key && worst.At == answer.Arrived {
 		r.read = f
 		r.pending = append(r.pending, pending{f, func() {
-			r.found.Read = f.story(&d.rowHistory, fmt.Sprintf("A read of row %d was %s out of date", key.ID(), length(worst.Span)))
+			r.found.Read = f.story(&d.rowHistory, fmt.Sprintf("A read of %s was %s out of date", r.nameOf(key), length(worst.Span)))
 			r.close(key)
 		}})
 	}
@@ -188,7 +198,7 @@ func (r *Recorder) lookForWindow(end *event) {
 			if window.Open {
 				span = "at least " + span
 			}
-			title := fmt.Sprintf("An outdated copy of row %d could be served for %s", window.Key.ID(), span)
+			title := fmt.Sprintf("An outdated copy of %s could be served for %s", r.nameOf(window.Key), span)
 			if r.window = f; byCommand(f.wrong) {
 				r.ended = f // a store reports a removal before the command that caused it
 			}

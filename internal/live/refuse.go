@@ -57,7 +57,7 @@ func (s Stores) Check(sc *scenario.Scenario) error {
 func hasLastingEntries(sc *scenario.Scenario) bool {
 	for _, strategy := range sc.Strategies {
 		for i, spec := range strategy.Specs {
-			plan, err := assembly.Build(spec, scenario.Setting(sc.Data[i], i, sc.Workload, strategy.System, sc.Faults))
+			plan, err := assembly.Build(spec, scenario.Setting(sc.Data, i, sc.Workload, strategy.System, sc.Faults))
 			if err == nil && plan.Caches && lifetime(plan.TTL) == 0 {
 				return true
 			}

@@ -102,10 +102,16 @@ func Explain(ctx context.Context, s *scenario.Scenario, strategy int, runs []*me
 func Replay(ctx context.Context, task Task, incidents measure.Incidents, perform Runtime) (*results.Explanation, error) {
 	replaying, stop := context.WithCancel(ctx)
 	defer stop()
-	recorder := explain.NewRecorder(incidents, stop)
+	recorder := &explain.Recorder{}
 	config := Config(task.Scenario, task.Strategy, task.Run)
 	config.Observe, config.Watch = recorder.Observe, &recorder.Watch
-	config.Restart = func() { *recorder = *explain.NewRecorder(incidents, stop) }
+	config.Restart = func() {
+		*recorder = *explain.NewRecorder(incidents, stop)
+		for i, data := range task.Scenario.Data {
+			recorder.Pages[i] = data.Derived()
+		}
+	}
+	config.Restart()
 	if _, err := perform(replaying, config); ctx.Err() != nil || err != nil && !errors.Is(err, context.Canceled) {
 		return nil, fmt.Errorf("strategy %q, replaying seed %d: %w", task.Scenario.Strategies[task.Strategy].Name, config.Seed, cmp.Or(ctx.Err(), err))
 	}
