@@ -163,3 +163,15 @@ strategies: [{pattern: cache-aside, ttl: 30s, per_data: {pages: {pattern: %s}}}]
 		})
 	}
 }
+
+// From an empty cache this service would never recover. In its steady state the database is a sixth busy.
+func TestTheStartOfPagesDoesNotOverloadTheDatabase(t *testing.T) {
+	got := only(t, `
+duration: 5s
+data: [{name: products}, {name: pages, keys: 1k, read: 50ms, built_from: products}]
+workload: {data: pages, rate: 1k/s, popularity: uniform}
+db: {connections: 10}
+strategies: [{pattern: cache-aside, ttl: 30s}]`)
+	near(t, "errors", got.Get("error_ratio"), 0, 0)
+	near(t, "hit ratio", got.Get("hit_ratio"), 30.0/31, 0.01)
+}

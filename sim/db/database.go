@@ -33,6 +33,8 @@ type Database struct {
 	SoldOut func(rows.Write)
 	// PageChanged is told of each page that a commit has changed. First is what the oracle's ChangePage returned.
 	PageChanged func(by Client, write rows.Write, c workload.Change, before rows.Version, first bool)
+	// Boundless lifts the pool and the ceiling of the servers, while a cache that has no history fills.
+	Boundless bool
 	// SparesQueries keeps db-errors from failing any query.
 	SparesQueries bool
 
@@ -133,12 +135,12 @@ const RefusalTime = time.Millisecond
 
 // Refuses reports whether a server turns a new query away.
 func (d *Database) Refuses(s *Server) bool {
-	return s.Down.Applies() || s.busy == d.Config.Connections && s.waiting.Len() >= int(d.Config.MaxWaiting)
+	return s.Down.Applies() || s.busy >= d.Config.Connections && !d.Boundless && s.waiting.Len() >= int(d.Config.MaxWaiting)
 }
 
 // enqueue gives a query a connection, or makes it wait for one.
 func (d *Database) enqueue(s *Server, id uint32) {
-	if s.busy < d.Config.Connections {
+	if s.busy < d.Config.Connections || d.Boundless {
 		s.count(d.engine.Now)
 		s.busy++
 		d.connect(id)
@@ -153,7 +155,7 @@ func (d *Database) enqueue(s *Server, id uint32) {
 func (d *Database) finish(id uint32) {
 	s := d.queries.At(id).Server
 	d.discard(id)
-	for s.waiting.Len() > 0 {
+	for s.waiting.Len() > 0 && s.busy <= d.Config.Connections {
 		next := s.waiting.Pop()
 		if q := d.queries.At(next); !d.Config.DropAbandoned || q.client != nil || q.Foreign {
 			d.connect(next)

@@ -63,7 +63,7 @@ func timeFor(work, speed float64) time.Duration {
 func (d *Database) Work(id uint32, span time.Duration) {
 	q, now := d.queries.At(id), d.engine.Now
 	s := q.Server.sharing
-	if s == nil || span == 0 {
+	if s == nil || span == 0 || d.Boundless {
 		d.EndAfter(id, span)
 		return
 	}

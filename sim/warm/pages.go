@@ -134,6 +134,7 @@ func (p *Plan) planPages(data *Data, gap float64) {
 	if !d.Caches || len(d.Bands) == 0 {
 		return
 	}
+	p.beginsEmpty = true
 	whole := p.forgetting(data, d.Bands, pages.seldom, pages.usually, gap)
 	p.need(whole, reason)
 	p.planWave(d, whole)

@@ -22,7 +22,10 @@ func (p *Plan) Simulate(s Site, end time.Duration) (warnings []string, done bool
 	p.readFavourites(s)
 	var half [sliceCount]slice
 	length := (p.Simulated + end) / (2 * sliceCount)
+	// An empty cache could overload the database for good, which a service that has been up all along has not done.
+	s.DB.Boundless = p.beginsEmpty
 	s.playUntil(end - sliceCount*length)
+	s.DB.Boundless = false
 	for i := range half {
 		half[i] = s.playSlice(length)
 	}

@@ -27,6 +27,7 @@ type Plan struct {
 
 	pageEntries float64       // of Entries, those of derived kinds in the shared cache
 	draining    time.Duration // how long the history's entries last if nothing refills them
+	beginsEmpty bool          // some kind that is cached has no history
 	learns      bool          // nothing says beforehand how long it takes to settle
 	step        time.Duration // the period of what repeats
 	service     Service

@@ -20,11 +20,13 @@ func (idList) Build(b *Builder) {
 	b.Provides(Invalidates)
 	b.ReadMembers()
 	b.Steps.Write = writeThenInvalidate(b.Steps)
-	b.Steps.Query = func(env Env, key Key) (Value, error) {
-		list, err := env.DB().Read(key)
-		if isRow(list) {
-			list = list.WithSize(idBytes * int64(b.Pages.Members))
+	b.WrapQuery(LayerStopwatch-1, func(next ReadStep) ReadStep {
+		return func(env Env, key Key) (Value, error) {
+			list, err := next(env, key)
+			if isRow(list) {
+				list = list.WithSize(idBytes * int64(b.Pages.Members))
+			}
+			return list, err
 		}
-		return list, err
-	}
+	})
 }

@@ -39,7 +39,8 @@ func (p *stamps) build(b *Builder) {
 }
 
 func (p *stamps) read(env Env, key Key) (value Value, err error) {
-	s, found := p.b.Steps, false
+	var found bool
+	s := p.b.Steps
 	if s.FillsAreWrapped() || !p.isPage(key) {
 		var reply Reply
 		reply, err = s.Command(env, Command{Verb: Get, Key: key})
