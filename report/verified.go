@@ -20,10 +20,19 @@ func Verified(v results.Verification) string {
 
 // Verdicts returns the table of `verify`, with its bounds.
 func Verdicts(all []results.Verification) Page {
-	t := Table{Header: slices.Concat([]string{"Strategy", "Fault"}, results.PropertyNames[:], []string{"States"})}
+	return verdicts(all, "Strategy", results.PropertyNames[:], "States")
+}
+
+// ServiceVerdicts returns the table of `race`, which counts schedules and cannot judge `durable`.
+func ServiceVerdicts(v results.Verification) Page {
+	return verdicts([]results.Verification{v}, "Searched", results.PropertyNames[:2], "Schedules")
+}
+
+func verdicts(all []results.Verification, subject string, properties []string, effort string) Page {
+	t := Table{Header: slices.Concat([]string{subject, "Fault"}, properties, []string{effort})}
 	for _, v := range all {
-		row := TextRow(Verified(v), v.Fault)
-		for _, finding := range v.Properties.All() {
+		row, findings := TextRow(Verified(v), v.Fault), v.Properties.All()
+		for _, finding := range findings[:len(properties)] {
 			row.Cells = append(row.Cells, Cell{Text: string(finding.Verdict), Tone: verdictTones[finding.Verdict]})
 		}
 		row.Cells = append(row.Cells, Cell{Text: fmt.Sprint(v.States)})

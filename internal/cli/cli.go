@@ -22,6 +22,7 @@ func commands() []*cobra.Command {
 		runCommand(),
 		explainCommand(),
 		verifyCommand(),
+		raceCommand(),
 		checkCommand(),
 		initCommand(),
 		listCommand(),

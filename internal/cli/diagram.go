@@ -5,10 +5,21 @@ import (
 	"slices"
 	"strings"
 
+	"github.com/spf13/cobra"
+
 	"github.com/cachedrill/cachedrill/internal/explain"
 	"github.com/cachedrill/cachedrill/internal/results"
 	"github.com/cachedrill/cachedrill/report"
 )
+
+func showDiagram(cmd *cobra.Command, broken []violation) error {
+	if len(broken) == 0 {
+		_, err := fmt.Fprintln(cmd.ErrOrStderr(), "cachedrill: no violation was found, so there is no diagram")
+		return err
+	}
+	_, err := fmt.Fprint(cmd.OutOrStdout(), diagram(broken))
+	return err
+}
 
 // diagram writes one or more violations as a single Mermaid diagram, since Mermaid reads no more than
 // one. Each is a history of its own, so several become the branches of an alt block.

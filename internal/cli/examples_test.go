@@ -36,7 +36,7 @@ func TestEveryExampleWorksOnTheStarter(t *testing.T) {
 				line, _, _ = strings.Cut(strings.TrimSpace(line), " #")
 				switch words := strings.Fields(line); {
 				case len(words) == 0 || words[0] != "cachedrill":
-				case cmd.Name() == "live", cmd.Name() == "calibrate", cmd.Name() == "replay", cmd.Name() == "fit":
+				case cmd.Name() == "live", cmd.Name() == "calibrate", cmd.Name() == "replay", cmd.Name() == "fit", cmd.Name() == "race":
 					rehearse(t, words[1:]) // these take real time, servers or a trace
 				case words[1] == "tune":
 					follow(t, line+" --budget 30")

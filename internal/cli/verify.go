@@ -232,12 +232,8 @@ func (f verifyFlags) print(cmd *cobra.Command, found []results.Verification, wit
 	switch {
 	case f.format.json:
 		return showJSON(cmd, map[string]any{"results": found})
-	case f.format.mermaid && len(broken) == 0:
-		_, err := fmt.Fprintln(cmd.ErrOrStderr(), "cachedrill: no violation was found, so there is no diagram")
-		return err
 	case f.format.mermaid:
-		_, err := fmt.Fprint(out, diagram(broken))
-		return err
+		return showDiagram(cmd, broken)
 	}
 	err := show(cmd, report.Verdicts(found))
 	if len(broken) > 0 && !withStories {

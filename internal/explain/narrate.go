@@ -266,10 +266,10 @@ func describeCommand(e *event, shown string) (action, result string) {
 		}
 		return otherwise
 	}
-	action = e.Verb.String()
+	action = cmp.Or(e.Why, e.Verb.String())
 	switch {
 	case e.Key.Space() == rows.LockSpace && e.Verb == calls.SetIfAbsent:
-		return "lock", either("granted", "held by another")
+		return cmp.Or(e.Why, "lock"), either("granted", "held by another")
 	case e.Verb == calls.GetOrLease || e.Verb == calls.Lease:
 		return action, cmp.Or(shown, "miss") + either(", lease granted", "")
 	case e.Verb.Reads() && e.Answer.Found:

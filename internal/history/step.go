@@ -90,5 +90,5 @@ type Step struct {
 	Shared  bool // Place is a primary of the scenario's cache
 	List    bool // what was Committed changed which rows a page should show, and none of those that it shows
 	Local   bool // the Place of a call is one of the strategy's own stores
-	Why     string
+	Why     string // of a command that a real service sent: its own name and keys
 }

@@ -9,6 +9,8 @@ import (
 	"net/url"
 	"slices"
 	"strings"
+
+	"github.com/redis/go-redis/v9"
 )
 
 // Stores says which servers to use. The zero value stands for the embedded ones.
@@ -36,6 +38,15 @@ func (s *Stores) UseRedis(text string) (err error) {
 		_, err = redisOptions(s.redis)
 	}
 	return err
+}
+
+// RedisOptions reads a Redis URL as UseRedis does.
+func RedisOptions(text string) (*redis.Options, error) {
+	var s Stores
+	if err := s.UseRedis(text); err != nil {
+		return nil, err
+	}
+	return redisOptions(s.redis)
 }
 
 // UseDB takes a database in place of the embedded one.

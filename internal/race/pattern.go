@@ -1,0 +1,131 @@
+package race
+
+// This file names the pattern that the service's commands match, and what would fix its races.
+
+import (
+	"fmt"
+	"slices"
+	"strings"
+	"time"
+
+	"github.com/cachedrill/cachedrill/internal/explain"
+	"github.com/cachedrill/cachedrill/internal/race/proxy"
+)
+
+// changes returns the places among a request's ops of those that delete or change a copy of the row.
+func (s *session) changes(c *client) (at []int) {
+	for i, o := range c.done {
+		if o.touches(s.rows) && o.deletes() || slices.ContainsFunc(o.Effects, func(e proxy.Effect) bool { return s.rows[shape(e.Key)] && e.Changed() }) {
+			at = append(at, i)
+		}
+	}
+	return at
+}
+
+// locks returns the shapes of the keys that a request makes and removes again.
+func (s *session) locks(c *client) map[string]bool {
+	all := map[string]bool{}
+	for name, u := range s.usages(c) {
+		if u.changed && !u.last.Exists && !s.rows[name] && slices.ContainsFunc(c.done, func(o *op) bool {
+			return slices.ContainsFunc(o.Effects, func(e proxy.Effect) bool { return shape(e.Key) == name && e.After.Exists && !e.Before.Exists })
+		}) {
+			all[name] = true
+		}
+	}
+	return all
+}
+
+// pattern returns the name of the built-in pattern that the service behaves like, or "".
+func (s *session) pattern() string {
+	fills, changes := s.changes(s.miss), s.changes(s.write)
+	switch {
+	case len(fills) == 0:
+		return ""
+	case len(changes) == 0 && !slices.ContainsFunc(s.write.done, (*op).Changed):
+		return "ttl-only"
+	case len(changes) == 0:
+		return ""
+	}
+	fill, change := s.miss.done[fills[len(fills)-1]], s.write.done[changes[0]]
+	leased := fill.conditional() && slices.ContainsFunc(s.miss.done[:fills[len(fills)-1]], (*op).Changed)
+	sets := slices.ContainsFunc(changes, func(i int) bool { return s.stores[s.write.done[i].signature] })
+	stays := slices.ContainsFunc(change.Effects, func(e proxy.Effect) bool { return s.holdsRow(e.Key, e.After) })
+	early := changes[len(changes)-1] < s.commit
+	for name := range s.locks(s.write) {
+		if s.locks(s.miss)[name] && !sets {
+			return "locked"
+		}
+	}
+	switch {
+	case !sets && stays && leased:
+		return "rockscache"
+	case !sets && stays:
+		return ""
+	case !sets && leased && !early:
+		return "lease"
+	case sets && fill.conditional() && change.conditional() && !early:
+		return "versioned"
+	case !sets && len(changes) > 1 && !early && slices.Equal(change.Keys, s.write.done[changes[len(changes)-1]].Keys):
+		return "double-delete"
+	case s.commit < 0:
+		return ""
+	case !sets && early:
+		return "delete-first"
+	case !sets:
+		return "cache-aside"
+	case !early:
+		return "update-after"
+	case !slices.ContainsFunc(s.coldWrite.done, (*op).Changed):
+		return "write-through"
+	}
+	return "update-first"
+}
+
+const (
+	useLease   = "On a miss, store a token under the key, and fill with a script that checks that the token is still there. A write's delete then refuses the late fill. That is the pattern lease."
+	deleteLast = "Change the cache only after the commit, outside the transaction, and delete rather than set. That leaves the rarer late fill, which the pattern lease closes."
+	fenceLock  = "A lock cannot stop a holder that has lost it. " + useLease
+)
+
+var fixes = map[explain.Cause]string{
+	explain.LateFill:         useLease,
+	explain.FillBeforeCommit: deleteLast,
+	explain.FillAfterSet:     deleteLast,
+	explain.OutOfOrder:       "Delete the key after the commit in place of setting it. Or store the row's version with it, and set with a script that refuses an older one: the pattern versioned.",
+	explain.EvictedLock:      fenceLock,
+	explain.ExpiredLock:      fenceLock,
+	explain.LostLock:         "Fail or wait when the lock cannot be taken. " + fenceLock,
+	explain.LostVersion:      "A version protects the entry only while it is cached. " + useLease,
+	explain.LostInvalidation: "Make sure that a write deletes the very key that reads use. If that delete can fail, retry it from a durable queue: the defence retry_invalidation.",
+	explain.SlowInvalidation: "Wait for the delete before answering the write.",
+	explain.Expiry:           "Delete the key after each commit, and guard fills with a lease: the pattern lease. Or accept that reads are stale for one ttl.",
+	explain.Tagged:           "Let reads wait for the reload of an outdated value. In rockscache that is StrongConsistency.",
+	explain.SharedLoad:       "Do not let a read join a load that began before it, or forget the load when the row is written.",
+	explain.LocalCopy:        "Tell every instance to drop its copy after a write, or keep the row out of the cache inside the process.",
+}
+
+func (s *session) fix(cause explain.Cause) string {
+	fix, known := fixes[cause]
+	switch {
+	case !known:
+		return "Delete every key that holds the row after each commit, and guard fills with a lease: the pattern lease."
+	case cause == explain.LateFill && (len(s.locks(s.miss)) > 0 || len(s.changes(s.miss)) > 1):
+		return "The readers' lock or lease does not keep this out: writes must take or void it, and it must be checked in the same step as the fill. " + fix
+	}
+	return fix
+}
+
+// runCommand returns the command that measures a pattern beside the one that would fix it.
+func (s *session) runCommand(pattern string) string {
+	strategies := []string{pattern}
+	if pattern != "lease" {
+		strategies = append(strategies, "lease")
+	}
+	ttl := "never"
+	for name, u := range s.usages(s.miss) {
+		if s.rows[name] && u.last.TTL > 0 {
+			ttl = fmt.Sprint(max(int(u.last.TTL.Round(time.Second).Seconds()), 1), "s")
+		}
+	}
+	return fmt.Sprintf("cachedrill run mine.yaml --set 'strategies=[%s]' --set defaults.ttl=%s", strings.Join(strategies, ", "), ttl)
+}

@@ -1,0 +1,294 @@
+package race
+
+// This file gets to know the service before the search: that it works, which keys hold the row, and when it commits.
+
+import (
+	"maps"
+	"slices"
+	"time"
+
+	"github.com/cachedrill/cachedrill/internal/history"
+	"github.com/cachedrill/cachedrill/internal/race/proxy"
+)
+
+// profile is what the survey found.
+type profile struct {
+	read   map[string]bool // the shapes of the keys that reads use
+	rows   map[string]bool // of those that hold a copy of the row
+	kept   map[string]bool // of those that are not removed between schedules, such as a session
+	beside map[string]bool // the signatures of ops that every request sends alike, such as a rate limit's
+	noise  map[string]bool // and of those that no request causes, such as a heartbeat
+	stores map[string]bool // of those that store the row
+
+	delay     time.Duration // from the answer to a write until the end of its background work
+	opaque    bool          // the word cannot be seen in Redis
+	lists     bool          // a read shows earlier values too
+	inProcess bool          // a read can be answered without Redis
+
+	miss, write, coldWrite *client // requests that ran alone; write found the row cached
+	commit                 int     // how many of write's ops come before its commit, or -1 if that could not be seen
+}
+
+// moment is long enough for a command that a client sends without waiting for anything.
+const moment = 20 * time.Millisecond
+
+var (
+	aReader = Client{Role: history.Reader}
+	aWriter = Client{Role: history.Writer}
+)
+
+// free runs a request without holding anything.
+func (s *session) free(role Client) *client {
+	c := s.newRun().add(role)
+	s.start(c)
+	for until := time.Now().Add(s.Timeout); !c.ended; {
+		switch o, ended := s.receive(time.Until(until)); {
+		case ended != nil:
+			c.ended, s.lastWrite = true, time.Now()
+		case o == nil || time.Now().After(until):
+			s.fail(s.hangs(c))
+		default:
+			s.perform(o, proxy.Claimed)
+			o.Deliver()
+			c.done = append(c.done, o)
+		}
+	}
+	return c
+}
+
+// mustWrite writes, and waits for the background work.
+func (s *session) mustWrite(instance int, wait time.Duration) (c *client, late []*op) {
+	if c = s.free(Client{Role: history.Writer, Instance: instance}); c.err != nil {
+		s.fail(s.failed(c))
+	}
+	return c, s.idle(wait)
+}
+
+// afterWork is how long to wait for what a request leaves to the background, once that has been measured.
+func (s *session) afterWork() time.Duration { return moment + s.delay*5/4 }
+
+// awaitService returns once a request has reached Redis, and each instance answers.
+func (s *session) awaitService() {
+	const pause, whileAnswering = 100 * time.Millisecond, 5 * time.Second
+	began, until, told := time.Now(), time.Now().Add(s.Wait), false
+	for i, reached := 0, false; i < max(len(s.Reads), len(s.Writes)); {
+		c := s.free(Client{Role: history.Reader, Instance: i})
+		if c.err == nil || len(c.done) > 0 {
+			reached = reached || len(c.done) > 0
+			c = s.free(Client{Role: history.Writer, Instance: i})
+		}
+		if reached = reached || len(c.done) > 0; reached && c.err == nil {
+			i++
+			continue
+		}
+		if soon := time.Now().Add(whileAnswering); (c.err == nil && c.output != "" || c.writes() && c.err != nil) && soon.Before(until) {
+			until = soon
+		}
+		switch {
+		case c.err != nil && (notFound(c.err) || time.Now().After(until)):
+			s.fail(s.failed(c))
+		case time.Now().After(until):
+			s.fail(s.neverConnects())
+		case !told && time.Since(began) > time.Second:
+			told = true
+			s.Progress("waiting for the service, which is to use the Redis at " + s.server.Address())
+		}
+		s.idle(pause)
+	}
+}
+
+func (s *session) survey() {
+	s.profile = profile{read: map[string]bool{}, rows: map[string]bool{}, kept: map[string]bool{}, beside: map[string]bool{}, noise: map[string]bool{}, stores: map[string]bool{}}
+	s.habits, s.sends, s.slowest = map[string]*habit{}, map[string]bool{}, 0
+	s.watchBackground(s.free(aReader), s.free(aReader))
+	s.free(aReader)
+	s.idle(moment)
+	s.free(aReader)
+	hit := s.free(aReader)
+	write, late := s.mustWrite(0, s.afterWork())
+	write.done = append(write.done, late...)
+	s.sortKeys(hit, write)
+	s.checkVisible(write)
+	for i := 1; i < len(s.Writes); i++ {
+		write, _ = s.mustWrite(i, s.afterWork())
+		s.checkVisible(write)
+	}
+	s.rehearse()
+	s.findCommit()
+}
+
+// watchBackground measures for how long after a write the service goes on working on what reads use.
+func (s *session) watchBackground(first, second *client) {
+	const periodic = 4 // so many ops of a kind are a timer's
+	for _, o := range first.done {
+		for _, key := range o.Keys {
+			s.read[shape(key)] = s.read[shape(key)] || slices.ContainsFunc(second.done, func(other *op) bool { return other.touches(map[string]bool{shape(key): true}) })
+		}
+	}
+	_, late := s.mustWrite(0, s.Settle)
+	count := map[string]int{}
+	for _, o := range late {
+		count[o.signature]++
+	}
+	for _, o := range late {
+		switch {
+		case o.touches(s.read) && (count[o.signature] < periodic+len(s.Writes) || o.deletes()):
+			s.delay = max(s.delay, o.Arrived.Sub(s.lastWrite))
+		case count[o.signature] >= periodic:
+			s.noise[o.signature] = true
+		}
+	}
+}
+
+// usage is what one request did with the keys of one shape.
+type usage struct {
+	signatures      []string
+	keys            []proxy.Key
+	changed, counts bool
+	last            proxy.Entry
+}
+
+func (s *session) usages(c *client) map[string]usage {
+	all := map[string]usage{}
+	for _, o := range c.done {
+		for _, e := range o.Effects {
+			if u := all[shape(e.Key)]; !s.noise[o.signature] {
+				all[shape(e.Key)] = usage{append(u.signatures, o.signature), append(u.keys, e.Key), u.changed || e.Changed(), u.counts || o.counts(), e.After}
+			}
+		}
+	}
+	return all
+}
+
+// sortKeys finds the keys beside the row: those that a hit changes for good, as a rate limit does, and those
+// that reads and writes use alike and leave as they are, such as a session.
+func (s *session) sortKeys(hit, write *client) {
+	reads, writes := s.usages(hit), s.usages(write)
+	aside := map[string]bool{}
+	for name, r := range reads {
+		w, written := writes[name]
+		alike, hasWord := slices.Equal(r.signatures, w.signatures), len(s.words.in(r.last.Content+w.last.Content)) > 0
+		aside[name] = !hasWord && r.last.Exists && (r.changed && (alike || !written) || alike && !w.changed)
+		s.kept[name] = aside[name] && !r.changed
+		if hasWord || aside[name] && r.counts || !aside[name] && w.changed && !w.counts {
+			for _, key := range append(r.keys, w.keys...) {
+				s.server.Adopt(key)
+			}
+		}
+	}
+	for _, o := range append(slices.Clone(hit.done), write.done...) {
+		if len(o.Keys) > 0 && !slices.ContainsFunc(o.Keys, func(key proxy.Key) bool { return !aside[shape(key)] }) {
+			s.beside[o.signature] = true
+		}
+	}
+}
+
+// checkVisible makes sure that each read shows a write once the cached keys are removed.
+func (s *session) checkVisible(write *client) {
+	for i := range s.Reads {
+		for try, until := 0, time.Now().Add(s.Settle+time.Second); ; try++ {
+			s.clear()
+			c := s.free(Client{Role: history.Reader, Instance: i})
+			if s.idle(moment); slices.Contains(c.shown, write.word) {
+				s.lists = s.lists || len(c.shown) > 1
+				break
+			}
+			if time.Now().After(until) {
+				s.fail(s.neverShows(c, write))
+			}
+			if try == 0 && c.err == nil { // what seemed to be beside the row may be the row
+				clear(s.kept)
+				clear(s.beside)
+				for _, o := range c.done {
+					for _, key := range o.Keys {
+						s.server.Adopt(key)
+					}
+				}
+			}
+			s.idle(50 * time.Millisecond)
+		}
+	}
+}
+
+// rehearse runs each kind of request alone, a step at a time.
+func (s *session) rehearse() {
+	alone := func(role Client) *client { return s.newRun().alone(role) }
+	s.clear()
+	s.miss = alone(aReader)
+	hit := alone(aReader)
+	s.write = alone(aWriter)
+	s.clear()
+	s.coldWrite = alone(aWriter)
+	warm := alone(aReader)
+	s.inProcess = len(s.miss.done) == 0 || len(hit.done) == 0 || len(warm.done) == 0 || s.server.Tracking()
+
+	filled, hits, written := s.usages(s.miss), s.usages(hit), s.usages(s.coldWrite)
+	for name := range filled {
+		s.read[name] = true
+	}
+	for _, used := range []map[string]usage{filled, written} {
+		for name, u := range used {
+			if s.read[name] && len(s.words.in(u.last.Content)) > 0 {
+				s.rows[name] = true
+			}
+		}
+	}
+	if s.opaque = len(s.rows) == 0; s.opaque {
+		for name, u := range filled { // the row is what a miss stores last, and a hit reads
+			if _, read := hits[name]; u.changed && u.last.Exists && (read || s.inProcess) && !written[name].counts {
+				s.rows[name] = true
+			}
+		}
+	}
+	for _, c := range []*client{s.miss, s.coldWrite, s.write} {
+		stored := map[proxy.Key]string{}
+		for _, o := range c.done {
+			for _, e := range o.Effects {
+				if s.rows[shape(e.Key)] && e.Changed() && e.After.Exists && (s.opaque || newest(s.words.in(e.After.Content)) > newest(s.words.in(e.Before.Content))) {
+					stored[e.Key] = o.signature
+				}
+			}
+		}
+		for signature := range maps.Values(stored) {
+			s.stores[signature] = true
+		}
+	}
+	if len(s.rows) == 0 { // if the copies are elsewhere, to reset a counter would make an old one valid again
+		for name, u := range written {
+			s.kept[name] = s.kept[name] || u.counts
+		}
+	}
+}
+
+func (s *session) holdsRow(key proxy.Key, entry proxy.Entry) bool {
+	return entry.Exists && s.rows[shape(key)] && (s.opaque || len(s.words.in(entry.Content)) > 0)
+}
+
+// findCommit holds a write before each of its ops, and looks whether the database has the new value yet.
+func (s *session) findCommit() {
+	s.readDatabase()
+	s.filled, s.commit = false, -1
+	r := s.newRun()
+	w := r.add(Client{Role: history.Writer, Instance: 1})
+	defer r.finish()
+	for r.step(w, proxy.Frozen); !w.ended; r.step(w, proxy.Frozen) {
+		if !r.ready(w) || s.inProcess {
+			return
+		}
+		if w.next() == nil || w.pending[0].executed {
+			continue
+		}
+		probe := r.add(aReader)
+		r.remove()
+		for r.step(probe, proxy.Frozen); r.ready(probe); {
+			r.step(probe, proxy.Frozen)
+		}
+		if probe.active() || len(probe.shown) == 0 {
+			return
+		}
+		if r.remove(); slices.Contains(probe.shown, w.word) {
+			break
+		}
+	}
+	s.commit = len(w.done)
+}
