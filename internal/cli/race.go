@@ -58,7 +58,7 @@ The search writes to one row many times, so use a test database. The exit code i
 	flags.DurationVar(&f.options.Settle, "settle", 1200*time.Millisecond, "give background work this much `TIME` after a write")
 	flags.DurationVar(&f.options.Timeout, "timeout", 10*time.Second, "take a command to hang after this `TIME`")
 	flags.DurationVar(&f.options.Wait, "wait", 30*time.Second, "give the service this much `TIME` to come up")
-	flags.DurationVar(&f.options.Budget, "budget", 30*time.Second, "try three requests with two interruptions until this much `TIME` has passed")
+	flags.DurationVar(&f.options.Budget, "budget", 50*time.Second, "leave out the largest groups of schedules once this much `TIME` has passed")
 	flags.StringVar(&f.save, "save", "", "write the races and their schedules to `FILE`, if there are any")
 	flags.StringVar(&f.schedule, "schedule", "", "run only the schedules that were saved in `FILE`")
 	flags.BoolVar(&f.demo, "demo", false, "search a small built-in service")

@@ -30,7 +30,7 @@ type Options struct {
 	Settle  time.Duration // for background work
 	Timeout time.Duration // of one command
 	Wait    time.Duration // for the service to come up
-	Budget  time.Duration // after which the last and largest group of schedules is cut short
+	Budget  time.Duration // after which the largest rounds are cut short
 
 	Progress func(string)
 }

@@ -75,9 +75,7 @@ func (r *run) choices() point {
 				}
 			}
 		case c == r.current:
-			if p.moves = append(p.moves, r.moveOf(i)); !c.ended {
-				p.current = i
-			}
+			p.moves, p.current = append(p.moves, r.moveOf(i)), i
 		default:
 			others = append(others, r.moveOf(i))
 		}

@@ -22,17 +22,18 @@ const (
 // round is the schedules of a cast that have so many interruptions.
 type round struct{ cast, cost int }
 
-// The first rounds find the common races. The last ones are large, and are cut short by the budget.
+// The first rounds find the common races. The large ones are cut short by the budget, and the last ones sooner.
 var (
 	firstRounds = []round{{pairs, 0}, {pairs, 1}}
-	nextRounds  = []round{{lateRead, 0}, {lateRead, 1}, {pairs, 2}, {allThree, 0}, {allThree, 1}}
+	nextRounds  = []round{{lateRead, 0}, {lateRead, 1}, {pairs, 2}}
+	largeRounds = []round{{allThree, 0}, {allThree, 1}}
 	lastRounds  = []round{{lateRead, 2}, {allThree, 2}}
 )
 
 const (
-	mostTries = 4                // of a schedule that does not go as planned
-	overtime  = 10               // times the budget, after which a search gives up
-	lookOn    = 15 * time.Second // for other races, once both properties are broken
+	mostTries = 4               // of a schedule that does not go as planned
+	overtime  = 6               // times the budget, after which a search gives up
+	lookOn    = 6 * time.Second // for other races, once both properties are broken
 )
 
 // search is one pass through the rounds.
@@ -99,7 +100,8 @@ func (q *search) explore() {
 		return
 	}
 	q.gaveUp = !q.work(nextRounds, overtime*q.Budget) || q.gaveUp
-	q.work(lastRounds, q.Budget)
+	q.work(largeRounds, q.Budget)
+	q.work(lastRounds, q.Budget/2)
 	if !q.broken() && !q.late {
 		q.watch()
 	}
@@ -177,6 +179,9 @@ func (q *search) confirm(first *outcome) {
 	news := func(o *outcome, harm explain.Harm) bool {
 		story, known := o.tell(harm), q.stories[harm]
 		i := slices.IndexFunc(q.races, func(r Race) bool { return r.Cause == story.Cause })
+		if i < 0 && known != nil && len(q.rows) > 0 && !slices.ContainsFunc(q.write.done, (*op).Changed) && story.Cause == string(explain.LateFill) {
+			return false // no write touches the row's key, so it makes no difference when the fill comes
+		}
 		return known == nil || i < 0 || !slices.Contains(q.races[i].Breaks, results.PropertyNames[harm]) || o.Cost <= q.races[i].Schedule.Cost && len(story.Steps) < len(known.Steps)
 	}
 	found := first.judge()

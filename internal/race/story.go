@@ -220,6 +220,7 @@ func (t *teller) load(at int, c *client, value rows.Value) {
 			return
 		}
 	}
+	step.Answer.Value = value.From(rows.FromLocal)
 	step.Kind, step.Verb, step.Place, step.Local = calls.KindCommand, calls.Get, memoryPlace, true
 	t.add(at, history.Step{What: history.Stored, Value: value, Place: memoryPlace, Local: true})
 	t.add(at, step)

@@ -88,7 +88,7 @@ func (t *teller) onCopy(at int, c *client, o *op, e proxy.Effect, step *history.
 		return history.Step{What: what, Key: step.Key, Value: value, Place: cachePlace, Why: why, Shared: true}
 	}
 	if !had && t.holdsRow(e.Key, e.Before) && !slices.ContainsFunc(t.trace[:at], func(earlier event) bool {
-		return earlier.kind == executed && slices.Contains(earlier.op.Keys, e.Key)
+		return earlier.kind == executed && !earlier.op.Failed() && slices.Contains(earlier.op.Keys, e.Key)
 	}) {
 		old, had = t.value(0), true
 		t.copies[e.Key], t.start = old, append(t.start, copyStep(history.Stored, old, history.AtStart))
@@ -104,7 +104,7 @@ func (t *teller) onCopy(at int, c *client, o *op, e proxy.Effect, step *history.
 	switch {
 	case stores:
 		t.load(at, c, value)
-		step.Verb, step.Value, step.Answer.Done = calls.Set, value, e.Changed() || !o.conditional() && o.name() != "SET XX" && !o.IfAbsent()
+		step.Verb, step.Value, step.Answer.Done = calls.Set, value, e.Changed() || !o.Failed() && !o.conditional() && o.name() != "SET XX" && !o.IfAbsent()
 		if o.conditional() || o.IfAbsent() {
 			step.Verb = calls.SetIfNewer
 		}
@@ -113,12 +113,15 @@ func (t *teller) onCopy(at int, c *client, o *op, e proxy.Effect, step *history.
 		}
 	case o.deletes() || e.Changed() && !t.holdsRow(e.Key, e.After) && (had || c.writes()):
 		step.Verb, step.Answer.Done = calls.Delete, e.Changed()
-		if delete(t.copies, e.Key); had {
+		if had && !o.Failed() {
+			delete(t.copies, e.Key)
 			t.add(at, copyStep(history.Removed, old, history.Deleted))
 		}
-	case c.writes() && had && (e.Changed() || o.Has("EXPIRE", "PEXPIRE")):
+	case c.writes() && had && !o.Failed() && (e.Changed() || o.Has("EXPIRE", "PEXPIRE")):
 		step.Verb, step.Answer.Done = calls.Outdate, true
 		replace(old.With(rows.Outdated))
+	case c.writes() && slices.ContainsFunc(t.changes(t.write), func(i int) bool { return t.write.done[i].signature == o.signature }):
+		step.Verb = calls.Delete // a script that has found nothing to do
 	case o.Has("WATCH", "EXPIRE", "PEXPIRE"):
 		step.Verb, step.Key, step.Answer.Done = calls.Set, step.Key.In(rows.NoteSpace, 0), true
 	default:
@@ -128,7 +131,7 @@ func (t *teller) onCopy(at int, c *client, o *op, e proxy.Effect, step *history.
 		} else if !had && e.Before.Exists {
 			step.Key, step.Answer.Found = step.Key.In(rows.NoteSpace, 0), true // a lease or a marker
 		}
-		if had {
+		if had && !o.Failed() {
 			t.fetched[c] = old
 		}
 	}

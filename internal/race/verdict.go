@@ -4,6 +4,7 @@ package race
 
 import (
 	"fmt"
+	"slices"
 	"strings"
 
 	"github.com/cachedrill/cachedrill/internal/results"
@@ -65,14 +66,13 @@ func (q *search) bounds() []string {
 		instances = "two instances"
 	}
 	all := []string{"two or three requests to one row on " + instances + ", interrupted up to twice at their Redis commands"}
-	switch cut := len(q.queues[lastRounds[0]]) + len(q.queues[lastRounds[1]]); {
+	switch {
 	case q.changed:
 		all = []string{"the service's commands have changed, so the requests of the saved schedules were tried in every order with as many interruptions"}
 	case q.Saved != nil:
 		all = []string{"only the saved schedules were tried"}
-	case cut > 0 && !q.broken():
-		all = append(all, fmt.Sprintf("of the schedules with three requests and two interruptions, %d were tried and at least %d were left for a longer --budget",
-			q.tried[lastRounds[0]]+q.tried[lastRounds[1]], cut))
+	case !q.broken():
+		all = slices.Concat(all, q.cutShort(largeRounds, "a reader, two writers and up to one interruption"), q.cutShort(lastRounds, "three requests and two interruptions"))
 	}
 	if !q.shared[pairs] && (q.shared[lateRead] || q.shared[allThree]) {
 		all = append(all, "two requests to the same instance share its connection, and their commands kept their order")
@@ -81,4 +81,16 @@ func (q *search) bounds() []string {
 		return append(all, "a schedule has one fault, which counts as an interruption", "apart from that, no ttl, lock or timeout runs out during the requests")
 	}
 	return append(all, "nothing fails, and no ttl, lock or timeout runs out during the requests")
+}
+
+// cutShort returns the bound that the budget has put on some rounds, if any.
+func (q *search) cutShort(rounds []round, what string) []string {
+	tried, left := 0, 0
+	for _, r := range rounds {
+		tried, left = tried+q.tried[r], left+len(q.queues[r])
+	}
+	if left == 0 {
+		return nil
+	}
+	return []string{fmt.Sprintf("of the schedules with %s, %d were tried and at least %d were left for a longer --budget", what, tried, left)}
 }
