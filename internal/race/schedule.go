@@ -275,6 +275,10 @@ func (s *session) readDatabase() (truth word) {
 		if s.filled = true; truth != 0 {
 			return truth
 		}
+		for _, key := range s.mayLimit {
+			s.kept[shape(key)] = false
+			s.server.Adopt(key)
+		}
 	}
 	s.fail(s.stopped(c))
 	return 0

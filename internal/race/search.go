@@ -1,12 +1,10 @@
 package race
 
-// This file tries the schedules in order, and repeats those that go wrong.
+// This file tries the schedules in order.
 
 import (
-	"slices"
 	"time"
 
-	"github.com/cachedrill/cachedrill/internal/explain"
 	"github.com/cachedrill/cachedrill/internal/history"
 	"github.com/cachedrill/cachedrill/internal/results"
 )
@@ -172,102 +170,4 @@ func (q *search) try(schedule Schedule) (o *outcome) {
 		q.unwritten++
 	}
 	return o
-}
-
-// confirm repeats a schedule that did harm, unless it shows nothing new, and keeps what happens again.
-func (q *search) confirm(first *outcome) {
-	news := func(o *outcome, harm explain.Harm) bool {
-		story, known := o.tell(harm), q.stories[harm]
-		i := slices.IndexFunc(q.races, func(r Race) bool { return r.Cause == story.Cause })
-		if i < 0 && known != nil && len(q.rows) > 0 && !slices.ContainsFunc(q.write.done, (*op).Changed) && story.Cause == string(explain.LateFill) {
-			return false // no write touches the row's key, so it makes no difference when the fill comes
-		}
-		return known == nil || i < 0 || !slices.Contains(q.races[i].Breaks, results.PropertyNames[harm]) || o.Cost <= q.races[i].Schedule.Cost && len(story.Steps) < len(known.Steps)
-	}
-	found := first.judge()
-	if (!found[explain.WrongCopy] || !news(first, explain.WrongCopy)) && (!found[explain.StaleRead] || !news(first, explain.StaleRead)) {
-		return
-	}
-	schedule := first.Schedule
-	schedule.Moves = first.moves
-	var settle time.Duration
-	if found[explain.WrongCopy] && q.stories[explain.WrongCopy] == nil {
-		settle = q.Settle // the verdict rests on this one
-	}
-	for range 2 {
-		o := q.play(schedule, settle)
-		if q.watched = q.watched || settle > 0; o.late && !o.faulty() {
-			q.outwait(time.Now().Add(-settle))
-			return
-		}
-		again := o.judge()
-		if settle > 0 && !again[explain.WrongCopy] && !o.strayed && found[explain.StaleRead] && !again[explain.StaleRead] {
-			// Time alone has mended the cache, as when a copy in the process expires. The read before that was still stale.
-			o, found[explain.WrongCopy] = q.play(schedule, 0), false
-			again = o.judge()
-		}
-		kept := false
-		for harm := range again {
-			if again[harm] && found[harm] && !o.timedOut {
-				q.keep(o, explain.Harm(harm))
-				kept = true
-			}
-		}
-		if kept || o.late {
-			return
-		}
-	}
-	q.unrepeated++
-}
-
-func (q *search) keep(o *outcome, harm explain.Harm) {
-	story, property := o.tell(harm), results.PropertyNames[harm]
-	if known := q.stories[harm]; known == nil || len(story.Steps) < len(known.Steps) {
-		q.stories[harm] = story
-	}
-	if q.broken() && q.brokenAt.IsZero() {
-		q.brokenAt = time.Now()
-	}
-	i := slices.IndexFunc(q.races, func(r Race) bool { return r.Cause == story.Cause })
-	if i < 0 {
-		q.Progress("found a race: " + story.Cause)
-		i, q.races = len(q.races), append(q.races, Race{Fix: q.fix(explain.Cause(story.Cause))})
-	}
-	race := &q.races[i]
-	if !slices.Contains(race.Breaks, property) {
-		race.Breaks = append(race.Breaks, property)
-		slices.Sort(race.Breaks)
-	}
-	// A copy that stays is the graver harm, so its story stands for the race.
-	if race.Steps == nil || race.Breaks[0] == property && (race.Title != story.Title || len(story.Steps) < len(race.Steps)) {
-		race.Story, race.Schedule = *story, o.Schedule
-	}
-}
-
-// watch looks out for work that comes later than expected. The writes of the search so far cover every delay up to its length.
-func (q *search) watch() (late bool) {
-	q.watched = true
-	if at := q.lastWork(); !at.IsZero() {
-		q.outwait(at)
-	}
-	return q.late
-}
-
-// lastWork waits for --settle, and returns when the service last changed the row's keys in that time.
-func (q *search) lastWork() (at time.Time) {
-	for _, o := range q.idle(q.Settle) {
-		if !q.noise[o.signature] && !q.beside[o.signature] && o.touches(q.read) && (o.Changed() || o.deletes()) {
-			at = o.Arrived
-		}
-	}
-	return at
-}
-
-// outwait lets late work come to an end, and raises --settle to cover it.
-func (q *search) outwait(last time.Time) {
-	q.late = true
-	for at := q.lastWork(); !at.IsZero() && time.Since(q.lastWrite) < q.Budget; at = q.lastWork() {
-		last = at
-	}
-	q.Settle = max(q.Settle, (last.Sub(q.lastWrite)*5/4 + 200*time.Millisecond).Round(100*time.Millisecond))
 }

@@ -74,7 +74,7 @@ func onOther(o *op, e proxy.Effect, step *history.Step) {
 		step.Verb = calls.SetIfAbsent
 	case o.deletes() || e.Changed() && !e.After.Exists:
 		step.Verb = calls.Unlock
-	case e.Changed() || o.IfAbsent() || o.Has("SET", "SETEX", "EXPIRE", "PEXPIRE", "WATCH"):
+	case e.Changed() || !o.Has("GET", "MGET", "GETEX", "HGET", "HMGET", "HGETALL", "EXISTS"):
 		step.Verb, step.Answer.Done = calls.Set, e.Changed() || !o.IfAbsent()
 	default:
 		step.Verb = calls.Get

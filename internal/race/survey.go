@@ -20,6 +20,7 @@ type profile struct {
 	noise  map[string]bool // and of those that no request causes, such as a heartbeat
 	stores map[string]bool // of those that store the row
 
+	mayLimit  []proxy.Key   // kept keys that each request changes: a session, or a rate limit without a counter
 	delay     time.Duration // from the answer to a write until the end of its background work
 	opaque    bool          // the word cannot be seen in Redis
 	lists     bool          // a read shows earlier values too
@@ -169,7 +170,9 @@ func (s *session) sortKeys(hit, write *client) {
 		w, written := writes[name]
 		alike, hasWord := slices.Equal(r.signatures, w.signatures), len(s.words.in(r.last.Content+w.last.Content)) > 0
 		aside[name] = !hasWord && r.last.Exists && (r.changed && (alike || !written) || alike && !w.changed)
-		s.kept[name] = aside[name] && !r.changed
+		if s.kept[name] = aside[name] && !r.counts; s.kept[name] && r.changed {
+			s.mayLimit = append(s.mayLimit, r.keys...)
+		}
 		if hasWord || aside[name] && r.counts || !aside[name] && w.changed && !w.counts {
 			for _, key := range append(r.keys, w.keys...) {
 				s.server.Adopt(key)
@@ -186,26 +189,35 @@ func (s *session) sortKeys(hit, write *client) {
 // checkVisible makes sure that each read shows a write once the cached keys are removed.
 func (s *session) checkVisible(write *client) {
 	for i := range s.Reads {
-		for try, until := 0, time.Now().Add(s.Settle+time.Second); ; try++ {
+		for began := time.Now(); ; {
 			s.clear()
 			c := s.free(Client{Role: history.Reader, Instance: i})
 			if s.idle(moment); slices.Contains(c.shown, write.word) {
 				s.lists = s.lists || len(c.shown) > 1
 				break
 			}
-			if time.Now().After(until) {
+			switch waited := time.Since(began); {
+			case waited > s.Settle+2*time.Second:
 				s.fail(s.neverShows(c, write))
-			}
-			if try == 0 && c.err == nil { // what seemed to be beside the row may be the row
-				clear(s.kept)
-				clear(s.beside)
-				for _, o := range c.done {
-					for _, key := range o.Keys {
-						s.server.Adopt(key)
-					}
-				}
+			case waited > s.Settle/2 && c.err == nil:
+				s.suspect(c)
 			}
 			s.idle(50 * time.Millisecond)
+		}
+	}
+}
+
+// suspect lets the keys be removed that a stale read has only looked at. One of them may be the row, although it was
+// cached before the search or seemed to be beside the row.
+func (s *session) suspect(read *client) {
+	for name, u := range s.usages(read) {
+		if u.changed {
+			continue
+		}
+		s.kept[name] = false
+		for i, key := range u.keys {
+			s.server.Adopt(key)
+			delete(s.beside, u.signatures[i])
 		}
 	}
 }
