@@ -36,8 +36,10 @@ func TestEveryExampleWorksOnTheStarter(t *testing.T) {
 				line, _, _ = strings.Cut(strings.TrimSpace(line), " #")
 				switch words := strings.Fields(line); {
 				case len(words) == 0 || words[0] != "cachedrill":
-				case cmd.Name() == "live", cmd.Name() == "calibrate", cmd.Name() == "replay", cmd.Name() == "fit", cmd.Name() == "race":
+				case cmd.Name() == "live", cmd.Name() == "calibrate", cmd.Name() == "replay", cmd.Name() == "fit":
 					rehearse(t, words[1:]) // these take real time, servers or a trace
+				case words[1] == "race":
+					follow(t, line+" --help") // these need a service, so only their flags are read
 				case words[1] == "tune":
 					follow(t, line+" --budget 30")
 				case words[1] == "limit":

@@ -172,7 +172,7 @@ func TestAgreesWithVerify(t *testing.T) {
 		for _, fault := range append([]verify.Fault{verify.None}, Faults...) {
 			t.Run(c.design+"/"+string(fault), func(t *testing.T) {
 				guarded := strings.Contains("locked lease versioned", c.like)
-				if fault != verify.None || c.design == "locked" || c.design == "lease" {
+				if fault != verify.None || guarded && c.design != "versioned" || c.like == "double-delete" {
 					slow(t)
 				}
 				t.Parallel()

@@ -147,7 +147,7 @@ var variants = []struct {
 	}, (*shop).plainWrite, want{"bb", "cache-aside", explain.LateFill}},
 	{"a wrong key", false, (*shop).soundRead, func(s *shop, value string) { s.commit(value); s.Del(s.ctx, "shop:products:1") },
 		want{"bb", "ttl-only", explain.LostInvalidation}},
-	{"a lease and a shared load", false, func(s *shop) string {
+	{"a lease and a shared load", true, func(s *shop) string {
 		value, _, _ := s.flight.Do("", func() (any, error) { return s.soundRead(), nil })
 		return value.(string)
 	}, (*shop).plainWrite, want{"hb", "lease", explain.SharedLoad}},
