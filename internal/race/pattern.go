@@ -10,6 +10,7 @@ import (
 
 	"github.com/cachedrill/cachedrill/internal/explain"
 	"github.com/cachedrill/cachedrill/internal/race/proxy"
+	"github.com/cachedrill/cachedrill/internal/verify"
 )
 
 // changes returns the places among a request's ops of those that delete or change a copy of the row.
@@ -115,17 +116,24 @@ func (s *session) fix(cause explain.Cause) string {
 	return fix
 }
 
-// runCommand returns the command that measures a pattern beside the one that would fix it.
-func (s *session) runCommand(pattern string) string {
-	strategies := []string{pattern}
-	if pattern != "lease" {
+// runCommand returns the command that measures a pattern's races, beside a pattern that would fix them. It is empty if
+// they come from a flaw that the built-in pattern does not have.
+func (q *search) runCommand(pattern string) string {
+	strategies, ttl, fault := []string{pattern}, "never", ""
+	switch {
+	case slices.ContainsFunc(q.races, func(r Race) bool { return r.Cause == string(explain.SharedLoad) }) && pattern != "rockscache":
+		strategies[0] = "{name: shared-load, pattern: " + pattern + ", single_flight: true}"
+	case len(q.Faults) == 0 && slices.Contains([]string{"lease", "locked", "versioned"}, pattern):
+		return ""
+	}
+	if strategies[0] != "lease" {
 		strategies = append(strategies, "lease")
 	}
-	ttl := "never"
-	for name, u := range s.usages(s.miss) {
-		if s.rows[name] && u.last.TTL > 0 {
-			ttl = fmt.Sprint(max(int(u.last.TTL.Round(time.Second).Seconds()), 1), "s")
-		}
+	if q.rowTTL() > 0 {
+		ttl = fmt.Sprint(max(int(q.rowTTL().Round(time.Second).Seconds()), 1), "s")
 	}
-	return fmt.Sprintf("cachedrill run mine.yaml --set 'strategies=[%s]' --set defaults.ttl=%s", strings.Join(strategies, ", "), ttl)
+	if slices.Contains(q.Faults, verify.LostOp) {
+		fault = " --set 'faults=[{kind: lost-op, chance: 0.1%}]'"
+	}
+	return fmt.Sprintf("cachedrill run mine.yaml --set 'strategies=[%s]' --set defaults.ttl=%s%s", strings.Join(strategies, ", "), ttl, fault)
 }

@@ -166,6 +166,16 @@ var variants = []struct {
 			return value
 		})
 	}, (*shop).plainWrite, want{"hb", "cache-aside", explain.LateFill}},
+	{"a mark that hides a late fill for a while", true, func(s *shop) string {
+		if s.Exists(s.ctx, "written").Val() == 1 {
+			return s.load()
+		}
+		return s.through(func() string {
+			value := s.load()
+			s.Set(s.ctx, key, encode(value), time.Hour)
+			return value
+		})
+	}, func(s *shop, value string) { s.Set(s.ctx, "written", 1, 2*time.Second); s.plainWrite(value) }, want{"bb", "cache-aside", explain.LateFill}},
 	{"a lease under WATCH", true, func(s *shop) string { return s.leasedRead(s.token(), s.watchedFill) }, (*shop).plainWrite, want{"hh", "lease", ""}},
 	{"a lease with slow queries", true, func(s *shop) string { return s.soundRead() }, (*shop).plainWrite, want{"hh", "lease", ""}},
 	{"cache-aside with slow queries", true, (*shop).plainRead, (*shop).plainWrite, want{"bb", "cache-aside", explain.LateFill}},

@@ -190,14 +190,19 @@ func (s *session) play(schedule Schedule, settle time.Duration) *outcome {
 	return o
 }
 
-// fade removes the keys that a writer has invalidated by giving them a ttl that ends before all is quiet.
+// fade lets the ttls run out that belong to a write: that of a row which it has invalidated by a short one, and that
+// of a mark which keeps reads away from the cache for a while, and so could hide a stale copy.
 func (r *run) fade() {
+	const longestMark = time.Minute
 	for _, e := range r.trace {
-		if e.kind != executed || !e.client.writes() || !e.op.Has("EXPIRE", "PEXPIRE", "EXPIREAT", "PEXPIREAT") {
+		if e.kind != executed || !e.client.writes() || e.op.counts() {
 			continue
 		}
 		for _, effect := range e.op.Effects {
-			if at := r.changed[effect.Key]; effect.After.TTL > 0 && effect.After.TTL <= r.Settle && at < e.op.at && (at == 0 || r.trace[at].client != e.client) {
+			at, ttl := r.changed[effect.Key], effect.After.TTL
+			shortened := e.op.Has("EXPIRE", "PEXPIRE", "EXPIREAT", "PEXPIREAT") && ttl <= r.Settle && at < e.op.at && (at == 0 || r.trace[at].client != e.client)
+			mark := at == e.op.at && !r.rows[shape(effect.Key)] && r.read[shape(effect.Key)] && ttl <= longestMark && (r.rowTTL() == 0 || ttl < r.rowTTL()/2)
+			if ttl > 0 && (shortened || mark) {
 				r.drop(effect.Key, history.Expired)
 			}
 		}

@@ -125,7 +125,7 @@ func (q *search) broken() bool { return q.stories[0] != nil && q.stories[1] != n
 func (q *search) work(rounds []round, limit time.Duration) bool {
 	for _, r := range rounds {
 		for len(q.queues[r]) > 0 {
-			if q.late || q.broken() && (r.cast != pairs || time.Since(q.brokenAt) > lookOn) {
+			if q.late || q.unrepeated > mostTries || q.broken() && (r.cast != pairs || time.Since(q.brokenAt) > lookOn) {
 				return true
 			}
 			if time.Since(q.began) > limit {
