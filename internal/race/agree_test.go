@@ -164,6 +164,7 @@ func (h *handler) command(c calls.Command) (answer calls.Answer) {
 }
 
 func TestAgreesWithVerify(t *testing.T) {
+	t.Parallel()
 	for _, c := range []struct{ design, like string }{
 		{"ttl-only", "ttl-only"}, {"cache-aside", "cache-aside"}, {"delete-first", "delete-first"}, {"delete-in-transaction", "delete-first"},
 		{"double-delete, delay: 30ms", "double-delete"}, {"update-after", "update-after"}, {"update-first", "update-first"},

@@ -210,6 +210,7 @@ var variants = []struct {
 }
 
 func TestVariants(t *testing.T) {
+	t.Parallel()
 	for _, c := range variants {
 		t.Run(c.name, func(t *testing.T) {
 			if c.slow {
@@ -221,6 +222,9 @@ func TestVariants(t *testing.T) {
 			if strings.Contains(c.name, "slow queries") {
 				s.query = 40 * time.Millisecond
 			}
+			if c.name == "a lease whose token is always the same" || c.name == "a second look at the database" {
+				options.Budget = time.Minute // these need two readers and two interruptions, however busy the machine is
+			}
 			s.serve(t, &options, c.read, c.write)
 			check(t, stage, options, c.want)
 		})
@@ -230,8 +234,8 @@ func TestVariants(t *testing.T) {
 func TestLeavesOtherDataInARealRedis(t *testing.T) {
 	t.Parallel()
 	real := &redis.Options{Password: "secret"}
-	if url := os.Getenv("CACHEDRILL_TEST_REDIS"); url != "" {
-		real, _ = redis.ParseURL(url) // .ci/servers made it
+	if url := os.Getenv("CACHEDRILL_TEST_RACE_REDIS"); url != "" {
+		real, _ = redis.ParseURL(url) // .ci/race made it
 	} else {
 		server := miniredis.RunT(t)
 		server.RequireAuth(real.Password)

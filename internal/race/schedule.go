@@ -216,7 +216,7 @@ func (o *outcome) branches() (all []Schedule) {
 		for _, m := range p.moves[1:] {
 			next := Schedule{o.Filled, o.Clients, append(slices.Clone(o.moves[:at]), m), o.Cost}
 			if p.current >= 0 && m.Client != p.current {
-				if next.Cost++; p.futile || o.onlyReturns(at) {
+				if next.Cost++; p.futile || o.onlyReturns(at) || next.Cost == 2 && o.addsNoReader(at, m) {
 					continue
 				}
 			}
@@ -237,6 +237,19 @@ func (o *outcome) onlyReturns(at int) bool {
 	m := o.moves[at]
 	return m.Step == "reply" && !o.clients[m.Client].writes() && !slices.ContainsFunc(o.Clients, func(c Client) bool { return c.Late }) &&
 		!slices.ContainsFunc(o.moves[at+1:], func(later Move) bool { return later.Client == m.Client })
+}
+
+// addsNoReader reports whether the last interruption of a schedule with a late reader makes it one that needs no such
+// reader: the first reader would end before the write is answered, or the write was over before any read began.
+func (o *outcome) addsNoReader(at int, m Move) bool {
+	if !slices.ContainsFunc(o.Clients, func(c Client) bool { return c.Late }) || m.Client >= len(o.Clients) {
+		return false
+	}
+	writes := func(m Move) bool { return o.clients[m.Client].writes() }
+	firstRead := slices.IndexFunc(o.moves, func(m Move) bool { return !writes(m) })
+	lateMayBegin := slices.ContainsFunc(o.points[at].moves, func(m Move) bool { return o.clients[m.Client].Late })
+	return writes(o.moves[at]) && !writes(m) && !lateMayBegin && !slices.ContainsFunc(o.moves[:at], func(m Move) bool { return o.clients[m.Client].Late }) ||
+		!slices.ContainsFunc(o.moves[firstRead:], writes)
 }
 
 // prepare empties the cache, or fills it with the row as the database has it.

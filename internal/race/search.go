@@ -24,8 +24,8 @@ type round struct{ cast, cost int }
 var (
 	firstRounds = []round{{pairs, 0}, {pairs, 1}}
 	nextRounds  = []round{{lateRead, 0}, {lateRead, 1}, {pairs, 2}}
-	largeRounds = []round{{allThree, 0}, {allThree, 1}}
-	lastRounds  = []round{{lateRead, 2}, {allThree, 2}}
+	largeRounds = []round{{allThree, 0}, {allThree, 1}, {lateRead, 2}}
+	lastRounds  = []round{{allThree, 2}}
 )
 
 const (

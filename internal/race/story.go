@@ -151,6 +151,11 @@ func (t *teller) actor(c *client) history.Actor {
 	return history.Actor{ID: uint32(1 + slices.Index(t.clients, c)), Role: c.Role}
 }
 
+// job returns the actor of a client's work in the background.
+func (t *teller) job(c *client) history.Actor {
+	return history.Actor{ID: t.actor(c).ID + uint32(len(t.clients)), Role: backgroundJob}
+}
+
 func (t *teller) add(at int, step history.Step) { t.steps[at] = append(t.steps[at], step) }
 
 func (t *teller) translate(at int, e event) {
@@ -198,20 +203,16 @@ func (t *teller) end(at int, c *client) {
 	t.add(at, history.Step{What: history.Ended, Actor: t.actor(c)})
 }
 
-// load explains how a reader came by a value that Redis had not given it: by a query when it last ran while the
-// database held that value, or else from another reader or from its own process.
+// load explains how a reader came by a value that Redis had not given it: by a query, or else from another reader
+// or from its own process.
 func (t *teller) load(at int, c *client, value rows.Value) {
 	if known, ok := t.fetched[c]; c.writes() || ok && known.Version == value.Version {
 		return
 	}
 	t.fetched[c] = value
 	step := history.Step{What: history.Called, Actor: t.actor(c), Answer: calls.Answer{Value: value, Found: true}}
-	for then := at; then >= c.beganAt; then-- {
-		if e := t.trace[then]; e.client == c && e.kind != executed && t.database(then) == value.Version {
-			step.Kind, step.Place = calls.KindRead, dbPlace
-			t.add(then, step)
-			return
-		}
+	if t.query(at, c, step.Actor, value) {
+		return
 	}
 	for _, leader := range t.clients {
 		if known, ok := t.fetched[leader]; ok && leader != c && known.Version == value.Version && leader.endedAt > c.beganAt {
@@ -224,6 +225,17 @@ func (t *teller) load(at int, c *client, value rows.Value) {
 	step.Kind, step.Verb, step.Place, step.Local = calls.KindCommand, calls.Get, memoryPlace, true
 	t.add(at, history.Step{What: history.Stored, Value: value, Place: memoryPlace, Local: true})
 	t.add(at, step)
+}
+
+// query adds a read of the database where a client last ran while the database held a value, if it ever did.
+func (t *teller) query(before int, c *client, actor history.Actor, value rows.Value) (added bool) {
+	for at := before; at >= c.beganAt; at-- {
+		if e := t.trace[at]; e.client == c && e.kind != executed && t.database(at) == value.Version {
+			t.add(at, history.Step{What: history.Called, Actor: actor, Kind: calls.KindRead, Place: dbPlace, Answer: calls.Answer{Value: value, Found: true}})
+			return true
+		}
+	}
+	return false
 }
 
 // label names an op and its keys. It shows no argument that could be a value.

@@ -59,7 +59,7 @@ func (t *teller) command(at int, c *client, o *op) {
 		call.Answer = calls.Answer{Err: calls.ErrCache}
 	}
 	if o.background && t.jobs[c] {
-		job := history.Actor{ID: call.Actor.ID + uint32(len(t.clients)), Role: backgroundJob}
+		job := t.job(c)
 		t.steps[at] = slices.Insert(t.steps[at], 0, history.Step{What: history.Began, Actor: job, Leader: call.Actor.ID})
 		call.Actor = job
 	}
@@ -101,9 +101,15 @@ func (t *teller) onCopy(at int, c *client, o *op, e proxy.Effect, step *history.
 		t.add(at, copyStep(history.Stored, value, ""))
 	}
 	value, stores := t.stored(c, o, e)
+	invalidates := c.writes() && slices.ContainsFunc(t.changes(t.write), func(i int) bool { return t.write.done[i].signature == o.signature })
 	switch {
 	case stores:
-		t.load(at, c, value)
+		if known, ok := t.fetched[c]; ok && known.Version == t.value(t.answer(c)).Version && known.Version != value.Version {
+			step.Actor = t.job(c) // it reloads, and answers with what it had
+			t.query(at, c, step.Actor, value)
+		} else {
+			t.load(at, c, value)
+		}
 		step.Verb, step.Value, step.Answer.Done = calls.Set, value, e.Changed() || !o.Failed() && !o.conditional() && o.name() != "SET XX" && !o.IfAbsent()
 		if o.conditional() || o.IfAbsent() {
 			step.Verb = calls.SetIfNewer
@@ -117,10 +123,10 @@ func (t *teller) onCopy(at int, c *client, o *op, e proxy.Effect, step *history.
 			delete(t.copies, e.Key)
 			t.add(at, copyStep(history.Removed, old, history.Deleted))
 		}
-	case c.writes() && had && !o.Failed() && (e.Changed() || o.Has("EXPIRE", "PEXPIRE")):
+	case c.writes() && had && !o.Failed() && (e.Changed() || invalidates || o.Has("EXPIRE", "PEXPIRE")):
 		step.Verb, step.Answer.Done = calls.Outdate, true
 		replace(old.With(rows.Outdated))
-	case c.writes() && slices.ContainsFunc(t.changes(t.write), func(i int) bool { return t.write.done[i].signature == o.signature }):
+	case invalidates:
 		step.Verb = calls.Delete // a script that has found nothing to do
 	case o.Has("WATCH", "EXPIRE", "PEXPIRE"):
 		step.Verb, step.Key, step.Answer.Done = calls.Set, step.Key.In(rows.NoteSpace, 0), true

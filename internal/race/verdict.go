@@ -72,7 +72,8 @@ func (q *search) bounds() []string {
 	case q.Saved != nil:
 		all = []string{"only the saved schedules were tried"}
 	case !q.broken():
-		all = slices.Concat(all, q.cutShort(largeRounds, "a reader, two writers and up to one interruption"), q.cutShort(lastRounds, "three requests and two interruptions"))
+		all = slices.Concat(all, q.cutShort(largeRounds[:2], "a reader, two writers and up to one interruption"),
+			q.cutShort(largeRounds[2:], "two readers, a writer and two interruptions"), q.cutShort(lastRounds, "a reader, two writers and two interruptions"))
 	}
 	if !q.shared[pairs] && (q.shared[lateRead] || q.shared[allThree]) {
 		all = append(all, "two requests to the same instance share its connection, and their commands kept their order")

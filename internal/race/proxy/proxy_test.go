@@ -54,8 +54,8 @@ func converse(t *testing.T, client *redis.Client) (replies []string) {
 
 func TestRepliesAreThoseOfRedisItself(t *testing.T) {
 	real := &redis.Options{Addr: miniredis.RunT(t).Addr()}
-	if url := os.Getenv("CACHEDRILL_TEST_REDIS"); url != "" {
-		real, _ = redis.ParseURL(url) // .ci/servers made it
+	if url := os.Getenv("CACHEDRILL_TEST_RACE_REDIS"); url != "" {
+		real, _ = redis.ParseURL(url) // .ci/race made it
 	}
 	real.DB = 4
 	for _, real.Protocol = range []int{2, 3} {
