@@ -67,6 +67,24 @@ func (r Rate) levels() []units.Rate {
 	return levels
 }
 
+// Times returns the same shape with every rate multiplied.
+func (r Rate) Times(factor float64) Rate {
+	by, scaled := units.Rate(factor), Rate{Ramp: slices.Clone(r.Ramp), Steps: slices.Clone(r.Steps)}
+	if r.Constant != nil {
+		scaled.Constant = new(*r.Constant * by)
+	}
+	if w := r.Wave; w != nil {
+		scaled.Wave = &Wave{w.Low * by, w.High * by, w.Period}
+	}
+	for i := range scaled.Ramp {
+		scaled.Ramp[i] *= by
+	}
+	for i := range scaled.Steps {
+		scaled.Steps[i].Rate *= by
+	}
+	return scaled
+}
+
 func (r Rate) peak() float64 { return float64(slices.Max(r.levels())) }
 
 // before returns the rate of the time before the stream's start: a wave has always risen and fallen,

@@ -96,6 +96,7 @@ func (r *reader) checkWorkload(s *Scenario) {
 	if !r.checkLength("workload", len(s.Workload), maxItems) {
 		return
 	}
+	r.applyLoad(s)
 	r.loadTraces(s)
 	for i := range s.Workload {
 		stream, path := &s.Workload[i], join("workload", i)

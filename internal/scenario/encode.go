@@ -58,7 +58,7 @@ func appendJSON(out []byte, node *yaml.Node) []byte {
 }
 
 func (s *Scenario) tree() *yaml.Node {
-	root := encodeStruct(reflect.ValueOf(*s))
+	root := encodeStruct(reflect.ValueOf(s.asWritten()))
 	if s.AddsSeeds {
 		drop(root, "runs") // written out, it would fix the number
 	}

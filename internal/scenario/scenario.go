@@ -27,6 +27,7 @@ type Scenario struct {
 	Warmup      time.Duration     `yaml:"warmup" default:"0s" doc:"simulated first, not measured"`
 	Data        []workload.Data   `yaml:"data" default:"{}" doc:"one kind of row, or a list of named ones"`
 	Workload    []workload.Stream `yaml:"workload" required:"true" doc:"a stream of requests, or a list of them"`
+	Load        float64           `yaml:"load" default:"1" min:"0.000001" max:"1000000" doc:"multiplies every stream of real users: its rate, its clients or the speed of its trace"`
 	System
 	Strategies []Strategy     `yaml:"-"`
 	Faults     []faults.Fault `yaml:"faults" doc:"what breaks, and when"`
@@ -40,7 +41,8 @@ type Scenario struct {
 	// Skipped holds the expectations that Only left without their strategies.
 	Skipped []Condition `yaml:"-"`
 
-	given places
+	given   places
+	written []pace // for each stream, unless Load is 1
 }
 
 // Strategy is one of the designs that a scenario compares.

@@ -77,17 +77,7 @@ func evaluate(c scenario.Condition, j *results.Judgement, widen float64, find fu
 }
 
 func newJudgement(c scenario.Condition) results.Judgement {
-	var scope []string
-	if c.Stream != "" {
-		scope = append(scope, "for "+c.Stream)
-	}
-	if c.Data != "" {
-		scope = append(scope, "on "+c.Data)
-	}
-	if c.During != nil {
-		scope = append(scope, fmt.Sprintf("from %s to %s", units.FormatDuration(c.During[0]), units.FormatDuration(c.During[1])))
-	}
-	j := results.Judgement{That: strings.TrimSpace(c.That), Scope: strings.Join(scope, " "), Figures: []results.Reading{}}
+	j := results.Judgement{That: strings.TrimSpace(c.That), Scope: scopeInWords(c), Figures: []results.Reading{}}
 	if c.Expr.Limit != nil {
 		j.Limit = new(results.Number(*c.Expr.Limit))
 	}
@@ -156,4 +146,23 @@ func judgeExpectations(s *scenario.Scenario, samples []sample, meets []outcome, 
 		judged = append(judged, j)
 	}
 	return judged
+}
+
+func scopeInWords(c scenario.Condition) string {
+	var scope []string
+	if c.Stream != "" {
+		scope = append(scope, "for "+c.Stream)
+	}
+	if c.Data != "" {
+		scope = append(scope, "on "+c.Data)
+	}
+	if c.During != nil {
+		scope = append(scope, fmt.Sprintf("from %s to %s", units.FormatDuration(c.During[0]), units.FormatDuration(c.During[1])))
+	}
+	return strings.Join(scope, " ")
+}
+
+// Words returns a condition with its scope.
+func Words(c scenario.Condition) string {
+	return strings.TrimSpace(strings.TrimSpace(c.That) + " " + scopeInWords(c))
 }

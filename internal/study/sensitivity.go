@@ -20,7 +20,7 @@ type probe struct {
 }
 
 // These say how the study is made, not what the system is like.
-var notProbed = []string{"seed", "runs", "duration", "warmup"}
+var notProbed = []string{"seed", "runs", "duration", "warmup", "load"}
 
 func (p *Plan) planProbes(source Source) error {
 	for _, a := range p.Scenario.Assumptions() {
