@@ -79,7 +79,8 @@ func TestEveryCommandRuns(t *testing.T) {
 			line, _, _ = strings.Cut(strings.Replace(line, "go run ./cmd/cachedrill", "cachedrill", 1), " | ")
 			switch {
 			case !strings.HasPrefix(line, "cachedrill "):
-			case strings.HasPrefix(line, "cachedrill live"), strings.HasPrefix(line, "cachedrill calibrate"), strings.HasPrefix(line, "cachedrill race --read"):
+			case strings.HasPrefix(line, "cachedrill live"), strings.HasPrefix(line, "cachedrill calibrate"), strings.HasPrefix(line, "cachedrill race --read"),
+				strings.HasPrefix(line, "cachedrill fit --redis"):
 				// These take real time or real servers, so only their flags are read. Package live runs them.
 				shell(t, folder, strings.Join(slices.Insert(strings.Fields(line), 2, "--help"), " "))
 			default:

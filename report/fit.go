@@ -9,10 +9,15 @@ import (
 	"github.com/cachedrill/cachedrill/internal/results"
 )
 
+const curvesNote = "The curves are LRU's, from an empty cache in which nothing expires."
+
 func fitPage(f *results.Fit) Page {
+	if f.Service != nil {
+		return servicePage(f)
+	}
 	return Page{
 		Title: "Fit of " + path.Base(f.Trace.Name), Subtitle: traceLine(f.Trace), Legend: []string{"trace", "fitted"},
-		Sections: []Section{fitVerdict(f), fitTraffic(f), fitKeys(f), traceNotes(f.Trace, "The curves are LRU's, from an empty cache in which nothing expires.")},
+		Sections: []Section{fitVerdict(f), fitTraffic(f), fitKeys(f), traceNotes(f.Trace, curvesNote)},
 	}
 }
 
@@ -31,13 +36,14 @@ func fitVerdict(f *results.Fit) Section {
 	return Section{Title: "Verdict", Blocks: append(append(blocks, fitChecks(f)...), fitCharts(f))}
 }
 
-func fitChecks(f *results.Fit) []Block {
-	table := Table{Prose: true, Header: []string{"figure", "trace", "fitted", "result"}}
-	add := func(name string, inTrace, fitted float64, near bool) {
-		row := TextRow(name, Quantity(inTrace, metric.Ratio), Quantity(fitted, metric.Ratio))
-		row.Cells = append(row.Cells, map[bool]Cell{true: {Text: "close", Tone: Good}, false: {Text: "differs", Tone: Bad}}[near])
-		table.Rows = append(table.Rows, row)
-	}
+func checkRow(name string, real, fitted float64, unit metric.Unit, near bool) Row {
+	row := TextRow(name, Quantity(real, unit), Quantity(fitted, unit))
+	row.Cells = append(row.Cells, map[bool]Cell{true: {Text: "close", Tone: Good}, false: {Text: "differs", Tone: Bad}}[near])
+	return row
+}
+
+// curveRows shows each curve where the two differ most.
+func curveRows(curve results.FitCurve) (rows []Row) {
 	worst := func(sizes, inTrace, fitted []float64, unit metric.Unit, suffix string) {
 		at := 0
 		for i := range sizes {
@@ -46,13 +52,18 @@ func fitChecks(f *results.Fit) []Block {
 			}
 		}
 		if len(sizes) > 0 {
-			add("LRU's hit ratio at "+Quantity(sizes[at], unit)+suffix, 1-inTrace[at], 1-fitted[at], math.Abs(inTrace[at]-fitted[at]) <= results.CloseHitRatio)
+			rows = append(rows, checkRow("LRU's hit ratio at "+Quantity(sizes[at], unit)+suffix, 1-inTrace[at], 1-fitted[at], metric.Ratio, curve.Close || math.Abs(inTrace[at]-fitted[at]) <= results.CloseHitRatio))
 		}
 	}
-	worst(f.Curve.Entries, f.Curve.Trace, f.Curve.Fitted, metric.Count, " entries")
-	worst(f.Curve.Bytes, f.Curve.TraceByBytes, f.Curve.FittedByBytes, metric.Bytes, "")
+	worst(curve.Entries, curve.Trace, curve.Fitted, metric.Count, " entries")
+	worst(curve.Bytes, curve.TraceByBytes, curve.FittedByBytes, metric.Bytes, "")
+	return rows
+}
+
+func fitChecks(f *results.Fit) []Block {
+	table := Table{Prose: true, Header: []string{"figure", "trace", "fitted", "result"}, Rows: curveRows(f.Curve)}
 	for _, check := range f.Checks {
-		add(check.Metric+" "+check.Condition, float64(check.Trace), float64(check.Fitted), check.Close)
+		table.Rows = append(table.Rows, checkRow(check.Metric+" "+check.Condition, float64(check.Trace), float64(check.Fitted), metric.Ratio, check.Close))
 	}
 	note := "LRU is shown where the two differ most, of " + Count(len(f.Curve.Entries), "cache size", "cache sizes") + "."
 	if f.Checks != nil && f.Simulated < f.Trace.Requests() {
@@ -61,7 +72,7 @@ func fitChecks(f *results.Fit) []Block {
 		note += " The other rows come from the simulator."
 	}
 	if f.Groups > 1 {
-		note += fmt.Sprintf(" No single Zipf law describes the trace, so the scenario has %d groups of keys.", f.Groups)
+		note += fmt.Sprintf(" The trace has several prefixes or no single Zipf law, so the scenario has %d kinds of data.", f.Groups)
 	}
 	return []Block{table, Text(note)}
 }

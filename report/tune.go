@@ -8,6 +8,9 @@ import (
 )
 
 func tuningPage(t *results.Tuning) Page {
+	if t.Sizing != nil {
+		return sizingPage(t)
+	}
 	p := Page{Title: t.Name, Subtitle: fmt.Sprintf("%s tried in %s", Count(t.Designs, "design", "designs"), Count(t.Runs, "run", "runs"))}
 	shown, title := t.Winners, "These are the simplest strategies found that meet the SLO:"
 	if len(shown) == 0 {
@@ -43,7 +46,7 @@ func tuningPage(t *results.Tuning) Page {
 	if !t.Exhaustive {
 		note += " The budget left designs untried, so a larger --budget may find a simpler or better one."
 	}
-	p.Sections = []Section{{"Verdict", []Block{Text(title), list, table, Text(note)}}, {"To paste", append(paste, Details{"To reproduce", []Block{Code(t.Command)}})}}
+	p.Sections = []Section{{"Verdict", append(sloBlocks(t), Text(title), list, table, Text(note))}, {"To paste", append(paste, Details{"To reproduce", []Block{Code(t.Command)}})}}
 	return p
 }
 

@@ -20,6 +20,7 @@ const standardInput = "-"
 type recorded struct {
 	trace.Options
 	first string
+	begun io.Reader // a pipe whose start has been looked at, from that start
 }
 
 func (r *recorded) register(cmd *cobra.Command) {
@@ -42,17 +43,26 @@ func (r *recorded) open(cmd *cobra.Command, path string, options trace.Options) 
 		}
 		options.First = int64(count)
 	}
-	if path != standardInput {
-		return trace.Open(path, options)
+	switch {
+	case path == standardInput && r.begun == nil:
+		return trace.NewReader(interruptible(cmd), "standard input", options)
+	case path == standardInput:
+		return trace.NewReader(r.begun, "standard input", options)
+	case r.begun != nil:
+		return trace.NewReader(r.begun, path, options)
 	}
-	// A read from a silent pipe would outlast Ctrl-C.
+	return trace.Open(path, options)
+}
+
+// interruptible returns standard input. A plain read from a silent pipe would outlast Ctrl-C.
+func interruptible(cmd *cobra.Command) io.Reader {
 	input, feed := io.Pipe()
 	context.AfterFunc(cmd.Context(), func() { feed.CloseWithError(cmd.Context().Err()) })
 	go func() {
 		_, err := io.CopyBuffer(feed, struct{ io.Reader }{cmd.InOrStdin()}, make([]byte, 1<<18))
 		feed.CloseWithError(err)
 	}()
-	return trace.NewReader(input, "standard input", options)
+	return input
 }
 
 // traceName returns what a trace is called in the name of a folder.

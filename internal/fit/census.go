@@ -7,7 +7,6 @@ import (
 	"regexp"
 	"slices"
 	"strconv"
-	"strings"
 	"time"
 	"unicode/utf8"
 
@@ -30,23 +29,30 @@ type census struct {
 
 	start        []trace.Request // the first requests, for the simulator
 	all, atStart outcomes
+	fillTimes    []float64 // from some keys' only read to their fill, in seconds
 }
 
 // simulatedRequests bounds each of the runs that check a scenario. Idle seconds cost time too, so mostSeconds is a second bound.
 const simulatedRequests = 500_000
 
 type key struct {
-	id            uint64
-	reads, writes int64
-	nameAt        int
-	size          uint32 // the largest that was stated
-	firstSize     uint32 // stated or guessed
-	nameLength    uint16 // 0 if the id is the name
-	loaded        bool   // it missed, or was stored, within its first reads
+	id               uint64
+	reads, writes    int64
+	nameAt           int
+	lastRead         time.Duration
+	fills, missed    uint32
+	stores, renewals uint32  // writes that are no deletes, and commands that only set a TTL
+	ttl              float32 // the last that it was given
+	size             uint32  // the largest that was stated
+	firstSize        uint32  // stated or guessed
+	nameLength       uint16  // 0 if the id is the name
+	loaded           bool    // it missed, or was stored, within its first reads
 }
 
 // playedSize is the size that the key has when the trace is a stream.
 func (k *key) playedSize() uint32 { return k.firstSize }
+
+func (k *key) statedSize() uint32 { return k.size }
 
 func (k *key) requests() int64 { return k.reads + k.writes }
 
@@ -94,11 +100,7 @@ func (c *census) count(requests []trace.Request) {
 			k.size = max(k.size, r.Size)
 		}
 		k.loaded = k.loaded || k.reads < earlyReads && (r.Missed || r.Op != trace.Read && r.Op != trace.Expire)
-		if r.Op == trace.Read {
-			k.reads++
-		} else if r.Op.Traffic() {
-			k.writes++
-		}
+		c.countFor(k, r)
 		early := len(c.start) < simulatedRequests && r.Time < mostSeconds*time.Second
 		if c.all.count(r); early {
 			c.atStart = c.all
@@ -113,13 +115,35 @@ func (c *census) count(requests []trace.Request) {
 	}
 }
 
+func (c *census) countFor(k *key, r *trace.Request) {
+	const enoughFills = 20_000
+	if r.TTL > 0 && r.Op != trace.Read {
+		k.ttl = r.TTL
+	}
+	switch r.Op {
+	case trace.Read:
+		if k.reads, k.lastRead = k.reads+1, r.Time; r.Missed {
+			k.missed++
+		}
+	case trace.Fill:
+		if k.fills++; k.reads == 1 && k.fills == 1 && len(c.fillTimes) < enoughFills {
+			c.fillTimes = append(c.fillTimes, (r.Time - k.lastRead).Seconds())
+		}
+	case trace.Expire:
+		k.renewals++
+	case trace.Delete:
+		k.writes++
+	default:
+		k.writes, k.stores = k.writes+1, k.stores+1
+	}
+}
+
 // threeDigits rounds a TTL that is no whole number of seconds, as one given by its end is.
 func threeDigits(seconds float64) float64 {
 	if seconds == math.Round(seconds) {
 		return seconds
 	}
-	rounded, _ := strconv.ParseFloat(strconv.FormatFloat(seconds, 'e', 2, 64), 64) // it was just written
-	return rounded
+	return digits(seconds, 3)
 }
 
 func (c *census) requests() int64 {
@@ -171,7 +195,7 @@ func (c *census) prefixes() []results.FitPrefix {
 	for i := range c.keys {
 		k, prefix := &c.keys[i], ""
 		if k.nameLength > 0 {
-			prefix = strings.ToValidUTF8(string(prefixPattern.Find(c.names[k.nameAt:][:k.nameLength])), "?")
+			prefix = prefixOf(c.names[k.nameAt:][:k.nameLength])
 		}
 		if _, known := places[prefix]; !known && len(all) >= mostPrefixes {
 			prefix = ""

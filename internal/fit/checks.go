@@ -21,7 +21,7 @@ const (
 
 func (j *job) check(ctx context.Context, m model) ([]results.FitCheck, error) {
 	cold := m
-	cold.warm = false // as a trace does
+	cold.warm, cold.oneTTL = false, true // as a trace does
 	inTrace, fitted, err := j.sideBySide(ctx, cold)
 	if err != nil {
 		return nil, err
@@ -29,6 +29,8 @@ func (j *job) check(ctx context.Context, m model) ([]results.FitCheck, error) {
 	condition := "as written"
 	if m.warm {
 		condition = "from an empty cache"
+	} else if m.ownTTLs() {
+		condition = "with one TTL for all"
 	}
 	checks := []results.FitCheck{hitCheck(condition, inTrace, fitted), j.queryCheck(condition, inTrace, fitted)}
 	if j.requests() > j.ops[trace.Read] {
@@ -43,7 +45,7 @@ func (j *job) check(ctx context.Context, m model) ([]results.FitCheck, error) {
 	}
 	switch {
 	case m.solved:
-		if m.warm {
+		if m.warm || m.ownTTLs() {
 			fitted, err = j.run(ctx, m)
 		}
 		const condition = "as written, against what was recorded"

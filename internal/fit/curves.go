@@ -7,6 +7,8 @@ import (
 	"math"
 	"slices"
 
+	"gonum.org/v1/gonum/floats"
+
 	"github.com/cachedrill/cachedrill/internal/random"
 	"github.com/cachedrill/cachedrill/internal/replay"
 	"github.com/cachedrill/cachedrill/internal/results"
@@ -17,12 +19,9 @@ import (
 	"github.com/cachedrill/cachedrill/workload/trace"
 )
 
-func (j *job) compareCurves(ctx context.Context, m model) (curve results.FitCurve, err error) {
-	s, err := j.parse(m)
-	if err != nil {
-		return curve, err
-	}
-	fitted, reads, err := j.replayScenario(ctx, s, m)
+// compareCurves takes each stream's requests, in any unit.
+func (j *job) compareCurves(ctx context.Context, s *scenario.Scenario, requests []float64) (curve results.FitCurve, err error) {
+	fitted, reads, err := j.replayScenario(ctx, s, requests)
 	if err != nil {
 		return curve, err
 	}
@@ -39,7 +38,7 @@ func (j *job) compareCurves(ctx context.Context, m model) (curve results.FitCurv
 		}
 		a, b := missed(j.stack.Hits(entries), fitted.Hits(entries))
 		curve.Entries, curve.Trace, curve.Fitted = append(curve.Entries, float64(entries)), append(curve.Trace, a), append(curve.Fitted, b)
-		if sizes != nil && sizes.Min < sizes.Max {
+		if j.sized && sizes != nil && sizes.Min < sizes.Max {
 			bytes := int64(math.Ceil(float64(entries) * sizes.Mean))
 			a, b := missed(j.stack.HitsInBytes(bytes), fitted.HitsInBytes(bytes))
 			curve.Bytes, curve.TraceByBytes, curve.FittedByBytes = append(curve.Bytes, float64(bytes)), append(curve.TraceByBytes, a), append(curve.FittedByBytes, b)
@@ -51,9 +50,9 @@ func (j *job) compareCurves(ctx context.Context, m model) (curve results.FitCurv
 
 // replayScenario plays as many of the scenario's requests as the trace has. An update deletes its
 // entry as often as the trace's writes do.
-func (j *job) replayScenario(ctx context.Context, s *scenario.Scenario, m model) (stack *replay.Stack, reads int64, err error) {
-	for i, g := range m.groups { // order is all that a replay sees
-		s.Workload[i].Rate, s.Workload[i].For = &workload.Rate{Constant: new(units.Rate(1e6 * (g.reads + g.writes) / float64(j.requests())))}, nil
+func (j *job) replayScenario(ctx context.Context, s *scenario.Scenario, weights []float64) (stack *replay.Stack, reads int64, err error) {
+	for i, weight := range weights { // order is all that a replay sees
+		s.Workload[i].Rate, s.Workload[i].For = &workload.Rate{Constant: new(units.Rate(1e6 * weight / floats.Sum(weights)))}, nil
 	}
 	population := workload.NewPopulation(s.Data, s.Workload, s.Seed)
 	generator := population.Generator(0, units.MaxDuration)

@@ -1,4 +1,4 @@
-// Package fit describes a recorded trace, and writes a scenario that behaves like it.
+// Package fit writes a scenario that behaves like a recorded trace, or like the running service that some files show.
 package fit
 
 import (
@@ -7,6 +7,7 @@ import (
 	"slices"
 	"time"
 
+	"github.com/cachedrill/cachedrill/internal/production"
 	"github.com/cachedrill/cachedrill/internal/replay"
 	"github.com/cachedrill/cachedrill/internal/results"
 	"github.com/cachedrill/cachedrill/workload/trace"
@@ -20,8 +21,37 @@ type job struct {
 	sized bool
 }
 
-// Run reads a trace once. It opens the trace itself, to learn its keys' names.
-func Run(ctx context.Context, open func(trace.Options) (*trace.Reader, error), options trace.Options) (*results.Fit, error) {
+// Input is what to fit.
+type Input struct {
+	// Open is nil without a trace. Run opens the trace itself, to learn its keys' names.
+	Open    func(trace.Options) (*trace.Reader, error)
+	Options trace.Options
+	Files   production.Files
+	Given   Given
+}
+
+// fewReads is too few for a capture to describe a service by itself.
+const fewReads = 1000
+
+// Run writes a running service as a scenario if the input shows one. Otherwise it writes one that behaves like the trace from an empty cache.
+func Run(ctx context.Context, in Input) (*results.Fit, error) {
+	if in.Open == nil {
+		f := &results.Fit{Format: results.Format, Duration: results.Null}
+		return f, fitService(ctx, f, nil, in.Files, in.Given)
+	}
+	j, err := read(ctx, in.Open, in.Options)
+	if err != nil {
+		return nil, err
+	}
+	running := j.all.misses() > 0 && j.all.reads >= fewReads && !j.startsEmpty()
+	if running || in.Files.Snapshots != nil || in.Files.Statements != nil || len(in.Given.Rows)+len(in.Given.TTLs) > 0 {
+		return j.Fit, fitService(ctx, j.Fit, j, in.Files, in.Given)
+	}
+	return j.Fit, j.fitTrace(ctx)
+}
+
+// read reads a trace once.
+func read(ctx context.Context, open func(trace.Options) (*trace.Reader, error), options trace.Options) (*job, error) {
 	c := &census{ttls: map[float64]int64{}, pace: pace{step: time.Second}}
 	options.Named = c.learnName
 	reader, err := open(options)
@@ -45,20 +75,24 @@ func Run(ctx context.Context, open func(trace.Options) (*trace.Reader, error), o
 	if j.Trace.Keys == c.requests() && j.Trace.Keys >= fewKeys {
 		return nil, trace.Error{Name: reader.Name, Err: errNoRepeat(reader.Columns())}
 	}
+	return j, nil
+}
+
+func (j *job) fitTrace(ctx context.Context) error {
 	if j.Duration.IsNull() {
-		for i := range c.start {
-			c.start[i].Time = time.Duration(i) * time.Second / assumedRate
+		for i := range j.start {
+			j.start[i].Time = time.Duration(i) * time.Second / assumedRate
 		}
 	}
 	best, err := j.choose(ctx)
 	if err != nil {
-		return nil, err
+		return err
 	}
 	j.Groups, j.Curve, j.Checks, j.Close = len(best.groups), best.curve, best.checks, best.close()
 	if j.Scenario = j.write(best.model); !j.Close {
 		j.Scenario = "# A poor fit: the report shows where it differs from the trace. Use the trace itself as a stream.\n" + j.Scenario
 	}
-	return j.Fit, nil
+	return nil
 }
 
 // fewKeys is how many keys an example typed by hand may have without a repeat.
@@ -86,11 +120,11 @@ func (c *candidate) close() bool {
 // choose takes one Zipf law if that behaves like the trace, since it is easy to read and edit. It takes
 // groups of keys if they behave like it, or come clearly closer.
 func (j *job) choose(ctx context.Context) (*candidate, error) {
-	best, err := j.try(ctx, oneLaw(j.Fit, j.census))
+	best, err := j.try(ctx, j.groupsBy(oneLaw))
 	if err != nil || best.close() {
 		return best, err
 	}
-	grouped, err := j.try(ctx, groupKeys(j.keys))
+	grouped, err := j.try(ctx, j.groupsBy(groupKeys))
 	if err != nil {
 		return nil, err
 	}
@@ -106,7 +140,15 @@ func (j *job) choose(ctx context.Context) (*candidate, error) {
 // try simulates a model only if its curves are close, since those take far less time.
 func (j *job) try(ctx context.Context, groups []group) (c *candidate, err error) {
 	c = &candidate{model: newModel(j.Fit, j.census, groups)}
-	if c.curve, err = j.compareCurves(ctx, c.model); err != nil || !c.curve.Close {
+	s, err := parse(j.write(c.model))
+	if err != nil {
+		return nil, err
+	}
+	var requests []float64
+	for _, g := range groups {
+		requests = append(requests, g.reads+g.writes)
+	}
+	if c.curve, err = j.compareCurves(ctx, s, requests); err != nil || !c.curve.Close {
 		return c, err
 	}
 	return c, j.finish(ctx, c)
@@ -127,21 +169,17 @@ func (c *census) summary(reader *trace.Reader) *results.Fit {
 	f := &results.Fit{
 		Format: results.Format, Trace: replay.Describe(reader), Duration: results.Null,
 		Rate:  results.FitRate{Mean: results.Null, Peak: results.Null, Points: []float64{}},
-		Sizes: sizesOf(c.keys, func(k *key) uint32 { return k.size }), TTLs: c.commonTTLs(), Prefixes: c.prefixes(),
+		Sizes: sizesOf(c.keys, (*key).statedSize), TTLs: c.commonTTLs(), Prefixes: c.prefixes(),
 		HotKeys: c.top((*key).requests), BigKeys: c.top(func(k *key) int64 { return int64(k.size) }),
 	}
 	if c.pace.last > 0 && reader.Disorder() == nil {
 		f.Duration, f.Rate = results.Number(c.pace.duration().Seconds()), c.pace.rates(c.requests())
 	}
-	var counts []int64
 	for _, k := range c.keys {
-		if k.reads > 0 {
-			counts = append(counts, k.reads)
-		}
 		if k.requests() == 1 {
 			f.SeenOnce++
 		}
 	}
-	f.Zipf = fitZipf(counts)
+	f.Zipf = fitZipf(readCounts(c.keys))
 	return f
 }

@@ -20,9 +20,13 @@ import (
 	"github.com/cachedrill/cachedrill/workload/trace"
 )
 
+func traced(text []byte) Input {
+	return Input{Open: func(o trace.Options) (*trace.Reader, error) { return trace.NewReader(bytes.NewReader(text), "-", o) }}
+}
+
 func fit(t *testing.T, text []byte) *results.Fit {
 	t.Helper()
-	f, err := Run(t.Context(), func(o trace.Options) (*trace.Reader, error) { return trace.NewReader(bytes.NewReader(text), "-", o) }, trace.Options{})
+	f, err := Run(t.Context(), traced(text))
 	if err != nil {
 		t.Fatal(err)
 	}
@@ -242,7 +246,7 @@ func TestKeysThatNeverRepeatAreRefused(t *testing.T) {
 	for i := range 100 {
 		text = fmt.Appendf(text, "k%d,/p/%d\n", i, i%7)
 	}
-	_, err := Run(t.Context(), func(o trace.Options) (*trace.Reader, error) { return trace.NewReader(bytes.NewReader(text), "-", o) }, trace.Options{})
+	_, err := Run(t.Context(), traced(text))
 	if err == nil || !strings.Contains(err.Error(), `key from "key", so choose another column with --key`) {
 		t.Error(err)
 	}

@@ -49,7 +49,7 @@ func (c cluster) mean() float64 {
 // allKeys counts the keys that the trace does not show, too.
 func (c cluster) allKeys() float64 { return (c.reads + c.writes) / c.mean() }
 
-func groupKeys(keys []key) []group {
+func groupKeys(keys []key, most int) []group {
 	classes := sizeClasses(keys)
 	var clusters []cluster
 	var sizes []*results.FitSizes
@@ -60,7 +60,7 @@ func groupKeys(keys []key) []group {
 		}
 		sizes = append(sizes, sizesOf(class, (*key).playedSize))
 	}
-	clusters = merged(clusters)
+	clusters = merged(clusters, most)
 	slices.SortStableFunc(clusters, func(a, b cluster) int { return cmp.Compare(b.mean(), a.mean()) })
 	groups := make([]group, len(clusters))
 	for i, c := range clusters {
@@ -172,7 +172,7 @@ func fitMixture(bins, clusters []cluster) []cluster {
 }
 
 // merged joins the clusters that are most alike, for as long as little is lost.
-func merged(clusters []cluster) []cluster {
+func merged(clusters []cluster, most int) []cluster {
 	var total cluster
 	keys := make([]float64, len(clusters))
 	for i, c := range clusters {
@@ -196,7 +196,7 @@ func merged(clusters []cluster) []cluster {
 				}
 			}
 		}
-		if lost += least; lost > mergeBudget && len(clusters) <= mostGroups {
+		if lost += least; lost > mergeBudget && len(clusters) <= most {
 			return clusters
 		}
 		clusters[into].add(clusters[from], 1)

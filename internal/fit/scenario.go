@@ -62,6 +62,14 @@ func (j *job) write(m model) string {
 		ttl = duration(min(max(m.ttl, 0.001), units.MaxDuration.Seconds())) + "  # the most common"
 	}
 	d.line("\nstrategies:\n  - pattern: %s\n    ttl: %s", m.pattern, ttl)
+	if m.ownTTLs() {
+		d.line("    per_data:")
+		for _, g := range m.groups {
+			if g.ttl > 0 && g.ttl != m.ttl {
+				d.line("      %s: {ttl: %s}", g.name, ttlText(g.ttl))
+			}
+		}
+	}
 	return d.String()
 }
 
@@ -83,17 +91,24 @@ func (j *job) writeOneLaw(d *document, g group, s span) {
 }
 
 func (j *job) writeGroups(d *document, groups []group, s span) {
-	d.line("# No single Zipf law describes the trace, so its keys are in groups of about the same size, read rate")
-	d.line("# and write rate. The busiest keys come first. The trace shows %d of them.\ndata:", len(j.keys))
-	for i, g := range groups {
-		size := ""
+	if slices.ContainsFunc(groups, func(g group) bool { return g.prefix != "" }) {
+		d.line("# Each main prefix is a kind of data, or several if no single Zipf law describes it.")
+	} else {
+		d.line("# No single Zipf law describes the trace, so its keys are in groups of about the same size, read rate and write rate.")
+	}
+	d.line("# The busiest keys come first. The trace shows %d of them.\ndata:", len(j.keys))
+	for _, g := range groups {
+		size, remark := "", ""
 		if g.sizes != nil {
 			size = ", value_size: " + valueSize(*g.sizes)
 		}
-		d.line("  - {name: group%d, keys: %d%s}", i+1, g.keys, size)
+		if g.prefix != "" {
+			remark = "  # keys that begin " + strconv.Quote(g.prefix)
+		}
+		d.line("  - {name: %s, keys: %d%s}%s", g.name, g.keys, size, remark)
 	}
 	d.line("\nworkload:  # %s in all: %s", rate(s.mean), j.rateSource(s))
-	for i, g := range groups {
+	for _, g := range groups {
 		share := (g.reads + g.writes) / float64(j.requests())
 		pace := rate(share * s.mean)
 		if steps := rateSteps(j.Rate, s, share); steps != nil {
@@ -102,9 +117,23 @@ func (j *job) writeGroups(d *document, groups []group, s span) {
 		if s.endsEarly() {
 			pace += ", for: " + duration(max(s.length, 0.001))
 		}
-		d.line("  - {name: requests%d, data: group%[1]d, popularity: uniform, mix: {%s}, rate: %s}", i+1, j.mix(g), pace)
+		d.line("  - {name: %s, data: %s, popularity: %s, mix: {%s}, rate: %s}", g.stream(), g.name, popularity(g.exponent), j.mix(g), pace)
 	}
 	d.line("")
+}
+
+func (g group) stream() string {
+	if number, plain := strings.CutPrefix(g.name, "group"); plain && g.prefix == "" {
+		return "requests" + number
+	}
+	return g.name
+}
+
+func popularity(exponent float64) string {
+	if exponent < 0.005 {
+		return "uniform"
+	}
+	return fmt.Sprintf("{zipf: %s}", number(exponent, 3))
 }
 
 // endsEarly reports whether rounding the duration up to a second would add requests that matter.

@@ -22,9 +22,9 @@ import (
 // figures is what one run gave.
 type figures struct{ hitRatio, queries, staleRatio float64 } // queries for each request
 
-// parse reads the model's scenario back from its text, so that what is checked is what is written.
-func (j *job) parse(m model) (*scenario.Scenario, error) {
-	s, err := scenario.Parse("scenario.yaml", []byte(j.write(m)))
+// parse reads a scenario back from its text, so that what is checked is what is written.
+func parse(text string, overrides ...scenario.Override) (*scenario.Scenario, error) {
+	s, err := scenario.Parse("scenario.yaml", []byte(text), overrides...)
 	if err != nil {
 		return nil, fmt.Errorf("the fitted scenario is not valid: %s", err.Error())
 	}
@@ -33,7 +33,7 @@ func (j *job) parse(m model) (*scenario.Scenario, error) {
 
 // configs returns the first runs of a model's scenario, each cut short after about so many requests.
 func (j *job) configs(m model, requests, runs int) ([]sim.Config, error) {
-	s, err := j.parse(m)
+	s, err := parse(j.write(m))
 	if err != nil {
 		return nil, err
 	}

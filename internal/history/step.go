@@ -87,8 +87,8 @@ type Step struct {
 
 	Expires time.Duration // of a copy; or when a job that is asked for is due
 	Bytes   int64
-	Shared  bool // Place is a primary of the scenario's cache
-	List    bool // what was Committed changed which rows a page should show, and none of those that it shows
-	Local   bool // the Place of a call is one of the strategy's own stores
+	Shared  bool   // Place is a primary of the scenario's cache
+	List    bool   // what was Committed changed which rows a page should show, and none of those that it shows
+	Local   bool   // the Place of a call is one of the strategy's own stores
 	Why     string // of a command that a real service sent: its own name and keys
 }

@@ -128,7 +128,7 @@ func (r *Replay) check() error {
 }
 
 func (f *Fit) check() error {
-	if len(f.Prefixes) == 0 || f.Scenario == "" || f.Stream == "" {
+	if f.Scenario == "" || f.HasTrace() && (len(f.Prefixes) == 0 || f.Stream == "") {
 		return notWhole("the fit")
 	}
 	return nil
@@ -149,5 +149,9 @@ func (l *Limits) check() error {
 	return nil
 }
 
-// Any Tuning can be drawn.
-func (*Tuning) check() error { return nil }
+func (t *Tuning) check() error {
+	if t.Sizing != nil && slices.ContainsFunc(t.Sizing.Systems, func(s System) bool { return len(s.Sizes) == 0 }) {
+		return notWhole("the sizing")
+	}
+	return nil
+}

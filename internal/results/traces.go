@@ -76,7 +76,13 @@ type Fit struct {
 	Close     bool        `json:"close"` // the curve and all checks are
 	Scenario  string      `json:"scenario"`
 	Stream    string      `json:"stream"` // the line of a scenario that plays the trace itself
+
+	// Service is set if the scenario is of a running service. Checks is then nil, and there may be no trace.
+	Service *Service `json:"service,omitempty"`
 }
+
+// HasTrace reports whether one of the files was a trace.
+func (f *Fit) HasTrace() bool { return f.Service == nil || f.Trace.Name != "" }
 
 // FitRate is requests per second, with a point for each step.
 type FitRate struct {

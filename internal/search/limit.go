@@ -33,12 +33,14 @@ const (
 	precision  = 0.005 // of the limit
 )
 
+var errMalformedRange = errors.New("--vary: expected PATH=LOW..HIGH with two rising quantities of one kind, such as workload.users.rate=1k/s..50k/s")
+
 // NewRange reads PATH=LOW..HIGH, and checks the scenario at both ends.
 func NewRange(source study.Source, text string) (*Range, error) {
 	path, span, _ := strings.Cut(text, "=")
 	low, high, _ := strings.Cut(span, "..")
 	ends := []string{strings.TrimSpace(low), strings.TrimSpace(high)}
-	malformed := fmt.Errorf("--vary: expected PATH=LOW..HIGH with two rising quantities of one kind, such as workload.users.rate=1k/s..50k/s; got %q", text)
+	malformed := fmt.Errorf("%w; got %q", errMalformedRange, text)
 	_, _, err := units.ParseAlike(ends...)
 	if err != nil {
 		return nil, malformed

@@ -74,6 +74,8 @@ func (d design) yaml() string {
 	return text + d.perData + "}"
 }
 
+var errNoSLO = errors.New("tune needs an slo to search against, such as slo: [stale_ratio < 1%]")
+
 // NewSpace checks the rules against the registry and the scenario.
 func NewSpace(source study.Source, rules Rules) (*Space, error) {
 	s, err := source()
@@ -81,7 +83,7 @@ func NewSpace(source study.Source, rules Rules) (*Space, error) {
 		return nil, err
 	}
 	if len(s.SLO) == 0 {
-		return nil, errors.New("tune needs an slo to search against, such as slo: [stale_ratio < 1%]")
+		return nil, errNoSLO
 	}
 	space := &Space{source: source, Scenario: s}
 	if err := errors.Join(space.chooseParts(rules), space.chooseTTLs(rules.TTLs)); err != nil {

@@ -12,6 +12,7 @@ import (
 	"github.com/cachedrill/cachedrill/internal/measure"
 	"github.com/cachedrill/cachedrill/internal/results"
 	"github.com/cachedrill/cachedrill/internal/scenario"
+	"github.com/cachedrill/cachedrill/internal/spell"
 	"github.com/cachedrill/cachedrill/internal/study"
 	"github.com/cachedrill/cachedrill/sim"
 )
@@ -23,8 +24,20 @@ type Budget struct {
 }
 
 // DefaultBudget is about 120 million requests' worth of runs.
-func (s *Space) DefaultBudget() Budget {
-	return Budget{Runs: int(min(max(120e6/s.Scenario.Requests(), 100), 2000))}
+func DefaultBudget(s *scenario.Scenario) Budget {
+	return Budget{Runs: int(min(max(120e6/s.Requests(), 100), 2000))}
+}
+
+// spent returns the share of the budget that is gone.
+func (b Budget) spent(runs int, began time.Time) float64 {
+	if b.Time > 0 {
+		return float64(time.Since(began)) / float64(b.Time)
+	}
+	return float64(runs) / float64(b.Runs)
+}
+
+func newTuning(s *scenario.Scenario) *results.Tuning {
+	return &results.Tuning{Name: s.Name, SLO: spell.Names(s.SLO, study.Words), FreshSeeds: freshSeeds(s), Winners: []results.Design{}, Nearest: []results.Design{}}
 }
 
 const (
@@ -78,7 +91,7 @@ func Tune(ctx context.Context, space *Space, budget Budget, perform study.Runtim
 	for _, cost := range own {
 		t.mostPast = max(t.mostPast, 2*cost.Requests)
 	}
-	found := &results.Tuning{Name: space.Scenario.Name, Winners: []results.Design{}, Nearest: []results.Design{}}
+	found := newTuning(space.Scenario)
 	bases, err := t.search(space.bases())
 	// A pattern with machinery of its own enters one level later, beside those with one defence.
 	later := slices.DeleteFunc(slices.Clone(bases), func(d design) bool { return !space.hasMachinery(d) })
@@ -96,20 +109,14 @@ func Tune(ctx context.Context, space *Space, budget Budget, perform study.Runtim
 	if len(found.Winners) == 0 {
 		found.Nearest, err = t.nearest()
 	}
-	found.Designs, found.Runs, found.Exhaustive, found.FreshSeeds = len(t.scores), t.runs+t.added, !t.skipped, t.freshSeeds()
+	found.Designs, found.Runs, found.Exhaustive = len(t.scores), t.runs+t.added, !t.skipped
 	if found.Warnings = t.warnings.Sentences(); t.tooLarge {
 		found.Warnings = append(found.Warnings, "Some designs were left out, because their warm start would take too much time or memory. `check` gives the cost of one.")
 	}
 	return found, err
 }
 
-// spent returns the share of the budget that is gone.
-func (t *tuner) spent() float64 {
-	if t.budget.Time > 0 {
-		return float64(time.Since(t.began)) / float64(t.budget.Time)
-	}
-	return float64(t.runs) / float64(t.budget.Runs)
-}
+func (t *tuner) spent() float64 { return t.budget.spent(t.runs, t.began) }
 
 func (t *tuner) children(parents []design) (all []design) {
 	seen := map[design]bool{}

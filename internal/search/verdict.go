@@ -9,6 +9,7 @@ import (
 	"slices"
 
 	"github.com/cachedrill/cachedrill/internal/results"
+	"github.com/cachedrill/cachedrill/internal/scenario"
 	"github.com/cachedrill/cachedrill/internal/study"
 )
 
@@ -57,11 +58,11 @@ func (t *tuner) shortfall(b results.Brief) float64 {
 	return total
 }
 
-func (t *tuner) freshRuns() int { return max(t.Scenario.Runs, leastFresh) }
+func freshRuns(s *scenario.Scenario) int { return max(s.Runs, leastFresh) }
 
-func (t *tuner) freshSeeds() (seeds []uint64) {
-	for run := range t.freshRuns() {
-		seeds = append(seeds, study.Seed(t.Scenario, run)+freshOffset)
+func freshSeeds(s *scenario.Scenario) (seeds []uint64) {
+	for run := range freshRuns(s) {
+		seeds = append(seeds, study.Seed(s, run)+freshOffset)
 	}
 	return seeds
 }
@@ -90,7 +91,7 @@ func (t *tuner) confirm(level []design) ([]results.Design, error) {
 			break
 		}
 		// A tie takes all of its budget, so each one leaves less for the next.
-		fresh, err := t.score([]design{d}, freshOffset, t.freshRuns(), verdictBudget.Over(float64(1+t.tooClose)))
+		fresh, err := t.score([]design{d}, freshOffset, freshRuns(t.Scenario), verdictBudget.Over(float64(1+t.tooClose)))
 		if err != nil {
 			return nil, err
 		}
@@ -123,7 +124,7 @@ func (t *tuner) ablate(d design) ([]results.Ablation, error) {
 	for _, defence := range d.list() {
 		lesser = append(lesser, d.without(defence))
 	}
-	scores, err := t.score(lesser, freshOffset, t.freshRuns(), valueBudget)
+	scores, err := t.score(lesser, freshOffset, freshRuns(t.Scenario), valueBudget)
 	all := []results.Ablation{}
 	for i, defence := range d.list() {
 		if s, ran := scores[lesser[i]]; ran {
@@ -140,7 +141,7 @@ func (t *tuner) nearest() ([]results.Design, error) {
 		return cmp.Or(cmp.Compare(cost(a), cost(b)), cmp.Compare(a.name(), b.name()))
 	})
 	designs = designs[:min(len(designs), mostShown)]
-	fresh, err := t.score(slices.DeleteFunc(slices.Clone(designs), func(d design) bool { return t.rejected[d] }), freshOffset, t.freshRuns(), study.Budget{})
+	fresh, err := t.score(slices.DeleteFunc(slices.Clone(designs), func(d design) bool { return t.rejected[d] }), freshOffset, freshRuns(t.Scenario), study.Budget{})
 	all := []results.Design{}
 	for _, d := range designs {
 		// One that passes here, or was not run again, failed on other seeds, which then say what it misses.
