@@ -3,6 +3,8 @@ package faults
 import (
 	"slices"
 	"time"
+
+	"github.com/cachedrill/cachedrill/units"
 )
 
 // Occurrence is one period in which a fault is active. Conditions remember which occurrence set what, so that
@@ -10,15 +12,16 @@ import (
 type Occurrence struct {
 	effects *int64
 	length  time.Duration // the fault's `for`, or 0
+	ends    time.Duration
 	undo    []func()
 	ended   bool
 }
 
-// Start injects the fault once, and adds what it affects to a count.
-func (f Fault) Start(target Target, effects *int64) *Occurrence {
-	o := &Occurrence{effects: effects}
+// Start injects the fault once, and adds what it affects to a count. Its `for` counts from an instant.
+func (f Fault) Start(target Target, from time.Duration, effects *int64) *Occurrence {
+	o := &Occurrence{effects: effects, ends: units.Never}
 	if f.For != nil {
-		o.length = *f.For
+		o.length, o.ends = *f.For, from+*f.For
 	}
 	f.Options.Inject(target, o)
 	return o
@@ -78,6 +81,18 @@ func (c *condition[T]) Applies() bool {
 type Hold struct{ condition[struct{}] }
 
 func (h *Hold) hold(by *Occurrence) { h.set(by, struct{}{}) }
+
+// Outage is a Hold whose end is known.
+type Outage struct{ Hold }
+
+// Delay returns when something that is due at an instant can get through.
+func (o *Outage) Delay(due time.Duration) time.Duration {
+	for _, s := range o.settings {
+		s.by.affected(1)
+		due = max(due, s.by.ends)
+	}
+	return due
+}
 
 // Factor multiplies a time by the factor of each active fault.
 type Factor struct{ condition[float64] }

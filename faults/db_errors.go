@@ -17,6 +17,13 @@ type dbErrors struct {
 	Ops    []string    `yaml:"ops" default:"[read, write]" choices:"read,write" doc:"which queries"`
 }
 
+func (f *dbErrors) fit(shape Shape) error {
+	if shape.Far && !slices.Contains(f.Ops, "read") {
+		return errNoPrimary
+	}
+	return nil
+}
+
 func (f *dbErrors) Inject(target Target, o *Occurrence) {
 	if slices.Contains(f.Ops, "read") {
 		target.Conditions().ReadErrors.set(o, float64(f.Chance))

@@ -16,6 +16,8 @@ type Fault struct {
 	At    *time.Duration `yaml:"at" min:"0s" doc:"when it starts. Without it, a loss rate, a lag, a slowness or a fault that repeats has been there all along, and any other starts at 0s"`
 	For   *time.Duration `yaml:"for" above:"0s" doc:"how long it lasts, counted from at or from 0s; to the end unless given"`
 	Every *time.Duration `yaml:"every" min:"10ms" doc:"it starts again this often"`
+	// Region is empty for all regions.
+	Region string `yaml:"region" doc:"the region that it strikes; all unless given"`
 	// Options points to the kind's own options, whose fields stand beside these in the file.
 	Options Options `yaml:"-"`
 }
@@ -40,10 +42,19 @@ var kinds = []Kind{
 	dbSlowKind, dbOutageKind, dbErrorsKind, replicaLagKind, rogueWriteKind,
 	cdcLagKind, cdcStallKind, queueOutageKind, broadcastLossKind,
 	appCrashKind, appRestartKind, appPauseKind, jobStallKind,
+	regionPartitionKind, regionDownKind,
 }
 
 // Kinds returns every kind of fault, in the order of the manual.
 func Kinds() []Kind { return slices.Clone(kinds) }
+
+// Name returns the fault's kind, with its region if it has one.
+func (f Fault) Name() string {
+	if f.Region == "" {
+		return f.Kind
+	}
+	return f.Kind + " in " + f.Region
+}
 
 // From returns when the fault first acts in the measured time.
 func (f Fault) From() time.Duration {
@@ -77,6 +88,7 @@ type Shape struct {
 	DBReplicas    int
 	Instances     int
 	Data          []string
+	Far           bool // it is that of a region without the database's primary
 }
 
 // maxOccurrences bounds how often one fault repeats.
@@ -103,6 +115,19 @@ func (f Fault) CheckAgainst(shape Shape, duration time.Duration) error {
 		problems = append(problems, options.fit(shape))
 	}
 	return errors.Join(problems...)
+}
+
+// NeedsRegion reports whether the fault makes sense only for one region among several.
+func (f Fault) NeedsRegion() bool {
+	return f.Kind == regionPartitionKind.Name || f.Kind == regionDownKind.Name
+}
+
+// Strikes reports whether the fault acts in a region. Far is set for one without the database's primary.
+func (f Fault) Strikes(region string, far bool) bool {
+	if _, writes := f.Options.(*rogueWrite); writes && f.Region == "" {
+		return !far
+	}
+	return f.Region == "" || f.Region == region
 }
 
 // Span is one occurrence of a fault. To equals From for one that acts in an instant.
@@ -146,7 +171,7 @@ func Resizes(all []Fault) bool { return MostNodes(0, all) > 0 }
 func TouchesInstances(all []Fault) bool {
 	return slices.ContainsFunc(all, func(f Fault) bool {
 		switch f.Options.(type) {
-		case *appCrash, *appRestart, *appPause:
+		case *appCrash, *appRestart, *appPause, *regionDown:
 			return true
 		}
 		return false

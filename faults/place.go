@@ -81,6 +81,8 @@ func (p InstancePlace) fit(shape Shape) error {
 	return exists("instances", p.Instances, shape.Instances)
 }
 
+var errNoPrimary = units.Blame("region", "this fault is one of the database's primary, which is in the first region")
+
 // ServerPlace picks database servers.
 type ServerPlace struct {
 	Role string `yaml:"role" default:"any" choices:"primary,replica,any" doc:"which database servers"`
@@ -90,6 +92,9 @@ func (p ServerPlace) primary() bool  { return p.Role != "replica" }
 func (p ServerPlace) replicas() bool { return p.Role != "primary" }
 
 func (p ServerPlace) fit(shape Shape) error {
+	if !p.replicas() && shape.Far {
+		return errNoPrimary
+	}
 	if !p.primary() && shape.DBReplicas == 0 {
 		return units.Blame("role", "the database has no replicas; set db.replicas")
 	}

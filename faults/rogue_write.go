@@ -21,6 +21,9 @@ type rogueWrite struct {
 }
 
 func (f *rogueWrite) fit(shape Shape) error {
+	if shape.Far {
+		return errNoPrimary
+	}
 	if f.Data != nil && !slices.Contains(shape.Data, *f.Data) {
 		return units.Blame("data", "there is no data named %q", *f.Data)
 	}

@@ -33,7 +33,7 @@ type Instance interface {
 	Restart(downtime time.Duration)
 }
 
-// Conditions are what faults can change in the database, the change log, the queue and the cluster.
+// Conditions are what faults can change in one region's database, change log, queue and cluster.
 type Conditions struct {
 	DBDown, ReplicasDown     Hold
 	DBSlow, ReplicasSlow     Factor
@@ -42,6 +42,8 @@ type Conditions struct {
 	ChangeStalled, QueueDown Hold
 	BroadcastLoss            Chance
 	CacheSize                Latest
+	RegionDown               Hold
+	CutOff                   Outage // from the other regions
 }
 
 // NodeConditions are what faults can change in one cache node.

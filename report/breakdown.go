@@ -36,7 +36,7 @@ func breakdown(r *results.Results) Section {
 		blocks = append(blocks, Heading("Data: "+kind), metricTable(r, func(s results.Strategy) results.Metrics { return s.Data[kind] },
 			"hit_ratio", "db_qps_mean", "stale_ratio", "stale_window_max", "error_ratio", "latency_p99"))
 	}
-	return Section{"In detail", blocks}
+	return Section{"In detail", append(regionBlocks(r), blocks...)}
 }
 
 func visibilityChart(r *results.Results) chartFigure {

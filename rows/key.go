@@ -83,6 +83,9 @@ func (k Key) HoldsRow() bool {
 // Lock returns the key of the row's lock.
 func (k Key) Lock() Key { return k.In(LockSpace, 0) }
 
+// Marker returns the key of the note that says that a replica may lack the row's latest write.
+func (k Key) Marker() Key { return k.In(NoteSpace, MaxParts-1) }
+
 // Renamed returns a row's key, or its lock's, as the code on the other side of a deploy with new keys has it.
 // Renaming twice gives the key back. Any other key stays as it is.
 func (k Key) Renamed() Key {

@@ -42,6 +42,8 @@ func (f finding) Of(name, strategy string, scope ...string) figure {
 	metrics := s.Metrics
 	if stream, ok := strings.CutPrefix(words, "for "); ok {
 		metrics = s.Streams[stream]
+	} else if region, ok := strings.CutPrefix(words, "in "); ok {
+		metrics = s.Regions[region]
 	} else if words != "" {
 		metrics = s.Data[strings.TrimPrefix(words, "on ")]
 	}
@@ -121,3 +123,6 @@ func TestANoisyFigureIsQuotedWithItsInterval(t *testing.T) {
 		}
 	}
 }
+
+// In is Of for one region.
+func (f finding) In(region, name, strategy string) figure { return f.Of(name, strategy, "in "+region) }

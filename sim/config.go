@@ -12,6 +12,7 @@ import (
 	"github.com/cachedrill/cachedrill/internal/measure"
 	"github.com/cachedrill/cachedrill/internal/scenario"
 	"github.com/cachedrill/cachedrill/strategies/builtin"
+	"github.com/cachedrill/cachedrill/units"
 	"github.com/cachedrill/cachedrill/workload"
 )
 
@@ -22,8 +23,9 @@ type Config struct {
 	Data             []workload.Data
 	Streams          []workload.Stream
 	Faults           []faults.Fault
-	System           scenario.System // with the database's knee and pool worked out
-	Strategy         []assembly.Spec // one for each kind of data
+	System           scenario.System   // with the database's knee and pool worked out
+	Regions          []scenario.Region // nil if there is only one; System stands for the first one's
+	Strategy         []assembly.Spec   // one for each kind of data
 	Scopes           []measure.Scope
 
 	// MostPast, if set, replaces the usual limit on the requests that a warm start may simulate.
@@ -41,6 +43,7 @@ type Config struct {
 	// system to their beginning. A live run puts its real stores behind the parts here.
 	Play func(*System) error
 
+	alone      bool                 // only the first region is built, for a probe
 	rows       *workload.Population // if set, the systems of the run share what it has drawn
 	exact      bool                 // see app.Config
 	briefStart bool                 // a warm start simulates the least, for a run that needs no steady state
@@ -57,11 +60,32 @@ func (c Config) trial() Config {
 	return c
 }
 
+// regions returns at least one.
+func (c Config) regions() []scenario.Region {
+	if c.Regions == nil {
+		return []scenario.Region{{Share: new(units.Ratio(1)), System: c.System}}
+	}
+	regions := slices.Clone(c.Regions)
+	if regions[0].System = c.System; c.alone {
+		return regions[:1]
+	}
+	return regions
+}
+
 func (c Config) population() *workload.Population {
 	if c.rows != nil {
 		return c.rows.With(c.Streams)
 	}
 	return workload.NewPopulation(c.Data, c.Streams, c.Seed)
+}
+
+// keys returns how many rows each kind of data has at first.
+func (c Config) keys() []uint64 {
+	keys := make([]uint64, len(c.Data))
+	for i, data := range c.Data {
+		keys[i] = uint64(data.Keys)
+	}
+	return keys
 }
 
 // hasOwnPattern reports whether a pattern is the user's, which might store a page that it has not read.

@@ -37,6 +37,6 @@ func Remembered(config Config) (int, error) {
 	if err != nil {
 		return 0, err
 	}
-	s.App.PlayBefore(never)
+	s.Service.PlayBefore(never)
 	return s.oracle.Tracked(), nil
 }

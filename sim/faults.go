@@ -7,29 +7,29 @@ import (
 	"time"
 
 	"github.com/cachedrill/cachedrill/faults"
+	"github.com/cachedrill/cachedrill/internal/history"
 	"github.com/cachedrill/cachedrill/internal/random"
 	"github.com/cachedrill/cachedrill/rows"
 	"github.com/cachedrill/cachedrill/sim/engine"
-	"github.com/cachedrill/cachedrill/sim/warm"
 	"github.com/cachedrill/cachedrill/workload"
 )
 
-// injector lets faults act on a site.
+// injector lets faults act on the regions.
 type injector struct {
-	warm.Site
-	all        []faults.Fault
-	conditions *faults.Conditions
-	duration   time.Duration
-	hasPast    bool
-	calmUntil  time.Duration        // when the first fault or attack begins
-	active     []*faults.Occurrence // those that have not ended
-	effects    []int64              // by fault
-	bands      map[int][]workload.Band
+	engine    *engine.Engine
+	regions   []*region
+	all       []faults.Fault
+	duration  time.Duration
+	hasPast   bool
+	calmUntil time.Duration        // when the first fault or attack begins
+	active    []*faults.Occurrence // those that have not ended
+	effects   []int64              // by fault
+	bands     map[int][]workload.Band
 }
 
-func newInjector(config Config, past time.Duration, site warm.Site, conditions *faults.Conditions) *injector {
+func newInjector(config Config, past time.Duration, regions []*region) *injector {
 	in := &injector{
-		Site: site, all: config.Faults, conditions: conditions, duration: config.Duration, hasPast: past > 0, calmUntil: config.Duration,
+		engine: regions[0].Engine, regions: regions, all: config.Faults, duration: config.Duration, hasPast: past > 0, calmUntil: config.Duration,
 		effects: make([]int64, len(config.Faults)), bands: map[int][]workload.Band{},
 	}
 	for _, fault := range config.Faults {
@@ -45,14 +45,14 @@ func newInjector(config Config, past time.Duration, site warm.Site, conditions *
 
 // startStanding starts the chosen standing faults now. One that repeats keeps its beat, with an occurrence due at 0s.
 func (in *injector) startStanding(chosen func(faults.Fault) bool) {
-	now := in.Engine.Now
+	now := in.engine.Now
 	for i, fault := range in.all {
 		switch {
 		case !in.hasPast || !fault.Standing() || !chosen(fault):
 		case fault.Every != nil:
 			in.schedule(i, engine.NextMultiple(now+1-max(orZero(fault.For), 1), *fault.Every), 0)
 		default:
-			in.inject(i, in.newTarget(fault, now), 0)
+			in.inject(i, in.targets(fault, now), 0)
 		}
 	}
 }
@@ -69,14 +69,14 @@ func (in *injector) scheduleRest() {
 // schedule schedules a fault's occurrences from one instant until before another. The first may be under way already.
 func (in *injector) schedule(i int, from, until time.Duration) {
 	fault := in.all[i]
-	tg := in.newTarget(fault, from)
+	targets := in.targets(fault, from)
 	var next func(at time.Duration)
 	next = func(at time.Duration) {
 		if at >= until {
 			return
 		}
-		in.Engine.At(max(at, in.Engine.Now), func() {
-			if in.inject(i, tg, at); fault.Every != nil {
+		in.engine.At(max(at, in.engine.Now), func() {
+			if in.inject(i, targets, at); fault.Every != nil {
 				next(at + *fault.Every)
 			}
 		})
@@ -84,16 +84,18 @@ func (in *injector) schedule(i int, from, until time.Duration) {
 	next(from)
 }
 
-// inject starts one occurrence of a fault, whose `for` counts from an instant.
-func (in *injector) inject(i int, tg *target, from time.Duration) {
+// inject starts one occurrence of a fault in each of its regions. Its `for` counts from an instant.
+func (in *injector) inject(i int, targets []*target, from time.Duration) {
 	fault := in.all[i]
-	occurrence := fault.Start(tg, &in.effects[i])
-	in.active = append(in.active, occurrence)
-	if fault.For != nil || fault.Instant() {
-		in.Engine.At(from+orZero(fault.For), func() {
-			occurrence.End()
-			in.active = slices.DeleteFunc(in.active, func(o *faults.Occurrence) bool { return o == occurrence })
-		})
+	for _, tg := range targets {
+		occurrence := fault.Start(tg, from, &in.effects[i])
+		in.active = append(in.active, occurrence)
+		if fault.For != nil || fault.Instant() {
+			in.engine.At(from+orZero(fault.For), func() {
+				occurrence.End()
+				in.active = slices.DeleteFunc(in.active, func(o *faults.Occurrence) bool { return o == occurrence })
+			})
+		}
 	}
 }
 
@@ -110,18 +112,24 @@ func orZero(span *time.Duration) time.Duration {
 	return *span
 }
 
-// target is the site as one fault sees it.
+// target is a region as one fault sees it.
 type target struct {
 	*injector
+	*region
 	rand random.Source
 }
 
-// newTarget gives each fault draws of its own, so that adding another changes nothing in it.
-func (in *injector) newTarget(fault faults.Fault, from time.Duration) *target {
-	return &target{in, in.Engine.Source("fault %s at %d", fault.Kind, from)}
+// targets gives each fault draws of its own, so that adding another changes nothing in it.
+func (in *injector) targets(fault faults.Fault, from time.Duration) (all []*target) {
+	for i, r := range in.regions {
+		if fault.Strikes(r.Region, i > 0) {
+			all = append(all, &target{in, r, in.engine.Source("fault %s at %d", history.InRegion(r.Region, fault.Kind), from)})
+		}
+	}
+	return all
 }
 
-func (tg *target) Conditions() *faults.Conditions { return tg.conditions }
+func (tg *target) Conditions() *faults.Conditions { return &tg.conditions }
 
 func (tg *target) After(delay time.Duration, run func()) {
 	if now := tg.Engine.Now; delay < tg.duration-now {
@@ -145,7 +153,7 @@ func (tg *target) Nodes(place faults.NodePlace) []faults.Node {
 
 func (in *injector) bandsOf(data int) []workload.Band {
 	if _, known := in.bands[data]; !known {
-		in.bands[data] = in.Population.Bands(data)
+		in.bands[data] = in.regions[0].Population.Bands(data)
 	}
 	return in.bands[data]
 }

@@ -32,13 +32,16 @@ func (d drawer) maybe(chance float64, choices ...string) string {
 }
 
 // scenario draws until the reader accepts one.
-func (d drawer) scenario(t *testing.T, pattern string, pages bool) (*scenario.Scenario, string) {
+func (d drawer) scenario(t *testing.T, pattern string, pages, regions bool) (*scenario.Scenario, string) {
 	var err error
 	for range 200 {
 		var s *scenario.Scenario
 		source := d.source(pattern)
 		if pages {
 			source = simtest.WithPages(d.Rand, source, 150, 2+d.IntN(30))
+		}
+		if regions {
+			source = simtest.WithRegions(d.Rand, source)
 		}
 		if s, err = scenario.Parse("random.yaml", []byte(source)); err == nil {
 			return s, source
@@ -124,7 +127,8 @@ func eachRandomScenario(t *testing.T, check func(*testing.T, *scenario.Scenario)
 			t.Parallel()
 			d := drawer{rand.New(rand.NewPCG(uint64(i), 1))}
 			for n := range *scenarios {
-				s, source := d.scenario(t, part.Name, part.ForPages || n%6 == 5 && !slices.Contains(onlyForRows, part.Name))
+				s, source := d.scenario(t, part.Name, part.ForPages || n%6 == 5 && !slices.Contains(onlyForRows, part.Name),
+					(n%4 == 1 || *inRegions) && !slices.Contains(onlyInOneRegion, part.Name))
 				if check(t, s); t.Failed() {
 					t.Fatalf("in this scenario:\n%s", source)
 				}
@@ -134,6 +138,10 @@ func eachRandomScenario(t *testing.T, check func(*testing.T, *scenario.Scenario)
 }
 
 var onlyForRows = []string{"update-first", "write-through", "write-behind", "serial-queue", "stock-in-cache"}
+
+var onlyInOneRegion = []string{"write-behind", "stock-in-cache"}
+
+var inRegions = flag.Bool("regions", false, "give all random scenarios several regions, where the pattern allows them")
 
 var scenarios = flag.Int("scenarios", 12, "random scenarios for each pattern")
 

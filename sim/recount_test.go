@@ -7,6 +7,7 @@ import (
 	"testing"
 	"time"
 
+	"github.com/cachedrill/cachedrill/faults"
 	"github.com/cachedrill/cachedrill/internal/assembly"
 	"github.com/cachedrill/cachedrill/internal/calls"
 	"github.com/cachedrill/cachedrill/internal/history"
@@ -62,16 +63,38 @@ func compareWithRecount(t *testing.T, s *scenario.Scenario) map[string]float64 {
 	if _, err := sim.Run(t.Context(), sim.Checksummed(config, true)); err != nil {
 		t.Fatal(err)
 	}
-	for name, want := range r.figures() {
+	compareFigures(t, "", got.Scopes[0].Values, r.figures())
+	for i, scope := range config.Scopes {
+		// A retry that has moved counts where it first arrived, which the history does not say.
+		if scope.Region > 0 && !slices.ContainsFunc(s.Faults, func(f faults.Fault) bool { return f.Kind == "region-down" }) {
+			name := s.Regions[scope.Region-1].Name
+			compareFigures(t, " in "+name, got.Scopes[i].Values, r.figuresOf(name))
+		}
+	}
+	return got.Scopes[0].Values
+}
+
+func compareFigures(t *testing.T, where string, got, recounted map[string]float64) {
+	for name, want := range recounted {
 		tolerance := 1e-9
 		if slices.Contains([]string{"p50", "p99"}, name[len(name)-3:]) {
 			tolerance = want / 60
 		}
-		if value := got.Scopes[0].Values[name]; !math.IsNaN(want) || !math.IsNaN(value) {
-			near(t, name, value, want, tolerance)
+		if !math.IsNaN(want) || !math.IsNaN(got[name]) {
+			near(t, name+where, got[name], want, tolerance)
 		}
 	}
-	return got.Scopes[0].Values
+}
+
+// figuresOf recounts a region's own requests and copies.
+func (r *recount) figuresOf(region string) map[string]float64 {
+	own := *r
+	own.requests = slices.DeleteFunc(slices.Clone(r.requests), func(q request) bool { return q.Actor.Region != region })
+	own.copies = slices.DeleteFunc(slices.Clone(r.copies), func(c *pastCopy) bool { return c.region != region })
+	f := own.figures()
+	delete(f, "lost_writes") // it does not note where a write came from
+	delete(f, "oversold")
+	return f
 }
 
 type pastWrite struct {
@@ -94,6 +117,7 @@ type place struct {
 
 type pastCopy struct {
 	key               rows.Key
+	region            string
 	version           rows.Version
 	hidden, end       time.Duration
 	untilItExpires    bool
@@ -285,7 +309,7 @@ func (r *recount) followCopy(step history.Step) {
 	at := place{step.Place, step.Key}
 	switch c := r.open[at]; step.What {
 	case history.Stored:
-		c = &pastCopy{key: step.Key.Row(), version: step.Value.Version, hidden: units.Never, end: step.Expires, untilItExpires: true}
+		c = &pastCopy{key: step.Key.Row(), region: step.Region, version: step.Value.Version, hidden: units.Never, end: step.Expires, untilItExpires: true}
 		r.open[at], r.copies = c, append(r.copies, c)
 		if step.Why == history.OutOfReach {
 			c.hidden = -units.Never
@@ -468,7 +492,7 @@ func (r *recount) writeFigures(f map[string]float64) {
 		}
 	}
 	// The history does not say when a database replica catches up.
-	if r.DB.Replicas == 0 && r.pages == nil {
+	if r.DB.Replicas == 0 && r.Regions == nil && r.pages == nil {
 		f["visible_after_p99"], f["visible_after_max"] = quantile(delays, 0.99, 0), quantile(delays, 1, 0)
 	}
 }

@@ -70,7 +70,7 @@ func simulate(ctx context.Context, config Config) (*measure.Result, error) {
 		return nil, err
 	}
 	if config.Play == nil {
-		s.App.PlayBefore(never)
+		s.Service.PlayBefore(never)
 	} else if err := config.Play(s); err != nil {
 		return nil, err
 	}
@@ -98,17 +98,19 @@ const (
 // end go on while the copies are judged, and are then lifted so that buffers can empty.
 func (s *System) drain() error {
 	e := s.Engine
-	e.RunWhile(func() bool { return s.App.ClientsWait() && e.Now < s.config.Duration+stuckDrain })
+	e.RunWhile(func() bool { return s.Service.ClientsWait() && e.Now < s.config.Duration+stuckDrain })
 	lifted := e.Now + faultyDrain
-	e.RunWhile(func() bool { return s.App.Busy() && (len(s.faults.active) == 0 || e.Now < lifted) })
-	s.Cache.DropSaves()
-	s.App.EachStore((*store.Store).Leave)
+	e.RunWhile(func() bool { return s.Service.Busy() && (len(s.faults.active) == 0 || e.Now < lifted) })
+	for _, r := range s.regions {
+		r.Cache.DropSaves()
+	}
+	s.Service.EachStore((*store.Store).Leave)
 	if s.oracle.StopWatchingCopies(); s.Tap.On() {
 		s.Tap.Observe(history.Step{At: e.Now, What: history.Over})
 	}
 	s.faults.liftAll()
-	e.RunWhile(s.App.Busy)
-	if s.App.InFlight() > 0 {
+	e.RunWhile(s.Service.Busy)
+	if s.Service.InFlight() {
 		return errors.New("some of its requests never ended: they wait for something that nothing will do")
 	}
 	s.oracle.Finish()
@@ -116,18 +118,21 @@ func (s *System) drain() error {
 }
 
 func (s *System) result() (*measure.Result, error) {
-	labels := make([]string, len(s.Cache.Servers))
-	for i, n := range s.Cache.Servers {
-		labels[i] = n.Label
+	labels, operations := make([][]string, 1+len(s.regions)), int64(0) // those of all nodes, and then of each region's
+	for i, r := range s.regions {
+		for _, n := range r.Cache.Servers {
+			labels[0], labels[i+1] = append(labels[0], n.Label), append(labels[i+1], n.Label)
+		}
+		operations += r.App.Operations
 	}
-	figures, whole := s.Meter.Figures(labels)
+	figures, whole := s.Meter.Figures(labels...)
 	if !whole {
 		return nil, errors.New("a request or a write did not end exactly once")
 	}
 	if s.DB.LocksSaturated() {
 		s.Warn("Writers queue for a row lock and hold database connections before any fault or attack: a hot row is written faster than the database can commit it.")
 	}
-	result := &measure.Result{Scopes: figures, FaultEffects: s.faults.effects, Warnings: s.warnings, Operations: s.App.Operations, Incidents: s.oracle.Incidents()}
+	result := &measure.Result{Scopes: figures, FaultEffects: s.faults.effects, Warnings: s.warnings, Operations: operations, Incidents: s.oracle.Incidents()}
 	if s.Engine.Checksum != nil {
 		result.Checksum = *s.Engine.Checksum
 	}

@@ -40,15 +40,17 @@ func start(ctx context.Context, config Config) (*System, error) {
 func (s *System) startEmpty() {
 	s.Generator, s.progress = s.Population.Generator(-s.past, s.config.Duration), byClock(s.config)
 	s.startClock(-s.past)
-	s.ReserveFor(s.past + s.config.Duration)
-	for _, k := range s.App.Kinds {
-		s.App.SetUp(k)
-	}
-	if s.config.System.Cache.Start == "preloaded" {
-		s.Preload()
-	}
-	for _, k := range s.App.Kinds {
-		s.App.StartTimers(k, false)
+	for _, r := range s.regions {
+		r.ReserveFor(s.past + s.config.Duration)
+		for _, k := range r.App.Kinds {
+			r.App.SetUp(k)
+		}
+		if s.config.System.Cache.Start == "preloaded" {
+			r.Preload()
+		}
+		for _, k := range r.App.Kinds {
+			r.App.StartTimers(k, false)
+		}
 	}
 	s.startTraffic(func(faults.Fault) bool { return true })
 }
@@ -61,12 +63,12 @@ func (s *System) startWarm(plan *warm.Plan) bool {
 		end, p.before = 0, s.past
 		p.drawn, p.past, p.measured = drawnWork*plan.History.Requests, plan.Requests(), s.config.measuredRequests()
 	}
-	arrivals, from := plan.Draw(s.Site)
+	arrivals, from := plan.Draw(s.sites())
 	s.startClock(from)
 	s.faults.startStanding(func(f faults.Fault) bool { return !f.Recurs() })
-	plan.Replay(s.Site, arrivals, s.progress.history)
+	plan.Replay(s.sites(), arrivals, s.progress.history)
 	s.startTraffic(faults.Fault.Recurs)
-	warnings, done := plan.Simulate(s.Site, end)
+	warnings, done := plan.Simulate(s.sites(), end)
 	s.warnings = warnings
 	return done
 }
@@ -76,15 +78,17 @@ func (s *System) startTraffic(chosen func(faults.Fault) bool) {
 	e, end := s.Engine, s.config.Duration
 	s.sampled = e.Now
 	e.At(engine.NextMultiple(e.Now, tickEvery), s.tick)
-	s.Cache.CheckHealthUntil(end + faultyDrain)
 	firstSave := time.Duration(0)
 	if faults.Summarise(s.config.Faults).Periods != nil {
 		firstSave = e.Now // a node may crash before 0s
 	}
-	e.At(firstSave, func() { s.Cache.SaveUntil(end) })
-	s.DB.StartForeign(end)
+	for _, r := range s.regions {
+		r.Cache.CheckHealthUntil(end + faultyDrain)
+		e.At(firstSave, func() { r.Cache.SaveUntil(end) })
+	}
+	s.DB.StartTraffic(end)
 	s.faults.startStanding(chosen)
 	// A fault at 0 comes after the first measured second has begun.
 	e.At(max(e.Now, -1), s.faults.scheduleRest)
-	s.App.StartTraffic(s.Generator)
+	s.Service.StartTraffic(s.Generator)
 }

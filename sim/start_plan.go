@@ -4,6 +4,7 @@ package sim
 
 import (
 	"context"
+	"slices"
 	"time"
 
 	"github.com/cachedrill/cachedrill/faults"
@@ -18,7 +19,7 @@ import (
 // newProbe returns a small system of its own to try the strategy on.
 func newProbe(ctx context.Context, config Config) (*System, error) {
 	config = config.trial()
-	config.Faults, config.exact = nil, true
+	config.Faults, config.exact, config.alone = nil, true, true
 	cache, app := &config.System.Cache, &config.System.App
 	cache.Capacity, cache.Replicas, cache.Nodes, cache.WhenDown = units.Capacity{}, 0, 1, "miss"
 	app.Instances, config.System.DB.Replicas = min(app.Instances, 2), 0
@@ -32,42 +33,69 @@ func newProbe(ctx context.Context, config Config) (*System, error) {
 
 // planStart returns the plan of a run's warm start.
 func planStart(ctx context.Context, config Config) (*warm.Plan, error) {
-	cache := config.System.Cache
 	p, err := newProbe(ctx, config)
 	if err != nil {
 		return nil, err
 	}
-	service := warm.Service{
-		Population: p.Population, Faults: faults.Summarise(config.Faults), Instances: config.System.App.Instances,
-		Capacity: cache.Capacity, Nodes: cache.Nodes, LazyExpiry: cache.Expiry == "lazy",
-		Warmup: config.Warmup, Duration: config.Duration, Requests: config.measuredRequests(), MostRequests: config.mostPast(), AlwaysDraw: config.alwaysDraw,
+	data := probeData(p, config)
+	var plans []*warm.Plan
+	for _, region := range config.regions() {
+		plans = append(plans, warm.NewPlan(describeRegion(config, region, p.Population, data), p.Engine.Source("history")))
 	}
-	if service.Policy, _ = evict.Lookup(cache.Eviction); cache.Memcached() {
-		service.Policy, service.MovesPages = warm.Slabs, cache.SlabAutomove
+	if config.briefStart {
+		return warm.Join(plans).Brief(), nil
 	}
+	return warm.Join(plans), nil
+}
+
+// probeData returns each kind's traffic in all regions together, and what its strategy does with it.
+func probeData(p *System, config Config) (all []warm.Data) {
+	standing := faults.Summarise(config.Faults)
 	for i, k := range p.App.Kinds {
 		spec := config.Strategy[i]
 		d := warm.Data{Index: i, Keys: uint64(config.Data[i].Keys), Parts: []string{spec.Pattern.Name}, Traffic: p.Population.Traffic(i)}
 		for _, defence := range spec.Defences {
 			d.Parts = append(d.Parts, defence.Name)
 		}
-		for _, flow := range service.Faults.RogueWrites {
+		if k.Remote == "replicated" {
+			d.Parts = append(d.Parts, warm.Replicated)
+		}
+		for _, flow := range standing.RogueWrites {
 			if workload.IndexOf(config.Data, flow.Data) == i {
 				d.Rogue = append(d.Rogue, flow)
 			}
 		}
 		if d.Requests > 0 || k.IsShown() || config.Data[i].Derived() {
 			d.Behaviour = warm.Probe(p.Site, k, d.Traffic)
-			d.Race += longestLag(config.System, config.Data[i], service.Faults, d.Follows)
-			d.ReadBack = readBackDelay(config, i)
+			var lag time.Duration
+			for _, region := range config.regions() {
+				lag = max(lag, longestLag(region.System, config.Data[i], standing, d.Follows)+2*region.OneWay())
+			}
+			d.Race, d.ReadBack = d.Race+lag, readBackDelay(config, i)
 		}
-		service.Data = append(service.Data, d)
+		if config.Regions != nil && k.Remote == "none" {
+			d.OnWrite = warm.Keeps // as the writes of other regions do
+		}
+		all = append(all, d)
 	}
-	plan := warm.NewPlan(service, p.Engine.Source("history"))
-	if config.briefStart {
-		plan = plan.Brief()
+	return all
+}
+
+// describeRegion returns what one region's plan is made from.
+func describeRegion(config Config, region scenario.Region, population *workload.Population, data []warm.Data) warm.Service {
+	cache := region.System.Cache
+	service := warm.Service{
+		Population: population, Data: slices.Clone(data), Faults: faults.Summarise(config.Faults), Instances: region.System.App.Instances,
+		Capacity: cache.Capacity, Nodes: cache.Nodes, LazyExpiry: cache.Expiry == "lazy", OneOfSeveral: config.Regions != nil,
+		Warmup: config.Warmup, Duration: config.Duration, Requests: config.measuredRequests(), MostRequests: config.mostPast(), AlwaysDraw: config.alwaysDraw,
 	}
-	return plan, nil
+	if service.Policy, _ = evict.Lookup(cache.Eviction); cache.Memcached() {
+		service.Policy, service.MovesPages = warm.Slabs, cache.SlabAutomove
+	}
+	for i := 0; service.OneOfSeveral && i < len(data); i++ {
+		service.Data[i].Traffic = population.TrafficIn(i, region.ShareOf)
+	}
+	return service
 }
 
 // longestLag is about the longest that a write can race with a read, beyond what its handler waits.

@@ -136,6 +136,7 @@ func (d drawer) standingService(t *testing.T) (*scenario.Scenario, string) {
 	}
 	pattern := d.pick(patterns...)
 	pages := simtest.ForPages(pattern) || (d.IntN(5) == 0 || *steadyPages) && !slices.Contains(onlyForRows, pattern)
+	regions := (d.IntN(5) == 0 || *inRegions) && !slices.Contains(onlyInOneRegion, pattern)
 	for range 200 {
 		source := fmt.Sprintf(`seed: %d
 duration: 10s
@@ -163,6 +164,9 @@ strategies: [{pattern: %s, %s%s%s}]
 		}
 		if pages {
 			source = simtest.WithPages(d.Rand, source, 100, 300)
+		}
+		if regions {
+			source = simtest.WithRegions(d.Rand, source)
 		}
 		if s, err := scenario.Parse("random.yaml", []byte(source)); err == nil && !growsWithoutEnd(source) {
 			return s, source

@@ -29,17 +29,25 @@ const never = units.Never
 
 // System is the parts of one run. No part knows it.
 type System struct {
-	warm.Site
+	warm.Site // of the first region
 	Generator *workload.Generator
 
 	config   Config
 	past     time.Duration // how long before 0s the full traffic begins
 	oracle   *oracle.Oracle
-	queue    *queue.Queue
+	regions  []*region
 	faults   *injector
 	progress progress
 	warnings []string
 	sampled  time.Duration
+}
+
+// region is the parts that each region has for itself.
+type region struct {
+	warm.Site
+	servers    *db.Region
+	queue      *queue.Queue
+	conditions faults.Conditions
 }
 
 // newSystem builds a run whose full traffic begins so long before 0s.
@@ -48,41 +56,58 @@ func newSystem(ctx context.Context, config Config, past time.Duration) (*System,
 	if e.Reference = config.reference; config.checksummed {
 		e.Checksum = new(uint64)
 	}
-	population := config.population()
-	plans, err := buildStrategies(config, population, past)
+	population, meter := config.population(), measure.NewMeter(config.Duration, measuredStreams(config), config.Scopes)
+	s := &System{config: config, past: past, oracle: oracle.New(meter, &e.Now, population.Row, config.keys())}
+	s.oracle.KeepsAllChanges = config.reference || config.Play != nil || config.System.DB.Replicas > 0 || config.Regions != nil || config.hasOwnPattern()
+	s.Site = warm.Site{
+		Engine: e, Meter: meter, Population: population, Data: config.Data, Streams: config.Streams,
+		DB: db.New(e, s.oracle, config.System.DB, db.NewRows(population, config.keys())), Tap: &history.Tap{Observe: config.Observe, Watch: config.Watch},
+	}
+	var apps []*app.App
+	for _, described := range config.regions() {
+		r, err := s.addRegion(described)
+		if err != nil {
+			return nil, err
+		}
+		apps = append(apps, r.App)
+	}
+	service := app.NewService(apps, s.DB)
+	for _, r := range s.regions {
+		r.Service = service
+	}
+	s.Site, s.faults = s.regions[0].Site, newInjector(config, past, s.regions)
+	return s, nil
+}
+
+func (s *System) addRegion(described scenario.Region) (*region, error) {
+	config, system, index := s.config, described.System, len(s.regions)
+	r := &region{Site: s.Site}
+	injected := slices.DeleteFunc(slices.Clone(config.Faults), func(f faults.Fault) bool { return !f.Strikes(described.Name, index > 0) })
+	plans, err := s.buildStrategies(system, injected)
 	if err != nil {
 		return nil, err
 	}
-	keys := make([]uint64, len(config.Data))
-	for i, data := range config.Data {
-		keys[i] = uint64(data.Keys)
-	}
-	meter := measure.NewMeter(config.Duration, measuredStreams(config), config.Scopes)
-	stores := &store.Common{
-		Engine: e, Oracle: oracle.New(meter, &e.Now, population.Row, slices.Clone(keys)),
-		Tap: &history.Tap{Observe: config.Observe, Watch: config.Watch},
-	}
-	stores.Oracle.KeepsAllChanges = config.reference || config.Play != nil || config.System.DB.Replicas > 0 || config.hasOwnPattern()
+	stores := &store.Common{Engine: s.Engine, Oracle: s.oracle, Tap: s.Tap, Region: index, RegionName: described.Name}
 	for _, plan := range plans {
 		stores.Rules = append(stores.Rules, store.Rules{Idle: plan.Idle, SkipsOutdated: plan.SkipsOutdated, ChecksTags: plan.Steps.Find != nil})
 	}
-	conditions := &faults.Conditions{}
-	cluster := cache.New(stores, config.System.Cache, keys, config.Faults, &conditions.CacheSize)
-	database := db.New(e, stores.Oracle, config.System.DB, config.Data, db.NewRows(population, keys), conditions)
-	jobs := queue.New(e, config.System, conditions)
-	service := app.New(app.Config{
-		App: config.System.App, Duration: config.Duration, Data: config.Data, Streams: config.Streams, Plans: plans, Population: population,
+	r.Region, r.Cache = described.Name, cache.New(stores, system.Cache, config.keys(), injected, &r.conditions.CacheSize)
+	r.servers, r.queue = s.DB.AddRegion(described, &r.conditions), queue.New(s.Engine, described, &r.conditions)
+	r.App = app.New(app.Config{
+		App: system.App, Share: float64(*described.Share), Conditions: &r.conditions,
+		Duration: config.Duration, Data: config.Data, Streams: config.Streams, Plans: plans, Population: s.Population,
 		Exact: config.exact || config.reference || config.Play != nil || faults.TouchesInstances(config.Faults) ||
-			min(config.System.App.Workers, config.System.Cache.Pool) < units.Unlimited || config.System.App.RetryBudget != nil,
-	}, stores, meter, cluster, database, jobs)
-
-	site := warm.Site{Engine: e, App: service, Cache: cluster, DB: database, Meter: meter, Tap: stores.Tap, Population: population, Data: config.Data, Streams: config.Streams}
-	return &System{Site: site, config: config, past: past, oracle: stores.Oracle, queue: jobs, faults: newInjector(config, past, site, conditions)}, nil
+			min(system.App.Workers, system.Cache.Pool) < units.Unlimited || system.App.RetryBudget != nil,
+	}, stores, s.Meter, r.Cache, r.servers, r.queue)
+	s.regions = append(s.regions, r)
+	return r, nil
 }
 
-func buildStrategies(config Config, population *workload.Population, past time.Duration) (plans []*assembly.Plan, err error) {
+func (s *System) buildStrategies(system scenario.System, injected []faults.Fault) (plans []*assembly.Plan, err error) {
+	config, population := s.config, s.Population
 	for i := range config.Data {
-		setting := scenario.Setting(config.Data, i, config.Streams, config.System, config.Faults)
+		setting := scenario.Setting(config.Data, i, config.Streams, system, config.Regions, injected)
+		setting.Replicas = setting.Replicas || config.alone // a probe has none, whatever the scenario has
 		setting.Popular = func(rank uint64) strategies.Key { return population.Key(i, rank) }
 		setting.Rank = population.Rank
 		if view := setting.Pages; view != nil {
@@ -90,8 +115,8 @@ func buildStrategies(config Config, population *workload.Population, past time.D
 			view.Rows, view.Position = pages.Rows, pages.Position
 			view.Showing = func(row strategies.Key) (int, func(int) strategies.Key) { return pages.Showing(i, row) }
 		}
-		if past > 0 { // working out the traffic takes time, and a probe or a cold start has no past
-			setting.Inserted = int64(population.Traffic(i).Growth * past.Seconds())
+		if s.past > 0 { // working out the traffic takes time, and a probe or a cold start has no past
+			setting.Inserted = int64(population.Traffic(i).Growth * s.past.Seconds())
 		}
 		plan, err := assembly.Build(config.Strategy[i], setting)
 		if err != nil {
@@ -102,15 +127,25 @@ func buildStrategies(config Config, population *workload.Population, past time.D
 	return plans, nil
 }
 
-// measuredStreams lists the scenario's streams, and then the background work on each kind of data.
+// measuredStreams lists, for each region, the scenario's streams and then the background work on each kind of data.
 func measuredStreams(config Config) (streams []measure.Stream) {
-	for _, s := range config.Streams {
-		streams = append(streams, measure.Stream{Data: workload.IndexOf(config.Data, s.Data), Hostile: s.Hostile()})
-	}
-	for i := range config.Data {
-		streams = append(streams, measure.Stream{Data: i})
+	for region := range config.regions() {
+		for _, s := range config.Streams {
+			streams = append(streams, measure.Stream{Data: workload.IndexOf(config.Data, s.Data), Region: region, Hostile: s.Hostile()})
+		}
+		for i := range config.Data {
+			streams = append(streams, measure.Stream{Data: i, Region: region})
+		}
 	}
 	return streams
+}
+
+func (s *System) sites() []warm.Site {
+	sites := make([]warm.Site, len(s.regions))
+	for i, r := range s.regions {
+		sites[i] = r.Site
+	}
+	return sites
 }
 
 // startClock sets the time at which the simulation begins.

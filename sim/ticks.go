@@ -16,13 +16,15 @@ const tickEvery = evict.SweepEvery
 func (s *System) tick() {
 	e, end := s.Engine, s.config.Duration
 	e.CheckIn()
-	active := s.config.System.Cache.Expiry == "active"
-	s.App.EachStore(func(memory *store.Store) {
-		if active || memory.Owner == nil {
-			memory.Sweep()
-		}
-		memory.MaintainSlabs()
-	})
+	for _, r := range s.regions {
+		active := r.Cache.Config.Expiry == "active"
+		r.App.EachStore(func(memory *store.Store) {
+			if active || memory.Owner == nil {
+				memory.Sweep()
+			}
+			memory.MaintainSlabs()
+		})
+	}
 	if e.Now%time.Second == 0 || e.Now == end {
 		s.endSecond()
 	}
@@ -33,21 +35,31 @@ func (s *System) tick() {
 
 func (s *System) endSecond() {
 	now := s.Engine.Now
-	var sample measure.Sample
-	length := max(now-s.sampled, 1)
+	samples := s.sample(max(now-s.sampled, 1))
 	s.sampled = now
-	s.DB.Sample(&sample, length)
-	s.Cache.Sample(&sample, length)
-	s.queue.Sample(&sample)
-	s.App.Sample(&sample)
 	switch {
 	case now == 0:
 		s.Meter.Start()
 	case now > 0:
-		if s.Meter.EndSecond(sample); now <= s.faults.calmUntil {
+		if s.Meter.EndSecond(samples...); now <= s.faults.calmUntil {
 			s.DB.WatchLocks()
 		}
 	}
-	s.App.Forget()
+	s.Service.Forget()
 	s.progress.clock(now)
+}
+
+// sample returns what the whole system has done since the last sample, and then what each region has.
+func (s *System) sample(length time.Duration) []measure.Sample {
+	samples := make([]measure.Sample, 1+len(s.regions))
+	for i, r := range s.regions {
+		own := &samples[i+1]
+		r.servers.Sample(own, length)
+		r.Cache.Sample(own, length)
+		r.queue.Sample(own)
+		r.App.Sample(own)
+		samples[0].Add(own)
+	}
+	samples[0].DBConcurrency = s.DB.Concurrency()
+	return samples
 }

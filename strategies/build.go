@@ -39,11 +39,15 @@ func build(pattern use, defences []use, setting Setting) (*plan, error) {
 	if setting.Batches {
 		b.Provides(ReadsBatches)
 	}
+	if setting.Replicas {
+		b.Provides(ReadsReplicas)
+	}
 	b.buildPattern(pattern)
 	if steps.Write == nil {
 		b.Refuse("a pattern must set Steps.Write")
 	}
 	b.setDefaultSteps()
+	b.reachRegions()
 
 	byName := func(a, b use) int { return cmp.Compare(a.Name, b.Name) }
 	for _, defence := range slices.SortedFunc(slices.Values(defences), byName) {

@@ -16,6 +16,10 @@ type Setting struct {
 	Takes      bool    // some stream takes from stock
 	NewKeys    bool    // a deploy changes the keys: see Caller.NewKeys
 	Batches    bool    // some stream reads several keys at once
+	Churns     bool    // some stream inserts or deletes rows
+	Regions    int     // 0 or 1 if there is only one
+	Replicas   bool    // the database has replicas, in some region
+	Lags       bool    // this region reads from one
 	Search     *Search // nil for a run
 	Pages      *Pages  // nil unless the kind of data is derived
 

@@ -112,6 +112,17 @@ func (e Env) Publish(job Job, message Message, after time.Duration) error {
 	return e.send(calls.KindPublish, job, message, after)
 }
 
+// TellRegions starts a job on one instance of each other region. Nobody waits for it, and a partition loses it.
+func (e Env) TellRegions(job Job, message Message) {
+	_ = e.send(calls.KindTellRegions, job, message, 0)
+}
+
+// AfterReplication starts a job once this region's database replicas have all that has been committed to the
+// message's row. Some instance runs it, and again until it returns no error.
+func (e Env) AfterReplication(job Job, message Message) {
+	_ = e.send(calls.KindAfterReplication, job, message, 0)
+}
+
 // Journal waits for one acknowledged append to the durable queue. Call it with each write to a Durable table, to
 // account for that write's latency.
 func (e Env) Journal() error { return e.ask(calls.KindJournal, 0).Err.OrNil() }

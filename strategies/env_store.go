@@ -33,6 +33,7 @@ const (
 	GetOrSet      = calls.GetOrSet      // store Value if there is none, keep the entry for at least TTL, and return what it holds
 	AddMembers    = calls.AddMembers    // add to a set, whose members are the bits of its number, and keep it for at least TTL
 	TakeMembers   = calls.TakeMembers   // return a set and delete it
+	HoldOff       = calls.HoldOff       // Delete, and refuse to store anything under the key for TTL
 )
 
 // Reply is a store's answer to a Command.

@@ -35,6 +35,7 @@ const (
 	LayerRateLimit
 	LayerBulkhead
 	LayerStatement // what changes the statement itself
+	LayerMarker    // also around Write
 )
 
 // Around Fill.
@@ -55,6 +56,7 @@ const (
 	LayerLocalDrop
 	_ // the tiers take the layers after LayerLocalDrop
 	LayerBothKeys
+	layerRemote  Layer = layerDeliver + 1
 	layerRebuild Layer = 499
 )
 
@@ -66,6 +68,7 @@ const (
 	LayerBlock
 	LayerCacheBreaker
 	layerNewKeys
+	LayerHoldOff
 )
 
 type wrap struct {

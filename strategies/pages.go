@@ -50,11 +50,14 @@ func (b *Builder) OnlyCommit() {
 }
 
 // WriteByRow has Write run once with the written row as its key, and not for each page that shows the row.
-// Under `lists` it still runs for each page whose list changes.
-func (b *Builder) WriteByRow() { b.plan.WritesByRow = true }
+// Under `lists` it still runs for each page whose list changes. The function returns what to invalidate for either.
+func (b *Builder) WriteByRow(tagFor func(Key) Key) { b.plan.WritesByRow, b.Steps.tagFor = true, tagFor }
 
 // WriteOnlyByRow is WriteByRow for a pattern whose one invalidation covers the lists too.
-func (b *Builder) WriteOnlyByRow() { b.plan.WritesByRow, b.plan.CoversLists = true, true }
+func (b *Builder) WriteOnlyByRow(tag Key) {
+	b.WriteByRow(func(Key) Key { return tag })
+	b.plan.CoversLists = true
+}
 
 // ReadMembers makes a page's entry only a list of ids. After each read the runtime reads the page's
 // members through their own strategies, all at once and with one query for the rows that miss.

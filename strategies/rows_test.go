@@ -133,6 +133,11 @@ var defenceRows = map[string]row{
 		trial{readBacks, "ttl-only, bypass_after_write: true", "ttl-only", "own_stale_reads"},
 		trial{readBacks, "ttl-only, bypass_after_write: true", "ttl-only", "db_reads"},
 	},
+	"hold_off": {trial{lagging, "hold_off: 500ms", plain, "stale_reads"}, trial{lagging, "hold_off: 500ms", plain, "db_reads"}},
+	"remote_marker": {
+		trial{lagging, "remote_marker: true", plain, "own_stale_reads"},
+		trial{lagging, "remote_marker: true", plain, "db_primary_qps_peak"},
+	},
 	"local": {trial{hotKey, "local: true", plain, "hottest_node_utilization"}, trial{calm, "local: true", plain, "stale_reads"}},
 	"hot_keys": {
 		trial{hotKey, "hot_keys: true", plain, "hottest_node_utilization"},

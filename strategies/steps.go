@@ -38,7 +38,8 @@ type Steps struct {
 	options         Common
 	offersErrors    bool // see Builder.OfferErrors
 	wrappedCommands bool
-	wrappedFills    bool // some part must see each fill
+	tagFor          func(Key) Key // see Builder.WriteByRow
+	wrappedFills    bool          // some part must see each fill
 }
 
 // Load asks for a row to be fetched and cached.
@@ -181,6 +182,7 @@ type Common struct {
 	Idle              time.Duration `yaml:"idle" default:"never" above:"0s" never:"ok" doc:"an entry also expires when unread this long"`
 	OnCacheError      string        `yaml:"on_cache_error" default:"query" choices:"query,fail" doc:"what a read does when the cache fails"`
 	OnInvalidateError string        `yaml:"on_invalidate_error" default:"ignore" choices:"ignore,fail" doc:"what a write does when the cache fails; before the commit, fail rolls it back"`
+	Remote            string        `yaml:"remote" default:"direct" choices:"direct,replicated,none" doc:"how other regions hear of a write: by a delete that is sent at once, by one that each region makes when its replica has the write, or not at all"`
 	Lists             bool          `yaml:"lists" default:"true" doc:"for a derived kind: a write that changes which rows a page should show also invalidates that page"`
 }
 

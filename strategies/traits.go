@@ -25,6 +25,8 @@ const (
 	HoldsRows Trait = "caches rows, and not pages that are built from them"
 	// ReadsBatches is provided if Setting.Batches is set.
 	ReadsBatches Trait = "serves a stream with a batch"
+	// ReadsReplicas is provided if Setting.Replicas is set.
+	ReadsReplicas Trait = "reads from a replica of the database"
 	// SkipsOutdated lets `verify` ignore an entry that is flagged rows.Outdated.
 	SkipsOutdated Trait = "never answers a read with an outdated value"
 )

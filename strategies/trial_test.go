@@ -56,6 +56,7 @@ const (
 // The worlds that several trials share.
 var (
 	readOnly = calm.with("workload: {rate: 1k/s, mix: {read: 100%}}")
+	lagging  = calm.with("workload: {rate: 1k/s, popularity: uniform, read_back: 100%}", "db: {replicas: 1, replica_lag: 300ms}", "cache: {start: cold}")
 	// In racy, slow reads overlap the writes of a few keys.
 	racy = calm.with("data: {keys: 20}", "workload: {rate: 1k/s, popularity: uniform, mix: {read: 90%, update: 10%}}",
 		"db: {read: {exponential: 20ms}, write: 2ms}")

@@ -105,7 +105,7 @@ func CheckSources(all []Data, kind int) error {
 // ListsChange reports whether the streams can change which rows a page of the kind, or one of its fragments, should show.
 func ListsChange(all []Data, kind int, streams []Stream) bool {
 	changes := func(source Source) bool {
-		return source.Reorder > 0 || slices.ContainsFunc(streams, func(s Stream) bool { return s.Data == source.Data && s.addsOrRemovesRows() })
+		return source.Reorder > 0 || slices.ContainsFunc(streams, func(s Stream) bool { return s.Data == source.Data && s.Churns() })
 	}
 	for from, count := range Reach(all, kind) {
 		if (from == kind || count > 0) && slices.ContainsFunc(all[from].BuiltFrom, changes) {

@@ -69,6 +69,12 @@ type Traffic struct {
 
 // Traffic returns what a warm start has to give a kind of data.
 func (p *Population) Traffic(data int) Traffic {
+	return p.TrafficIn(data, func(Stream) float64 { return 1 })
+}
+
+// TrafficIn is Traffic for a region that gets a share of each stream. Its reads are its own, while the
+// writes of all regions change its rows.
+func (p *Population) TrafficIn(data int, share func(Stream) float64) Traffic {
 	t, streams := Traffic{Trough: 1}, 0
 	var flows []flow
 	for _, stream := range p.streams {
@@ -77,8 +83,9 @@ func (p *Population) Traffic(data int) Traffic {
 			continue
 		}
 		rate, mix := s.startingRate(), *s.Mix
-		reads := rate * float64(mix.Read) * float64(s.Batch)
-		t.Requests += reads + rate*float64(1-mix.Read)*float64(1+s.ReadBack.Share)
+		own := share(s)
+		reads := own * rate * float64(mix.Read) * float64(s.Batch)
+		t.Requests += reads + own*rate*float64(1-mix.Read)*float64(1+s.ReadBack.Share)
 		t.Updates += rate * float64(mix.Update)
 		t.Increments += rate * float64(mix.Increment)
 		t.Takes += rate * float64(mix.Take)
@@ -101,7 +108,10 @@ func (p *Population) Traffic(data int) Traffic {
 		}
 		_, scans := s.AttackOptions.(*Scan)
 		t.Scans = t.Scans || scans
-		flows = append(flows, p.flowsOf(s)...)
+		for _, f := range p.flowsOf(s) {
+			f.reads, f.readBacks = own*f.reads, own*f.readBacks
+			flows = append(flows, f)
+		}
 		if mix.Delete > 0 {
 			flows = append(flows, p.writeFlow(s, mix.Delete, &Popularity{Shape: "uniform"}))
 		}

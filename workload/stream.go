@@ -13,6 +13,8 @@ import (
 type Stream struct {
 	Name string `yaml:"name" doc:"what results and conditions call it"`
 	Data string `yaml:"data" doc:"the kind of data it asks for"`
+	// Region is empty for a stream that is divided among the regions.
+	Region string `yaml:"region" doc:"the region that gets all of it; otherwise each gets its share"`
 
 	Rate    *Rate                              `yaml:"rate" doc:"Poisson arrivals that do not wait for answers"`
 	Clients int                                `yaml:"clients" min:"0" max:"10000000" doc:"a closed loop: this many clients, each waiting for its answer"`
@@ -104,7 +106,8 @@ func (s Stream) Writes() bool {
 	return s.mix().changes()+s.mix().churn() > 0
 }
 
-func (s Stream) addsOrRemovesRows() bool { return s.Trace != nil && s.Writes() || s.mix().churn() > 0 }
+// Churns reports whether the stream may add or remove rows.
+func (s Stream) Churns() bool { return s.Trace != nil && s.Writes() || s.mix().churn() > 0 }
 
 // Takes reports whether the stream takes from a row's stock.
 func (s Stream) Takes() bool { return s.mix().Take > 0 }

@@ -71,6 +71,8 @@ func groups() []group {
 	}
 }
 
+const twoRegions = "regions: [us, eu]"
+
 func parts(defences bool) (cases []benchCase) {
 	for _, part := range strategies.Parts() {
 		c := benchCase{name: part.Name, strategy: "pattern: " + part.Name}
@@ -82,6 +84,9 @@ func parts(defences bool) (cases []benchCase) {
 		}
 		if part.Name == "batch_misses" {
 			c.stream = "{name: batches, rate: 100/s, batch: 10}"
+		}
+		if part.Name == "remote_marker" {
+			c.more = twoRegions
 		}
 		if (part.Role == strategies.Defence) == defences {
 			cases = append(cases, c)
@@ -108,6 +113,8 @@ func faultCases() (cases []benchCase) {
 			c.fault += ", to: 5"
 		case "replica-lag":
 			c.db = "replicas: 2"
+		case "region-partition", "region-down":
+			c.fault, c.more = c.fault+", region: eu", twoRegions
 		case "cdc-lag", "cdc-stall":
 			c.strategy = "pattern: cdc-invalidate, ttl: 45s"
 		}

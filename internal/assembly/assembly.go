@@ -26,6 +26,8 @@ const (
 	OnSetUp    = declared.OnSetUp
 	OnRestart  = declared.OnRestart
 	OnShutdown = declared.OnShutdown
+
+	OnReplicated = declared.OnReplicated
 )
 
 // Spec is a strategy as a scenario states it.

@@ -39,6 +39,9 @@ const (
 	KindPublish   // likewise through the queue, on any instance, until it succeeds
 	KindJournal   // one acknowledged round trip to the queue
 
+	KindTellRegions      // job Target on one instance of each other region, if it arrives
+	KindAfterReplication // job Target on any instance, once the region's replicas have all commits so far to the row Key
+
 	KindNow    // answers the time, as Value.Number
 	KindChance // answers 53 random bits, as Value.Number
 	KindLoad   // answers how many requests the instance holds, as Value.Number
@@ -65,6 +68,7 @@ var classes = [...]Class{
 	KindRead: Query, KindReadPrimary: Query, KindReadVersion: Query, KindReadMany: Query, KindScan: Query,
 	KindApply: Query, KindApplyMany: Query, KindBegin: Query, KindCommit: Query, KindRollback: Query,
 	KindSpawn: Post, KindBroadcast: Post, KindRelay: Post, KindPublish: Post, KindJournal: Post,
+	KindTellRegions: Post, KindAfterReplication: Post,
 	KindNow: Local, KindChance: Local, KindLoad: Local, KindSleep: Local, KindRetry: Local, KindPoll: Local,
 }
 
@@ -133,7 +137,7 @@ func (c *Call) TidiesUp(toServer bool) bool {
 	switch c.Kind {
 	case KindCommand, KindCommands, KindFillRows:
 		return !toServer || c.Verb.Releases()
-	case KindList, KindClear, KindCount, KindWake, KindRollback, KindSpawn, KindNow, KindChance, KindLoad:
+	case KindList, KindClear, KindCount, KindWake, KindRollback, KindSpawn, KindAfterReplication, KindNow, KindChance, KindLoad:
 		return true
 	default:
 		return false
@@ -149,6 +153,7 @@ type Caller struct {
 	Instance int           // where it runs
 	Low      bool          // the request has low priority
 	NewKeys  bool          // its instance has had a deploy that changes the keys
+	Remote   bool          // it acts on a change that other regions hear of without it: from the change log, or from another region
 	Began    time.Duration // when the request or job began
 	WroteAt  time.Duration // when this client's write was acknowledged, if Wrote
 	Wrote    bool
@@ -184,13 +189,14 @@ const (
 	GetOrSet
 	AddMembers
 	TakeMembers
+	HoldOff
 )
 
 func (v Verb) String() string {
 	return [...]string{
 		"get", "exists", "set", "delete", "set-if-absent", "set-if-present", "set-if-newer", "set-if-not-older",
 		"get-or-lease", "lease", "set-with-lease", "release-lease", "outdate", "unlock", "add", "add-if-enough",
-		"get-or-set", "add-members", "take-members",
+		"get-or-set", "add-members", "take-members", "hold-off",
 	}[v]
 }
 
@@ -204,7 +210,9 @@ func (v Verb) OnlyReads() bool { return v == Get || v == Exists }
 func (v Verb) Adds() bool { return v == Add || v == AddIfEnough }
 
 // Removes reports whether the verb's purpose is to take something away.
-func (v Verb) Removes() bool { return v == Delete || v == Outdate || v == TakeMembers || v.Releases() }
+func (v Verb) Removes() bool {
+	return v == Delete || v == Outdate || v == TakeMembers || v == HoldOff || v.Releases()
+}
 
 // Blind reports whether the verb is a blind write: it does not depend on what is stored.
 func (v Verb) Blind() bool { return v == Set || v == Delete }

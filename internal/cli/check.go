@@ -128,7 +128,7 @@ func implications(s *scenario.Scenario) []string {
 	}
 	var seen []string
 	for _, strategy := range s.Strategies {
-		text := describeDatabase(strategy.System.DB, peak)
+		text := describeDatabases(s, strategy, peak)
 		switch {
 		case seen == nil:
 			all = append(all, "database: "+text)
@@ -138,6 +138,22 @@ func implications(s *scenario.Scenario) []string {
 		seen = append(seen, text)
 	}
 	return all
+}
+
+// describeDatabases is describeDatabase for each region, if there are several.
+func describeDatabases(s *scenario.Scenario, strategy scenario.Strategy, peak float64) string {
+	if strategy.Regions == nil {
+		return describeDatabase(strategy.System.DB, peak)
+	}
+	var parts []string
+	for _, region := range strategy.Regions {
+		own := 0.0
+		for _, stream := range s.Workload {
+			own += region.ShareOf(stream) * stream.PeakRate()
+		}
+		parts = append(parts, "in "+region.Name+", "+describeDatabase(region.System.DB, own))
+	}
+	return strings.Join(parts, ". ")
 }
 
 // describeDatabase says what limits the database, and what that asks of a cache under so many requests a second.

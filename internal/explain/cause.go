@@ -39,6 +39,10 @@ const (
 	EvictedTag       Cause = "evicted tag"
 	SetTaken         Cause = "set taken by another write"
 	JoinedList       Cause = "row joined the list"
+	NotTold          Cause = "region not told"
+	CutOff           Cause = "delete lost between regions"
+	Crossing         Cause = "delete on its way to the region"
+	LockElsewhere    Cause = "lock in another region"
 	Unexplained      Cause = "unexplained"
 )
 
@@ -95,6 +99,8 @@ func blameCopy(c *rowCopy, w *write, primary bool, seen *event) diagnosis {
 		return survived
 	case c.local && c.source != nil && c.source.At >= w.done:
 		return blameFetch(c.source, w)
+	case c.local && len(w.changesIn(c.Region)) == 0 && w.droppedBefore(c) == nil && w.tellsRegions() && blameLink(d).cause != "":
+		return blameLink(d)
 	case c.local:
 		d.cause, d.change = LocalCopy, w.droppedBefore(c)
 	case copied && c.from != nil && (c.from.gone == nil || c.from.gone.At == c.At && !byCommand(c.from.gone)):
@@ -121,7 +127,7 @@ func blameCopy(c *rowCopy, w *write, primary bool, seen *event) diagnosis {
 // missed reports whether a copy was out of reach when a write was done or changed the cache, and has come back.
 func (c *rowCopy) missed(w *write) bool {
 	meanwhile := func(e *event) bool { return e.seq > c.hidden.seq && e.seq < c.shown.seq }
-	return c.shown != nil && c.shown.seq > w.ordered.seq && (c.hidden.At <= w.done || slices.ContainsFunc(w.changes(), meanwhile))
+	return c.shown != nil && c.shown.seq > w.ordered.seq && (c.hidden.At <= w.done || slices.ContainsFunc(w.changesIn(c.Region), meanwhile))
 }
 
 // putBack reports whether a copy was read from a cache before a write's change, and stored after it.
@@ -133,7 +139,7 @@ func (c *rowCopy) putBack(w *write) bool {
 
 // changed reports whether one of a write's changes reached the cache before an event.
 func (w *write) changed(before *event) bool {
-	return slices.ContainsFunc(w.changes(), func(e *event) bool { return e.seq < before.seq && e.Answer.Err == 0 })
+	return slices.ContainsFunc(w.changesIn(before.Region), func(e *event) bool { return e.seq < before.seq && e.Answer.Err == 0 })
 }
 
 // blameLoss says why an acknowledged write is not in the database.

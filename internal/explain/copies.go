@@ -61,7 +61,9 @@ func (l *rowHistory) store(e *event) {
 		l.copies, l.removed = append(l.copies, c), l.removed[:n-1]
 		return
 	}
-	same := func(other *rowCopy) bool { return other.Value.Version == e.Value.Version && !other.local }
+	same := func(other *rowCopy) bool {
+		return other.Value.Version == e.Value.Version && !other.local && other.Region == e.Region
+	}
 	for _, other := range l.removed {
 		if same(other) {
 			c.from = other

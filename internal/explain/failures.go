@@ -40,7 +40,7 @@ func aimsAt(e *event, t *actorLog, c *rowCopy) bool {
 		return isChange(e) && c.Key == e.Key && c.Place == e.Place
 	}
 	instance, ok := instanceOf(c.Place)
-	if !ok || !c.local || c.buffer || instance == t.actor.Instance || e.What == history.Dropped && instance != e.To {
+	if !ok || !c.local || c.buffer || c.Region != t.actor.Region || instance == t.actor.Instance || e.What == history.Dropped && instance != e.To {
 		return false
 	}
 	// A broadcast is about the local store that its sender has just changed, and the disk that is named after it.
@@ -74,7 +74,7 @@ func blameFailedRemoval(d diagnosis) (diagnosis, bool) {
 	// Look for a failed job that was due while the copy existed. A history from `verify` has no times, so there any
 	// job counts.
 	job := w.first(func(e *event) bool {
-		return schedulesJob(e) && e.seq < d.seen.seq && (e.Expires == 0 || e.Expires >= c.At && e.Expires <= d.seen.At) && w.jobFailure(e, d.seen) != nil
+		return schedulesJob(e) && e.Actor.Region == c.Region && e.seq < d.seen.seq && (e.Expires == 0 || e.Expires >= c.At && e.Expires <= d.seen.At) && w.jobFailure(e, d.seen) != nil
 	})
 	if job == nil || !w.usual.changesCache && w.usual.seen {
 		return d, false
@@ -96,7 +96,7 @@ func (w *write) jobFailure(asked, before *event) *event {
 		}
 		if e := t.last(func(e *event) bool {
 			return e.seq < before.seq && (e.What == history.Dropped || e.What == history.Delayed)
-		}); e != nil && e.Kind != calls.KindBroadcast {
+		}); e != nil && e.Kind != calls.KindBroadcast && e.Kind != calls.KindTellRegions {
 			return e
 		}
 	}

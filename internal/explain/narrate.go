@@ -78,6 +78,7 @@ func (e *event) shows() (rows.Value, bool) {
 
 var jobVerbs = map[calls.Kind]string{
 	calls.KindSpawn: "schedules", calls.KindBroadcast: "broadcasts", calls.KindRelay: "relays", calls.KindPublish: "publishes",
+	calls.KindTellRegions: "sends to the other regions", calls.KindAfterReplication: "asks for, after replication",
 }
 
 func startsJob(e *event) bool {
@@ -91,11 +92,11 @@ func (n *narrator) name(actor history.Actor) string {
 	if !slices.ContainsFunc(n.actors, func(a history.Actor) bool { return a.ID == actor.ID }) {
 		n.actors = append(n.actors, actor)
 	}
-	peers := slices.DeleteFunc(slices.Clone(n.actors), func(a history.Actor) bool { return a.Role != actor.Role })
+	peers := slices.DeleteFunc(slices.Clone(n.actors), func(a history.Actor) bool { return a.Role != actor.Role || a.Region != actor.Region })
 	if len(peers) == 1 {
-		return actor.Role
+		return history.InRegion(actor.Region, actor.Role)
 	}
-	return fmt.Sprint(actor.Role, " ", 1+slices.IndexFunc(peers, func(a history.Actor) bool { return a.ID == actor.ID }))
+	return fmt.Sprint(history.InRegion(actor.Region, actor.Role), " ", 1+slices.IndexFunc(peers, func(a history.Actor) bool { return a.ID == actor.ID }))
 }
 
 func (n *narrator) label(version rows.Version) string {
@@ -216,6 +217,8 @@ func describeMishap(e *event) (action, result string) {
 		return "sends " + e.Verb.String(), "times out on its way"
 	case e.What == history.Delayed:
 		return "is held up", ""
+	case e.Kind == calls.KindTellRegions:
+		return "message is lost", "to " + e.Region
 	case e.Kind == calls.KindBroadcast:
 		return "broadcast is lost", fmt.Sprint("to instance ", e.To)
 	}
@@ -240,6 +243,8 @@ func describeCall(e *event, shown string) (action, result string) {
 	switch {
 	case isTagCommand(e):
 		return describeTagCommand(e)
+	case e.Key == e.Key.Marker():
+		return describeMarker(e)
 	case e.Kind == calls.KindReadVersion:
 		return "read the version", shown
 	case e.Kind.ReadsRows():
@@ -276,6 +281,8 @@ func describeCommand(e *event, shown string) (action, result string) {
 		return action, cmp.Or(shown, "found")
 	case e.Verb.Reads():
 		return action, "miss"
+	case e.Verb == calls.HoldOff:
+		return "delete, and leave a tombstone", ""
 	case e.Verb.Removes():
 		return action, either("", "nothing there")
 	}

@@ -14,7 +14,7 @@ import (
 // blameOrder completes a diagnosis that has its copy, its write, and the event at which the copy was seen.
 func blameOrder(d diagnosis) diagnosis {
 	c, w := d.copy, d.missed
-	all := w.changes()
+	all := w.changesIn(c.Region)
 	if i := slices.IndexFunc(all, func(e *event) bool { return e.Key == c.Key.Renamed() && e.Key != c.Key }); i >= 0 {
 		other := all[i]
 		// In a deploy with new keys, only the changes of the copy's own key could have kept it out.
@@ -34,11 +34,14 @@ func blameOrder(d diagnosis) diagnosis {
 	}
 	tried := slices.DeleteFunc(slices.Clone(all), func(e *event) bool { return e.seq > d.seen.seq })
 	writer := w.writer()
+	d.cause, d.change = "", nil // from an earlier look
 	switch d.open = writer != nil && !writer.ended; {
 	case len(tried) > 0:
 		failed := slices.IndexFunc(tried, func(e *event) bool { return e.Answer.Err != 0 })
 		d.cause, d.change = LostInvalidation, tried[max(failed, 0)]
-	case w.committed != nil && w.committed.Why == history.Logged:
+	case blameLink(d).cause != "":
+		return blameLink(d)
+	case w.committed != nil && (w.committed.Why == history.Logged || w.committed.Why == history.LoggedAtHome):
 		d.cause = LaggingLog
 	case len(all) > 0 || w.asked() || w.first(isLateCommand) != nil:
 		d.cause, d.change = SlowInvalidation, w.first(isLateCommand)
@@ -60,6 +63,8 @@ func blameRace(d diagnosis) diagnosis {
 	between := func(e *event) bool { return e.seq > d.change.seq && e.seq < w.ordered.seq }
 	conditional := c.call != nil && (c.call.Verb == calls.SetIfNewer || c.call.Verb == calls.SetIfNotOlder || c.call.Verb == calls.SetIfAbsent)
 	switch d.lock = failedLock(c.by, w.writer()); {
+	case d.lock != nil && c.Region != w.writer().actor.Region:
+		d.cause = LockElsewhere
 	case d.lock != nil && d.lock.Why == history.Evicted:
 		d.cause = EvictedLock
 	case d.lock != nil && d.lock.Why == history.Expired:

@@ -20,7 +20,7 @@ func renewsTag(e *event) bool { return isTagCommand(e) && (e.Verb.Removes() || e
 // loseTag remembers that the cache has lost one of the page's tags.
 func (l *rowHistory) loseTag(e *event) {
 	for _, c := range l.copies {
-		if c.lostTag == nil || c.lostTag.Why == history.Expired {
+		if c.Region == e.Region && (c.lostTag == nil || c.lostTag.Why == history.Expired) {
 			c.lostTag = e
 		}
 	}
@@ -30,14 +30,16 @@ func (l *rowHistory) loseTag(e *event) {
 // noteTake is told that a writer has taken a set, which no longer ties any copy to its row.
 func (l *rowHistory) noteTake(e *event) {
 	for _, c := range l.copies {
-		c.taken = cmp.Or(c.taken, e)
+		if c.Region == e.Actor.Region {
+			c.taken = cmp.Or(c.taken, e)
+		}
 	}
 	l.lastTake = e
 }
 
 // takenSince returns the step at which a set was taken after an actor had added the page to it, or nil.
 func (l *rowHistory) takenSince(t *actorLog) *event {
-	if added := t.last(isTagCommand); added != nil && l.lastTake != nil && l.lastTake.seq > added.seq {
+	if added := t.last(isTagCommand); added != nil && l.lastTake != nil && l.lastTake.Actor.Region == t.actor.Region && l.lastTake.seq > added.seq {
 		return l.lastTake
 	}
 	return nil
@@ -56,14 +58,14 @@ func blamePage(d diagnosis) (diagnosis, bool) {
 	c, w := d.copy, d.missed
 	var renewal, noted *event
 	for _, t := range w.logs {
-		if e := t.last(func(e *event) bool { return renewsTag(e) && e.seq < d.seen.seq }); e != nil && (renewal == nil || renewal.Answer.Err != 0) {
+		if e := t.last(func(e *event) bool { return renewsTag(e) && e.Actor.Region == c.Region && e.seq < d.seen.seq }); e != nil && (renewal == nil || renewal.Answer.Err != 0) {
 			renewal = e
 		}
 	}
 	if c.by != nil {
 		noted = c.by.last(func(e *event) bool { return isTagCommand(e) && e.seq < c.seq })
 	}
-	failedDelete := slices.ContainsFunc(w.changes(), func(e *event) bool { return e.Answer.Err != 0 })
+	failedDelete := slices.ContainsFunc(w.changesIn(c.Region), func(e *event) bool { return e.Answer.Err != 0 })
 	switch {
 	case c.source != nil && w.ordered != nil && c.source.seq > w.ordered.seq || failedDelete || c.from != nil:
 		return d, false // its query was old already, or it is as with a row
@@ -73,7 +75,7 @@ func blamePage(d diagnosis) (diagnosis, bool) {
 		d.cause = JoinedList
 	case renewal == nil:
 		return d, false
-	case noted != nil && noted.seq > renewal.seq || len(w.changes()) > 0:
+	case noted != nil && noted.seq > renewal.seq || len(w.changesIn(c.Region)) > 0:
 		d.cause, d.change, d.fetch = LateFill, renewal, cmp.Or(d.fetch, &fetch{event: c.event})
 	case c.taken != nil && c.taken.seq < c.seq:
 		d.cause, d.change, d.fetch = LateFill, c.taken, cmp.Or(d.fetch, &fetch{event: c.event})

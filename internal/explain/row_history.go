@@ -62,6 +62,7 @@ type rowHistory struct {
 	removed    []*rowCopy             // the last few
 	holders    map[rows.Key]*actorLog // of the locks
 	requested  []jobRequest
+	abroad     []jobRequest // the last few jobs that were sent to every other region
 	broadcasts []jobRequest // the last few jobs that were sent to every instance
 
 	wanted  []time.Duration // the completion times of the writes that prune must keep
@@ -106,7 +107,9 @@ func (l *rowHistory) add(e *event, actors *actorLogs) *actorLog {
 		if t.serves == nil && !isLateCommand(e) {
 			l.begin(e, t) // the job may never begin
 		}
-		if t.last(func(other *event) bool { return other.What == e.What && other.Place == e.Place }) == nil {
+		if t.last(func(other *event) bool {
+			return other.What == e.What && other.Place == e.Place && other.Region == e.Region
+		}) == nil {
 			t.note(e)
 		}
 	case history.Hidden:
@@ -151,7 +154,9 @@ func (l *rowHistory) begin(e *event, t *actorLog) {
 		}
 		return
 	}
-	switch i := slices.IndexFunc(l.requested, asked); {
+	switch i, sent := slices.IndexFunc(l.requested, asked), slices.IndexFunc(l.abroad, asked); {
+	case sent >= 0:
+		t.serves = l.abroad[sent].serves
 	case e.Actor.Role == history.Writer:
 		t.serves = l.start(e.Value.Version)
 	case i >= 0:
@@ -178,6 +183,8 @@ func (l *rowHistory) call(e *event, t *actorLog, actors *actorLogs) {
 	case startsJob(e) && t.serves == nil:
 	case e.Kind == calls.KindBroadcast || e.Kind == calls.KindRelay:
 		l.broadcasts = appendAtMost(l.broadcasts, jobRequest{e.Actor.ID, e.Why, t.serves}, mostBroadcasts)
+	case e.Kind == calls.KindTellRegions:
+		l.abroad = appendAtMost(l.abroad, jobRequest{e.Actor.ID, e.Why, t.serves}, mostOpen/16)
 	case startsJob(e):
 		l.requested = appendAtMost(l.requested, jobRequest{e.Actor.ID, e.Why, t.serves}, mostOpen)
 	case e.Kind == calls.KindAwait && e.Answer.Value != (rows.Value{}):

@@ -10,6 +10,7 @@ import (
 	"strings"
 	"unicode"
 
+	"github.com/cachedrill/cachedrill/internal/calls"
 	"github.com/cachedrill/cachedrill/internal/history"
 )
 
@@ -25,7 +26,7 @@ func (n *narrator) summary(f *finding) string {
 		words = append(words, "{source}", withArticle(d.fetch.Place), "{reader}", withArticle(n.name(d.fetch.Actor)))
 	}
 	if d.copy != nil {
-		place = d.copy.Place
+		place, words = d.copy.Place, append(words, "{region}", d.copy.Region)
 	}
 	if d.copy != nil && d.copy.by != nil {
 		filler = n.name(d.copy.by.actor)
@@ -59,6 +60,9 @@ func (n *narrator) summary(f *finding) string {
 func changeName(e *event) string {
 	if renewsTag(e) {
 		return "invalidation"
+	}
+	if e.Verb == calls.HoldOff {
+		return "delete"
 	}
 	return e.Verb.String()
 }
@@ -181,6 +185,10 @@ var templates = map[Cause]string{
 	EvictedTag:       "{writer} wrote {new}, but {place} has lost the tag or set that ties {old} to the row, so the write's {change} did not keep {old} from being served.",
 	SetTaken:         "{writer} wrote {new} and found the page in no set, because {changer} had taken it out and had not deleted {old} from {place}.",
 	JoinedList:       "{writer} changed which rows the page should show. It invalidated only what shows its row already, so {old} stayed in {place}.",
+	NotTold:          "{writer} wrote {new}, and no word of it went to {region}, so {old} stays in {place} until it expires or is reloaded.",
+	CutOff:           "{writer} wrote {new}, but the delete that it sent to {region} was lost, so {old} stayed in {place}.",
+	Crossing:         "{writer} wrote {new} and answered its client while its delete was on the way to {region}, where {place} still held {old}.",
+	LockElsewhere:    "A lock guards only its own region's cache. So {writer} and {filler} worked at once, and {old} reached {place} after the {change} for {new}.",
 	Unexplained:      "{old} was served after {new} was written, from somewhere that the recorded steps do not show.",
 }
 

@@ -35,7 +35,7 @@ const (
 	change    = `\|(delete|set|outdate|add)[^|]*\|`
 	fill      = `\|set[^|]*\|\n`
 	commit    = `\|db\|commits? `
-	byAWriter = `writer[^|]*\|(cache|gutter)[^|]*` + change
+	byAWriter = `writer[^|]*\|(\w\w )?(cache|gutter)[^|]*` + change
 )
 
 var rules = map[explain.Cause]rule{
@@ -52,15 +52,19 @@ var rules = map[explain.Cause]rule{
 	explain.NewKeys:          {shows: `\(new key\)`, scenario: "new.keys"},
 	explain.SlowInvalidation: {shows: `the client timed out|times out on its way|is held up|schedules|publishes|its instance crashed`},
 	explain.LaggingReplica:   {shows: `replica`},
-	explain.LaggingLog:       {shows: commit, scenario: "cdc|full-cache"},
-	explain.LocalCopy:        {shows: `\|(local|memory|hot keys|last known|fail-safe)`},
+	explain.LaggingLog:       {shows: commit, scenario: "cdc|full-cache|remote: replicated"},
+	explain.LocalCopy:        {shows: `\|(\w\w )?(local|memory|hot keys|last known|fail-safe)`},
 	explain.Resurrected:      {shows: `is back in reach|receives|goes back to`},
 	explain.SharedLoad:       {shows: `shares a load`},
 	explain.Expiry:           {shows: commit, hides: byAWriter + later + "✗"},
 	explain.Unflushed:        {shows: `\|db[^|]*\|read\|`, scenario: "write-behind|stock-in-cache"},
 	explain.Tagged:           {shows: `\|outdate\|`},
-	explain.Fallback:         {shows: `\|(last known|fail-safe) \d+\|get\|`},
+	explain.Fallback:         {shows: `\|(\w\w )?(last known|fail-safe) \d+\|get\|`},
 	explain.LostBuffer:       {shows: `its instance stopped`},
+	explain.NotTold:          {shows: commit, hides: "sends to the other regions", scenario: "remote: none"},
+	explain.CutOff:           {shows: `message is lost|is lost\|its instance`, scenario: "region-|crash|restart|lost-message"},
+	explain.Crossing:         {shows: `sends to the other regions`},
+	explain.LockElsewhere:    {shows: `lock\|`, scenario: "regions" + later + "locked"},
 	explain.NeverCommitted:   {shows: `\|set`},
 }
 

@@ -91,7 +91,9 @@ func (f *finding) story(l *rowHistory, title string) *results.Story {
 
 func (f *finding) addWrite(w *write) {
 	for _, t := range w.logs {
-		f.events = append(f.events, t.events...)
+		if f.concerns(w, t) {
+			f.events = append(f.events, t.events...)
+		}
 	}
 	for _, t := range w.told {
 		if f.copy != nil && len(t.events) > 0 && t.events[0].Place == f.copy.Place {

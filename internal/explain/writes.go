@@ -177,7 +177,13 @@ func (l *rowHistory) prune() {
 }
 
 func (w *write) join(t *actorLog) {
-	if len(w.logs) < remembered && !slices.Contains(w.logs, t) {
+	neighbours := 0
+	for _, other := range w.logs {
+		if other.actor.Region == t.actor.Region {
+			neighbours++
+		}
+	}
+	if neighbours < remembered && !slices.Contains(w.logs, t) {
 		w.logs = append(w.logs, t)
 	}
 }

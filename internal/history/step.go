@@ -37,6 +37,15 @@ type Actor struct {
 	ID       uint32 // 0 for the system itself
 	Role     string
 	Instance int
+	Region   string // empty if there is only one
+}
+
+// InRegion returns the name of a place in a region, such as "eu cache".
+func InRegion(region, place string) string {
+	if region == "" {
+		return place
+	}
+	return region + " " + place
 }
 
 // The roles of clients' requests.
@@ -50,16 +59,18 @@ const OutOfReach = "out of reach"
 
 // The Why of some other steps.
 const (
-	AtStart  = "at the start"         // a copy that was Stored before the history begins
-	Logged   = "logged"               // a consumer of the change log will hear of what was Committed
-	Unlisted = "unlisted"             // what was Committed changed only a list, and the page's strategy does nothing about that
-	Crashed  = "its instance crashed" // a request was Answered with an error
-	Deleted  = "deleted"              // a copy was Removed by a command
-	Replaced = "replaced"             // likewise
-	Failover = "in a failover"        // a copy was Stored or Removed as its node went back to an earlier state
-	Evicted  = "evicted"              // a copy or a lock was Removed to make room
-	Moved    = "moved"                // a copy was Removed from a local tier or its disk, to be Stored in the other
-	Expired  = "expired"              // a copy or a lock was Removed because its ttl ran out
+	AtStart      = "at the start"         // a copy that was Stored before the history begins
+	Logged       = "logged"               // a consumer of the change log will hear of what was Committed
+	LoggedAtHome = "logged at home"       // likewise, but only in the Region of the primary
+	Unlisted     = "unlisted"             // what was Committed changed only a list, and the page's strategy does nothing about that
+	Crashed      = "its instance crashed" // a request was Answered with an error
+	CutOff       = "cut off"              // a message to another region was Dropped
+	Deleted      = "deleted"              // a copy was Removed by a command
+	Replaced     = "replaced"             // likewise
+	Failover     = "in a failover"        // a copy was Stored or Removed as its node went back to an earlier state
+	Evicted      = "evicted"              // a copy or a lock was Removed to make room
+	Moved        = "moved"                // a copy was Removed from a local tier or its disk, to be Stored in the other
+	Expired      = "expired"              // a copy or a lock was Removed because its ttl ran out
 )
 
 // Step is one thing that happened to one key.
@@ -70,7 +81,9 @@ type Step struct {
 	Key   rows.Key
 	Value rows.Value
 	Op    rows.Op
-	Place string // "cache", "cache 2", "db", "db replica 1", or a table's name and instance
+	Place string // "cache", "cache 2", "db", "db replica 1", or a table's name and instance; see also InRegion
+
+	Region string // that holds a copy, or that a Dropped message was for
 
 	Kind   calls.Kind // of a call
 	Verb   calls.Verb
@@ -91,4 +104,12 @@ type Step struct {
 	List    bool   // what was Committed changed which rows a page should show, and none of those that it shows
 	Local   bool   // the Place of a call is one of the strategy's own stores
 	Why     string // of a command that a real service sent: its own name and keys
+}
+
+// LoggedIn returns the Why of a commit that the change log's consumers get, under a value of the option `remote`.
+func LoggedIn(remote string) string {
+	if remote == "none" {
+		return LoggedAtHome
+	}
+	return Logged
 }

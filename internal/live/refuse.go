@@ -31,6 +31,7 @@ func (r *refusals) add(when bool, format string, args ...any) {
 func (s Stores) Check(sc *scenario.Scenario) error {
 	var r refusals
 	r.add(len(sc.Vary) > 0, "vary: live runs one setting at a time; choose it with --set")
+	r.add(sc.Regions != nil, "regions: live uses one cache and one database server")
 	r.data(sc)
 	for _, fault := range sc.Faults {
 		r.add(fault.Kind == "cache-resize", "fault cache-resize: it would have to reshard the server")
@@ -40,7 +41,7 @@ func (s Stores) Check(sc *scenario.Scenario) error {
 	for _, strategy := range sc.Strategies {
 		r.system(strategy.System, s)
 		for i, spec := range strategy.Specs {
-			plan, err := assembly.Build(spec, scenario.Setting(sc.Data, i, sc.Workload, strategy.System, sc.Faults))
+			plan, err := assembly.Build(spec, scenario.Setting(sc.Data, i, sc.Workload, strategy.System, strategy.Regions, sc.Faults))
 			if err != nil {
 				return err
 			}
@@ -57,7 +58,7 @@ func (s Stores) Check(sc *scenario.Scenario) error {
 func hasLastingEntries(sc *scenario.Scenario) bool {
 	for _, strategy := range sc.Strategies {
 		for i, spec := range strategy.Specs {
-			plan, err := assembly.Build(spec, scenario.Setting(sc.Data, i, sc.Workload, strategy.System, sc.Faults))
+			plan, err := assembly.Build(spec, scenario.Setting(sc.Data, i, sc.Workload, strategy.System, strategy.Regions, sc.Faults))
 			if err == nil && plan.Caches && lifetime(plan.TTL) == 0 {
 				return true
 			}
@@ -95,8 +96,10 @@ func (r *refusals) system(system scenario.System, s Stores) {
 func (r *refusals) parts(strategy scenario.Strategy, spec assembly.Spec, plan *assembly.Plan, s Stores) {
 	name := strategy.Name
 	r.add(plan.Idle < units.Never, "idle, in strategy %q: a Redis key has one expiry", name)
-	r.add(slices.ContainsFunc(spec.Defences, func(use assembly.Use) bool { return use.Name == "granularity" }),
-		"granularity, in strategy %q: entries of several rows are only simulated", name)
+	for _, use := range spec.Defences {
+		r.add(use.Name == "granularity", "granularity, in strategy %q: entries of several rows are only simulated", name)
+		r.add(use.Name == "hold_off", "hold_off, in strategy %q: tombstones are only simulated", name)
+	}
 	for i, store := range plan.Stores[1:] {
 		isDisk := slices.ContainsFunc(plan.Stores, func(tier strategies.StoreSpec) bool { return int(tier.Disk) == i+1 })
 		r.add(store.Kind == strategies.Server && store.Latency != nil && s.redis != nil, "the latency of the cache server %q, in strategy %q: a real Redis keeps its own", store.Name, name)

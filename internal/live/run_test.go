@@ -138,7 +138,7 @@ func TestEveryFaultFiresOrIsRefused(t *testing.T) {
 }
 
 func tryFault(t *testing.T, s Stores, kind faults.Kind) {
-	if kind.Name == "cache-resize" || kind.Name == "replica-lag" {
+	if kind.Name == "cache-resize" || kind.Name == "replica-lag" || (faults.Fault{Kind: kind.Name}).NeedsRegion() {
 		return // TestRefusals has them
 	}
 	options := map[string]string{"lost-op": "chance: 50%", "db-errors": "chance: 50%", "app-restart": "downtime: 100ms"}[kind.Name]

@@ -36,13 +36,15 @@ type account struct {
 	series                         *seriesBuilder
 }
 
-func newAccount(scope Scope, streams []Stream) *account {
+func newAccount(scope Scope, streams []Stream, perRegion int) *account {
 	a := &account{Scope: scope, visibleWithin: make([]int64, len(VisibilityLimits)+1)}
 	for i, stream := range streams {
-		covers := (scope.Stream == Every || scope.Stream == i) && (scope.Data == Every || scope.Data == stream.Data)
+		named := scope.Stream == i%perRegion
+		within := (scope.Data == Every || scope.Data == stream.Data) && (scope.Region == 0 || scope.Region == stream.Region+1)
+		covers := within && (scope.Stream == Every || named)
 		a.covers = append(a.covers, covers)
-		a.readsData = append(a.readsData, (scope.Stream == Every || streams[scope.Stream].Data == stream.Data) && (scope.Data == Every || scope.Data == stream.Data))
-		a.rated = append(a.rated, covers && (scope.Stream == i || !stream.Hostile))
+		a.readsData = append(a.readsData, within && (scope.Stream == Every || streams[scope.Stream].Data == stream.Data))
+		a.rated = append(a.rated, covers && (named || !stream.Hostile))
 	}
 	if scope.Series {
 		a.series = newSeriesBuilder(Span{scope.From, scope.To})
@@ -71,7 +73,7 @@ func (m *moment) bad() bool {
 }
 
 func (a *account) addSecond(s *second, span Span) {
-	m := moment{Span: span}
+	m, sample := moment{Span: span}, &s.samples[a.Region]
 	for stream := range s.tallies {
 		if t := &s.tallies[stream]; a.covers[stream] {
 			m.all.add(&t.counts)
@@ -82,8 +84,8 @@ func (a *account) addSecond(s *second, span Span) {
 			}
 		}
 	}
-	if len(s.sample.DBBusy) > 0 {
-		m.dbBusy = slices.Max(s.sample.DBBusy)
+	if len(sample.DBBusy) > 0 {
+		m.dbBusy = slices.Max(sample.DBBusy)
 	}
 	if r := a.Recovery; r != nil && span.From < r.Until && m.bad() {
 		a.noteBad(span)
@@ -101,7 +103,7 @@ func (a *account) addSecond(s *second, span Span) {
 		}
 	}
 	a.addMoment(&m)
-	a.addSample(&s.sample, span.To-span.From)
+	a.addSample(sample, span.To-span.From)
 	a.series.add(&m)
 }
 

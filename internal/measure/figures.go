@@ -58,6 +58,7 @@ func (a *account) loadFigures(v map[string]float64) {
 	v["db_qps_peak"] = float64(a.qpsPeak) / peakSpan
 	v["db_primary_qps_peak"] = float64(a.primaryPeak) / peakSpan
 	v["db_replica_qps_peak"] = float64(a.replPeak) / peakSpan
+	v["cross_region_calls"] = float64(a.all.crossRegion)
 	v["db_utilization"] = math.NaN()
 	if len(a.peaks.DBBusy) > 0 {
 		v["db_utilization"] = slices.Max(a.peaks.DBBusy) / a.length.Seconds()

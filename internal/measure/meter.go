@@ -3,9 +3,10 @@ package measure
 import "time"
 
 // Stream is a source of work that is counted by itself. The scenario's streams come first, in its order,
-// and then the background jobs of each kind of data.
+// and then the background jobs of each kind of data. That list is repeated for each further region.
 type Stream struct {
 	Data    int
+	Region  int  // from 0
 	Hostile bool // left out of ratios and latencies, unless asked for by name
 }
 
@@ -20,10 +21,21 @@ type Sample struct {
 	NodeCPUSeconds, NodeLinkSeconds []float64
 }
 
+// Add adds what another region did in the same second.
+func (s *Sample) Add(other *Sample) {
+	s.DBBusy, s.NodeOps = append(s.DBBusy, other.DBBusy...), append(s.NodeOps, other.NodeOps...)
+	s.NodeCPUSeconds, s.NodeLinkSeconds = append(s.NodeCPUSeconds, other.NodeCPUSeconds...), append(s.NodeLinkSeconds, other.NodeLinkSeconds...)
+	s.DBWaiting, s.LocalBytes, s.Backlog = max(s.DBWaiting, other.DBWaiting), max(s.LocalBytes, other.LocalBytes), max(s.Backlog, other.Backlog)
+	s.CacheEntries += other.CacheEntries
+	s.CacheBytes += other.CacheBytes
+	s.CacheOps += other.CacheOps
+	s.Evictions += other.Evictions
+}
+
 type second struct {
 	index   int64
 	tallies []Tally
-	sample  Sample
+	samples []Sample // by Scope.Region
 }
 
 // Meter gathers each second's tallies and, once all its requests have ended, folds them into the
@@ -32,6 +44,8 @@ type Meter struct {
 	duration time.Duration
 	streams  []Stream
 	scopes   []*account
+	// perRegion is how many of the streams each region has.
+	perRegion int
 
 	current    *second // unmeasured before and after the measured time
 	unmeasured *second
@@ -42,8 +56,11 @@ type Meter struct {
 // NewMeter returns a meter that measures nothing until Start.
 func NewMeter(duration time.Duration, streams []Stream, scopes []Scope) *Meter {
 	m := &Meter{duration: duration, streams: streams}
+	for m.perRegion < len(streams) && streams[m.perRegion].Region == 0 {
+		m.perRegion++
+	}
 	for _, scope := range scopes {
-		m.scopes = append(m.scopes, newAccount(scope, streams))
+		m.scopes = append(m.scopes, newAccount(scope, streams, m.perRegion))
 	}
 	m.unmeasured = m.newSecond(-1)
 	m.current = m.unmeasured
@@ -52,6 +69,9 @@ func NewMeter(duration time.Duration, streams []Stream, scopes []Scope) *Meter {
 
 // Duration returns the measured time.
 func (m *Meter) Duration() time.Duration { return m.duration }
+
+// InRegion returns the index of a stream's counterpart in a region.
+func (m *Meter) InRegion(stream, region int) int { return stream%m.perRegion + region*m.perRegion }
 
 // Tally returns a stream's tally for the present second.
 func (m *Meter) Tally(stream int) *Tally { return &m.current.tallies[stream] }
@@ -62,10 +82,11 @@ func (m *Meter) Tallies() []Tally { return m.current.tallies }
 // Start begins the first measured second.
 func (m *Meter) Start() { m.current = m.newSecond(0) }
 
-// EndSecond ends the present second, which is cut short at the end of the measured time.
-func (m *Meter) EndSecond(sample Sample) {
+// EndSecond ends the present second, which is cut short at the end of the measured time. The samples are
+// that of the whole system and, if it has several regions, one for each.
+func (m *Meter) EndSecond(samples ...Sample) {
 	ended := m.current
-	ended.sample = sample
+	ended.samples = samples
 	m.ended = append(m.ended, ended)
 	m.fold()
 	m.current = m.unmeasured
@@ -108,12 +129,13 @@ func (s *second) settled() bool {
 	return true
 }
 
-// Figures returns the figures of each scope. It reports false if a request has not ended exactly once.
-func (m *Meter) Figures(nodeNames []string) ([]Figures, bool) {
+// Figures returns the figures of each scope, given the names of the nodes in each sample. It reports false if a
+// request has not ended exactly once.
+func (m *Meter) Figures(nodeNames ...[]string) ([]Figures, bool) {
 	m.fold()
 	figures := make([]Figures, len(m.scopes))
 	for i, a := range m.scopes {
-		figures[i] = a.figures(nodeNames)
+		figures[i] = a.figures(nodeNames[a.Region])
 	}
 	return figures, len(m.ended) == 0 && m.unmeasured.settled()
 }

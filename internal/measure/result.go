@@ -9,6 +9,7 @@ const Every = -1
 // Scope is a part of a run to give figures for.
 type Scope struct {
 	Stream, Data int           // an index, or Every
+	Region       int           // counted from 1; 0 for all
 	From, To     time.Duration // From is a whole second; so is To, unless it is the end
 	Series       bool          // also give the figures over time
 

@@ -35,7 +35,7 @@ type counts struct {
 	unreal                              int64 // reads answered with a default or a false "not found"
 	dbReads, dbWrites                   int64
 	sentToPrimary, sentToReplicas       int64
-	oversold                            int64
+	oversold, crossRegion               int64
 }
 
 // Tally counts what the requests of one Stream that arrived in one second came to.
@@ -91,6 +91,9 @@ func (t *Tally) Sent(toReplica bool) {
 	}
 }
 
+// CrossRegion counts a round trip to another region that a handler waits for.
+func (t *Tally) CrossRegion() { t.crossRegion++ }
+
 func (t *Tally) requests() int64 { return t.readLatency.total + t.writeLatency.total }
 
 func (t *Tally) merge(other *Tally) {
@@ -136,6 +139,7 @@ func (c *counts) add(other *counts) {
 	c.sentToPrimary += other.sentToPrimary
 	c.sentToReplicas += other.sentToReplicas
 	c.oversold += other.oversold
+	c.crossRegion += other.crossRegion
 }
 
 func (c *counts) reads() (reads int64) {

@@ -96,6 +96,7 @@ var All = []Metric{
 	{"db_qps_peak", PerSecond, Lower, "queries sent in the busiest second"},
 	{"db_primary_qps_peak", PerSecond, Lower, "queries sent to the primary in its busiest second"},
 	{"db_replica_qps_peak", PerSecond, Lower, "queries sent to all replicas in their busiest second"},
+	{"cross_region_calls", Count, Lower, "round trips to the primary's region that handlers in other regions waited for"},
 	{"db_utilization", Ratio, Lower, "how near the busiest server is to its capacity, or to having no free connection"},
 	{"db_waiting_peak", Count, Lower, "the longest queue for a connection"},
 	{"db_concurrency_peak", Count, Lower, "the most queries sent and unanswered"},

@@ -17,6 +17,7 @@ type cachedCopy struct {
 	row        uint32
 	next, prev uint32
 	stream     int32 // of the write that outdated it
+	region     uint8 // that holds it, and for which its window counts
 	saved      bool  // it is in a snapshot, which no read gets
 	served     bool  // it was served stale while ordinary reads could not reach it
 	fallback   bool  // it was served stale in place of an error
@@ -68,6 +69,14 @@ func (o *Oracle) addCopy(rowID uint32, value rows.Value, servable bool) Copy {
 		r.copies = id
 	}
 	return Copy(id)
+}
+
+// Locate notes which region holds a copy, if that is not the first.
+func (o *Oracle) Locate(id Copy, region int) Copy {
+	if id != 0 && region != 0 {
+		o.copies.At(uint32(id)).region = uint8(region)
+	}
+	return id
 }
 
 // SetServable notes that reads can, or can no longer, reach a copy.
@@ -125,7 +134,7 @@ func (o *Oracle) removeCopy(id uint32, end time.Duration, byExpiry bool) {
 		end = longAgo
 	}
 	if end > c.staleSince {
-		o.meter.Window(int(c.stream), measure.Span{From: c.staleSince, To: end}, byExpiry)
+		o.meter.Window(o.meter.InRegion(int(c.stream), int(c.region)), measure.Span{From: c.staleSince, To: end}, byExpiry)
 		o.noteWindow(r.key, measure.Span{From: c.staleSince, To: end}, c.served)
 	}
 	for _, later := range o.after(r, c.place) {

@@ -22,6 +22,7 @@ type Results struct {
 	Scenario    json.RawMessage `json:"scenario"` // with every default filled in
 	Assumptions []Assumption    `json:"assumptions"`
 	Streams     []Stream        `json:"streams"`
+	Regions     []string        `json:"regions,omitempty"` // if there are several; the first has the database's primary
 	Events      []Event         `json:"events"`
 	Strategies  []Strategy      `json:"strategies"`
 	Expect      []Judgement     `json:"expect"`
@@ -75,12 +76,14 @@ type Strategy struct {
 	DBCapacity    Number             `json:"db_capacity"` // reads per second
 	Metrics       Metrics            `json:"metrics"`
 	Streams       map[string]Metrics `json:"streams"`
-	Data          map[string]Metrics `json:"data,omitempty"` // with several kinds
-	Events        []Episode          `json:"events"`         // one for each of Results.Events
+	Data          map[string]Metrics `json:"data,omitempty"`    // with several kinds
+	Regions       map[string]Metrics `json:"regions,omitempty"` // with several regions
+	Events        []Episode          `json:"events"`            // one for each of Results.Events
 	VisibleWithin []Visibility       `json:"visible_within"`
 	Nodes         []Node             `json:"nodes"`
 	Series        Series             `json:"series"`
 	StreamSeries  map[string]Series  `json:"stream_series,omitempty"` // with several streams
+	RegionSeries  map[string]Series  `json:"region_series,omitempty"` // with several regions
 	Explanation   *Explanation       `json:"explanation,omitempty"`   // if anything was stale or lost
 	Verified      []Verification     `json:"verified,omitempty"`      // under each fault
 }
@@ -110,7 +113,7 @@ type Node struct {
 // Judgement is how a condition fared.
 type Judgement struct {
 	That      string    `json:"that"`
-	Scope     string    `json:"scope,omitempty"` // its stream, data and span, in words
+	Scope     string    `json:"scope,omitempty"` // its stream, data, region and span, in words
 	Holds     bool      `json:"holds"`
 	Decided   *bool     `json:"decided"`           // as for a Strategy
 	Skipped   bool      `json:"skipped,omitempty"` // it names a strategy that was not run

@@ -3,6 +3,7 @@ package scenario
 import (
 	"fmt"
 	"reflect"
+	"slices"
 	"strings"
 
 	"go.yaml.in/yaml/v3"
@@ -44,10 +45,13 @@ func (s *Scenario) source(strategyPath, setting string) *yaml.Node {
 }
 
 func (r *reader) checkSystems(s *Scenario) {
-	if !r.sound(append([]string{"data", "duration"}, systemBlocks...)...) || len(s.Strategies) == 0 || !r.checkLength("faults", len(s.Faults), maxItems) {
+	if !r.sound(append([]string{"data", "duration", "regions"}, systemBlocks...)...) || len(s.Strategies) == 0 || !r.checkLength("faults", len(s.Faults), maxItems) {
 		return
 	}
 	r.checkDependencies(s, "")
+	for _, region := range s.Regions {
+		r.checkDependencies(s, region.path)
+	}
 	misfits := map[misfit][]string{}
 	for _, strategy := range s.Strategies {
 		if !r.sound(strategy.path) {
@@ -55,8 +59,10 @@ func (r *reader) checkSystems(s *Scenario) {
 		}
 		r.checkDependencies(s, strategy.path)
 		r.checkCache(s, strategy)
-		for _, m := range r.misfits(s, strategy.System) {
-			misfits[m] = append(misfits[m], strategy.Name)
+		for _, m := range r.misfits(s, strategy) {
+			if !slices.Contains(misfits[m], strategy.Name) {
+				misfits[m] = append(misfits[m], strategy.Name)
+			}
 		}
 	}
 	for m, names := range misfits {
@@ -73,6 +79,12 @@ func (r *reader) checkCache(s *Scenario, strategy Strategy) {
 		if node := r.given[join(strategy.path, "cache")]; node != nil {
 			r.fail(node, "cache would have no effect: %s caches nothing", strategy.Pattern)
 		}
+		return
+	}
+	for _, region := range strategy.Regions {
+		r.checkCache(s, Strategy{System: region.System, path: region.path, caches: strategy.caches})
+	}
+	if strategy.Regions != nil {
 		return
 	}
 	r.checkStart(s, strategy)
@@ -95,18 +107,31 @@ type misfit struct {
 	err  error
 }
 
-func (r *reader) misfits(s *Scenario, system System) []misfit {
-	shape := faults.Shape{
-		Nodes: faults.MostNodes(system.Cache.Nodes, s.Faults), Racks: system.Cache.Racks, CacheReplicas: system.Cache.Replicas,
-		DBReplicas: system.DB.Replicas, Instances: system.App.Instances, Data: s.DataNames(),
-	}
-	var all []misfit
+// misfits checks a fault that names a region against that one. Any other must fit at least one, and acts where it does.
+func (r *reader) misfits(s *Scenario, strategy Strategy) (all []misfit) {
 	for i, fault := range s.Faults {
-		if path := join("faults", i); r.sound(path) {
-			for _, err := range flatten(fault.CheckAgainst(shape, s.Duration)) {
+		path := join("faults", i)
+		if !r.sound(path) {
+			continue
+		}
+		var problems []error
+		for region, system := range strategy.Systems() {
+			if fault.Region == "" || region == slices.Index(s.RegionNames(), fault.Region) {
+				problems = append(problems, fault.CheckAgainst(s.shapeOf(system, region > 0), s.Duration))
+			}
+		}
+		if len(problems) > 0 && !slices.Contains(problems, nil) {
+			for _, err := range flatten(problems[0]) {
 				all = append(all, misfit{path, err})
 			}
 		}
 	}
 	return all
+}
+
+func (s *Scenario) shapeOf(system System, far bool) faults.Shape {
+	return faults.Shape{
+		Nodes: faults.MostNodes(system.Cache.Nodes, s.Faults), Racks: system.Cache.Racks, CacheReplicas: system.Cache.Replicas,
+		DBReplicas: system.DB.Replicas, Instances: system.App.Instances, Data: s.DataNames(), Far: far,
+	}
 }

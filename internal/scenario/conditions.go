@@ -4,6 +4,7 @@ import (
 	"slices"
 	"time"
 
+	"github.com/cachedrill/cachedrill/faults"
 	"github.com/cachedrill/cachedrill/internal/condition"
 	"github.com/cachedrill/cachedrill/units"
 )
@@ -13,6 +14,7 @@ type Condition struct {
 	That   string          `yaml:"that" short:"scalar" required:"true" doc:"an expression over metrics"`
 	Stream string          `yaml:"stream" doc:"judge only this stream"`
 	Data   string          `yaml:"data" doc:"judge only this kind of data"`
+	Region string          `yaml:"region" doc:"judge only this region"`
 	During []time.Duration `yaml:"during" doc:"judge only this span, in whole seconds: [45s, 65s]"`
 
 	Expr *condition.Expr `yaml:"-"`
@@ -45,9 +47,9 @@ func (r *reader) checkConditions(s *Scenario, list string, conditions []Conditio
 			r.failAt(join(path, "that"), "%s: %v", list, err)
 			continue
 		}
-		scoped := c.Stream != "" || c.Data != "" || c.During != nil
+		scoped := c.Stream != "" || c.Data != "" || c.Region != "" || c.During != nil
 		if scoped && !slices.ContainsFunc(c.Expr.Refs, func(ref condition.Ref) bool { return ref.Metric != condition.MeetsSLO }) {
-			r.failAt(path, "stream, data and during would have no effect on meets_slo; give them to the slo's own conditions")
+			r.failAt(path, "stream, data, region and during would have no effect on meets_slo; give them to the slo's own conditions")
 		}
 		for _, ref := range c.Expr.Refs {
 			switch {
@@ -68,6 +70,10 @@ func (r *reader) checkScope(s *Scenario, c *Condition, path string) {
 	if c.Data != "" && r.sound("data") && r.resolve(join(path, "data"), "data", &c.Data, s.DataNames()) >= 0 &&
 		stream >= 0 && s.Workload[stream].Data != c.Data {
 		r.failAt(join(path, "data"), "stream %q never asks for %q", c.Stream, c.Data)
+	}
+	if r.resolveRegion(s, join(path, "region"), &c.Region); stream >= 0 && c.Region != "" && s.Workload[stream].Region != "" && s.Workload[stream].Region != c.Region &&
+		!slices.ContainsFunc(s.Faults, faults.Fault.NeedsRegion) {
+		r.failAt(join(path, "region"), "stream %q never goes to %q", c.Stream, c.Region)
 	}
 	if c.During == nil || !r.sound("duration") {
 		return

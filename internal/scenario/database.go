@@ -94,6 +94,8 @@ func (r *reader) sizeDatabase(s *Scenario, db *DB, path string) {
 
 // poolFollowsCapacity reports whether writing out the default of db.connections would change a strategy's pool.
 func (s *Scenario) poolFollowsCapacity() bool {
-	hasCapacity := func(strategy Strategy) bool { return strategy.System.DB.Capacity != nil }
+	hasCapacity := func(strategy Strategy) bool {
+		return slices.ContainsFunc(strategy.Systems(), func(system System) bool { return system.DB.Capacity != nil })
+	}
 	return s.given["db.connections"] == nil && slices.ContainsFunc(s.Strategies, hasCapacity)
 }

@@ -30,11 +30,15 @@ var dependencies = append([]dependency{
 	{"db.primary_after_write", "db.replicas", "it needs db.replicas", func(s System) bool { return s.DB.PrimaryAfterWrite == 0 || dbHasReplicas(s) }},
 }, serverDependencies...)
 
-// idle reports whether the setting, as given at the top of the file or in the strategy at path,
+// idle reports whether the setting, as given at the top of the file or in the strategy or region at path,
 // has an effect on no strategy.
 func (s *Scenario) idle(d dependency, path string) bool {
+	region := slices.IndexFunc(s.Regions, func(r Region) bool { return r.path == path })
 	return !slices.ContainsFunc(s.Strategies, func(strategy Strategy) bool {
-		return (path == "" || path == strategy.path) && d.met(strategy.System)
+		if region >= 0 {
+			return d.met(strategy.Regions[region].System)
+		}
+		return (path == "" || path == strategy.path) && slices.ContainsFunc(strategy.Systems(), d.met)
 	})
 }
 

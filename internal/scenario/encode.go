@@ -70,11 +70,20 @@ func (s *Scenario) tree() *yaml.Node {
 	if s.poolFollowsCapacity() {
 		drop(root, "db.connections")
 	}
+	for i, node := range items(lookup(root, "regions")) {
+		node.Content = append(node.Content, s.encodeChanges(s.Regions[i].System, s.Regions[i].path, true)...)
+	}
+	if s.Regions != nil && s.given["db.replica_lag"] == nil {
+		drop(root, "db.replica_lag") // written out, it would replace each region's own default
+	}
 	list := &yaml.Node{Kind: yaml.SequenceNode}
 	for _, strategy := range s.Strategies {
 		list.Content = append(list.Content, s.encodeStrategy(strategy))
 	}
 	after := slices.IndexFunc(entries(root), func(e entry) bool { return e.key.Value == systemBlocks[len(systemBlocks)-1] })
+	if s.Regions != nil {
+		after++
+	}
 	root.Content = slices.Insert(root.Content, 2*after+2, text("strategies"), list)
 	for _, setting := range s.idleSettings() {
 		if setting.written != "" {
@@ -108,9 +117,24 @@ func (s *Scenario) encodeStrategy(strategy Strategy) *yaml.Node {
 	} else {
 		node.Content = append(node.Content, strategy.encodeSpec(0, s.Data[0]).Content...)
 	}
-	system := encodeStruct(reflect.ValueOf(strategy.System))
+	if strategy.Regions == nil {
+		node.Content = append(node.Content, s.encodeChanges(strategy.System, strategy.path, strategy.Caches())...)
+		return node
+	}
+	// Its own settings are the same in each region, but one region may have no use for some of them.
+	changes := mapping()
+	for _, system := range strategy.Systems() {
+		changes = overlay(mapping(s.encodeChanges(system, strategy.path, false)...), changes)
+	}
+	node.Content = append(node.Content, changes.Content...)
+	return node
+}
+
+// encodeChanges returns the blocks of a system, with those settings that the strategy or region at a path changes.
+func (s *Scenario) encodeChanges(own System, path string, caches bool) (blocks []*yaml.Node) {
+	system := encodeStruct(reflect.ValueOf(own))
 	for _, d := range dependencies {
-		if !d.met(strategy.System) {
+		if !d.met(own) {
 			drop(system, d.setting)
 		}
 	}
@@ -120,16 +144,16 @@ func (s *Scenario) encodeStrategy(strategy Strategy) *yaml.Node {
 		for _, e := range entries(block.value) {
 			// A default that follows from the strategy's own cache would give way to the one written at the top.
 			top := lookup(topCache, e.key.Value)
-			follows := block.key.Value == "cache" && strategy.Caches() && top != nil && inline(top) != inline(e.value)
-			if follows || s.given[join(strategy.path, join(block.key.Value, e.key.Value))] != nil {
+			follows := block.key.Value == "cache" && caches && top != nil && inline(top) != inline(e.value)
+			if follows || s.given[join(path, join(block.key.Value, e.key.Value))] != nil {
 				changes.Content = append(changes.Content, e.key, e.value)
 			}
 		}
 		if len(changes.Content) > 0 {
-			node.Content = append(node.Content, block.key, changes)
+			blocks = append(blocks, block.key, changes)
 		}
 	}
-	return node
+	return blocks
 }
 
 func (s Strategy) encodeSpec(data int, kind workload.Data) *yaml.Node {
@@ -140,6 +164,9 @@ func (s Strategy) encodeSpec(data int, kind workload.Data) *yaml.Node {
 	}
 	if !kind.Derived() {
 		drop(node, "lists")
+	}
+	if remote := lookup(node, "remote"); s.Regions == nil && remote != nil && remote.Value == "direct" {
+		drop(node, "remote")
 	}
 	for _, defence := range spec.Defences {
 		options := encode(reflect.ValueOf(defence.Options))

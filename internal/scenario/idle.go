@@ -126,13 +126,20 @@ func (s *Scenario) idleShedding() (all []idleSetting) {
 func (s *Scenario) idleInSystems(setting, why string, idle func(System) bool) (all []idleSetting) {
 	inheritedIdly, inheritedUsefully := false, false
 	for i, strategy := range s.Strategies {
+		idleEverywhere := !slices.ContainsFunc(strategy.Systems(), func(system System) bool { return !idle(system) })
 		switch own := join(strategy.path, setting); {
-		case s.given[own] == nil && idle(strategy.System):
+		case s.given[own] == nil && idleEverywhere:
 			inheritedIdly = true
 		case s.given[own] == nil:
 			inheritedUsefully = true
-		case idle(strategy.System):
+		case idleEverywhere:
 			all = append(all, idleSetting{own, join(join("strategies", i), setting), why})
+		}
+	}
+	for i, region := range s.Regions {
+		useful := func(strategy Strategy) bool { return !idle(strategy.Regions[i].System) }
+		if own := join(region.path, setting); s.given[own] != nil && !slices.ContainsFunc(s.Strategies, useful) {
+			all = append(all, idleSetting{own, own, why})
 		}
 	}
 	if (inheritedIdly || idle(s.System)) && !inheritedUsefully {

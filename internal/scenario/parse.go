@@ -47,6 +47,7 @@ func (r *reader) read() *Scenario {
 		r.override(root, i)
 	}
 
+	absorbOnlyRegion(root)
 	var f file
 	r.decode(root, reflect.ValueOf(&f).Elem(), field{}, "")
 	s := &f.Scenario
@@ -57,6 +58,7 @@ func (r *reader) read() *Scenario {
 	s.defaultStart(&s.Cache, "")
 	r.followServer(s, &s.Cache, "")
 	s.defaultRead(&s.DB, "")
+	r.readRegions(s, root)
 	r.readStrategies(s, root, f.Defaults, f.Listed)
 	r.checkSystems(s)
 	r.checkConditions(s, "slo", s.SLO)

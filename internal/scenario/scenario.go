@@ -29,6 +29,7 @@ type Scenario struct {
 	Workload    []workload.Stream `yaml:"workload" required:"true" doc:"a stream of requests, or a list of them"`
 	Load        float64           `yaml:"load" default:"1" min:"0.000001" max:"1000000" doc:"multiplies every stream of real users: its rate, its clients or the speed of its trace"`
 	System
+	Regions    []Region       `yaml:"regions" doc:"places with their own instances, cache and database replica; the first has the primary"`
 	Strategies []Strategy     `yaml:"-"`
 	Faults     []faults.Fault `yaml:"faults" doc:"what breaks, and when"`
 	SLO        []Condition    `yaml:"slo" doc:"conditions judged for each strategy; they give the report its verdict"`
@@ -41,15 +42,17 @@ type Scenario struct {
 	// Skipped holds the expectations that Only left without their strategies.
 	Skipped []Condition `yaml:"-"`
 
-	given   places
-	written []pace // for each stream, unless Load is 1
+	given      places
+	written    []pace   // for each stream, unless Load is 1
+	onlyRegion []string // the name of the one region that the file lists, if it does
 }
 
 // Strategy is one of the designs that a scenario compares.
 type Strategy struct {
 	Name, Pattern string
 	Specs         []assembly.Spec // one for each kind of data
-	System        System          // with the database's knee and pool worked out
+	System        System          // with the database's knee and pool worked out; the first region's, if there are several
+	Regions       []Region        // each with what the strategy runs on there
 
 	path    string // in Scenario.given
 	perData bool
@@ -80,7 +83,7 @@ func (s Strategy) TTLOf(data int) time.Duration {
 }
 
 // Setting returns what a strategy is told about the service, but for the functions that only handlers call.
-func Setting(all []workload.Data, index int, streams []workload.Stream, system System, injected []faults.Fault) strategies.Setting {
+func Setting(all []workload.Data, index int, streams []workload.Stream, system System, regions []Region, injected []faults.Fault) strategies.Setting {
 	data := all[index]
 	var pages *strategies.Pages
 	if data.Derived() {
@@ -92,8 +95,9 @@ func Setting(all []workload.Data, index int, streams []workload.Stream, system S
 		}
 	}
 	return strategies.Setting{
-		Pages: pages,
-		Data:  index, Keys: int64(data.Keys), Instances: system.App.Instances, CacheNodes: system.Cache.Nodes, NewKeys: faults.ChangeKeys(injected),
+		Pages: pages, Regions: len(regions), Lags: system.DB.Replicas > 0, Replicas: system.DB.Replicas > 0 || len(regions) > 1,
+		Churns: slices.ContainsFunc(streams, func(s workload.Stream) bool { return s.Data == data.Name && s.Churns() }),
+		Data:   index, Keys: int64(data.Keys), Instances: system.App.Instances, CacheNodes: system.Cache.Nodes, NewKeys: faults.ChangeKeys(injected),
 		Batches: slices.ContainsFunc(streams, func(s workload.Stream) bool { return s.Data == data.Name && s.Batch > 1 }),
 		Takes: slices.ContainsFunc(streams, func(s workload.Stream) bool {
 			return (s.Data == data.Name || s.Data == "" && index == 0) && s.Takes()

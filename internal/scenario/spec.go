@@ -44,7 +44,7 @@ func (r *reader) readSpec(layers []*layer, path string, setting *strategies.Sett
 		return spec, nil
 	}
 	plan = r.fit(&spec, *setting, layers, path)
-	r.markUse(pattern, spec, plan.Caches, setting.Pages != nil, layers)
+	r.markUse(pattern, spec, plan.Caches, *setting, layers)
 	return spec, plan
 }
 
@@ -129,7 +129,7 @@ func (r *reader) fit(spec *assembly.Spec, setting strategies.Setting, layers []*
 }
 
 // markUse notes for each entry of the layers whether this strategy used it, or why not.
-func (r *reader) markUse(pattern strategies.Part, spec assembly.Spec, caches, derived bool, layers []*layer) {
+func (r *reader) markUse(pattern strategies.Part, spec assembly.Spec, caches bool, setting strategies.Setting, layers []*layer) {
 	for depth, l := range layers {
 		for _, e := range entries(l.node) {
 			name, why := spell.Plain(e.key.Value), ""
@@ -145,8 +145,10 @@ func (r *reader) markUse(pattern strategies.Part, spec assembly.Spec, caches, de
 				}
 			case !optionReaches(pattern, depth, name):
 				why = fmt.Sprintf("%s does not take this option here", pattern.Name)
-			case name == "lists" && !derived:
+			case name == "lists" && setting.Pages == nil:
 				why = "it is for a derived kind of data, one with built_from"
+			case name == "remote" && setting.Regions < 2 && !spell.Same(e.value.Value, "direct") && (!setting.Replicas || !spell.Same(e.value.Value, "replicated")):
+				why = "it needs several regions, such as regions: [us, eu]"
 			case !caches:
 				why = fmt.Sprintf("%s caches nothing, so this would have no effect", pattern.Name)
 			}

@@ -107,6 +107,10 @@ func (r *reader) readStrategies(s *Scenario, root, defaultsNode, listed *yaml.No
 func (r *reader) readStrategy(s *Scenario, root *yaml.Node, defaults *layer, node *yaml.Node, path string) Strategy {
 	own := r.newLayer(node, append([]string{"name", "per_data"}, systemBlocks...)...)
 	strategy := Strategy{path: path, System: r.readSystem(s, root, own.node, path)}
+	for i := range s.Regions {
+		strategy.Regions = append(strategy.Regions, r.regionUnder(s, i, root, own.node, join(join(path, "regions"), i)))
+		strategy.System = strategy.Regions[0].System
+	}
 	if name := lookup(own.node, "name"); name != nil {
 		r.decode(name, reflect.ValueOf(&strategy.Name).Elem(), field{}, join(path, "name"))
 		r.checkName(join(path, "name"), strategy.Name)
@@ -122,8 +126,8 @@ func (r *reader) readStrategy(s *Scenario, root *yaml.Node, defaults *layer, nod
 			layers = append(layers, perData[i])
 		}
 		var setting *strategies.Setting
-		if r.sound("data", "app", "cache", join(path, "app"), join(path, "cache")) {
-			setting = new(Setting(s.Data, i, s.Workload, strategy.System, s.Faults))
+		if r.sound("data", "app", "cache", "regions", join(path, "app"), join(path, "cache")) {
+			setting = new(Setting(s.Data, i, s.Workload, strategy.System, strategy.Regions, s.Faults))
 		}
 		spec, plan := r.readSpec(layers, at, setting)
 		strategy.Specs, strategy.caches = append(strategy.Specs, spec), append(strategy.caches, plan == nil || plan.Caches)

@@ -41,6 +41,9 @@ type design struct {
 	defences     string // sorted, with spaces between, so that a design can be a map's key
 }
 
+// replicated stands among the defences for that value of the option `remote`.
+const replicated = "replicated"
+
 func (d design) list() []string { return strings.Fields(d.defences) }
 
 func (d design) with(defences ...string) design {
@@ -69,7 +72,11 @@ func (d design) yaml() string {
 		text += ", ttl: " + d.ttl
 	}
 	for _, defence := range d.list() {
-		text += ", " + defence + ": true"
+		if defence == replicated {
+			text += ", remote: replicated"
+		} else {
+			text += ", " + defence + ": true"
+		}
 	}
 	return text + d.perData + "}"
 }
@@ -132,6 +139,9 @@ func (s *Space) chooseParts(rules Rules) error {
 		default:
 			s.patterns = append(s.patterns, part)
 		}
+	}
+	if s.Scenario.Regions != nil {
+		s.defences = append(s.defences, replicated)
 	}
 	return nil
 }
@@ -209,7 +219,7 @@ func (s *Space) hasMachinery(d design) bool {
 		return true
 	}
 	strategy := bare.Strategies[0]
-	plan, err := assembly.Build(strategy.Specs[0], scenario.Setting(bare.Data, 0, bare.Workload, strategy.System, bare.Faults))
+	plan, err := assembly.Build(strategy.Specs[0], scenario.Setting(bare.Data, 0, bare.Workload, strategy.System, nil, bare.Faults)) // what regions add is no part of the pattern
 	return err != nil || plan.Guards || len(plan.Jobs) > 0 || len(plan.Stores) > 1
 }
 

@@ -38,7 +38,7 @@ var faultOptions = map[string]string{
 	"cache-crash": "for: 300ms", "cache-partition": "for: 300ms", "cache-slow": "for: 1s, factor: 100", "cache-resize": "for: 500ms, to: 3",
 	"cache-flush": "every: 50ms", "mass-expiry": "every: 50ms", "lost-op": "for: 1500ms, chance: 70%, ops: [get, set, delete]",
 	"db-slow": "for: 1s, factor: 100", "db-outage": "for: 500ms", "db-errors": "for: 1s, chance: 30%", "replica-lag": "for: 1s, extra: 200ms",
-	"cdc-lag": "for: 1s, extra: 200ms", "rogue-write": "for: 1s, rate: 20/s",
+	"region-down": "for: 500ms", "cdc-lag": "for: 1s, extra: 200ms", "rogue-write": "for: 1s, rate: 20/s",
 }
 
 // Scenario draws a design, a kind of fault, and a system that may strain it further. It returns what verify must allow to cover them.
@@ -82,6 +82,9 @@ func (d Drawer) Scenario() (s *scenario.Scenario, source string, covering verify
 			"workload: {rate: 200/s, for: 4500ms, mix: {read: 80%%, %s}}\napp: {instances: %s, %s}\ncache: {nodes: 2, sharding: modulo, start: %s, latency: {exponential: 2ms}, %s}\n"+
 			"db: {read: {exponential: 10ms}, write: {exponential: 4ms}, %s}\nfaults: [%s]",
 			d.Uint32(), design, ttl, d.pick("4", "20"), d.pick("update: 20%", "update: 20%", "update: 8%, insert: 4%, delete: 4%, increment: 4%"), d.pick("1", "2", "4"), app, d.pick("cold", "warm"), cache, db, fault)
+		if strings.Contains(fault, "region-") || d.IntN(8) == 0 {
+			source = WithRegions(d.Rand, source)
+		}
 		if s, err := scenario.Parse("random.yaml", []byte(source)); err == nil {
 			return s, source, covering
 		}

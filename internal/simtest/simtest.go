@@ -18,6 +18,7 @@ import (
 type Outcome struct {
 	Runs    []*measure.Result
 	streams []string
+	regions []string
 }
 
 // Parse reads a scenario that must be free of mistakes.
@@ -55,7 +56,7 @@ func Try(source string) (map[string]*Outcome, error) {
 	}
 	outcomes := map[string]*Outcome{}
 	for i, strategy := range s.Strategies {
-		outcomes[strategy.Name] = &Outcome{runs[i*s.Runs : (i+1)*s.Runs], s.StreamNames()}
+		outcomes[strategy.Name] = &Outcome{runs[i*s.Runs : (i+1)*s.Runs], s.StreamNames(), s.RegionNames()}
 	}
 	return outcomes, nil
 }
@@ -72,6 +73,19 @@ func (o *Outcome) Stream(name, metric string) float64 {
 		panic(fmt.Sprintf("no stream %q", name))
 	}
 	return o.mean(1+stream, metric)
+}
+
+// Region returns the figures of one region, in a scenario with one kind of data.
+func (o *Outcome) Region(name string) *Outcome {
+	region := slices.Index(o.regions, name)
+	if region < 0 {
+		panic(fmt.Sprintf("no region %q", name))
+	}
+	own := &Outcome{}
+	for _, run := range o.Runs {
+		own.Runs = append(own.Runs, &measure.Result{Scopes: run.Scopes[1+len(o.streams)+region:]})
+	}
+	return own
 }
 
 func (o *Outcome) mean(scope int, metric string) (mean float64) {

@@ -15,7 +15,7 @@ func Config(s *scenario.Scenario, strategy, run int) sim.Config {
 	return sim.Config{
 		Seed: Seed(s, run), Warmup: s.Warmup, Duration: s.Duration,
 		Data: s.Data, Streams: s.Workload, Faults: s.Faults,
-		System: s.Strategies[strategy].System, Strategy: s.Strategies[strategy].Specs,
+		System: s.Strategies[strategy].System, Regions: s.Strategies[strategy].Regions, Strategy: s.Strategies[strategy].Specs,
 		Scopes: layOut(s, strategy).scopes,
 	}
 }

@@ -156,6 +156,9 @@ func scopeInWords(c scenario.Condition) string {
 	if c.Data != "" {
 		scope = append(scope, "on "+c.Data)
 	}
+	if c.Region != "" {
+		scope = append(scope, "in "+c.Region)
+	}
 	if c.During != nil {
 		scope = append(scope, fmt.Sprintf("from %s to %s", units.FormatDuration(c.During[0]), units.FormatDuration(c.During[1])))
 	}

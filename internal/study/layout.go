@@ -21,7 +21,7 @@ type event struct {
 func events(s *scenario.Scenario, instances int) []event {
 	var all []event
 	for _, fault := range s.Faults {
-		e := event{name: fault.Kind, standing: fault.Standing()}
+		e := event{name: fault.Name(), standing: fault.Standing()}
 		for _, span := range fault.Spans(s.Duration, instances) {
 			e.spans = append(e.spans, measure.Span(span))
 		}
@@ -44,6 +44,7 @@ type layout struct {
 	scopes      []measure.Scope
 	streams     []int
 	data        []int
+	regions     []int
 	events      []int
 	slo, expect []int
 	undisturbed int // the time before the first event, or -1
@@ -66,6 +67,11 @@ func layOut(s *scenario.Scenario, strategy int) layout {
 			scope.Data = i
 		}
 		l.data = append(l.data, l.find(scope))
+	}
+	for i := range s.Regions {
+		scope := whole
+		scope.Region, scope.Series = i+1, true
+		l.regions, l.scopes = append(l.regions, len(l.scopes)), append(l.scopes, scope)
 	}
 	for _, e := range all {
 		l.events = append(l.events, l.find(eventScope(e, all, s.Duration)))
@@ -142,7 +148,7 @@ func eventScope(e event, all []event, duration time.Duration) measure.Scope {
 }
 
 func conditionScope(s *scenario.Scenario, c scenario.Condition, all []event) measure.Scope {
-	scope := measure.Scope{Stream: slices.Index(s.StreamNames(), c.Stream), Data: measure.Every, To: s.Duration}
+	scope := measure.Scope{Stream: slices.Index(s.StreamNames(), c.Stream), Data: measure.Every, Region: slices.Index(s.RegionNames(), c.Region) + 1, To: s.Duration}
 	if len(s.Data) > 1 {
 		scope.Data = slices.Index(s.DataNames(), c.Data)
 	}

@@ -38,7 +38,7 @@ func samplesOf(s *scenario.Scenario, runs []*measure.Result) []sample {
 func Summarise(s *scenario.Scenario, runs []*measure.Result) *results.Results {
 	r := &results.Results{
 		Format: results.Format, Name: s.Name, Description: s.Description, Duration: s.Duration.Seconds(), Scenario: s.JSON(),
-		Events: []results.Event{},
+		Events: []results.Event{}, Regions: s.RegionNames(),
 	}
 	for run := range s.Runs {
 		r.Seeds = append(r.Seeds, Seed(s, run))
@@ -72,7 +72,7 @@ func Summarise(s *scenario.Scenario, runs []*measure.Result) *results.Results {
 
 func (m sample) summarise(s *scenario.Scenario, events []results.Event) results.Strategy {
 	saved := results.Strategy{
-		Name: m.Name, Pattern: m.Pattern, Defences: []string{}, DBCapacity: results.Number(m.System.DB.ReadCapacity()),
+		Name: m.Name, Pattern: m.Pattern, Defences: []string{}, DBCapacity: results.Number(m.ReadCapacity()),
 		Metrics: m.metrics(0), Series: m.series(0), VisibleWithin: m.visibility(), Nodes: m.nodes(), Events: []results.Episode{},
 		Streams: map[string]results.Metrics{}, StreamSeries: map[string]results.Series{}, Data: map[string]results.Metrics{},
 	}
@@ -92,6 +92,12 @@ func (m sample) summarise(s *scenario.Scenario, events []results.Event) results.
 		if len(s.Data) > 1 {
 			saved.Data[s.Data[i].Name] = m.metrics(scope)
 		}
+	}
+	if m.regions != nil {
+		saved.Regions, saved.RegionSeries = map[string]results.Metrics{}, map[string]results.Series{}
+	}
+	for i, scope := range m.regions {
+		saved.Regions[s.Regions[i].Name], saved.RegionSeries[s.Regions[i].Name] = m.metrics(scope), m.series(scope)
 	}
 	for i, scope := range m.events {
 		span := m.scopes[scope]

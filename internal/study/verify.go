@@ -37,8 +37,10 @@ func reportedFaults(s *scenario.Scenario) []verify.Fault {
 		}
 	}
 	for _, strategy := range s.Strategies {
-		if cache := strategy.System.Cache; cache.Replicas > 0 || cache.WhenDown != "miss" || cache.Persistence != (scenario.Persistence{}) {
-			all = append(all, verify.Failover)
+		for _, system := range strategy.Systems() {
+			if cache := system.Cache; cache.Replicas > 0 || cache.WhenDown != "miss" || cache.Persistence != (scenario.Persistence{}) {
+				all = append(all, verify.Failover)
+			}
 		}
 	}
 	return append([]verify.Fault{verify.None}, verify.Join(all...).Parts()...)
@@ -57,6 +59,7 @@ func verifications(s *scenario.Scenario, index int, bounds verify.Options, fault
 		kind, bounds := i/len(faults), bounds
 		bounds.Fault, bounds.Instances = faults[i%len(faults)], strategy.System.App.Instances
 		bounds.CancelWrites, bounds.NoRowLocks = strategy.System.App.CancelWrites, !strategy.System.DB.RowLocks
+		copy(bounds.Regions[:], s.RegionNames())
 		searches[i] = func(ctx context.Context, _ func(float64)) (err error) {
 			if found[i], err = verifyKind(ctx, s, strategy, kind, bounds); err != nil {
 				return fmt.Errorf("verifying strategy %q: %w", strategy.Name, err)
@@ -72,7 +75,7 @@ func verifications(s *scenario.Scenario, index int, bounds verify.Options, fault
 // of their verdicts: one for writes to a page's row, and one for changes of its list. A list of ids is as fresh
 // as its members.
 func verifyKind(ctx context.Context, s *scenario.Scenario, strategy scenario.Strategy, kind int, bounds verify.Options) (results.Verification, error) {
-	spec, setting := strategy.Specs[kind], scenario.Setting(s.Data, kind, s.Workload, strategy.System, nil)
+	spec, setting := strategy.Specs[kind], scenario.Setting(s.Data, kind, s.Workload, strategy.System, strategy.Regions, nil)
 	if bounds.Page, bounds.Listing = setting.Pages != nil, false; !bounds.Page {
 		return verify.Check(ctx, spec, bounds)
 	}

@@ -71,7 +71,7 @@ func (m sample) warnings(s *scenario.Scenario, anyCaches bool) []string {
 	for i, fault := range s.Faults {
 		fired := slices.ContainsFunc(m.runs, func(run *measure.Result) bool { return run.FaultEffects[i] > 0 })
 		if !fired && (m.Caches() || !anyCaches) { // a baseline without a cache is expected to miss most faults
-			warn("The %s at %s never fired: it found nothing to affect.", fault.Kind, units.FormatDuration(fault.From()))
+			warn("The %s at %s never fired: it found nothing to affect.", fault.Name(), units.FormatDuration(fault.From()))
 		}
 	}
 	if m.undisturbed >= 0 && m.estimate(m.undisturbed, "db_utilization").Mean > saturated {

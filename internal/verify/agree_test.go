@@ -48,9 +48,9 @@ func harmsOf(t *testing.T, source string) (broke harms) {
 // searchFor returns which of some harms a search finds, and which it says cannot happen.
 func searchFor(t *testing.T, s *scenario.Scenario, fault verify.Fault, wanted harms) (found, ruledOut harms) {
 	system := s.Strategies[0].System
-	v, err := verify.Check(context.Background(), s.Strategies[0].Specs[0], verify.Options{
-		Readers: 2, Writers: 2, Instances: system.App.Instances, CancelWrites: system.App.CancelWrites, Fault: fault, Budget: 40_000,
-	}.Wanting(wanted))
+	options := verify.Options{Readers: 2, Writers: 2, Instances: system.App.Instances, CancelWrites: system.App.CancelWrites, Fault: fault, Budget: 40_000}
+	copy(options.Regions[:], s.RegionNames())
+	v, err := verify.Check(context.Background(), s.Strategies[0].Specs[0], options.Wanting(wanted))
 	if err != nil {
 		t.Fatal(err)
 	}

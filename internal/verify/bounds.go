@@ -5,6 +5,7 @@ import (
 	"slices"
 	"strings"
 
+	"github.com/cachedrill/cachedrill/internal/calls"
 	"github.com/cachedrill/cachedrill/internal/results"
 )
 
@@ -34,6 +35,12 @@ func (s *search) bounds() string {
 	}
 	if m.Page {
 		all[0] = strings.Replace(all[0], "one row", "the one row of one page", 1)
+	}
+	if m.hasRegions() {
+		all = append(all, fmt.Sprintf("the regions %s and %s each have one of the instances and a cache, and the replica in %[2]s applies each commit at any later moment", m.Regions[0], m.Regions[1]))
+	}
+	if slices.ContainsFunc(m.stores.cells, func(cell calls.Cell) bool { return cell.Lease == calls.Tombstone }) {
+		all = append(all, "a tombstone outlasts these requests and the replicas' lag, except under lock-expiry")
 	}
 	for _, fault := range m.faults {
 		if bound := faultBounds[fault]; bound != "" {

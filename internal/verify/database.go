@@ -3,7 +3,6 @@ package verify
 // This file answers queries: the database has one row, and perhaps replicas that lag.
 
 import (
-	"github.com/cachedrill/cachedrill/internal/assembly"
 	"github.com/cachedrill/cachedrill/internal/calls"
 	"github.com/cachedrill/cachedrill/internal/explain"
 	"github.com/cachedrill/cachedrill/internal/history"
@@ -32,9 +31,13 @@ func (m *machine) queryFails(index int, call *calls.Call) bool {
 // query reads the one row. No other exists.
 func (m *machine) query(index int, call *calls.Call) (answer calls.Answer, items []rows.Item) {
 	row, place := m.rowAt(rows.Version(m.db)), "db"
-	if m.allows(ReplicaLag) && call.Kind != calls.KindReadPrimary {
-		place = "db replica"
-		if behind := m.pick(len(m.lagging) + 1); behind > 0 {
+	if instance := m.tasks[index].instance; m.lags(instance) && call.Kind != calls.KindReadPrimary {
+		place = history.InRegion(m.regionOf(instance), "db replica")
+		behind := len(m.lagging)
+		if m.allows(ReplicaLag) {
+			behind = m.pick(behind + 1)
+		}
+		if behind > 0 {
 			row.Version = m.lagging[len(m.lagging)-behind]
 		}
 	}
@@ -103,16 +106,14 @@ func (m *machine) commit(index int, write rows.Write) rows.Value {
 		}
 	}
 	m.db = place
-	if m.allows(ReplicaLag) {
+	if m.lags(farInstance) {
 		m.lagging = append(m.lagging, rows.Version(before))
 	}
 	row := m.rowAt(rows.Version(place))
-	step := history.Step{What: history.Committed, Op: write.Op, Value: write.Value, Place: "db", Answer: calls.Answer{Value: row}, Before: rows.Version(before), List: m.Listing}
-	for i, trigger := range m.plan.Triggers {
-		if trigger.On == assembly.OnChange && (!m.Listing || m.plan.Lists || m.plan.CoversLists) {
-			logged := rows.Write{Op: write.Op, Value: row.From(rows.FromNowhere)}
-			m.addJob(trigger.Job, origin{kind: changeLog, nth: int(m.commits), place: i}, anywhere, calls.Message{Write: logged})
-			step.Why = history.Logged
+	step := history.Step{What: history.Committed, Op: write.Op, Value: write.Value, Place: "db", Region: m.Regions[0], Answer: calls.Answer{Value: row}, Before: rows.Version(before), List: m.Listing}
+	for i := range m.plan.Triggers {
+		if m.follow(i, rows.Write{Op: write.Op, Value: row.From(rows.FromNowhere)}) {
+			step.Why = history.LoggedIn(m.plan.Remote)
 		}
 	}
 	if m.Listing && m.plan.IgnoresLists() {

@@ -13,13 +13,13 @@ const (
 	None        Fault = "none"
 	Eviction    Fault = "eviction"     // an entry, a lease or a lock goes
 	LostOp      Fault = "lost-op"      // anyone's cache command fails and does nothing
-	LockExpiry  Fault = "lock-expiry"  // a lock or lease runs out under its holder
+	LockExpiry  Fault = "lock-expiry"  // a lock or lease runs out under its holder, or a tombstone too soon
 	Crash       Fault = "crash"        // an instance dies between two steps, and comes back empty
 	ReplicaLag  Fault = "replica-lag"  // queries go to replicas that may be any way behind
 	Expiry      Fault = "expiry"       // a ttl or a logical expiry runs out, however new the entry
 	Timeout     Fault = "timeout"      // a client gives up, a wait runs out, or a cache command fails and may yet arrive
 	DBError     Fault = "db-error"     // a query or a commit fails and does nothing
-	LostMessage Fault = "lost-message" // a broadcast vanishes, or the queue refuses a message
+	LostMessage Fault = "lost-message" // a broadcast or a delete for another region vanishes, or the queue refuses a message
 	RogueWrite  Fault = "rogue-write"  // a write goes to the database behind the service's back
 	Failover    Fault = "failover"     // an entry of the shared cache goes back to an earlier value
 	NewKeys     Fault = "new-keys"     // the second instance uses other keys in the shared cache, as in a rolling deploy
@@ -60,6 +60,7 @@ var simulated = map[string][]Fault{
 	"cache-flush": {Eviction}, "mass-expiry": {Expiry}, "cache-resize": {Eviction, Failover},
 	"db-slow": {LockExpiry, Timeout}, "db-outage": {DBError}, "db-errors": {DBError}, "replica-lag": {ReplicaLag}, "rogue-write": {RogueWrite},
 	"broadcast-loss": {LostMessage}, "queue-outage": {LostMessage}, "cdc-lag": {}, "cdc-stall": {}, "job-stall": {},
+	"region-partition": {DBError, LostMessage}, "region-down": {Crash, Eviction, DBError},
 }
 
 // For returns the Fault that covers a kind of fault in a scenario, and whether there is such a kind.

@@ -12,6 +12,7 @@ import (
 	"github.com/cachedrill/cachedrill/internal/history"
 	"github.com/cachedrill/cachedrill/internal/replaylog"
 	"github.com/cachedrill/cachedrill/rows"
+	"github.com/cachedrill/cachedrill/strategies"
 )
 
 // channel is how a handler comes to run.
@@ -43,6 +44,9 @@ type handler struct {
 	askedBy  uint32
 	instance int
 	delayed  bool
+	remote   bool  // see calls.Caller
+	after    uint8 // it waits until the replicas have applied so many commits
+	far      bool  // it is a job that only the second region can run
 }
 
 func (h *handler) role() string {
@@ -97,11 +101,14 @@ type origin struct {
 	kind       channel
 	nth, place int
 	delayed    bool
+	remote     bool
+	after      uint8
 }
 
 // tree holds every node.
 type tree struct {
 	plan          *assembly.Plan
+	steps         [maxInstances]*strategies.Steps // of each instance's requests, which depend on whether it reads from a replica
 	roots         map[handler]*node
 	tokens        map[origin]uint32
 	nodes         uint32
@@ -132,7 +139,7 @@ func (t *tree) begin(root *node, instance int) *node {
 		placed := *root.handler
 		placed.instance = instance
 		n := &node{handler: &placed, parent: root}
-		n.log.Caller = calls.Caller{Token: placed.token, Instance: instance, NewKeys: t.newKeys && instance == 1}
+		n.log.Caller = calls.Caller{Token: placed.token, Instance: instance, Remote: placed.remote, NewKeys: t.newKeys && instance == 1}
 		root.begun[instance], _ = t.run(n)
 	}
 	return root.begun[instance]
@@ -199,12 +206,12 @@ func (t *tree) once(n *node) {
 	n.log.Rewind()
 	switch env := assembly.NewEnv(&n.log); n.via {
 	case reading:
-		value, err = t.plan.Steps.Read(env, n.message.Key)
+		value, err = t.steps[n.instance].Read(env, n.message.Key)
 	case writing:
 		if t.page {
-			err = t.writePage(env, n.message.Write)
+			err = t.writePage(env, t.steps[n.instance], n.message.Write)
 		} else {
-			err = t.plan.Steps.Write(env, n.message.Write)
+			err = t.steps[n.instance].Write(env, n.message.Write)
 		}
 	default:
 		err = n.job.Run(env, n.message)

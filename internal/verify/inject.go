@@ -82,9 +82,9 @@ func (m *machine) drop(at int, why string) bool {
 	switch a, cell := m.addresses[at], m.cell(at); {
 	case !m.tracing || m.holdsRow(a, &cell):
 	case a.key.Space() == rows.LockSpace || a.key.Space() == rows.TagSpace:
-		m.note(history.Step{What: history.Removed, Key: asTold(a.key), Value: cell.Value, Place: m.placeName(a), Why: why})
+		m.note(history.Step{What: history.Removed, Key: asTold(a.key), Value: cell.Value, Place: m.placeName(a), Region: m.regionOf(a.instance), Why: why})
 	case !cell.Filled:
-		m.note(history.Step{What: history.Removed, Key: a.key.Lock(), Place: m.placeName(a), Why: "the lease is " + why})
+		m.note(history.Step{What: history.Removed, Key: a.key.Lock(), Place: m.placeName(a), Why: leaseName(cell) + " is " + why})
 	default:
 		m.note(history.Step{What: history.Removed, Key: a.key, Place: m.placeName(a), Why: "an entry is " + why})
 	}
@@ -102,10 +102,17 @@ func (m *machine) expireLock(at int) bool {
 	case cell.Lease == 0:
 		return false
 	}
-	m.note(history.Step{What: history.Removed, Key: a.key.Lock(), Place: m.placeName(a), Why: "the lease expires"})
+	m.note(history.Step{What: history.Removed, Key: a.key.Lock(), Place: m.placeName(a), Why: leaseName(cell) + " expires"})
 	cell.Lease = 0
 	m.put(at, cell, "")
 	return true
+}
+
+func leaseName(cell calls.Cell) string {
+	if cell.Lease == calls.Tombstone {
+		return "the tombstone"
+	}
+	return "the lease"
 }
 
 // leavesLocks reports whether a handler can end without releasing its lock or lease.
@@ -156,7 +163,7 @@ func (m *machine) failOver() bool {
 		})
 	}
 	if a := m.addresses[m.savedAt]; a.key.Space() == rows.TagSpace {
-		m.note(history.Step{What: history.Removed, Key: asTold(a.key), Place: m.placeName(a), Why: history.Failover})
+		m.note(history.Step{What: history.Removed, Key: asTold(a.key), Place: m.placeName(a), Region: m.regionOf(a.instance), Why: history.Failover})
 	}
 	m.put(int(m.savedAt), m.stores.cells[m.savedCell], history.Failover)
 	m.savedAt, m.savedCell, m.failedOver = 0, 0, true

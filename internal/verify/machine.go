@@ -67,7 +67,7 @@ func (m *machine) each(from *state, move func() bool, visit func() bool) {
 // move picks one move and makes it. It returns false if that move is not possible in this state.
 func (m *machine) move() bool {
 	tasks := len(m.tasks)
-	switch choice := m.pick(tasks + 3 + len(m.timers)); {
+	switch choice := m.pick(tasks + 3 + len(m.timers) + int(bit(len(m.lagging) > 0))); {
 	case choice < tasks:
 		return m.step(choice)
 	case choice == tasks:
@@ -77,15 +77,17 @@ func (m *machine) move() bool {
 	case choice == tasks+2:
 		m.mover.fault = true
 		return m.injectFault()
-	default:
+	case choice < tasks+3+len(m.timers):
 		return m.tick(choice - tasks - 3)
+	default:
+		return m.replicate()
 	}
 }
 
 // Clients of one kind are alike, so they begin in the order of their numbers.
 func (m *machine) addReader() int {
 	m.readers++
-	i := m.add(handler{via: reading, token: m.token(origin{kind: reading, nth: int(m.readers)}), instance: home(m.plan.RouteReads)})
+	i := m.add(handler{via: reading, token: m.token(origin{kind: reading, nth: int(m.readers)}), instance: m.home(m.plan.RouteReads)})
 	m.tasks[i].floor = m.latest(m.answered)
 	return i
 }
@@ -93,7 +95,7 @@ func (m *machine) addReader() int {
 func (m *machine) addWriter() int {
 	write := m.nextWrite()
 	token := m.token(origin{kind: writing, nth: int(m.writers)})
-	return m.add(handler{via: writing, message: calls.Message{Write: write}, token: token, instance: home(m.plan.RouteWrites)})
+	return m.add(handler{via: writing, message: calls.Message{Write: write}, token: token, instance: m.home(m.plan.RouteWrites)})
 }
 
 func (m *machine) nextWrite() rows.Write {
@@ -101,8 +103,8 @@ func (m *machine) nextWrite() rows.Write {
 	return rows.Write{Op: rows.Update, Value: rows.Value{Version: writeName(m.writers - 1)}.WithSize(m.row.Size())}
 }
 
-func home(routed bool) int {
-	if routed {
+func (m *machine) home(routed bool) int {
+	if routed && !m.hasRegions() {
 		return 0
 	}
 	return anywhere
@@ -122,14 +124,17 @@ func (m *machine) add(h handler) int {
 }
 
 func (m *machine) addJob(job strategies.Job, from origin, instance int, message calls.Message) int {
-	return m.add(handler{via: from.kind, job: &m.plan.Jobs[job], message: message, token: m.token(from), askedBy: from.parent, instance: instance, delayed: from.delayed})
+	return m.add(handler{
+		via: from.kind, job: &m.plan.Jobs[job], message: message, token: m.token(from), askedBy: from.parent, instance: instance,
+		delayed: from.delayed, remote: from.remote, after: from.after, far: m.isFar(instance),
+	})
 }
 
 // tick fires a timer. Each fires at most twice: once at any moment, and once after all other work has ended, as a
 // real timer eventually would.
 func (m *machine) tick(index int) bool {
 	switch {
-	case len(m.tasks) == 0 && m.pick(2) == 1:
+	case len(m.tasks) == 0 && !m.replicates(&m.state) && m.pick(2) == 1:
 		if int(m.lastTicks) != index {
 			return false
 		}
@@ -145,6 +150,9 @@ func (m *machine) tick(index int) bool {
 // quiet reports whether the system is quiescent: every task has finished or waits for ever, so nothing more
 // happens without a new fault or client.
 func (m *machine) quiet(s *state) bool {
+	if m.replicates(s) {
+		return false
+	}
 	if len(s.tasks) == 0 {
 		return int(s.lastTicks) == len(m.timers)
 	}

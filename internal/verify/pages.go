@@ -28,7 +28,7 @@ func (o Options) pages() *strategies.Pages {
 }
 
 // writePage is what a write does for the page's strategy.
-func (t *tree) writePage(env strategies.Env, write rows.Write) error {
+func (t *tree) writePage(env strategies.Env, steps *strategies.Steps, write rows.Write) error {
 	switch plan := t.plan; {
 	case plan.WritesByRow && !t.listing:
 		write.Key = shownRow
@@ -38,7 +38,7 @@ func (t *tree) writePage(env strategies.Env, write rows.Write) error {
 		_, err := env.DB().Apply(write)
 		return err
 	}
-	return t.plan.Steps.Write(env, write)
+	return steps.Write(env, write)
 }
 
 // counts reports whether a read would take an entry of the shared cache, given its tags.
@@ -49,7 +49,7 @@ func (m *machine) counts(s *state, a address) bool {
 	peeker := assembly.Peeker{
 		Version: func(rows.Key) rows.Version { return rows.Version(s.db) },
 		Entry: func(key rows.Key) (rows.Value, bool) {
-			at, known := m.addressID[address{calls.SharedCache, anywhere, key}]
+			at, known := m.addressID[address{calls.SharedCache, a.instance, key}]
 			if !known || at >= len(s.cells) {
 				return rows.Value{}, false
 			}

@@ -71,7 +71,7 @@ func (s *stage) do(step history.Step) (possible bool) {
 			delete(s.leases, at)
 		}
 	case history.Removed:
-		if row := (entry{step.Place, step.Key.Row()}); strings.Contains(step.Why, "lease") {
+		if row := (entry{step.Place, step.Key.Row()}); strings.Contains(step.Why, "lease") || strings.Contains(step.Why, "tombstone") {
 			delete(s.leases, row)
 		} else if step.Why != history.Deleted && step.Why != history.Replaced {
 			delete(s.values, at)
@@ -122,7 +122,14 @@ func (s *stage) answer(step history.Step) {
 func (s *stage) command(at entry, step history.Step) bool {
 	old, found := s.values[at]
 	done := step.Answer.Done
+	if s.leases[at] == calls.Tombstone && step.Verb != calls.HoldOff {
+		return !step.Answer.Found && (!done || step.Verb == calls.GetOrLease || step.Verb == calls.Lease)
+	}
 	switch step.Verb {
+	case calls.HoldOff:
+		delete(s.values, at)
+		s.leases[at] = calls.Tombstone
+		return done
 	case calls.Get, calls.Exists, calls.GetOrLease, calls.Lease:
 		free := s.leases[at] == 0
 		if done {

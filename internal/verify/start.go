@@ -36,7 +36,9 @@ func (m *machine) freshStarts() []*state {
 	}
 	starts := []*state{m.clone()}
 	if m.plan.Caches {
-		m.runAlone(&assembly.JobSpec{Name: "preload", Run: m.preload}, origin{kind: queued}, 0)
+		for region := range m.hosts(assembly.Trigger{}) {
+			m.runAlone(&assembly.JobSpec{Name: "preload", Run: m.preload}, origin{kind: queued, place: region}, region)
+		}
 		starts = append(starts, m.clone())
 	}
 	read := &assembly.JobSpec{Name: "first read", Run: func(env strategies.Env, message strategies.Message) error {
@@ -63,7 +65,7 @@ func (m *machine) preload(env strategies.Env, message strategies.Message) error 
 }
 
 func (m *machine) hosts(trigger assembly.Trigger) int {
-	if trigger.Where == strategies.EachInstance {
+	if trigger.Where == strategies.EachInstance || m.hasRegions() {
 		return m.instances
 	}
 	return 1

@@ -12,16 +12,16 @@ import (
 	"github.com/cachedrill/cachedrill/strategies"
 )
 
-// blocked reports whether a task waits for another: to be woken, for its turn, or for the row's lock.
+// blocked reports whether a task waits for another: to be woken, for its turn, for a replica, or for the row's lock.
 func (s *state) blocked(index int) bool {
 	t := &s.tasks[index]
 	writes := t.parent != nil && t.call().Kind.WritesRows()
-	return t.waitRank != 0 || (t.turn > 1 || writes) && slices.ContainsFunc(s.tasks, func(other task) bool {
+	return t.waitRank != 0 || t.after != 0 && s.waitsForReplica(*t) || (t.turn > 1 || writes) && slices.ContainsFunc(s.tasks, func(other task) bool {
 		if other.node == nil || other.node == t.node {
 			return false
 		}
 		ahead := other.turn != 0 && other.turn < t.turn && other.via == t.via
-		return writes && other.locksRow || ahead && (t.via == changeLog && other.job == t.job || t.via == relayed && other.instance == t.instance)
+		return writes && other.locksRow || ahead && (t.via == changeLog && other.job == t.job && other.far == t.far || t.via == relayed && other.instance == t.instance)
 	})
 }
 
@@ -118,7 +118,7 @@ func (m *machine) perform(index int, call *calls.Call) (answer calls.Answer, ite
 func (m *machine) post(index int, call *calls.Call) calls.Answer {
 	n := m.tasks[index].node
 	job := strategies.Job(call.Target)
-	from := origin{parent: n.token, kind: spawned, nth: len(n.log.Answers()), delayed: call.TTL > 0}
+	from := origin{parent: n.token, kind: spawned, nth: len(n.log.Answers()), delayed: call.TTL > 0, remote: n.remote}
 	step := history.Step{What: history.Called, Kind: call.Kind}
 	if call.Kind.UsesQueue() {
 		step.Place = "queue"
@@ -126,7 +126,7 @@ func (m *machine) post(index int, call *calls.Call) calls.Answer {
 	if call.Kind.StartsJob() {
 		step.Why = m.plan.Jobs[job].Name
 	}
-	if call.Kind != calls.KindSpawn && call.Kind != calls.KindRelay && m.happens(LostMessage) {
+	if (call.Kind.UsesQueue() || call.Kind == calls.KindBroadcast) && m.happens(LostMessage) {
 		step.Answer.Err = calls.ErrQueue
 		m.noteTask(index, step)
 		return step.Answer
@@ -136,14 +136,21 @@ func (m *machine) post(index int, call *calls.Call) calls.Answer {
 		m.addJob(job, from, n.instance, call.Message())
 	case calls.KindPublish:
 		from.kind = queued
-		m.addJob(job, from, anywhere, call.Message())
+		m.addJob(job, from, m.within(n.instance), call.Message())
+	case calls.KindAfterReplication:
+		from.kind, from.after = queued, m.awaited(n.instance)
+		m.addJob(job, from, m.within(n.instance), call.Message())
+	case calls.KindTellRegions:
+		m.noteTask(index, step)
+		m.tellRegions(index, job, from)
+		return step.Answer
 	case calls.KindBroadcast, calls.KindRelay:
 		if call.Kind == calls.KindRelay {
 			from.kind = relayed
 		}
 		for from.place = range m.instances {
 			switch {
-			case from.place == n.instance:
+			case from.place == n.instance || m.hasRegions():
 			case call.Kind == calls.KindBroadcast && m.happens(LostMessage):
 				m.noteTask(index, history.Step{What: history.Dropped, Kind: call.Kind, To: from.place})
 			default:
@@ -194,6 +201,7 @@ const nobody = -1
 func (m *machine) noteTask(index int, step history.Step) {
 	if m.tracing && index != nobody {
 		step.Actor = m.tasks[index].actor()
+		step.Actor.Region = m.regionOf(step.Actor.Instance)
 	}
 	m.note(step)
 }

@@ -16,7 +16,7 @@ import (
 // address is one key of one store.
 type address struct {
 	store    uint8
-	instance int // or anywhere, for a store that all share
+	instance int // or anywhere or farShared, for a store that all in a region share
 	key      rows.Key
 }
 
@@ -30,10 +30,13 @@ type stores struct {
 }
 
 func (m *machine) address(n *node, store uint8, key rows.Key) address {
-	if spec := &m.plan.Stores[store]; spec.Kind == strategies.Server || spec.Shared {
-		return address{store, anywhere, key}
+	switch spec := &m.plan.Stores[store]; {
+	case spec.Kind != strategies.Server && !spec.Shared:
+		return address{store, n.instance, key}
+	case m.isFar(n.instance):
+		return address{store, farShared, key}
 	}
-	return address{store, n.instance, key}
+	return address{store, anywhere, key}
 }
 
 func (m *machine) locate(a address) int {
@@ -101,14 +104,15 @@ func (m *machine) copyStep(what history.Happening, a address, value rows.Value, 
 		why = history.OutOfReach
 	}
 	shared := a.store == calls.SharedCache
-	return history.Step{What: what, Key: a.key, Value: value, Place: m.placeName(a), Why: why, Shared: shared, Local: !shared}
+	return history.Step{What: what, Key: a.key, Value: value, Place: m.placeName(a), Region: m.regionOf(a.instance), Why: why, Shared: shared, Local: !shared}
 }
 
 func (m *machine) placeName(a address) string {
-	if a.instance == anywhere {
-		return m.plan.Stores[a.store].Name
+	name := history.InRegion(m.regionOf(a.instance), m.plan.Stores[a.store].Name)
+	if a.instance < 0 {
+		return name
 	}
-	return fmt.Sprint(m.plan.Stores[a.store].Name, " ", a.instance)
+	return fmt.Sprint(name, " ", a.instance)
 }
 
 // holdsRow reports whether a cell is a copy of the row.
@@ -131,7 +135,7 @@ func (m *machine) useStore(index int, call *calls.Call) (answer calls.Answer, it
 	canFail := m.isRemote(call) && !m.tasks[index].late
 	lost := canFail && (m.happens(LostOp) || !m.allows(LostOp) && m.happens(Timeout))
 	if lost && m.allows(Timeout) && m.changesCache(call) && !slices.ContainsFunc(m.tasks, func(t task) bool { return t.late }) && m.pick(2) == 1 {
-		m.noteTask(index, history.Step{What: history.Delayed, Verb: call.Verb, Key: asTold(call.Key), Value: call.Value, Place: m.plan.Stores[call.Target].Name})
+		m.noteTask(index, history.Step{What: history.Delayed, Verb: call.Verb, Key: asTold(call.Key), Value: call.Value, Place: m.placeName(m.address(n, call.Target, call.Key))})
 		m.leaveCallBehind(index)
 		return calls.Answer{Err: calls.ErrCache}, noneFound(call)
 	}

@@ -42,6 +42,9 @@ type Options struct {
 	NoRowLocks   bool // two writes of a row can pass each other in the database
 	CancelWrites bool // a write stops when its client times out
 
+	// Regions, if set, names two regions. Each then has one of the instances, and the first has the primary.
+	Regions [2]string
+
 	// Page makes the key a page that shows one row, which the writers write. With Listing, their writes
 	// change which rows the page should show, and not that row.
 	Page, Listing bool
@@ -147,19 +150,32 @@ func guard(work func() error) (doubt string, err error) {
 
 func (m *machine) build(spec assembly.Spec, options Options, merge bool) error {
 	options.Instances = min(options.Instances, maxInstances)
+	regions := 1
+	if options.hasRegions() {
+		regions, options.Instances, merge = 2, 2, false
+	}
 	faults := options.Fault.Parts()
-	plan, err := assembly.Build(spec, strategies.Setting{
+	setting := strategies.Setting{
 		Keys: 1, Instances: options.Instances, CacheNodes: 1, Search: &strategies.Search{SlowCalls: slices.Contains(faults, Timeout)},
-		Pages: options.pages(), Batches: true,
+		Pages: options.pages(), Batches: true, Regions: regions, Replicas: true, Lags: true,
 		NewKeys: slices.Contains(faults, NewKeys), Popular: m.popular, Rank: m.rank,
-	})
+	}
+	plan, err := assembly.Build(spec, setting)
+	if err != nil {
+		return err
+	}
+	setting.Lags = slices.Contains(faults, ReplicaLag)
+	homePlan, err := assembly.Build(spec, setting)
 	if err != nil {
 		return err
 	}
 	*m = machine{
 		Options: options, faults: faults, row: rows.Value{}.WithSize(rowSize(spec)), instances: options.Instances,
-		tree:   tree{plan: plan, page: options.Page, listing: options.Listing, newKeys: slices.Contains(faults, NewKeys), roots: map[handler]*node{}, tokens: map[origin]uint32{}},
+		tree:   tree{plan: plan, steps: [maxInstances]*strategies.Steps{homePlan.Steps, homePlan.Steps}, page: options.Page, listing: options.Listing, newKeys: slices.Contains(faults, NewKeys), roots: map[handler]*node{}, tokens: map[origin]uint32{}},
 		stores: stores{addressID: map[address]int{}, cells: []calls.Cell{{}}, cellID: map[calls.Cell]uint32{{}: 0}},
+	}
+	if m.hasRegions() {
+		m.steps[farInstance] = plan.Steps
 	}
 	own := slices.ContainsFunc(plan.Stores, func(s strategies.StoreSpec) bool { return s.Kind != strategies.Server && !s.Shared }) ||
 		slices.ContainsFunc(plan.Triggers, func(t assembly.Trigger) bool { return t.Where == strategies.EachInstance })

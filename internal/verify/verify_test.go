@@ -173,6 +173,9 @@ func TestEveryPartCanBeSearched(t *testing.T) {
 		if part.Role == strategies.Defence {
 			design = "cache-aside, " + part.Name + ": true"
 		}
+		if part.Name == "remote_marker" {
+			design += ", db: {replicas: 1}"
+		}
 		for _, fault := range Faults {
 			options := bounds(fault)
 			options.Budget, options.Page = 600, part.ForPages

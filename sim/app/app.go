@@ -5,6 +5,7 @@ package app
 import (
 	"time"
 
+	"github.com/cachedrill/cachedrill/faults"
 	"github.com/cachedrill/cachedrill/internal/assembly"
 	"github.com/cachedrill/cachedrill/internal/flat"
 	"github.com/cachedrill/cachedrill/internal/history"
@@ -25,9 +26,11 @@ import (
 
 const never = units.Never
 
-// Config is what the service is made from.
+// Config is what one region of the service is made from.
 type Config struct {
 	scenario.App
+	Share      float64 // of each stream that names no region
+	Conditions *faults.Conditions
 	Duration   time.Duration
 	Data       []workload.Data
 	Streams    []workload.Stream
@@ -38,17 +41,21 @@ type Config struct {
 	Exact bool
 }
 
-// App is the service's instances.
+// App is the service's instances in one region.
 type App struct {
-	engine *engine.Engine
-	meter  *measure.Meter
-	oracle *oracle.Oracle
-	tap    *history.Tap
-	stores *store.Common
-	cache  *cache.Cluster
-	db     *db.Database
-	queue  *queue.Queue
-	config Config
+	service *Service
+	engine  *engine.Engine
+	meter   *measure.Meter
+	oracle  *oracle.Oracle
+	tap     *history.Tap
+	stores  *store.Common
+	cache   *cache.Cluster
+	db      *db.Database
+	queue   *queue.Queue
+	config  Config
+
+	servers     *db.Region
+	firstStream int // of the region's, among the meter's
 
 	// Operations counts the calls that handlers have made, a bulk one once for each key.
 	Operations int64
@@ -71,18 +78,12 @@ type App struct {
 	tasks           taskPool
 	inFlight        int64 // attempts at requests that have not ended; a batch counts as its keys
 	mostKeysPerRead int64
-	batchedKeys     int64 // of the batches whose clients have no answer yet
 	waiting         []ref // requests for an instance that is restarting
 
-	generator            *workload.Generator
-	clients              []client
-	loopingClients       int64  // each counts as the keys that it reads at once
-	low                  []bool // by stream: it has low priority
-	scratch              []workload.Arrival
-	arrived              engine.Order
+	low                  []bool        // by stream: it has low priority
 	requestRand, jobRand random.Source // the draws of what no handler started derive from these
 
-	window     window
+	part       window // the region's part of the service's window
 	lookups    flat.Pool[lookup]
 	plainKinds uint64        // a bit for each kind of data whose reads may begin as lookups
 	aheadUntil time.Duration // a read may end ahead of the clock before this
@@ -109,16 +110,16 @@ type Kind struct {
 	lazy        []*Table
 }
 
-// New builds the service, and makes it the consumer of the queue and of the database's change log.
-func New(config Config, stores *store.Common, meter *measure.Meter, cluster *cache.Cluster, database *db.Database, jobs *queue.Queue) *App {
+// New builds one region's instances, and makes them the consumers of its queue. They run once they are part of a Service.
+func New(config Config, stores *store.Common, meter *measure.Meter, cluster *cache.Cluster, servers *db.Region, jobs *queue.Queue) *App {
 	e := stores.Engine
 	a := &App{
-		engine: e, meter: meter, oracle: stores.Oracle, tap: stores.Tap, stores: stores, cache: cluster, db: database, queue: jobs, config: config,
+		engine: e, meter: meter, oracle: stores.Oracle, tap: stores.Tap, stores: stores, cache: cluster, queue: jobs, config: config,
+		servers: servers, firstStream: meter.InRegion(0, stores.Region),
 		Wall: -never, mostKeysPerRead: 1, aheadUntil: -never, patience: min(config.Timeout, cluster.Config.Timeout),
-		requestRand: e.Source("requests"), jobRand: e.Source("jobs"),
+		requestRand: e.Source("requests"), jobRand: e.Source("%s", stores.Named("jobs")),
 	}
 	for _, s := range config.Streams {
-		a.loopingClients += int64(s.Clients) * int64(max(s.Batch, 1))
 		a.low = append(a.low, s.Low())
 	}
 	storeCount := 0
@@ -133,12 +134,12 @@ func New(config Config, stores *store.Common, meter *measure.Meter, cluster *cac
 	}
 	a.listAccepting()
 	a.registerEvents()
-	jobs.Workers, database.Committed, database.SoldOut = workers{a}, a.committed, a.observeSoldOut
-	if a.pages = config.Population.Pages(); a.pages != nil {
-		a.followPages()
-	}
+	jobs.Workers, a.pages = workers{a}, config.Population.Pages()
 	return a
 }
+
+// tally returns the region's tally of a stream, for the present second.
+func (a *App) tally(stream uint16) *measure.Tally { return a.meter.Tally(a.firstStream + int(stream)) }
 
 func (a *App) newKind(index int, plan *assembly.Plan, firstStore int) *Kind {
 	k := &Kind{
@@ -172,22 +173,13 @@ func (a *App) EachStore(visit func(*store.Store)) {
 	}
 }
 
-// Busy reports whether any work is under way, or has been promised.
-func (a *App) Busy() bool {
-	return a.tasks.live() > 0 || a.queue.Busy() || a.db.Busy() || a.cache.Busy() || a.engine.Promised()
-}
-
 // Working reports whether any handler runs or any job waits.
 func (a *App) Working() bool { return a.tasks.live() > 0 || a.queue.Busy() }
 
 // InstanceCount returns how many instances there are.
 func (a *App) InstanceCount() int { return len(a.instances) }
 
-// InFlight returns how many attempts at requests have not ended.
-func (a *App) InFlight() int64 { return a.inFlight }
-
-// ClientsWait reports whether any client has yet to get its answer.
-func (a *App) ClientsWait() bool {
+func (a *App) clientsWait() bool {
 	for _, t := range a.tasks.all {
 		if t.state != unused && !t.isJob && !t.detached && (t.attended || !t.attempted) {
 			return true
@@ -196,12 +188,9 @@ func (a *App) ClientsWait() bool {
 	return a.lookups.Len() > 0
 }
 
-// Forget lets the oracle drop what no value in flight can refer to any more.
-func (a *App) Forget() {
-	if a.engine.Reference {
-		return
-	}
-	oldest := min(a.engine.Now-a.cache.Config.Timeout, a.db.OldestInFlight(), a.cache.OldestInFlight(), a.queue.OldestInFlight()) // the first is for lookups
+// oldestInFlight returns an instant before which no value that is in flight in the region left a store.
+func (a *App) oldestInFlight() time.Duration {
+	oldest := min(a.engine.Now-a.cache.Config.Timeout, a.cache.OldestInFlight(), a.queue.OldestInFlight()) // the first is for lookups
 	for _, t := range a.tasks.all {
 		if t.state != unused {
 			oldest = min(oldest, t.since)
@@ -210,7 +199,7 @@ func (a *App) Forget() {
 	if a.relays.Len() > 0 {
 		oldest = min(oldest, a.relays.oldest)
 	}
-	a.oracle.Forget(oldest)
+	return oldest
 }
 
 // Sample adds the most memory that an instance took since the last sample. Where a strategy has no shared cache, the

@@ -24,7 +24,8 @@ const windowSize = 256
 type window struct {
 	arrivals                []workload.Arrival
 	size                    int
-	first                   engine.Order // of its first arrival
+	first                   engine.Order      // of the first arrival in the service's window
+	places                  [windowSize]uint8 // of its arrivals in that window
 	lookups, others         [windowSize]uint8
 	lookupCount, otherCount int
 
@@ -34,54 +35,99 @@ type window struct {
 }
 
 // PlayBefore runs until the last open-loop request before an instant is under way.
-func (a *App) PlayBefore(end time.Duration) {
+func (s *Service) PlayBefore(end time.Duration) {
 	buffer := make([]workload.Arrival, ArrivalBatch)
-	for count := a.generator.FillBefore(buffer, end); count > 0; count = a.generator.FillBefore(buffer, end) {
-		a.Play(buffer[:count])
+	for count := s.generator.FillBefore(buffer, end); count > 0; count = s.generator.FillBefore(buffer, end) {
+		s.Play(buffer[:count])
 	}
 }
 
 // Play runs until the last of a batch of arrivals is under way.
-func (a *App) Play(arrivals []workload.Arrival) {
-	e, win := a.engine, &a.window
+func (s *Service) Play(arrivals []workload.Arrival) {
+	e, win := s.engine, &s.window
 	e.CheckIn()
 	for len(arrivals) > 0 {
 		e.RunUntil(arrivals[0].At)
-		end, lookupKinds := e.QuietUntil(), uint64(0)
-		if a.aheadUntil = -never; a.mayRunAhead() {
-			a.aheadUntil = min(arrivals[len(arrivals)-1].At, e.Now+a.config.Timeout)
-			end, lookupKinds = min(end, a.aheadUntil), a.plainKinds
-		}
+		end, lookupKinds := s.runAhead(arrivals[len(arrivals)-1].At)
 		taken := win.open(arrivals, end, lookupKinds)
-		if win.first = a.takeOrders(taken); !e.Reference {
-			win.locate(a.cache)
-			a.prefetch(win)
-			a.sendLookups(win)
+		switch win.first = s.takeOrders(taken); {
+		case e.Reference:
+		case len(s.Regions) == 1:
+			s.Regions[0].sendAhead(win)
+		default:
+			s.divide(arrivals[:taken], win.first, lookupKinds)
 		}
 		for _, i := range win.others[:win.otherCount] {
 			e.RunUntil(arrivals[i].At)
-			a.arrive(arrivals[i:], win.orderOf(i))
+			s.arrive(arrivals[i:], win.orderOf(i))
 		}
 		arrivals = arrivals[taken:]
 	}
 	win.arrivals = nil // or it would keep a warm start's whole history in memory
 }
 
+// runAhead lets reads take short cuts if they may, up to the last arrival of a batch at most. It returns where
+// the next window must end, and the kinds of data whose reads may begin as lookups.
+func (s *Service) runAhead(last time.Duration) (end time.Duration, lookupKinds uint64) {
+	ahead := last
+	for _, a := range s.Regions {
+		if ahead = min(ahead, s.engine.Now+a.config.Timeout); !a.mayRunAhead() {
+			ahead = -never
+		}
+	}
+	for _, a := range s.Regions {
+		a.aheadUntil = ahead
+	}
+	if ahead == -never {
+		return s.engine.QuietUntil(), 0
+	}
+	return min(s.engine.QuietUntil(), ahead), s.Regions[0].plainKinds
+}
+
 // mayRunAhead reports whether reads may take short cuts for the present batch of arrivals. Those count a
 // request as in flight too early, or not for long enough, so the count must be far from app.max_in_flight.
 func (a *App) mayRunAhead() bool {
-	clients := int64(a.tasks.live()+a.lookups.Len()+ArrivalBatch) + a.batchedKeys + a.loopingClients
+	clients := int64(a.tasks.live()+a.lookups.Len()+ArrivalBatch) + a.service.batchedKeys + a.service.loopingClients
 	return !a.config.Exact && 2*clients*a.mostKeysPerRead*int64(a.config.Retries+2) < int64(a.config.MaxInFlight)
 }
 
+func (a *App) sendAhead(win *window) {
+	win.locate(a.cache)
+	a.prefetch(win)
+	a.sendLookups(win)
+}
+
+// divide gives each region its part of a window to send ahead.
+func (s *Service) divide(arrivals []workload.Arrival, first engine.Order, lookupKinds uint64) {
+	for i := 0; i < len(arrivals); i++ {
+		part := &s.regionOf(&arrivals[i]).part
+		part.places[uint8(len(part.arrivals))] = uint8(i)
+		part.arrivals = append(part.arrivals, arrivals[i])
+		for range arrivals[i].More {
+			i++
+			part.arrivals = append(part.arrivals, arrivals[i])
+		}
+	}
+	for _, a := range s.Regions {
+		if part := &a.part; len(part.arrivals) > 0 {
+			part.first = first
+			part.open(part.arrivals, never, lookupKinds)
+			a.sendAhead(part)
+			part.arrivals = part.arrivals[:0]
+		}
+	}
+}
+
 // takeOrders returns the first Order of so many arrivals.
-func (a *App) takeOrders(arrivals int) engine.Order {
-	first := engine.FirstArrived + a.arrived
-	a.arrived += 2 * engine.Order(arrivals)
+func (s *Service) takeOrders(arrivals int) engine.Order {
+	first := engine.FirstArrived + s.arrived
+	s.arrived += 2 * engine.Order(arrivals)
 	return first
 }
 
-func (win *window) orderOf(index uint8) engine.Order { return win.first + 2*engine.Order(index) }
+func (win *window) orderOf(index uint8) engine.Order {
+	return win.first + 2*engine.Order(win.places[index])
+}
 
 // randOf returns the draws of an open-loop request, which are the same under every strategy.
 func (a *App) randOf(arrival *workload.Arrival) random.Source {
@@ -89,15 +135,25 @@ func (a *App) randOf(arrival *workload.Arrival) random.Source {
 }
 
 // Arrive starts now the open-loop request that the first of the arrivals begins.
-func (a *App) Arrive(arrivals []workload.Arrival) { a.arrive(arrivals, a.takeOrders(1)) }
+func (s *Service) Arrive(arrivals []workload.Arrival) { s.arrive(arrivals, s.takeOrders(1)) }
 
-func (a *App) arrive(arrivals []workload.Arrival, order engine.Order) {
+// ArriveEverywhere starts now a read in each region that its stream reaches.
+func (s *Service) ArriveEverywhere(read workload.Arrival) {
+	for _, a := range s.Regions {
+		if named := s.named[read.Stream]; named == a || named == nil && a.config.Share > 0 {
+			a.requestOf([]workload.Arrival{read}, s.takeOrders(1), a.randOf(&read)).attemptRequest()
+		}
+	}
+}
+
+func (s *Service) arrive(arrivals []workload.Arrival, order engine.Order) {
 	switch first := &arrivals[0]; {
 	case first.Marks&workload.Expiry != 0:
-		a.EachStore(func(s *store.Store) { s.ExpireRow(first.Key) })
+		s.EachStore(func(memory *store.Store) { memory.ExpireRow(first.Key) })
 	case first.Marks&workload.Rogue != 0:
-		a.WriteAside(first.Key, first.Op)
+		s.Regions[0].WriteAside(first.Key, first.Op)
 	default:
+		a := s.regionOf(first)
 		a.requestOf(arrivals, order, a.randOf(first)).attemptRequest()
 	}
 }

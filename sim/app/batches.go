@@ -28,7 +28,7 @@ type batch struct {
 }
 
 func (a *App) newBatch(arrivals []workload.Arrival) *batch {
-	a.batchedKeys += int64(len(arrivals))
+	a.service.batchedKeys += int64(len(arrivals))
 	b := &batch{keys: make([]rows.Key, len(arrivals)), shares: a.Kinds[arrivals[0].Key.Data()].SharesQueries}
 	for i, arrival := range arrivals {
 		b.keys[i] = arrival.Key

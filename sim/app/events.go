@@ -19,7 +19,6 @@ type eventKinds struct {
 	pagesPause     engine.Kind // the handlers of a write's pages have all parked or ended
 	relayIsDue     engine.Kind // the oldest of those that are held
 	clientLeaves   engine.Kind // stamped with the task's token
-	clientAsks     engine.Kind // for a closed loop's client
 	lookupArrives  engine.Kind // for a lookup, as is the next
 	lookupStrays   engine.Kind // it cannot go as one after all
 }
@@ -46,7 +45,6 @@ func (a *App) registerEvents() {
 		membersAreDue:  forTask((*task).readMembers),
 		pagesPause:     forTask((*task).afterPages),
 		relayIsDue:     e.Register(a.releaseRelay),
-		clientAsks:     e.Register(a.askAgain),
 		lookupArrives:  e.Register(a.serveLookup),
 		lookupStrays:   e.Register(func(id, _ uint32) { a.promote(id).dispatch() }),
 		clientLeaves: e.Register(func(id, stamp uint32) {

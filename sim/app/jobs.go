@@ -10,7 +10,6 @@ import (
 	"github.com/cachedrill/cachedrill/internal/calls"
 	"github.com/cachedrill/cachedrill/internal/replaylog"
 	"github.com/cachedrill/cachedrill/rows"
-	"github.com/cachedrill/cachedrill/sim/db"
 	"github.com/cachedrill/cachedrill/sim/queue"
 	"github.com/cachedrill/cachedrill/strategies"
 )
@@ -32,31 +31,16 @@ func (a *App) addJob(k *Kind, spec *assembly.JobSpec, message calls.Message, via
 		j.Instance, j.Rand = in.index, j.Rand.For(uint64(in.index))
 	}
 	if via == queue.ChangeLog {
-		j.Since = a.engine.Now
+		j.Since, j.Remote = a.engine.Now, true
 	}
 	return a.queue.Add(&j, at)
-}
-
-// committed hands a commit to the change log's consumers.
-func (a *App) committed(by db.Client, write rows.Write, before rows.Version, row rows.Value) {
-	if a.tap.Watches(write.Key) {
-		writer, _ := by.(*task)
-		a.observeCommit(writer, write, before, row, false)
-	}
-	k := a.Kinds[write.Key.Data()]
-	for _, trigger := range k.Triggers {
-		if trigger.On == assembly.OnChange {
-			write.Value = row
-			a.addJob(k, &k.Jobs[trigger.Job], calls.Message{Write: write}, queue.ChangeLog, nil, a.queue.ChangeDue()+trigger.Span)
-		}
-	}
 }
 
 // post carries out a call that hands work on, and reports whether it is answered already.
 func (t *task) post() bool {
 	a, call := t.app, &t.Call
 	var err calls.Error
-	if call.Kind != calls.KindSpawn && call.Kind != calls.KindRelay && a.queue.Refuses() {
+	if (call.Kind.UsesQueue() || call.Kind == calls.KindBroadcast) && a.queue.Refuses() {
 		err = calls.ErrQueue
 	}
 	switch {
@@ -67,6 +51,10 @@ func (t *task) post() bool {
 		t.send(queue.Direct, t.instance, t.now)
 	case call.Kind == calls.KindPublish:
 		t.send(queue.Queued, t.instance, t.now+a.queue.Latency(&t.rand)+max(call.TTL, 0))
+	case call.Kind == calls.KindTellRegions:
+		t.tellRegions()
+	case call.Kind == calls.KindAfterReplication:
+		t.send(queue.ChangeLog, t.instance, a.queue.AfterReplica(a.servers.Applied(call.Key)))
 	case call.Kind != calls.KindJournal:
 		t.tellOthers()
 	}
@@ -118,7 +106,7 @@ func (t *task) newJob(via queue.Channel, to *instance, at time.Duration) queue.J
 	a := t.app
 	j := queue.Job{
 		Spec: &t.kind.Jobs[t.Call.Target], Message: t.Call.Message(), Data: t.kind.Index, Channel: via, Instance: to.index,
-		Stream: t.stream, Parent: t.Caller.Token, ForRead: t.isJob && t.job.forRead || !t.isJob && t.op == rows.Read,
+		Stream: t.stream, Parent: t.Caller.Token, Remote: t.Caller.Remote, ForRead: t.isJob && t.job.forRead || !t.isJob && t.op == rows.Read,
 		Order: a.engine.NextOrder(), Rand: t.rand.Fork(), Since: at,
 	}
 	if j.Message.Value != (rows.Value{}) {
@@ -161,7 +149,7 @@ func (a *App) taskOf(id uint32) *task {
 	j := a.queue.Job(id)
 	t := a.newTask(rows.NewKey(j.Data, 0), j.Order, j.Rand)
 	t.isJob, t.message, t.instance, t.since = true, j.Message, a.instances[j.Instance], j.Since
-	t.request = request{stream: j.Stream, deadline: never}
+	t.request, t.Caller.Remote = request{stream: j.Stream, deadline: never}, j.Remote
 	t.job = job{spec: j.Spec, id: id, parent: j.Parent, depth: j.Depth, channel: j.Channel, forRead: j.ForRead}
 	return t
 }

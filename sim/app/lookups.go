@@ -31,7 +31,7 @@ type lookup struct {
 // sendLookups sends the lookups of a window, each as of its own arrival.
 func (a *App) sendLookups(win *window) {
 	count, detours := win.lookupCount, a.cache.Detours()
-	ids, tallies := a.lookups.TakeMany(count), a.meter.Tallies()
+	ids, tallies := a.lookups.TakeMany(count), a.meter.Tallies()[a.firstStream:]
 	// Field by field: the processor stalls on copying a struct that was just written.
 	for nth, i := range win.lookups[:count] {
 		arrival, l := &win.arrivals[i], a.lookups.At(ids[nth])

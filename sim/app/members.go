@@ -70,9 +70,9 @@ func (t *task) sendHeld() {
 		q.waiting++
 	}
 	for _, q := range queries {
-		s := a.db.ServerFor(&q.call, &t.rand)
-		if t.countQuery(s, false); !a.db.Refuses(s) {
-			q.id = a.db.Ask(q, s, &q.call, a.engine.NextOrder(), t.rand.Fork(), t.since)
+		s := a.servers.ServerFor(&q.call, &t.rand)
+		if t.countQuery(s, false); !a.servers.Refuses(s) {
+			q.id = a.servers.Ask(q, s, &q.call, a.engine.NextOrder(), t.rand.Fork(), t.since)
 			continue
 		}
 		q.Answered(s, &calls.Answer{Err: calls.ErrDB}, nil)

@@ -5,7 +5,6 @@ package app
 import (
 	"slices"
 
-	"github.com/cachedrill/cachedrill/internal/assembly"
 	"github.com/cachedrill/cachedrill/internal/calls"
 	"github.com/cachedrill/cachedrill/internal/history"
 	"github.com/cachedrill/cachedrill/rows"
@@ -20,7 +19,7 @@ func (t *task) tell(step history.Step) {
 }
 
 func (t *task) actor() history.Actor {
-	actor := history.Actor{ID: t.Caller.Token, Role: history.Reader, Instance: t.Caller.Instance}
+	actor := history.Actor{ID: t.Caller.Token, Role: history.Reader, Instance: t.Caller.Instance, Region: t.app.stores.RegionName}
 	if t.isJob {
 		actor.Role = t.job.spec.Name
 	} else if t.op != rows.Read {
@@ -99,7 +98,7 @@ func (t *task) observeDropped() {
 func (a *App) observeDelayed(j *queue.Job) {
 	if a.tap.Watches(j.Message.Key) {
 		a.tap.Observe(history.Step{
-			At: a.engine.Now, What: history.Delayed, Actor: history.Actor{ID: tokenOf(j.Order), Role: j.Spec.Name},
+			At: a.engine.Now, What: history.Delayed, Actor: history.Actor{ID: tokenOf(j.Order), Role: j.Spec.Name, Region: a.stores.RegionName},
 			Key: j.Message.Key, Value: j.Message.Value, Stream: int(j.Stream), Leader: j.Parent,
 		})
 	}
@@ -108,6 +107,12 @@ func (a *App) observeDelayed(j *queue.Job) {
 func (t *task) observeLostBroadcast(to *instance) {
 	if t.app.tap.Watches(t.Call.Key) {
 		t.tell(history.Step{At: t.now, What: history.Dropped, Actor: t.actor(), Key: t.Call.Key, Kind: calls.KindBroadcast, To: to.index})
+	}
+}
+
+func (t *task) observeCutOff(to *App) {
+	if t.app.tap.Watches(t.Call.Key) {
+		t.tell(history.Step{At: t.now, What: history.Dropped, Actor: t.actor(), Key: t.Call.Key, Kind: t.Call.Kind, Region: to.stores.RegionName, Why: history.CutOff})
 	}
 }
 
@@ -123,10 +128,10 @@ func (t *task) observeLateCommand() {
 func (a *App) observeCommit(by *task, write rows.Write, before rows.Version, row rows.Value, list bool) {
 	step := history.Step{
 		At: a.engine.Now, What: history.Committed, Key: write.Key, Value: write.Value, Op: write.Op, List: list,
-		Place: a.db.Primary().Name, Answer: calls.Answer{Value: row}, Before: before,
+		Place: a.db.Primary().Name, Region: a.stores.RegionName, Answer: calls.Answer{Value: row}, Before: before,
 	}
-	if slices.ContainsFunc(a.Kinds[write.Key.Data()].Triggers, func(t assembly.Trigger) bool { return t.On == assembly.OnChange }) {
-		step.Why = history.Logged
+	if k := a.Kinds[write.Key.Data()]; k.FollowsCommits() {
+		step.Why = history.LoggedIn(k.Remote)
 	}
 	if list && a.Kinds[write.Key.Data()].IgnoresLists() {
 		step.Why = history.Unlisted
@@ -258,7 +263,7 @@ func (t *task) observeTag(n *cache.Node, command *calls.Command, answer *calls.A
 
 func (a *App) observeLostTag(tag rows.Key, place, why string) {
 	a.eachWatchedPage(tag, func(page rows.Key) {
-		a.tap.Observe(history.Step{At: a.engine.Now, What: history.Removed, Key: page.In(rows.TagSpace, 0), Place: place, Why: why})
+		a.tap.Observe(history.Step{At: a.engine.Now, What: history.Removed, Key: page.In(rows.TagSpace, 0), Place: place, Region: a.stores.RegionName, Why: why})
 	})
 }
 

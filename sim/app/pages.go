@@ -16,7 +16,6 @@ import (
 	"github.com/cachedrill/cachedrill/sim/app/stamped"
 	"github.com/cachedrill/cachedrill/sim/db"
 	"github.com/cachedrill/cachedrill/sim/engine"
-	"github.com/cachedrill/cachedrill/sim/queue"
 	"github.com/cachedrill/cachedrill/workload"
 )
 
@@ -41,25 +40,40 @@ type pageWrite struct {
 }
 
 // followPages tells the database and the oracle of the derived kinds.
-func (a *App) followPages() {
-	a.checker = stamped.New(a.engine, a.cache, a.db.Rows, a.pages, a.config.Plans)
-	a.db.PageChanged, a.stores.TagChanged = a.pageChanged, a.tagChanged
+func (s *Service) followPages() {
+	s.db.PageChanged = s.pageChanged
+	for _, a := range s.Regions {
+		a.notePages()
+	}
+	home := s.Regions[0]
+	for _, k := range home.Kinds {
+		if data := home.config.Data[k.Index]; data.Derived() {
+			var outdated func(rows.Key)
+			if k.checksTags {
+				outdated = s.checkTags
+			}
+			home.oracle.FollowPages(k.Index, uint64(data.Keys), outdated)
+			s.db.FollowPages(k.Index, db.PageKind{Stream: int(k.stream), OnlyList: k.ReadsMembers})
+		}
+	}
+}
+
+func (a *App) notePages() {
+	a.checker, a.stores.TagChanged = stamped.New(a.engine, a.cache, a.db.Rows, a.pages, a.config.Plans), a.tagChanged
 	for _, k := range a.Kinds {
 		for _, pages := range a.Kinds {
 			k.isShown = k.isShown || a.pages.Shows(pages.Index, k.Index)
 		}
-		if data := a.config.Data[k.Index]; data.Derived() {
-			if k.ReadsMembers {
-				k.keysPerRead = int64(data.Members())
-				a.mostKeysPerRead = max(a.mostKeysPerRead, k.keysPerRead)
-			}
-			var outdated func(rows.Key)
-			if k.checksTags {
-				outdated = a.checker.Check
-			}
-			a.oracle.FollowPages(k.Index, uint64(data.Keys), outdated)
-			a.db.FollowPages(k.Index, db.PageKind{Stream: int(k.stream), OnlyList: k.ReadsMembers})
+		if k.ReadsMembers {
+			k.keysPerRead = int64(a.config.Data[k.Index].Members())
+			a.mostKeysPerRead = max(a.mostKeysPerRead, k.keysPerRead)
 		}
+	}
+}
+
+func (s *Service) checkTags(page rows.Key) {
+	for _, a := range s.Regions {
+		a.checker.Check(page)
 	}
 }
 
@@ -77,19 +91,27 @@ func (a *App) pageWriteOf(write rows.Write, page rows.Key) rows.Write {
 }
 
 // pageChanged is told by the database of each page that a commit has changed.
-func (a *App) pageChanged(by db.Client, write rows.Write, c workload.Change, before rows.Version, first bool) {
+func (s *Service) pageChanged(by db.Client, write rows.Write, c workload.Change, before rows.Version, first bool) {
+	a := s.Regions[0]
 	if first {
-		a.reportCopies(c.Page)
+		s.reportCopies(c.Page)
 	}
 	k := a.Kinds[c.Page.Data()]
 	if a.tap.Watches(c.Page) {
 		writer, _ := by.(*task)
 		a.observeCommit(writer, a.pageWriteOf(write, c.Page), before, a.db.Rows.Get(c.Page), c.Reason&workload.ShowsRow == 0 || k.ReadsMembers)
 	}
-	for _, trigger := range k.Triggers {
-		if trigger.On == assembly.OnChange && (k.knowsOf(c) || k.CoversLists || k.WritesByRow && c.Reason&workload.ShowsRow != 0) {
-			message := calls.Message{Write: rows.Write{Key: c.Page, Op: rows.Update, Value: a.db.Rows.Get(c.Page)}}
-			a.addJob(k, &k.Jobs[trigger.Job], message, queue.ChangeLog, nil, a.queue.ChangeDue()+trigger.Span)
+	if len(k.Triggers) == 0 {
+		return
+	}
+	change := rows.Write{Key: c.Page, Op: rows.Update, Value: a.db.Rows.Get(c.Page)}
+	for _, a := range s.Regions {
+		k := a.Kinds[k.Index]
+		if k.knowsOf(c) {
+			a.follow(k, assembly.OnReplicated, change)
+		}
+		if k.knowsOf(c) || k.CoversLists || k.WritesByRow && c.Reason&workload.ShowsRow != 0 {
+			a.follow(k, assembly.OnChange, change)
 		}
 	}
 }

@@ -28,8 +28,8 @@ func (a *App) prefetch(win *window) {
 		p.loaded += store.Prefetch(p.stores[:], keys, win.likelySlots[:])
 	}
 	p.loaded += a.oracle.Prefetch(keys)
-	if p.filter != nil && p.filter.bloom.shared {
-		p.loaded += p.filter.bloom.added.Touch(keys)
+	if p.filter != nil {
+		p.loaded += p.filter.bloom.Prefetch(keys)
 	}
 	a.prefetchRows(win)
 	if len(a.lazy) > 0 {

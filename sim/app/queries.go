@@ -4,6 +4,7 @@ package app
 
 import (
 	"github.com/cachedrill/cachedrill/internal/calls"
+	"github.com/cachedrill/cachedrill/internal/measure"
 	"github.com/cachedrill/cachedrill/rows"
 	"github.com/cachedrill/cachedrill/sim/db"
 )
@@ -25,8 +26,8 @@ func (t *task) sendQuery() bool {
 	if call.Kind.EndsTransaction() {
 		return t.endTransaction()
 	}
-	s := a.db.ServerFor(call, &t.rand)
-	if t.countQuery(s, !call.Kind.ReadsRows()); a.db.Refuses(s) {
+	s := a.servers.ServerFor(call, &t.rand)
+	if t.countQuery(s, !call.Kind.ReadsRows()); a.servers.Refuses(s) {
 		answer := t.Record()
 		answer.Err = calls.ErrDB
 		t.observeCall(s.Name, answer)
@@ -34,18 +35,29 @@ func (t *task) sendQuery() bool {
 		return false
 	}
 	t.state = querying
-	t.query = a.db.Ask(t, s, call, t.order, t.rand.Fork(), t.since)
+	t.query = a.servers.Ask(t, s, call, t.order, t.rand.Fork(), t.since)
 	a.db.Query(t.query).Write.Draw = t.message.Draw
 	return false
 }
 
 func (t *task) countQuery(s *db.Server, writes bool) {
-	present := t.app.meter.Tally(int(t.stream))
-	if present.Sent(s.IsReplica()); t.isJob || t.tally == nil {
-		present.Query(writes)
-	} else {
-		t.tally.Query(writes)
+	t.app.tally(t.stream).Sent(s.IsReplica())
+	t.ownTally().Query(writes)
+	t.countCrossing(s)
+}
+
+func (t *task) countCrossing(s *db.Server) {
+	if !t.app.servers.Has(s) {
+		t.ownTally().CrossRegion()
 	}
+}
+
+// ownTally returns that of the second in which the task's request arrived, or the present one for a job.
+func (t *task) ownTally() *measure.Tally {
+	if t.isJob || t.tally == nil {
+		return t.app.tally(t.stream)
+	}
+	return t.tally
 }
 
 // endTransaction carries out a commit or a rollback, and reports whether it is answered already.
@@ -53,6 +65,7 @@ func (t *task) endTransaction() bool {
 	open := t.transaction
 	if open != 0 && t.Call.Kind == calls.KindCommit {
 		t.transaction, t.query, t.state = 0, open, querying
+		t.countCrossing(t.app.db.Primary())
 		t.app.db.Commit(open)
 		return false
 	}

@@ -37,7 +37,7 @@ type request struct {
 // requestOf returns the request that the first of the arrivals begins.
 func (a *App) requestOf(arrivals []workload.Arrival, order engine.Order, rand random.Source) *task {
 	first := &arrivals[0]
-	t := a.newRequest(first.Key, first.Op, first.Stream, routeOf(first), a.meter.Tally(int(first.Stream)), a.engine.Now, order, rand)
+	t := a.newRequest(first.Key, first.Op, first.Stream, routeOf(first), a.tally(first.Stream), a.engine.Now, order, rand)
 	t.readBack, t.unlucky = first.Marks&workload.ReadBack != 0, uint8(first.Marks/workload.FirstLost)
 	if first.More > 0 {
 		t.batch = a.newBatch(arrivals[:first.More+1])
@@ -66,7 +66,7 @@ func (t *task) startRequest() {
 	case t.attempted:
 		t.place()
 	case t.tally == nil:
-		t.tally, t.arrived, t.Caller.Began = t.app.meter.Tally(int(t.stream)), t.now, t.now
+		t.tally, t.arrived, t.Caller.Began = t.app.tally(t.stream), t.now, t.now
 		t.tally.Arrive()
 		fallthrough
 	default:
@@ -196,16 +196,16 @@ func (t *task) judge(value rows.Value) oracle.Verdict {
 func (t *task) close(failed, flawed, acknowledged bool) {
 	t.tally.Answer(t.op != rows.Read, max(t.now, t.app.Wall)-t.arrived, failed, flawed)
 	if t.batch != nil {
-		t.app.batchedKeys -= int64(len(t.batch.keys))
+		t.app.service.batchedKeys -= int64(len(t.batch.keys))
 	}
 	if t.looping || t.readBack {
 		t.followUp(acknowledged)
 	}
 }
 
-// successor returns a task for the same client, on whatever instance chance picks.
+// successor returns a task for the same client, on whatever instance chance picks. It stays in the region unless that is down.
 func (t *task) successor() *task {
-	next := t.app.newTask(t.message.Key, t.app.engine.NextOrder(), t.rand.Fork())
+	next := t.app.service.serving(t.app, random.Mix(uint64(t.route))).newTask(t.message.Key, t.app.engine.NextOrder(), t.rand.Fork())
 	next.request, next.since = t.request, t.since
 	next.deadline, next.route = never, uint32(next.rand.Uint64())
 	return next
@@ -224,13 +224,13 @@ func (t *task) followUp(succeeded bool) {
 		next.tally, next.attempt, next.op, next.readBack, next.own = nil, 0, rows.Read, false, t.message.Value.Version
 		if key != t.message.Key {
 			// The oracle knows the write under its row, and a page only by the version that it got.
-			next.message.Key, next.kind, next.own, next.ownRow = key, a.Kinds[key.Data()], t.pages.version, t.message.Key
+			next.message.Key, next.kind, next.own, next.ownRow = key, next.app.Kinds[key.Data()], t.pages.version, t.message.Key
 		}
 		next.Caller.WroteAt, next.Caller.Wrote = t.now, true
-		if a.config.Routing == "sticky" {
+		if a.config.Routing == "sticky" && next.app == a {
 			next.instance = t.instance
 		}
-		next.wait(unstarted, t.now+readBack.After, a.events.requestStarts)
+		next.wait(unstarted, t.now+readBack.After, next.app.events.requestStarts)
 	} else if t.looping {
 		t.think()
 	}

@@ -61,5 +61,5 @@ func (t *task) retry() {
 		next.batch = &batch{keys: t.batch.keys, shares: t.batch.shares}
 	}
 	backoff := float64(t.app.config.Backoff) * float64(int64(1)<<min(t.attempt, maxDoublings)) * (0.5 + t.rand.Float())
-	next.wait(unstarted, t.now+time.Duration(min(backoff, float64(never/2))), t.app.events.requestStarts)
+	next.wait(unstarted, t.now+time.Duration(min(backoff, float64(never/2))), next.app.events.requestStarts)
 }

@@ -59,7 +59,7 @@ func (tb *Table) commandAll(t *task) []rows.Item {
 	}
 	// Building a filter adds every row, and a short loop overlaps their waits for memory.
 	for i := range t.Call.Items {
-		tb.bloom.add(uint64(t.Call.Items[i].Key))
+		tb.bloom.Add(uint64(t.Call.Items[i].Key))
 	}
 	return nil
 }
@@ -87,13 +87,13 @@ func (tb *Table) filter(command *calls.Command, answer *calls.Answer) {
 	before := tb.members.Len()
 	switch {
 	case command.Verb.Reads() && tb.bloom != nil:
-		answer.Found = tb.bloom.has(key)
+		answer.Found = tb.bloom.Has(key)
 	case command.Verb.Reads():
 		answer.Found = tb.members.Get(key) != 0
 	case command.Verb.Removes():
 		tb.members.Delete(key) // a Bloom filter cannot forget
 	case tb.bloom != nil:
-		tb.bloom.add(key)
+		tb.bloom.Add(key)
 	default:
 		tb.members.Put(key, 1)
 	}

@@ -8,6 +8,7 @@ import (
 	"github.com/cachedrill/cachedrill/internal/flat"
 	"github.com/cachedrill/cachedrill/internal/replaylog"
 	"github.com/cachedrill/cachedrill/rows"
+	"github.com/cachedrill/cachedrill/sim/app/bloom"
 	"github.com/cachedrill/cachedrill/sim/cache/evict"
 	"github.com/cachedrill/cachedrill/sim/store"
 	"github.com/cachedrill/cachedrill/strategies"
@@ -25,7 +26,7 @@ type Table struct {
 	front     *Table // of a tier on disk: the tier whose evictions it takes
 	onlyCache bool   // it is a tier in memory, of a strategy that has no shared cache
 	waiters   map[rows.Key][]ref
-	bloom     *bloomFilter
+	bloom     *bloom.Filter
 	members   flat.Index // of an exact filter
 }
 
@@ -88,7 +89,7 @@ func (a *App) newTable(k *Kind, spec *strategies.StoreSpec, in *instance) *Table
 		tb.Tracking = store.Tracked
 	case strategies.Filter:
 		if spec.Bits > 0 {
-			tb.bloom = newBloomFilter(spec.Bits, spec.Hashes)
+			tb.bloom = bloom.New(spec.Bits, spec.Hashes)
 			usage.Add(0, int64(spec.Bits/8))
 			a.prefetcher.filter = cmp.Or(a.prefetcher.filter, tb)
 		}
@@ -123,7 +124,7 @@ func (tb *Table) saveToDisk() {
 func (tb *Table) empty(why string) {
 	tb.Clear(why)
 	if tb.bloom != nil {
-		tb.bloom = newBloomFilter(tb.Spec.Bits, tb.Spec.Hashes)
+		tb.bloom = bloom.New(tb.Spec.Bits, tb.Spec.Hashes)
 	}
 	tb.Usage().Add(0, -memberBytes*int64(tb.members.Len()))
 	tb.members.Clear()
@@ -133,7 +134,7 @@ func (tb *Table) empty(why string) {
 func (tb *Table) copyFrom(other *Table) {
 	tb.CopyFrom(&other.Store, "")
 	if tb.bloom != nil {
-		tb.bloom.share(other.bloom)
+		tb.bloom.Share(other.bloom)
 	}
 	tb.members = other.members.Clone()
 	tb.Usage().Add(0, memberBytes*int64(tb.members.Len()))

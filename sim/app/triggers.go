@@ -61,7 +61,7 @@ func (a *App) hosts(where strategies.Where) []*instance {
 
 // StartTimers starts a strategy's timers. In a steady state each is somewhere in its period.
 func (a *App) StartTimers(k *Kind, steady bool) {
-	phases := a.engine.Source("timers of %s", a.config.Data[k.Index].Name)
+	phases := a.engine.Source("timers of %s", a.stores.Named(a.config.Data[k.Index].Name))
 	for _, trigger := range k.Triggers {
 		if trigger.On != assembly.OnTimer {
 			continue

@@ -17,9 +17,9 @@ func (a *App) beginWrite(key rows.Key, op rows.Op, stream uint16, arrived time.D
 	if op.Relative() && arrived < 0 {
 		counted = rows.Update
 	}
-	name, first := a.oracle.Begin(key, counted, int(stream), arrived)
+	name, first := a.oracle.Begin(key, counted, a.firstStream+int(stream), arrived)
 	if first {
-		a.reportCopies(key)
+		a.service.reportCopies(key)
 	}
 	value := rows.Value{Version: name}
 	if counted.Relative() {
@@ -38,11 +38,13 @@ func (a *App) beginWrite(key rows.Key, op rows.Op, stream uint16, arrived time.D
 }
 
 // reportCopies tells the oracle of the copies of a row that the stores have tracked lazily.
-func (a *App) reportCopies(key rows.Key) {
-	for _, tb := range a.Kinds[key.Data()].lazy {
-		tb.ReportCopy(key)
+func (s *Service) reportCopies(key rows.Key) {
+	for _, a := range s.Regions {
+		for _, tb := range a.Kinds[key.Data()].lazy {
+			tb.ReportCopy(key)
+		}
+		a.cache.ReportCopies(key)
 	}
-	a.cache.ReportCopies(key)
 }
 
 // answerWrite tells how a write ended for its client. One that is acknowledged without a commit takes effect now.

@@ -85,7 +85,7 @@ func New(stores *store.Common, config scenario.Cache, keys []uint64, all []fault
 		Config: config, engine: stores.Engine, stores: stores, trips: new(random.NewSampler(config.Latency)),
 		opTime: config.OpTime, byteTime: float64(time.Second) / float64(config.Bandwidth),
 		size: config.Nodes, resized: resized, shards: shard.New(config.Sharding, config.Nodes, most, keys),
-		mobile: config.WhenDown != "miss" || faults.Resizes(all), probeRand: stores.Engine.Source("probes"),
+		mobile: config.WhenDown != "miss" || faults.Resizes(all), probeRand: stores.Engine.Source("%s", stores.Named("probes")),
 	}
 	c.Backend = simulated{c}
 	c.replicaApplies = c.engine.Register(func(id, _ uint32) { c.Servers[id].applyReplicated() })
@@ -138,7 +138,7 @@ func (c *Cluster) newGroup(index int) *group {
 		n := c.newNode(name, label, divide(c.Config.Capacity, c.Config.Nodes, index), usage)
 		n.group, n.rack, n.Mirrored = g, (index+member)%c.Config.Racks, c.Config.Replicas > 0
 		n.Servable = member == 0 || c.Config.ReadFrom != "primary"
-		n.lag = c.engine.NewLag(c.Config.ReplicationLag, c.engine.Source("replication %s", label))
+		n.lag = c.engine.NewLag(c.Config.ReplicationLag, c.engine.Source("replication %s", n.Label))
 		if !c.mobile && !c.engine.Reference {
 			n.Tracking = store.TrackedLazily
 		}

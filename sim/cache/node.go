@@ -51,7 +51,7 @@ type Node struct {
 
 func (c *Cluster) newNode(name, label string, capacity units.Capacity, usage *store.Usage) *Node {
 	n := &Node{
-		Store: store.New(c.stores, name, usage), cluster: c, ID: uint32(len(c.Servers)), Label: label, latency: c.trips,
+		Store: store.New(c.stores, name, usage), cluster: c, ID: uint32(len(c.Servers)), Label: c.stores.Named(label), latency: c.trips,
 		threads: make([]time.Duration, c.Config.Threads), LongestTTL: never, readyAt: -never,
 		servesAt: -never, pools: map[int]*pool{}, reconnectsUntil: -never,
 	}

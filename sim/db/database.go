@@ -2,14 +2,11 @@
 package db
 
 import (
-	"fmt"
-	"slices"
 	"time"
 
 	"github.com/cachedrill/cachedrill/faults"
 	"github.com/cachedrill/cachedrill/internal/calls"
 	"github.com/cachedrill/cachedrill/internal/flat"
-	"github.com/cachedrill/cachedrill/internal/measure"
 	"github.com/cachedrill/cachedrill/internal/oracle"
 	"github.com/cachedrill/cachedrill/internal/random"
 	"github.com/cachedrill/cachedrill/internal/scenario"
@@ -21,9 +18,9 @@ import (
 
 const never = units.Never
 
-// Database is the primary and its replicas.
+// Database is the primary and its replicas, in all regions.
 type Database struct {
-	Config scenario.DB
+	Config scenario.DB // of the first region, which has the primary
 	Rows   *Rows
 	// Backend runs the queries that have got their connection. It is the simulated one unless a real one is put in its place.
 	Backend Backend
@@ -38,25 +35,35 @@ type Database struct {
 	// SparesQueries keeps db-errors from failing any query.
 	SparesQueries bool
 
-	engine     *engine.Engine
-	oracle     *oracle.Oracle
-	conditions *faults.Conditions
+	engine  *engine.Engine
+	oracle  *oracle.Oracle
+	regions []*Region
 
 	servers                             []*Server // the primary first
 	queries                             flat.Pool[Query]
-	times                               []queryTimes // by kind of data
-	plainRead                           random.Sampler
-	unanswered, unansweredPeak          int64
+	unanswered                          gauge
 	pageKinds                           [rows.MaxKinds]PageKind
 	changes                             []workload.Change
 	locks                               rowLocks
 	answer                              calls.Answer // the one being given, kept here so that it is not allocated
 	queryEnds, foreignIsDue, alarmRings engine.Kind
+	crossingEnds                        engine.Kind
 	foreignRand                         random.Source
-	foreignUntil                        time.Duration
+	until                               time.Duration
 }
 
-type queryTimes struct{ read, write random.Sampler }
+// gauge is a count with its peak since the last sample.
+type gauge struct{ now, peak int64 }
+
+func (g *gauge) add(change int64) {
+	g.now += change
+	g.peak = max(g.peak, g.now)
+}
+
+func (g *gauge) sample() (peak int64) {
+	peak, g.peak = g.peak, g.now
+	return peak
+}
 
 // Server is the primary or a replica.
 type Server struct {
@@ -64,6 +71,7 @@ type Server struct {
 	Down *faults.Hold
 	Slow *faults.Factor
 
+	region      *Region
 	index       int
 	pool        int
 	busy        int      // connections in use
@@ -79,68 +87,28 @@ type Server struct {
 // IsReplica reports whether the server is not the primary.
 func (s *Server) IsReplica() bool { return s.behind != nil }
 
-// New builds the database over its rows.
-func New(e *engine.Engine, o *oracle.Oracle, config scenario.DB, data []workload.Data, all *Rows, conditions *faults.Conditions) *Database {
-	d := &Database{
-		Config: config, Rows: all, engine: e, oracle: o, conditions: conditions, foreignRand: e.Source("db background"),
-	}
-	if config.Background > 0 || slices.ContainsFunc(data, workload.Data.Derived) {
-		d.plainRead = random.NewSampler(config.Read)
-	}
-	for _, kind := range data {
-		own := config.For(kind)
-		d.times = append(d.times, queryTimes{random.NewSampler(own.Read), random.NewSampler(own.Write)})
-	}
+// New builds the database over its rows. It has no server until its first region is added.
+func New(e *engine.Engine, o *oracle.Oracle, config scenario.DB, all *Rows) *Database {
+	d := &Database{Config: config, Rows: all, engine: e, oracle: o, foreignRand: e.Source("db background")}
 	d.Backend = simulated{d}
-	d.queryEnds, d.foreignIsDue, d.alarmRings = e.Register(d.end), e.Register(d.sendForeign), e.Register(d.ring)
-	d.servers = []*Server{{Name: "db", Down: &conditions.DBDown, Slow: &conditions.DBSlow}}
-	for i := range config.Replicas {
-		s := &Server{Name: fmt.Sprintf("db replica %d", i+1), Down: &conditions.ReplicasDown, Slow: &conditions.ReplicasSlow}
-		s.behind = &replicaState{lag: e.NewLag(config.ReplicaLag, e.Source("%s", s.Name)), old: map[rows.Key][]rows.Value{}}
-		d.servers = append(d.servers, s)
-	}
-	for i, s := range d.servers {
-		if s.index, s.pool = i, config.Connections; float64(s.pool) > config.Knee {
-			s.sharing = newSharing(config.Knee, float64(config.Contention), s.pool)
-		}
-	}
+	d.queryEnds, d.foreignIsDue, d.alarmRings, d.crossingEnds = e.Register(d.end), e.Register(d.sendForeign), e.Register(d.ring), e.Register(d.endCrossing)
 	return d
 }
 
 // Primary returns the server that takes the writes.
 func (d *Database) Primary() *Server { return d.servers[0] }
 
-// ServerFor returns the server that gets a query.
-func (d *Database) ServerFor(call *calls.Call, source *random.Source) *Server {
-	if len(d.servers) == 1 || !call.Kind.ReadsRows() || call.Kind == calls.KindReadPrimary {
-		return d.Primary()
-	}
-	if since := d.engine.Now - d.Config.PrimaryAfterWrite; d.Config.PrimaryAfterWrite > 0 {
-		recent := (call.Kind == calls.KindRead || call.Kind == calls.KindReadVersion) && d.Rows.writtenSince(call.Key.Row(), since)
-		for i := 0; call.Kind == calls.KindReadMany && i < len(call.Items); i++ {
-			recent = recent || d.Rows.writtenSince(call.Items[i].Key.Row(), since)
-		}
-		if recent {
-			return d.Primary()
-		}
-	}
-	if d.Config.ReadFrom == "any" {
-		return d.servers[source.Below(uint64(len(d.servers)))]
-	}
-	return d.servers[1+source.Below(uint64(d.Config.Replicas))]
-}
-
 // RefusalTime is how long it takes to be told that a server will not serve a query.
 const RefusalTime = time.Millisecond
 
-// Refuses reports whether a server turns a new query away.
-func (d *Database) Refuses(s *Server) bool {
-	return s.Down.Applies() || s.busy >= d.Config.Connections && !d.Boundless && s.waiting.Len() >= int(d.Config.MaxWaiting)
+// refuses reports whether a server turns a new query away.
+func (d *Database) refuses(s *Server) bool {
+	return s.Down.Applies() || s.busy >= s.pool && !d.Boundless && s.waiting.Len() >= int(s.region.config.MaxWaiting)
 }
 
 // enqueue gives a query a connection, or makes it wait for one.
 func (d *Database) enqueue(s *Server, id uint32) {
-	if s.busy < d.Config.Connections || d.Boundless {
+	if s.busy < s.pool || d.Boundless {
 		s.count(d.engine.Now)
 		s.busy++
 		d.connect(id)
@@ -155,9 +123,14 @@ func (d *Database) enqueue(s *Server, id uint32) {
 func (d *Database) finish(id uint32) {
 	s := d.queries.At(id).Server
 	d.discard(id)
-	for s.waiting.Len() > 0 && s.busy <= d.Config.Connections {
+	d.handOn(s)
+}
+
+// handOn gives a connection that has come free to the next query.
+func (d *Database) handOn(s *Server) {
+	for s.waiting.Len() > 0 && s.busy <= s.pool {
 		next := s.waiting.Pop()
-		if q := d.queries.At(next); !d.Config.DropAbandoned || q.client != nil || q.Foreign {
+		if q := d.queries.At(next); !s.region.config.DropAbandoned || q.client != nil || q.Foreign {
 			d.connect(next)
 			return
 		}
@@ -186,20 +159,11 @@ func (d *Database) Busiest() (most float64) {
 	return most
 }
 
-// Sample adds what the servers did in the time since the last sample.
-func (d *Database) Sample(sample *measure.Sample, length time.Duration) {
-	sample.DBConcurrency, d.unansweredPeak = d.unansweredPeak, d.unanswered
-	for _, s := range d.servers {
-		s.count(d.engine.Now)
-		sample.DBBusy = append(sample.DBBusy, s.busyTime/float64(length)/float64(s.pool))
-		sample.DBWaiting = max(sample.DBWaiting, int64(s.waitingPeak))
-		s.busyBefore += s.busyTime
-		s.busyTime, s.waitingPeak = 0, s.waiting.Len()
-	}
-}
+// Concurrency returns the most queries that all regions together have had under way since it was last called.
+func (d *Database) Concurrency() int64 { return d.unanswered.sample() }
 
 // Busy reports whether any of the service's queries is under way.
-func (d *Database) Busy() bool { return d.unanswered > 0 }
+func (d *Database) Busy() bool { return d.unanswered.now > 0 }
 
 // OldestInFlight returns the earliest instant at which a value that a query holds left a store, or never.
 func (d *Database) OldestInFlight() time.Duration {
@@ -212,24 +176,24 @@ func (d *Database) OldestInFlight() time.Duration {
 	return oldest
 }
 
-// StartForeign lets other services read the primary until an instant.
-func (d *Database) StartForeign(until time.Duration) {
-	if d.foreignUntil = until; d.Config.Background > 0 {
+// StartTraffic is told when the measured time ends, and lets other services read the primary until then.
+func (d *Database) StartTraffic(until time.Duration) {
+	if d.until = until; d.Config.Background > 0 {
 		d.expectForeign()
 	}
 }
 
 func (d *Database) expectForeign() {
 	e := d.engine
-	if gap := d.foreignRand.Exp() / float64(d.Config.Background); gap < (d.foreignUntil - e.Now).Seconds() {
+	if gap := d.foreignRand.Exp() / float64(d.Config.Background); gap < (d.until - e.Now).Seconds() {
 		e.Schedule(e.Now+time.Duration(gap*float64(time.Second)), e.NextOrder(), d.foreignIsDue, 0, 0)
 	}
 }
 
 func (d *Database) sendForeign(_, _ uint32) {
-	if primary := d.Primary(); !d.Refuses(primary) {
+	if primary := d.Primary(); !d.refuses(primary) {
 		id := d.queries.Take()
-		*d.queries.At(id) = Query{Server: primary, Kind: calls.KindRead, Foreign: true, since: never, order: d.engine.NextOrder(), Rand: d.foreignRand.Fork()}
+		*d.queries.At(id) = Query{Server: primary, from: primary.region, Kind: calls.KindRead, Foreign: true, since: never, order: d.engine.NextOrder(), Rand: d.foreignRand.Fork()}
 		d.enqueue(primary, id)
 	}
 	d.expectForeign()

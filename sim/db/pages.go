@@ -72,11 +72,12 @@ func (r *Rows) pageAt(key rows.Key, version rows.Version) rows.Value {
 // pageTime draws how long a query on a derived kind takes. Each page takes its own time to build, while a
 // look at a version, or a scan of the ids, is an ordinary read.
 func (d *Database) pageTime(q *Query, count int) (span time.Duration) {
+	r := q.Server.region
 	if q.Kind == calls.KindReadVersion || q.Kind == calls.KindScan {
-		return d.engine.Draw(&d.plainRead, &q.Rand) + d.perRow(count)
+		return d.engine.Draw(&r.plainRead, &q.Rand) + r.perRow(count)
 	}
 	for range count {
-		span += d.engine.Draw(&d.times[q.Data()].read, &q.Rand)
+		span += d.engine.Draw(&r.times[q.Data()].read, &q.Rand)
 	}
 	return span
 }

@@ -31,6 +31,7 @@ type Client interface {
 type Query struct {
 	client  Client // nil for another service's, or once its caller has left
 	Server  *Server
+	from    *Region
 	Kind    calls.Kind
 	Foreign bool // another service's
 	Failed  bool
@@ -41,7 +42,7 @@ type Query struct {
 	Bulk    *Bulk
 	rest    time.Duration // of a transaction: the time that its commit takes
 	tail    time.Duration // of a write: the time from its commit to its answer
-	outcome *calls.Answer // of a write that is in that time
+	outcome *calls.Answer // of a write that is in that time, or of a query whose answer crosses to its region
 	locked  int           // how many of its rows' locks it holds
 	next    uint32        // in the queue for a lock
 }
@@ -71,18 +72,22 @@ func (d *Database) Query(id uint32) *Query { return d.queries.At(id) }
 
 // Ask sends a query to a server that has not refused it, and returns its id. The client is never answered
 // before Ask returns. No value that the client holds left its store before `since`.
-func (d *Database) Ask(client Client, s *Server, call *calls.Call, order engine.Order, rand random.Source, since time.Duration) uint32 {
+func (r *Region) Ask(client Client, s *Server, call *calls.Call, order engine.Order, rand random.Source, since time.Duration) uint32 {
+	d := r.db
 	id := d.queries.Take()
 	q := d.queries.At(id)
 	*q = Query{}
-	q.client, q.Server, q.Kind, q.since, q.order, q.Rand = client, s, call.Kind, since, order, rand
+	q.client, q.Server, q.from, q.Kind, q.since, q.order, q.Rand = client, s, r, call.Kind, since, order, rand
 	q.Write.Key, q.Write.Value, q.Write.Op = call.Key, call.Value, call.Op
 	if call.Kind != calls.KindRead {
 		d.prepare(q, call)
 	}
-	d.unanswered++
-	d.unansweredPeak = max(d.unansweredPeak, d.unanswered)
-	d.enqueue(s, id)
+	d.unanswered.add(1)
+	if r.unanswered.add(1); r.Has(s) {
+		d.enqueue(s, id)
+	} else {
+		d.cross(id, arriving)
+	}
 	return id
 }
 
@@ -142,21 +147,22 @@ func (d *Database) connect(id uint32) {
 
 // ReadTime draws how long a read of so many rows takes on a server that no fault slows.
 func (d *Database) ReadTime(q *Query, count int) time.Duration {
-	times := &d.times[q.Data()].read
+	r := q.Server.region
+	times := &r.times[q.Data()].read
 	if q.Foreign {
-		times = &d.plainRead
+		times = &r.plainRead
 	} else if d.Rows.IsPage(q.Write.Key) {
 		return d.pageTime(q, count)
 	}
-	return d.engine.Draw(times, &q.Rand) + d.perRow(count)
+	return d.engine.Draw(times, &q.Rand) + r.perRow(count)
 }
 
 // execute starts a write that has its locks. Handing the last of them over has taken some of its time.
 func (d *Database) execute(id uint32, handover time.Duration) {
-	q := d.queries.At(id)
-	span := d.engine.Draw(&d.times[q.Data()].write, &q.Rand)
+	q, r := d.queries.At(id), d.regions[0]
+	span := d.engine.Draw(&r.times[q.Data()].write, &q.Rand)
 	if q.Bulk != nil {
-		span += d.perRow(len(q.Bulk.writes))
+		span += r.perRow(len(q.Bulk.writes))
 	}
 	span = q.Server.Slow.Stretch(span)
 	q.tail = time.Duration(float64(span) * float64(1-d.Config.VisibleAt))
@@ -166,21 +172,22 @@ func (d *Database) execute(id uint32, handover time.Duration) {
 	d.Work(id, handover+span)
 }
 
-func (d *Database) perRow(count int) time.Duration {
-	if d.engine.Instant {
+func (r *Region) perRow(count int) time.Duration {
+	if r.db.engine.Instant {
 		return 0
 	}
-	return time.Duration(max(count-1, 0)) * d.Config.PerRow
+	return time.Duration(max(count-1, 0)) * r.config.PerRow
 }
 
 // TakeNoTime leaves all timing to a Backend that takes its own. Only the times that a kind of data has
 // for itself stay, since they stand for queries that the Backend does not have.
 func (d *Database) TakeNoTime() {
+	r := d.regions[0]
 	for i, data := range d.Rows.population.Data() {
 		own := scenario.DB{}.For(data)
-		d.times[i] = queryTimes{random.NewSampler(own.Read), random.NewSampler(own.Write)}
+		r.times[i] = queryTimes{random.NewSampler(own.Read), random.NewSampler(own.Write)}
 	}
-	d.plainRead, d.Config.PerRow, d.Config.PerWaiter = random.Sampler{}, 0, 0
+	r.plainRead, r.config.PerRow, d.Config.PerWaiter = random.Sampler{}, 0, 0
 	for _, s := range d.servers {
 		s.sharing = nil
 	}
@@ -194,14 +201,16 @@ func (d *Database) EndAfter(id uint32, span time.Duration) {
 }
 
 func (d *Database) end(id, _ uint32) {
-	q, errors := d.queries.At(id), &d.conditions.WriteErrors
+	q := d.queries.At(id)
+	conditions := q.Server.region.conditions
+	errors := &conditions.WriteErrors
 	if q.outcome != nil {
 		d.Conclude(id, q.outcome.Value, q.outcome.Err)
 		return
 	}
 	reads := q.Kind.ReadsRows()
 	if reads {
-		errors = &d.conditions.ReadErrors
+		errors = &conditions.ReadErrors
 	}
 	if errors.On() && !d.SparesQueries && !q.Foreign && !q.Failed && q.Kind != calls.KindBegin {
 		q.Failed = errors.Samples(q.Rand.Float)
@@ -222,9 +231,19 @@ func (d *Database) Conclude(id uint32, row rows.Value, err calls.Error) {
 		d.Work(id, tail)
 		return
 	}
+	if q.isFar() {
+		d.sendBack(id, row, err)
+	} else {
+		d.reply(id, row, err, true)
+	}
+}
+
+// reply hands a query's answer to its client. Connected says that the query still has its connection.
+func (d *Database) reply(id uint32, row rows.Value, err calls.Error, connected bool) {
+	q := d.queries.At(id)
 	client := q.client
 	if client == nil {
-		d.finish(id)
+		d.free(id, connected)
 		return
 	}
 	answer, items := &d.answer, []rows.Item(nil)
@@ -234,9 +253,17 @@ func (d *Database) Conclude(id uint32, row rows.Value, err calls.Error) {
 		answer.Done, items = q.Bulk.last, q.Bulk.Items
 	}
 	if client.Answered(q.Server, answer, items); q.Failed || q.Kind != calls.KindBegin {
-		d.finish(id)
+		d.free(id, connected)
 	}
 	client.Resume()
+}
+
+func (d *Database) free(id uint32, connected bool) {
+	if connected {
+		d.finish(id)
+	} else {
+		d.discard(id)
+	}
 }
 
 func (d *Database) discard(id uint32) {
@@ -247,7 +274,8 @@ func (d *Database) discard(id uint32) {
 		q.EachWrite(func(write rows.Write) { d.oracle.Release(write.Value.Version) })
 	}
 	if !q.Foreign {
-		d.unanswered--
+		d.unanswered.now--
+		q.from.unanswered.now--
 	}
 	q.Server = nil
 	d.queries.Give(id)
@@ -258,8 +286,16 @@ func (d *Database) Abandon(id uint32) { d.queries.At(id).client = nil }
 
 // Commit ends the transaction of an open query. Its client is answered once more.
 func (d *Database) Commit(id uint32) {
+	if d.queries.At(id).isFar() {
+		d.cross(id, committing)
+	} else {
+		d.runCommit(id)
+	}
+}
+
+func (d *Database) runCommit(id uint32) {
 	q := d.queries.At(id)
-	q.Kind, q.Failed = calls.KindCommit, q.Server.Down.Applies()
+	q.Kind, q.Failed = calls.KindCommit, q.Server.Down.Applies() || q.isFar() && q.from.CutOffFrom(q.Server.region)
 	d.Work(id, q.rest)
 }
 

@@ -12,6 +12,7 @@ import (
 	"github.com/cachedrill/cachedrill/internal/scenario"
 	"github.com/cachedrill/cachedrill/rows"
 	"github.com/cachedrill/cachedrill/sim/engine"
+	"github.com/cachedrill/cachedrill/workload"
 )
 
 // timedQuery is a read that needs so much work, and its own client.
@@ -64,13 +65,14 @@ func TestOneClockOfWorkEndsQueriesWhenCountingEachWould(t *testing.T) {
 		r := rand.New(rand.NewPCG(seed, 0))
 		e, config := engine.New(t.Context(), seed), scenario.DB{Connections: 200, Knee: 0.5 + 8*r.Float64(), Contention: 0.1}
 		e.Start(0, time.Millisecond)
-		d := New(e, nil, config, nil, nil, &faults.Conditions{})
+		d := New(e, nil, config, NewRows(workload.NewPopulation(nil, nil, seed), []uint64{1}))
+		region := d.AddRegion(scenario.Region{System: scenario.System{DB: config}}, &faults.Conditions{})
 		d.Backend = timedBackend{simulated{d}}
 		queries, load := make([]*timedQuery, config.Connections), 0.5+r.Float64()
 		for i := range queries {
 			e.RunUntil(e.Now + time.Duration(r.ExpFloat64()*1e6/load/config.Knee))
 			queries[i] = &timedQuery{engine: e, sent: e.Now, work: 1 + time.Duration(r.ExpFloat64()*1e6)}
-			d.Ask(queries[i], d.Primary(), &calls.Call{Kind: calls.KindRead}, e.NextOrder(), random.Source{}, 0)
+			region.Ask(queries[i], d.Primary(), &calls.Call{Kind: calls.KindRead}, e.NextOrder(), random.Source{}, 0)
 		}
 		e.RunWhile(d.Busy)
 		for i, want := range endsBySteps(queries, config.Knee, 0.1) {

@@ -15,7 +15,13 @@ import (
 type replicaState struct {
 	lag     engine.Lag
 	pending flat.Queue[pendingCommit]
-	old     map[rows.Key][]rows.Value // each row as it was before each of them
+	old     map[rows.Key][]oldRow // each row as it was before each of them
+	last    time.Duration         // when the latest is due
+}
+
+type oldRow struct {
+	value rows.Value
+	until time.Duration
 }
 
 type pendingCommit struct {
@@ -74,7 +80,7 @@ func (d simulated) row(q *Query, key rows.Key) rows.Value {
 	if r := q.Server.behind; r != nil {
 		r.catchUp(d.engine.Now)
 		if old := r.old[key.Row()]; len(old) > 0 {
-			value = old[0]
+			value = old[0].value
 		}
 	}
 	if d.Rows.IsPage(key) {
@@ -126,9 +132,13 @@ func (d *Database) replicate(key rows.Key, before rows.Value) {
 	for _, s := range d.servers[1:] {
 		r := s.behind
 		r.catchUp(d.engine.Now)
-		due := r.lag.Due(&d.conditions.ReplicaLag)
+		due := s.region.Reach(r.lag.Due(&s.region.conditions.ReplicaLag))
+		if r.pending.Len() > 0 {
+			due = max(due, r.last) // it keeps its order behind what a partition has held up
+		}
+		r.last = due
 		r.pending.Push(pendingCommit{key, due})
-		r.old[key] = append(r.old[key], before)
+		r.old[key] = append(r.old[key], oldRow{before, due})
 		d.oracle.Linger(key, before.Version, due)
 	}
 }

@@ -39,10 +39,17 @@ type Engine struct {
 type Handler func(id, stamp uint32)
 
 // Kind names a registered Handler.
-type Kind uint8
+type Kind uint16
+
+// An event is packed as its id, its stamp and its kind, from the top. Each region registers its own kinds.
+const (
+	kindBits  = 10
+	stampBits = 24
+	kindMask  = 1<<kindBits - 1
+)
 
 // StampMask is the part of a stamp that an event keeps.
-const StampMask = 1<<24 - 1
+const StampMask = 1<<stampBits - 1
 
 // Order decides among the events of one instant: callbacks go first, then what the service started, then
 // arrivals, each in the order in which they were made. Every Order is even, so that the one after it is
@@ -80,14 +87,14 @@ func (e *Engine) NextOrder() Order {
 
 // Schedule adds an event.
 func (e *Engine) Schedule(at time.Duration, order Order, kind Kind, id, stamp uint32) {
-	e.calendar.Push(at, order, events.Event(id)<<32|events.Event(stamp&StampMask)<<8|events.Event(kind))
+	e.calendar.Push(at, order, events.Event(id)<<(stampBits+kindBits)|events.Event(stamp&StampMask)<<kindBits|events.Event(kind))
 }
 
 // RunUntil handles every event up to an instant, and moves the clock there.
 func (e *Engine) RunUntil(limit time.Duration) {
 	for at, event := range e.calendar.Due(limit) {
 		e.Now = at
-		e.handlers[Kind(event)](uint32(event>>32), uint32(event)>>8)
+		e.handlers[event&kindMask](uint32(event>>(stampBits+kindBits)), uint32(event>>kindBits)&StampMask)
 	}
 	e.Now = limit
 }

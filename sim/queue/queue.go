@@ -11,6 +11,7 @@ import (
 	"github.com/cachedrill/cachedrill/internal/assembly"
 	"github.com/cachedrill/cachedrill/internal/calls"
 	"github.com/cachedrill/cachedrill/internal/flat"
+	"github.com/cachedrill/cachedrill/internal/history"
 	"github.com/cachedrill/cachedrill/internal/measure"
 	"github.com/cachedrill/cachedrill/internal/random"
 	"github.com/cachedrill/cachedrill/internal/scenario"
@@ -48,6 +49,7 @@ type Job struct {
 	Stream   uint16 // that its work counts for
 	Parent   uint32 // the token of whoever asked for it
 	ForRead  bool   // a read asked for it, or a job that a read asked for
+	Remote   bool   // see calls.Caller
 	Depth    int32  // of jobs that started each other without time passing
 	Order    engine.Order
 	Rand     random.Source
@@ -95,10 +97,11 @@ type Queue struct {
 }
 
 // New returns an empty queue. Its Workers must be set before a job is due.
-func New(e *engine.Engine, system scenario.System, conditions *faults.Conditions) *Queue {
+func New(e *engine.Engine, region scenario.Region, conditions *faults.Conditions) *Queue {
+	system := region.System
 	q := &Queue{
 		engine: e, conditions: conditions, latency: random.NewSampler(system.Queue.Latency),
-		changeLag: e.NewLag(system.DB.ChangeLag, e.Source("change log")), turns: map[consumer][]uint32{},
+		changeLag: e.NewLag(system.DB.ChangeLag, e.Source("%s", history.InRegion(region.Name, "change log"))), turns: map[consumer][]uint32{},
 	}
 	q.jobIsDue = e.Register(q.deliver)
 	conditions.ChangeStalled.Changed, conditions.QueueDown.Changed, conditions.BroadcastLoss.Changed = q.Retry, q.Retry, q.Retry
@@ -131,6 +134,11 @@ func (q *Queue) Latency(source *random.Source) time.Duration {
 
 // ChangeDue returns when a commit that is made now reaches the change log's consumers.
 func (q *Queue) ChangeDue() time.Duration { return q.changeLag.Due(&q.conditions.ChangeLag) }
+
+// AfterReplica returns when consumers hear of a commit that the region's replicas apply at an instant.
+func (q *Queue) AfterReplica(applied time.Duration) time.Duration {
+	return applied + q.conditions.ChangeLag.Stretch(0)
+}
 
 // Add takes a job that is due at an instant.
 func (q *Queue) Add(job *Job, at time.Duration) Ref {

@@ -33,7 +33,9 @@ func (s *Store) Do(command *calls.Command, answer *calls.Answer) (bytes int64) {
 		}
 		return answer.Value.Size()
 	case calls.Set:
-		return s.set(command, answer)
+		if len(s.leases) == 0 { // or there may be a tombstone
+			return s.set(command, answer)
+		}
 	case calls.Delete:
 		if slot := s.Find(command.Key); slot != 0 {
 			s.Delete(slot, "deleted")
@@ -102,7 +104,7 @@ func (s *Store) doOnCell(command *calls.Command, answer *calls.Answer) int64 {
 	result := cell.Apply(command, s.Engine.Now)
 	answer.Value, answer.Found, answer.Done = result.Value.From(s.Source), result.Found, result.Done
 	switch {
-	case command.Verb == calls.Set:
+	case command.Verb == calls.Set && result.Done:
 		s.replace(command.Key, &cell, answer) // even by the same value, which the eviction policy sees
 	case result.Done:
 		if result.Found && command.Verb.Adds() && s.entries.At(slot).state&idling != 0 {

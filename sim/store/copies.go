@@ -77,16 +77,20 @@ func (s *Store) addCopy(key rows.Key, value rows.Value, e *Entry) oracle.Copy {
 	}
 	servable = servable && s.counts(e)
 	if s.Tracking == TrackedLazily && (key.Space() == rows.RowSpace || e.state&block != 0 && s.Owner != nil) {
-		return s.Oracle.AddCopyIfWritten(key.Row(), value, servable)
+		return s.Oracle.Locate(s.Oracle.AddCopyIfWritten(key.Row(), value, servable), s.Region)
 	}
-	return s.Oracle.AddCopy(key.Row(), value, servable)
+	return s.reportCopy(key.Row(), value, servable)
+}
+
+func (s *Store) reportCopy(key rows.Key, value rows.Value, servable bool) oracle.Copy {
+	return s.Oracle.Locate(s.Oracle.AddCopy(key, value, servable), s.Region)
 }
 
 // ReportCopy tells the oracle of a row's own entry, if it was tracked lazily.
 func (s *Store) ReportCopy(key rows.Key) {
 	if slot := s.index.Get(uint64(key)); slot != 0 {
 		if e := s.entries.At(slot); e.state&filled != 0 && holdsRow(key, e.Value) {
-			e.Copy = s.Oracle.AddCopy(key, e.Value, s.Servable && !s.skipped(key, e.Value) && s.counts(e))
+			e.Copy = s.reportCopy(key, e.Value, s.Servable && !s.skipped(key, e.Value) && s.counts(e))
 		}
 	}
 }
@@ -95,7 +99,7 @@ func (s *Store) ReportCopy(key rows.Key) {
 func (s *Store) ReportField(key rows.Key) {
 	if slot := s.index.Get(uint64(EntryKey(key))); slot != 0 && s.entries.At(slot).state&block != 0 {
 		if f := &s.blocks[slot][key-EntryKey(key)]; f.found {
-			f.copy = s.Oracle.AddCopy(key.Row(), f.value, s.Servable)
+			f.copy = s.reportCopy(key.Row(), f.value, s.Servable)
 		}
 	}
 }
@@ -178,7 +182,7 @@ func (s *Store) isPrimary() bool { return s.Owner != nil && s.Owner.IsPrimary() 
 func (s *Store) observeCopy(what history.Happening, key rows.Key, value rows.Value, e *Entry, why string) {
 	if s.Tap.Watches(key) {
 		s.Tap.Observe(history.Step{
-			At: s.Engine.Now, What: what, Key: key, Value: value, Place: s.Name, Why: why, Expires: e.Expires, Bytes: int64(e.Bytes), Shared: s.isPrimary(),
+			At: s.Engine.Now, What: what, Key: key, Value: value, Place: s.Name, Region: s.RegionName, Why: why, Expires: e.Expires, Bytes: int64(e.Bytes), Shared: s.isPrimary(),
 		})
 	}
 }

@@ -174,7 +174,7 @@ func (s *Store) Scatter(source random.Source, chosen func(*Entry) bool, lifetime
 		if e.Value.Fresh != 0 {
 			due = min(due, e.Value.Fresh)
 		}
-		if due <= s.Engine.Now || due > never/2 || !e.Key.HoldsRow() || !chosen(e) {
+		if due <= s.Engine.Now || due > never/2 || !e.Key.HoldsRow() || !e.Filled() || !chosen(e) {
 			return
 		}
 		instant := float64(random.Mix(uint64(e.Key)+salt)>>11) * 0x1p-53 * ends[len(ends)-1]

@@ -19,12 +19,15 @@ import (
 
 const never = units.Never
 
-// Common is what all the stores of a run are given.
+// Common is what all the stores of a region are given.
 type Common struct {
 	Engine *engine.Engine
 	Oracle *oracle.Oracle
 	Tap    *history.Tap
 	Rules  []Rules // by kind of data
+
+	Region     int
+	RegionName string // empty if there is only one
 
 	// OldKeysUnused says that a deploy has given every instance new keys for the shared cache.
 	OldKeysUnused bool
@@ -36,6 +39,9 @@ type Common struct {
 	// BlockForms lists the space and part of each size of block that a store has held.
 	BlockForms []rows.Key
 }
+
+// Named returns a name that tells a thing from its counterparts in other regions.
+func (c *Common) Named(name string) string { return history.InRegion(c.RegionName, name) }
 
 // Rules are what a strategy says about the entries of its kind of data.
 type Rules struct {
@@ -106,7 +112,7 @@ type Store struct {
 
 // New returns an empty store, which counts its memory in a usage.
 func New(common *Common, name string, usage *Usage) Store {
-	s := Store{Common: common, Name: name, usage: usage}
+	s := Store{Common: common, Name: common.Named(name), usage: usage}
 	s.entries.Reserve(1) // slot 0 is no entry, and may be loaded
 	return s
 }

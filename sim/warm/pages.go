@@ -153,7 +153,7 @@ func (p *Plan) planPages(data *Data, gap float64) {
 			p.holdForPages(p.rowsOf(d, Distinct(d.Bands, min(oldEntriesStay*kept, p.Simulated.Seconds()))))
 		}
 	}
-	p.learns = p.learns || d.unprovenPart() != ""
+	p.learns = p.learns || d.learns()
 	data.Bands = slices.Clone(d.Bands)
 	for i := range data.Bands {
 		data.Bands[i].Updates = pages.seldom // for its tiers
@@ -161,7 +161,7 @@ func (p *Plan) planPages(data *Data, gap float64) {
 }
 
 func (p *Plan) holdForPages(entries float64) {
-	p.Entries, p.pageEntries = p.Entries+entries, p.pageEntries+entries
+	p.Entries, p.reserved = p.Entries+entries, p.reserved+entries
 }
 
 // rowsOf returns how many different rows so many pages of a kind show, if they are picked evenly.

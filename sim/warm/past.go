@@ -6,6 +6,7 @@ import (
 	"fmt"
 	"time"
 
+	"github.com/cachedrill/cachedrill/internal/history"
 	"github.com/cachedrill/cachedrill/internal/measure"
 	"github.com/cachedrill/cachedrill/rows"
 	"github.com/cachedrill/cachedrill/sim/app"
@@ -17,8 +18,11 @@ import (
 
 // Simulate plays full traffic up to an instant, at most 0s. It reports whether the run may go on from there,
 // with what its reader must know. If not, the plan has been made longer.
-func (p *Plan) Simulate(s Site, end time.Duration) (warnings []string, done bool) {
-	p.scatterExpiries(s)
+func (p *Plan) Simulate(sites []Site, end time.Duration) (warnings []string, done bool) {
+	for i, region := range p.regions {
+		p.scatterExpiries(sites[i], region.service.Data)
+	}
+	s := sites[0]
 	p.readFavourites(s)
 	var half [sliceCount]slice
 	length := (p.Simulated + end) / (2 * sliceCount)
@@ -42,7 +46,7 @@ func (p *Plan) Simulate(s Site, end time.Duration) (warnings []string, done bool
 
 // playUntil runs all that comes before an instant.
 func (s Site) playUntil(end time.Duration) {
-	s.App.PlayBefore(end)
+	s.Service.PlayBefore(end)
 	s.Engine.RunUntil(max(s.Engine.Now, end-1))
 }
 
@@ -55,7 +59,7 @@ func (s Site) playSlice(length time.Duration) slice {
 		failed: float64(after.Failed - before.Failed), stale: float64(after.Stale - before.Stale),
 		dbBusy: (s.DB.Busiest() - busy) / float64(max(length, 1)),
 	}
-	s.App.EachStore(func(memory *store.Store) { played.entries += float64(memory.Len()) })
+	s.Service.EachStore(func(memory *store.Store) { played.entries += float64(memory.Len()) })
 	return played
 }
 
@@ -70,7 +74,7 @@ func (p *Plan) readFavourites(s Site) {
 		count := min(stream.Favourites(), uint64(s.Data[data].Keys), mostFavourites)
 		for rank := range count {
 			s.Engine.At(from+time.Duration(rank)*time.Second/time.Duration(count), func() {
-				s.App.Arrive([]workload.Arrival{{At: s.Engine.Now, Key: s.Population.Key(data, rank), Stream: uint16(i)}})
+				s.Service.ArriveEverywhere(workload.Arrival{At: s.Engine.Now, Key: s.Population.Key(data, rank), Stream: uint16(i)})
 			})
 		}
 	}
@@ -82,9 +86,9 @@ const scatterRounds = 3
 
 // scatterExpiries spreads the expiries of the entries that no history was drawn for, in the first half of
 // the simulated past. Hot keys all entered their store together, and would otherwise expire in waves.
-func (p *Plan) scatterExpiries(s Site) {
+func (p *Plan) scatterExpiries(s Site, data []Data) {
 	half := p.Simulated / 2
-	for i, d := range p.service.Data {
+	for i, d := range data {
 		k := s.App.Kinds[i]
 		for round := range time.Duration(scatterRounds) {
 			s.Engine.At(-p.Simulated+half*(round+1)/scatterRounds, func() { s.scatterKind(k, d) })
@@ -118,7 +122,7 @@ func (s Site) scatter(k *app.Kind, id int, chosen func(rows.Key) bool, lifetimes
 	}
 	for _, n := range s.Cache.Servers {
 		if id == 0 && n.Shared() {
-			spread(&n.Store, "cache") // a node and its replicas draw the same
+			spread(&n.Store, history.InRegion(s.Region, "cache")) // a node and its replicas draw the same
 		} else if n == k.Servers[id] {
 			spread(&n.Store, n.Name)
 		}

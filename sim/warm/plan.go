@@ -1,6 +1,7 @@
 package warm
 
 import (
+	"cmp"
 	"math"
 	"slices"
 	"time"
@@ -25,13 +26,14 @@ type Plan struct {
 
 	Extra float64 // the work of reads of pages each second beyond that of plain requests, in requests
 
-	pageEntries float64       // of Entries, those of derived kinds in the shared cache
+	reserved    float64       // room to make in the shared cache for what the history leaves out
 	draining    time.Duration // how long the history's entries last if nothing refills them
 	beginsEmpty bool          // some kind that is cached has no history
 	learns      bool          // nothing says beforehand how long it takes to settle
 	step        time.Duration // the period of what repeats
 	service     Service
 	extended    bool
+	regions     []*Plan // each one's own, in a plan that Join has made; otherwise this one
 }
 
 // leastSimulated lets queues and requests in flight build up.
@@ -47,7 +49,7 @@ const cheapRequests = 1e6
 func NewPlan(service Service, source random.Source) *Plan {
 	service.measurePages()
 	p := &Plan{History: newHistory(service, source), Simulated: max(leastSimulated, service.Warmup), service: service}
-	p.Entries = p.History.Entries
+	p.Entries, p.regions = p.History.Entries, []*Plan{p}
 	var undrawn []load
 	for _, d := range service.Data {
 		p.Rate += d.Requests
@@ -102,9 +104,29 @@ func NewPlan(service Service, source random.Source) *Plan {
 	return p
 }
 
+// Join returns the plan of a service from those of its regions.
+func Join(regions []*Plan) *Plan {
+	if len(regions) == 1 {
+		return regions[0]
+	}
+	all := &Plan{History: &History{}, beginsEmpty: true, service: regions[0].service, regions: regions}
+	for _, p := range regions {
+		if p.History = (&History{}); p.Simulated > all.Simulated {
+			all.Simulated, all.Reason = p.Simulated, p.Reason
+		}
+		p.reserved = p.Entries - p.Local
+		all.Rate, all.Extra, all.Loaded = all.Rate+p.Rate, all.Extra+p.Extra, all.Loaded+p.Loaded
+		all.Entries, all.Local = all.Entries+p.Entries, all.Local+p.Local
+		all.draining, all.step = max(all.draining, p.draining), max(all.step, p.step)
+		all.endless, all.learns = cmp.Or(all.endless, p.endless), all.learns || p.learns
+	}
+	all.setLength(all.Simulated)
+	return all
+}
+
 // Brief returns the plan with the least that follows its history, for a trial that needs no precision.
 func (p *Plan) Brief() *Plan {
-	return &Plan{History: p.History, Simulated: max(leastSimulated, p.service.Warmup), Rate: p.Rate, service: p.service}
+	return &Plan{History: p.History, Simulated: max(leastSimulated, p.service.Warmup), Rate: p.Rate, service: p.service, regions: p.regions}
 }
 
 // Requests returns about how many requests are simulated before 0s, beyond the history.
@@ -158,7 +180,7 @@ func (p *Plan) planRows(data *Data, gap float64, crowded bool) {
 		p.need(whole, reason)
 		// Spreading the expiries makes entries older or younger than they are, until they are replaced.
 		_, lifetime := d.Longest()
-		data.scatter = !d.Preloads && (whole >= 2*lifetime.Seconds() || !d.hasPhases() || data.hasten > 0)
+		data.scatter = !d.Preloads && (whole >= 2*lifetime.Seconds() || !d.hasPhases() || data.hasten > 0 || p.service.OneOfSeveral)
 	} else if whole*p.Rate <= cheap && !p.service.AlwaysDraw {
 		p.need(whole, "")
 	}
@@ -166,7 +188,7 @@ func (p *Plan) planRows(data *Data, gap float64, crowded bool) {
 		p.draining = max(p.draining, duration(min(whole, lifetime.Seconds(), longestUptime.Seconds())))
 	}
 	if d.unprovenPart() != "" {
-		p.learns = true
+		p.learns = p.learns || d.learns()
 		p.need(2*d.Notes.Seconds(), "what the strategy notes down")
 	}
 }

@@ -58,9 +58,9 @@ func (p *prober) try(key rows.Key, op rows.Op, route uint16) time.Duration {
 	}
 	began := p.Engine.Now
 	p.Engine.Instant, p.App.History = true, &app.History{}
-	p.App.Arrive([]workload.Arrival{{Key: key, Op: op, Route: route}})
+	p.Service.Arrive([]workload.Arrival{{Key: key, Op: op, Route: route}})
 	p.Engine.RunUntil(p.Engine.Now)
-	p.Engine.RunWhile(p.App.Busy)
+	p.Engine.RunWhile(p.Service.Busy)
 	return p.Engine.Now - began
 }
 
@@ -115,7 +115,7 @@ func Probe(site Site, k *app.Kind, traffic workload.Traffic) Behaviour {
 	}
 	if !b.Preloads {
 		p.App.SetUp(k)
-		p.Engine.RunWhile(p.App.Busy)
+		p.Engine.RunWhile(p.Service.Busy)
 	}
 	p.shared().Rules[k.Index].Idle = never // or it would hide the TTL
 	key := p.probeLives(k, &b)
@@ -324,7 +324,7 @@ func (p *prober) describe(k *app.Kind, id int) Store {
 func (p *prober) longestLife() (longest time.Duration) {
 	p.App.EachStore(func(s *store.Store) {
 		s.Each(func(_ uint32, e *store.Entry) {
-			if e.Expires < never && (s.Tracking == store.Untracked || !e.Key.HoldsRow()) {
+			if e.Expires < never && (s.Tracking == store.Untracked || !e.Key.HoldsRow() || !e.Filled()) {
 				longest = max(longest, e.Expires-p.Engine.Now)
 			}
 		})

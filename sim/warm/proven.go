@@ -23,8 +23,25 @@ var ProvenParts = []string{
 	"reconcile", "refresh_ahead", "retry_invalidation", "shed", "single_flight", "stale_while_revalidate", "validate",
 }
 
+// Replicated stands among a kind's parts for that value of the option `remote`.
+const Replicated = "remote: replicated"
+
+// undrawnParts learn nothing, but the history does not know how they end a race with a replica.
+var undrawnParts = []string{"hold_off", "remote_marker", Replicated}
+
 func (d Data) unprovenPart() string {
-	if i := slices.IndexFunc(d.Parts, func(part string) bool { return !slices.Contains(ProvenParts, part) }); i >= 0 {
+	return d.firstPart(func(part string) bool { return !slices.Contains(ProvenParts, part) })
+}
+
+// learns reports whether some part may learn from all of its past.
+func (d Data) learns() bool {
+	return d.firstPart(func(part string) bool {
+		return !slices.Contains(ProvenParts, part) && !slices.Contains(undrawnParts, part)
+	}) != ""
+}
+
+func (d Data) firstPart(wanted func(string) bool) string {
+	if i := slices.IndexFunc(d.Parts, wanted); i >= 0 {
 		return d.Parts[i]
 	}
 	return ""
@@ -45,6 +62,8 @@ func (p *Plan) beyondHistory(d Data, gap float64, crowded bool) string {
 		return "a fault that repeats"
 	case d.Preloads && (d.Timer > 0 || !full && !keepsStale && endless(d.TTL)):
 		return "" // each load of all rows begins afresh
+	case p.service.OneOfSeveral:
+		return "several regions"
 	case d.Preloads || len(d.Lives) == 0 || d.Blocks || d.KeepsExpiry || full && !d.ReadFills:
 		return "how the strategy stores rows"
 	case f.LostGets > 0 || max(f.Lost(), fillLoss(f), f.WriteErrors) > mostLoss || f.SomeNodes && f.LostSets > 0:

@@ -33,6 +33,9 @@ type Service struct {
 	Requests         float64 // of the measured time
 	MostRequests     float64 // that the past may have
 
+	// OneOfSeveral says that this is one region of several. Their caches change together, so no history is drawn for any.
+	OneOfSeveral bool
+
 	// AlwaysDraw treats a small service as a large one, so that tests reach the history's approximations.
 	AlwaysDraw bool
 }

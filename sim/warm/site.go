@@ -17,9 +17,11 @@ import (
 
 const never = units.Never
 
-// Site is the parts that a start acts on: instances, their cache and their database.
+// Site is the parts that a start acts on: one region's instances and cache, and what all regions share.
 type Site struct {
 	Engine     *engine.Engine
+	Service    *app.Service
+	Region     string // empty if there is only one
 	App        *app.App
 	Cache      *cache.Cluster
 	DB         *db.Database

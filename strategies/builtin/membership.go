@@ -43,6 +43,9 @@ func (o *membershipOptions) build(b *Builder, spec StoreSpec, size int64) {
 	b.Needs(Queries)
 	b.ProvidesAlone(ChecksExistence)
 	b.HoldRows(b.Keys)
+	if b.Regions > 1 && b.Churns {
+		b.Refuse("it does not work in several regions while rows are inserted or deleted: a region's set would not hear of the others' new rows")
+	}
 	m := &membership{membershipOptions: o, steps: b.Steps, exact: spec.Bits == 0, keys: uint64(b.Keys)}
 	spec.Kind, spec.Shared = Filter, m.inCache()
 	m.sets = []StoreID{b.Store(spec)}

@@ -36,6 +36,6 @@ func (p *generation) Build(b *Builder) {
 		return stampOf(uint64(reply.Value.Number)), err
 	}
 	(&stamps{current: current, take: take, inKey: true}).build(b)
-	b.WriteOnlyByRow()
+	b.WriteOnlyByRow(tag)
 	p.renewTags(b, func(Key) Key { return tag })
 }

@@ -26,7 +26,13 @@ func (tagIndex) Build(b *Builder) {
 	s, sets := b.Steps, pageSets{b}
 	useTags(b)
 	b.Provides(Invalidates)
-	b.WriteByRow()
+	setOrPage := func(key Key) Key {
+		if key.Data() == b.Data {
+			return key
+		}
+		return tagOf(b, key)
+	}
+	b.WriteByRow(setOrPage)
 	s.Fill = func(env Env, fill Fill) (bool, error) {
 		if fill.TTL != 0 && fill.Key.ID() < uint64(b.Keys) {
 			if err := sets.join(env, fill.Key, outliving(fill.TTL)); err != nil {
@@ -36,13 +42,10 @@ func (tagIndex) Build(b *Builder) {
 		return s.DefaultFill(env, fill)
 	}
 	s.Write = func(env Env, w Write) error {
-		if w.Key.Data() == b.Data {
-			return writeThenInvalidate(s)(env, w)
-		}
 		if _, err := s.Commit(env, w); err != nil {
 			return err
 		}
-		return s.Invalidate(env, tagOf(b, w.Key))
+		return s.Invalidate(env, setOrPage(w.Key))
 	}
 	s.Change = func(env Env, change Fill) (bool, error) {
 		if change.Key.Space() == rows.TagSpace {

@@ -23,8 +23,9 @@ type tagVersions struct {
 func (p *tagVersions) Build(b *Builder) {
 	t := pageTags{b: b, counts: p.counts(), ttl: outliving(p.TTL), ownTag: p.Lists && b.Pages.ListsChange}
 	(&stamps{current: t.current, take: t.take, storing: t.storing, afterLoad: p.ReadTags == "after"}).build(b)
-	b.WriteByRow()
-	p.renewTags(b, func(key Key) Key { return tagOf(b, key) })
+	tagFor := func(key Key) Key { return tagOf(b, key) }
+	b.WriteByRow(tagFor)
+	p.renewTags(b, tagFor)
 }
 
 // pageTags reads and adds the tags of a page.

@@ -70,10 +70,18 @@ func (t *tier) dropAfterWrites(b *Builder, depth Layer) {
 		drop = t.drop // the change log's consumer tells the others, once the shared cache has changed
 	}
 	fails := b.Options().OnInvalidateError == "fail"
+	tellsRegions := b.TellsRegions() && !b.Has(Follows) && (t.Invalidation != "none" || t.Shared)
+	var remote Job
+	if tellsRegions {
+		remote = b.Job("remote delete", func(env Env, m Message) error { return t.dropEverywhere(env, m.Key) })
+	}
 	b.WrapWrite(LayerLocalDrop+depth, func(next WriteStep) WriteStep {
 		return func(env Env, w Write) error {
 			if err := next(env, w); err != nil {
 				return err
+			}
+			if tellsRegions {
+				env.TellRegions(remote, keyMessage(w.Key))
 			}
 			if err := drop(env, w.Key); fails || !Is(err, ErrCache) {
 				return err

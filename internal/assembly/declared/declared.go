@@ -34,6 +34,9 @@ type Plan[Steps, StoreSpec, JobFunc any] struct {
 	TTL      time.Duration // the pattern's, which parts may change
 	Idle     time.Duration // rows in the shared cache expire when unread this long
 
+	// Remote is the option that says how other regions hear of a write.
+	Remote string
+
 	RouteWrites, RouteReads bool
 	// PlainLookup says that a read begins with a Get of its key, and that a hit whose value is Plain is its answer.
 	PlainLookup bool
@@ -59,7 +62,12 @@ type Plan[Steps, StoreSpec, JobFunc any] struct {
 
 // IgnoresLists reports whether a derived kind's pages are invalidated for their rows, and not for their lists.
 func (p *Plan[Steps, StoreSpec, JobFunc]) IgnoresLists() bool {
-	return !p.Lists && !p.CoversLists && (!p.PlainWrite || slices.ContainsFunc(p.Triggers, func(t Trigger) bool { return t.On == OnChange }))
+	return !p.Lists && !p.CoversLists && (!p.PlainWrite || p.FollowsCommits())
+}
+
+// FollowsCommits reports whether each commit starts a job.
+func (p *Plan[Steps, StoreSpec, JobFunc]) FollowsCommits() bool {
+	return slices.ContainsFunc(p.Triggers, func(t Trigger) bool { return t.On == OnChange || t.On == OnReplicated })
 }
 
 // JobSpec is a registered job.
@@ -78,6 +86,7 @@ const (
 	OnSetUp
 	OnRestart
 	OnShutdown
+	OnReplicated // a region's replicas have applied a commit
 )
 
 // Trigger is a job that the runtime starts.

@@ -65,11 +65,11 @@ func play(s *sim.System, config sim.Config, backend Backend) error {
 		for i := 0; i < count; i += 1 + int(buffer[i].More) {
 			l.advance(buffer[i].At)
 			l.Arrived(*l.wall - e.Now)
-			s.App.Arrive(buffer[i:count])
+			s.Service.Arrive(buffer[i:count])
 		}
 	}
 	l.advance(end)
-	for l.pending > 0 || e.Now < end+clientsGrace && s.App.ClientsWait() || e.Now < end+jobsGrace && s.App.Working() {
+	for l.pending > 0 || e.Now < end+clientsGrace && s.Service.ClientsWait() || e.Now < end+jobsGrace && s.App.Working() {
 		l.advance(e.Now + time.Millisecond)
 	}
 
