@@ -114,7 +114,7 @@ faults: [{kind: region-down, region: eu, at: 4s}]
 strategies: [{pattern: cache-aside, ttl: never}]`)
 	load := got.Series("db_qps")
 	between(t, "before", load[3], 0, 0.01*6000) // what a warm start may be off
-	for second := range 3 { // each of the rows is read once a second, and missed the first time
+	for second := range 3 {                     // each of the rows is read once a second, and missed the first time
 		want := 4000 * (math.Exp(-float64(second)) - math.Exp(-float64(second+1)))
 		near(t, fmt.Sprint("second ", second), load[4+second], want, 4*math.Sqrt(want))
 	}
