@@ -69,7 +69,7 @@ func pingAt(t *testing.T, at string) error {
 	}
 	var s Stores
 	must(t, s.UseRedis(at))
-	return s.Ping(context.Background(), 1)
+	return s.with(context.Background(), func(run *session) error { return run.openCache(0) })
 }
 
 func TestAnUnreachableServerIsNamed(t *testing.T) {
