@@ -7,6 +7,7 @@ import (
 	"errors"
 	"fmt"
 	"io"
+	"maps"
 	"math"
 	"math/rand/v2"
 	"path"
@@ -124,6 +125,9 @@ func TestFourHoursStaySmallAndKeepTheirSpikes(t *testing.T) {
 
 func TestVerdictClaimsOnlyWhatIsBeyondTheNoise(t *testing.T) {
 	r := invented([]string{"a", "b", "c"}, 2, 1)
+	for _, s := range r.Strategies[1:] {
+		maps.Copy(s.Metrics, r.Strategies[0].Metrics) // they differ only in what follows
+	}
 	for name, runs := range map[string][3][]results.Number{
 		"db_qps_mean": {{100, 200, 300}, {110, 211, 309}, {500, 600, 700}}, // wide, but clear seed by seed
 		"db_qps_peak": {{100, 200, 300}, {200, 100, 310}, {900, 910, 1100}},

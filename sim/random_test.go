@@ -85,6 +85,9 @@ strategies: [{pattern: %s, %s%s%s%s}]
 }
 
 func (d drawer) defences() (text string) {
+	if d.IntN(10) == 0 {
+		return d.pick("local: {invalidation: broadcast}", "local: {invalidation: broadcast, guard_fills: true, capacity: 5, disk: {capacity: 9}}")
+	}
 	for _, part := range strategies.Parts() {
 		if part.Role == strategies.Defence && !strings.HasPrefix(part.Name, "test-") && d.Float64() < 0.04 {
 			text += part.Name + ": true, "

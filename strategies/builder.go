@@ -135,6 +135,19 @@ func (b *Builder) Job(name string, run JobFunc) Job {
 	return Job(len(b.plan.Jobs) - 1)
 }
 
+// DeleteJob registers a job that deletes its message's key from some of the instance's tables. A runtime can carry
+// out a broadcast of it much faster than one of any other job.
+func (b *Builder) DeleteJob(name string, tables ...StoreID) Job {
+	job := b.Job(name, func(env Env, m Message) error {
+		for _, id := range tables {
+			env.Table(id).Delete(m.Key)
+		}
+		return nil
+	})
+	b.plan.Jobs[job].Deletes = tables
+	return job
+}
+
 // Where says which instances run a triggered job.
 type Where = declared.Where
 

@@ -18,8 +18,9 @@ type Cell struct {
 	LeaseUntil time.Duration
 }
 
-// Tombstone is the lease that HoldOff leaves. Nobody holds it, and nothing can be stored while it lasts.
-const Tombstone = math.MaxUint32
+// IsTombstone reports whether the cell is what HoldOff leaves: a lease that nobody holds, which keeps every value out.
+// No other cell has a flag without a value.
+func (c *Cell) IsTombstone() bool { return c.Lease != 0 && !c.Filled && c.Value.Has(rows.Failed) }
 
 // Empty reports whether there is nothing to keep.
 func (c *Cell) Empty() bool { return !c.Filled && c.Lease == 0 }
@@ -30,15 +31,18 @@ func (c *Cell) Apply(command *Command, now time.Duration) Answer {
 	if c.LeaseUntil <= now {
 		c.Lease = 0
 	}
-	if c.Lease == Tombstone && command.Verb != Delete && command.Verb != HoldOff {
-		// Whoever asks for a lease may query at once, and will have its fill refused.
-		return Answer{Done: command.Verb == GetOrLease || command.Verb == Lease}
-	}
 	answer := Answer{Value: c.Value, Found: c.Filled}
+	if c.IsTombstone() {
+		if answer = (Answer{}); command.Verb != Delete && command.Verb != HoldOff {
+			// Whoever asks for a lease may query at once, and will have its fill refused.
+			return Answer{Done: command.Verb == GetOrLease || command.Verb == Lease}
+		}
+	}
 	switch command.Verb {
 	case Get, Exists:
 	case HoldOff:
-		*c, answer.Done = Cell{Lease: Tombstone, LeaseUntil: now + command.TTL, Expires: now + command.TTL}, true
+		until := now + command.TTL
+		*c, answer.Done = Cell{Value: rows.Value{}.With(rows.Failed), Lease: math.MaxUint32, LeaseUntil: until, Expires: until}, true
 	case Delete, TakeMembers, Unlock:
 		if command.Verb != Unlock && !c.Empty() || c.Filled && c.Value.Number == int64(command.Token) {
 			*c, answer.Done = Cell{}, true

@@ -102,8 +102,8 @@ func TestEveryPartRunsOrIsRefused(t *testing.T) {
 	t.Parallel()
 	s, cases := storesAt(t, "", ""), map[string]func(*testing.T){}
 	for _, part := range strategies.Parts() {
-		if part.Name == "contract" || part.Name == "granularity" {
-			continue // TestContract and TestRefusals have them
+		if slices.Contains([]string{"contract", "granularity", "hold_off", "remote_marker"}, part.Name) {
+			continue // TestContract and TestRefusals have them; a marker needs replicas
 		}
 		strategy := "pattern: " + part.Name
 		if part.Role == strategies.Defence {
@@ -256,6 +256,8 @@ func TestRefusals(t *testing.T) {
 		"data: {keys: 2, value_size: 20MiB}":              "data.value_size",
 		"faults: [{kind: cache-resize, to: 2}]":           "cache-resize",
 		"faults: [{kind: db-slow, factor: 0.5}]":          "db-slow",
+		"regions: [us, eu]":                               "regions",
+		"defaults: {hold_off: true}":                      "hold_off",
 		"defaults: {idle: 1s}":                            "idle",
 		"defaults: {granularity: 5}":                      "granularity",
 		"defaults: {local: {shared: true, latency: 1ms}}": `latency of the cache server "local"`,

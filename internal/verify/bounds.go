@@ -39,7 +39,7 @@ func (s *search) bounds() string {
 	if m.hasRegions() {
 		all = append(all, fmt.Sprintf("the regions %s and %s each have one of the instances and a cache, and the replica in %[2]s applies each commit at any later moment", m.Regions[0], m.Regions[1]))
 	}
-	if slices.ContainsFunc(m.stores.cells, func(cell calls.Cell) bool { return cell.Lease == calls.Tombstone }) {
+	if slices.ContainsFunc(m.stores.cells, func(cell calls.Cell) bool { return cell.IsTombstone() }) {
 		all = append(all, "a tombstone outlasts these requests and the replicas' lag, except under lock-expiry")
 	}
 	for _, fault := range m.faults {

@@ -109,7 +109,7 @@ func (m *machine) expireLock(at int) bool {
 }
 
 func leaseName(cell calls.Cell) string {
-	if cell.Lease == calls.Tombstone {
+	if cell.IsTombstone() {
 		return "the tombstone"
 	}
 	return "the lease"

@@ -22,6 +22,9 @@ type stage struct {
 	harm     harms
 }
 
+// tombstone stands for one among the holders of leases.
+const tombstone = 1<<32 - 1
+
 type entry struct {
 	place string
 	key   rows.Key
@@ -122,13 +125,13 @@ func (s *stage) answer(step history.Step) {
 func (s *stage) command(at entry, step history.Step) bool {
 	old, found := s.values[at]
 	done := step.Answer.Done
-	if s.leases[at] == calls.Tombstone && step.Verb != calls.HoldOff {
+	if s.leases[at] == tombstone && step.Verb != calls.HoldOff {
 		return !step.Answer.Found && (!done || step.Verb == calls.GetOrLease || step.Verb == calls.Lease)
 	}
 	switch step.Verb {
 	case calls.HoldOff:
 		delete(s.values, at)
-		s.leases[at] = calls.Tombstone
+		s.leases[at] = tombstone
 		return done
 	case calls.Get, calls.Exists, calls.GetOrLease, calls.Lease:
 		free := s.leases[at] == 0

@@ -13,6 +13,7 @@ import (
 	"github.com/cachedrill/cachedrill/internal/oracle"
 	"github.com/cachedrill/cachedrill/internal/random"
 	"github.com/cachedrill/cachedrill/internal/scenario"
+	"github.com/cachedrill/cachedrill/sim/app/bloom"
 	"github.com/cachedrill/cachedrill/sim/app/stamped"
 	"github.com/cachedrill/cachedrill/sim/cache"
 	"github.com/cachedrill/cachedrill/sim/db"
@@ -108,6 +109,7 @@ type Kind struct {
 	keepsDisk   bool     // some tier outlives a restart
 	shared      []*Table // by store id, for tables that all instances share
 	lazy        []*Table
+	filters     map[*strategies.StoreSpec]*bloom.Family
 }
 
 // New builds one region's instances, and makes them the consumers of its queue. They run once they are part of a Service.
@@ -144,7 +146,7 @@ func (a *App) tally(stream uint16) *measure.Tally { return a.meter.Tally(a.first
 func (a *App) newKind(index int, plan *assembly.Plan, firstStore int) *Kind {
 	k := &Kind{
 		Plan: plan, Index: index, keysPerRead: 1, checksTags: plan.Steps.Find != nil, stream: uint16(len(a.config.Streams) + index), firstStore: firstStore,
-		Servers: make([]*cache.Node, len(plan.Stores)), shared: make([]*Table, len(plan.Stores)),
+		Servers: make([]*cache.Node, len(plan.Stores)), shared: make([]*Table, len(plan.Stores)), filters: map[*strategies.StoreSpec]*bloom.Family{},
 	}
 	for id, spec := range plan.Stores {
 		k.keepsDisk = k.keepsDisk || spec.Persistent

@@ -55,6 +55,8 @@ func (t *task) post() bool {
 		t.tellRegions()
 	case call.Kind == calls.KindAfterReplication:
 		t.send(queue.ChangeLog, t.instance, a.queue.AfterReplica(a.servers.Applied(call.Key)))
+	case t.tellsAllAtOnce():
+		t.tellAllAtOnce()
 	case call.Kind != calls.KindJournal:
 		t.tellOthers()
 	}
@@ -135,6 +137,10 @@ func (w workers) CanStart(j *queue.Job) bool {
 func (w workers) Delayed(j *queue.Job) { w.observeDelayed(j) }
 
 func (w workers) Start(id uint32) {
+	if w.queue.Job(id).ToOthers {
+		w.deleteEverywhere(id)
+		return
+	}
 	t := w.taskOf(id)
 	if t.job.channel.Redelivers() {
 		t.instance = w.pick(uint32(t.rand.Uint64()))

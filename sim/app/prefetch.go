@@ -5,6 +5,7 @@ package app
 import (
 	"github.com/cachedrill/cachedrill/rows"
 	"github.com/cachedrill/cachedrill/sim/store"
+	"github.com/cachedrill/cachedrill/strategies"
 )
 
 type prefetcher struct {
@@ -70,6 +71,18 @@ func (a *App) prefetchTiers(win *window) {
 		}
 	}
 	p.loaded += store.Prefetch(p.stores[:], keys, p.slots[:])
+}
+
+// prefetchEverywhere loads where a table would look for a key, on as many instances from the first as a window has room for.
+func (a *App) prefetchEverywhere(k *Kind, id strategies.StoreID, key rows.Key, first int) {
+	p, count := &a.prefetcher, 0
+	for _, in := range a.instances[first:min(first+windowSize, len(a.instances))] {
+		if tb := in.tables[k.firstStore+int(id)]; tb != nil {
+			p.stores[count], p.keys[count] = &tb.Store, uint64(key)
+			count++
+		}
+	}
+	p.loaded += store.PrefetchCells(p.stores[:], p.keys[:count])
 }
 
 // prefetchVictims loads the entries that are next to be evicted.

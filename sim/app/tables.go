@@ -27,6 +27,7 @@ type Table struct {
 	onlyCache bool   // it is a tier in memory, of a strategy that has no shared cache
 	waiters   map[rows.Key][]ref
 	bloom     *bloom.Filter
+	family    *bloom.Family
 	members   flat.Index // of an exact filter
 }
 
@@ -89,7 +90,11 @@ func (a *App) newTable(k *Kind, spec *strategies.StoreSpec, in *instance) *Table
 		tb.Tracking = store.Tracked
 	case strategies.Filter:
 		if spec.Bits > 0 {
-			tb.bloom = bloom.New(spec.Bits, spec.Hashes)
+			if k.filters[spec] == nil {
+				k.filters[spec] = bloom.NewFamily(spec.Bits, spec.Hashes, uint64(rows.NewKey(k.Index, 0)))
+			}
+			tb.family = k.filters[spec]
+			tb.bloom = tb.family.New()
 			usage.Add(0, int64(spec.Bits/8))
 			a.prefetcher.filter = cmp.Or(a.prefetcher.filter, tb)
 		}
@@ -124,7 +129,7 @@ func (tb *Table) saveToDisk() {
 func (tb *Table) empty(why string) {
 	tb.Clear(why)
 	if tb.bloom != nil {
-		tb.bloom = bloom.New(tb.Spec.Bits, tb.Spec.Hashes)
+		tb.bloom = tb.family.New()
 	}
 	tb.Usage().Add(0, -memberBytes*int64(tb.members.Len()))
 	tb.members.Clear()

@@ -49,6 +49,7 @@ type Job struct {
 	Stream   uint16 // that its work counts for
 	Parent   uint32 // the token of whoever asked for it
 	ForRead  bool   // a read asked for it, or a job that a read asked for
+	ToOthers bool   // it stands for a job on each instance but this one, with the Orders that follow its own
 	Remote   bool   // see calls.Caller
 	Depth    int32  // of jobs that started each other without time passing
 	Order    engine.Order
@@ -88,6 +89,7 @@ type Queue struct {
 	engine               *engine.Engine
 	conditions           *faults.Conditions
 	latency              random.Sampler
+	steady               bool // the latency is a constant
 	changeLag            engine.Lag
 	jobs                 flat.Pool[Job]
 	jobIsDue             engine.Kind
@@ -100,7 +102,7 @@ type Queue struct {
 func New(e *engine.Engine, region scenario.Region, conditions *faults.Conditions) *Queue {
 	system := region.System
 	q := &Queue{
-		engine: e, conditions: conditions, latency: random.NewSampler(system.Queue.Latency),
+		engine: e, conditions: conditions, latency: random.NewSampler(system.Queue.Latency), steady: system.Queue.Latency.Constant != nil,
 		changeLag: e.NewLag(system.DB.ChangeLag, e.Source("%s", history.InRegion(region.Name, "change log"))), turns: map[consumer][]uint32{},
 	}
 	q.jobIsDue = e.Register(q.deliver)
@@ -131,6 +133,9 @@ func (q *Queue) Loses(source *random.Source) bool {
 func (q *Queue) Latency(source *random.Source) time.Duration {
 	return q.engine.Draw(&q.latency, source)
 }
+
+// IsSteady reports whether every broadcast that is sent now arrives, and after the same time.
+func (q *Queue) IsSteady() bool { return q.steady && !q.conditions.BroadcastLoss.On() }
 
 // ChangeDue returns when a commit that is made now reaches the change log's consumers.
 func (q *Queue) ChangeDue() time.Duration { return q.changeLag.Due(&q.conditions.ChangeLag) }

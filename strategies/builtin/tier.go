@@ -2,6 +2,7 @@ package builtin
 
 import (
 	"cmp"
+	"slices"
 	"time"
 
 	"github.com/cachedrill/cachedrill/rows"
@@ -50,7 +51,7 @@ func newTier(b *Builder, name string, options tierOptions, depth Layer) *tier {
 		}
 		t.dropAfterWrites(b, depth)
 	})
-	t.notice = b.Job("drop "+name, func(env Env, m Message) error { return t.drop(env, m.Key) })
+	t.notice = b.DeleteJob("drop "+name, slices.DeleteFunc([]StoreID{t.fills, t.disk, t.id}, func(id StoreID) bool { return id == 0 })...)
 	b.WrapChange(LayerLocalDrop+depth, func(next FillStep) FillStep {
 		return func(env Env, change Fill) (bool, error) {
 			done, err := next(env, change)

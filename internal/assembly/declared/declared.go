@@ -74,6 +74,8 @@ func (p *Plan[Steps, StoreSpec, JobFunc]) FollowsCommits() bool {
 type JobSpec[JobFunc any] struct {
 	Name string
 	Run  JobFunc
+	// Deletes, if set, says that the job only deletes its message's key from these tables, in this order.
+	Deletes []StoreID
 }
 
 // Occasion is what sets off a triggered job.

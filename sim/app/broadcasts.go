@@ -1,14 +1,59 @@
 package app
 
-// This file keeps the ordered broadcasts that are sent during an outage. Each is kept once, and becomes a job on
-// every instance only when its turn comes.
+// This file is the broadcasts that need no job on every instance as they are sent. One that only deletes a key is
+// carried out by a single job. An ordered one that is sent during an outage is kept once, until its turn comes.
 
 import (
 	"time"
 
+	"github.com/cachedrill/cachedrill/internal/calls"
 	"github.com/cachedrill/cachedrill/internal/flat"
+	"github.com/cachedrill/cachedrill/rows"
 	"github.com/cachedrill/cachedrill/sim/queue"
 )
+
+// tellsAllAtOnce reports whether the task's broadcast only deletes, and will reach all other instances at one instant.
+// That needs instances that never stop, and a key whose steps nobody is told of.
+func (t *task) tellsAllAtOnce() bool {
+	a, call := t.app, &t.Call
+	return call.Kind == calls.KindBroadcast && t.kind.Jobs[call.Target].Deletes != nil && len(a.instances) > 1 && !a.config.Exact && a.queue.IsSteady() &&
+		call.Value == rows.Value{} && !a.tap.Watches(call.Key)
+}
+
+// tellAllAtOnce makes the same draws, and takes the same Orders, as a job for each instance would.
+func (t *task) tellAllAtOnce() {
+	a := t.app
+	due := t.now + a.queue.Latency(&t.rand)
+	job := t.newJob(queue.Broadcast, t.instance, due)
+	for range len(a.instances) - 2 {
+		a.queue.Latency(&t.rand)
+		a.engine.NextOrder()
+		t.rand.Fork()
+	}
+	job.ToOthers = true
+	a.queue.Add(&job, due)
+}
+
+func (a *App) deleteEverywhere(id uint32) {
+	j := a.queue.Job(id)
+	k, order, command := a.Kinds[j.Data], j.Order, calls.Command{Verb: calls.Delete, Key: j.Message.Key}
+	var answer calls.Answer
+	for _, in := range a.instances {
+		if in.index%windowSize == 0 {
+			a.prefetchEverywhere(k, j.Spec.Deletes[len(j.Spec.Deletes)-1], command.Key, in.index)
+		}
+		if in.index == j.Instance {
+			continue
+		}
+		for _, table := range j.Spec.Deletes {
+			in.table(k, uint8(table)).Do(&command, &answer)
+		}
+		a.Operations += int64(len(j.Spec.Deletes))
+		a.engine.Note(a.engine.Now, order, 0)
+		order += 2
+	}
+	a.queue.Done(id, false)
+}
 
 type heldRelay struct {
 	job  queue.Job // its Instance is the sender
