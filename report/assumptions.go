@@ -36,7 +36,7 @@ func assumptions(r *results.Results) Section {
 	return Section{"Assumptions", []Block{
 		Text(fmt.Sprintf("The scenario gives %d of these %d settings. The rest are defaults, which may be far from your system: "+
 			"docs/inputs.md in cachedrill's manual says where to measure each.", len(r.Assumptions)-defaults, len(r.Assumptions))),
-		t, Heading("What the model leaves out"), leftOut, Heading("To reproduce"), Code(r.Command),
+		t, Heading("What the model leaves out"), leftOut,
 	}}
 }
 

@@ -1,11 +1,11 @@
 package report
 
 import (
+	"fmt"
 	"math"
 	"slices"
 
 	"gonum.org/v1/plot"
-	"gonum.org/v1/plot/plotter"
 	"gonum.org/v1/plot/vg"
 	"gonum.org/v1/plot/vg/draw"
 
@@ -126,6 +126,10 @@ func (f frame) at(x, y float64) vg.Point {
 	return vg.Point{X: f.Min.X + vg.Length(f.x.share(x))*f.Size().X, Y: f.Min.Y + vg.Length(f.y.share(y))*f.Size().Y}
 }
 
+// tickRoom is the width for the labels of the y axis. It is fixed, so that charts under one another stay in line, and
+// so that a page can put other labels there.
+const tickRoom = 52
+
 // axes draws both axes and the grid, and leaves room above them.
 func (c *canvas) axes(x, y scale, above vg.Length) frame {
 	p := plot.New()
@@ -136,17 +140,27 @@ func (c *canvas) axes(x, y scale, above vg.Length) frame {
 		axis.Tick.Label.Font, axis.Tick.Label.Color, axis.Tick.Length = sans, ink, 4
 		axis.Color, axis.Tick.Color = ink, ink
 	}
-	grid := plotter.NewGrid()
-	grid.Vertical.Color, grid.Horizontal.Color, grid.Horizontal.Width = nil, faint, 1
-	p.Add(grid)
+	room := vg.Length(tickRoom)
+	for _, tick := range y.ticks {
+		room = max(room, labelWidth(tick.Label)+8)
+	}
+	p.Y.Tick.Marker, p.Y.Label.Padding = plot.ConstantTicks{}, room
+	if y.Label != "" {
+		room += lineHeight
+	}
 	f := frame{x: x, y: y}
-	c.layer(nil, func(d draw.Canvas) {
-		// Charts under one another keep their axes in line, whatever their labels' widths.
-		const gutter = 52
-		d = draw.Crop(d, 0, -6, 3, -above-2)
-		d = draw.Crop(d, max(0, gutter-p.DataCanvas(d).Min.X), 0, 0, 0)
+	c.layer(func(d draw.Canvas) {
+		d = draw.Crop(d, 0, -6, 3, -above-8)
+		d = draw.Crop(d, max(0, room-p.DataCanvas(d).Min.X), 0, 0, 0)
 		p.Draw(d)
 		f.Rectangle = p.DataCanvas(d).Rectangle
 	})
+	c.body.WriteString(`<g class="ticks">`)
+	for _, tick := range y.ticks {
+		height := f.Min.Y + vg.Length((tick.Value-y.low)/(y.high-y.low))*f.Size().Y
+		fmt.Fprintf(&c.body, `<g transform="translate(0,%.1f)"><path d="M%.1f 0H%.1f" stroke="%s" stroke-opacity=".15"/><text x="%.1f" y="4" text-anchor="end" font-size="%d" fill="%[4]s">%[7]s</text></g>`,
+			c.height-height, f.Min.X-3, f.Max.X, hex(ink), f.Min.X-6, fontSize, tick.Label)
+	}
+	c.body.WriteString("</g>")
 	return f
 }

@@ -63,7 +63,7 @@ func (b chartBand) draw(c *canvas, f frame, row int) {
 		return
 	}
 	baseline := f.Max.Y + 5 + vg.Length(max(row, 0))*(lineHeight-2)
-	c.layer(nil, func(d draw.Canvas) {
+	c.layer(func(d draw.Canvas) {
 		for _, box := range boxes {
 			fill := shade
 			if box[1]-box[0] < 3 {

@@ -48,7 +48,7 @@ func (b barChart) draw() *canvas {
 	for i, part := range b.Parts {
 		if key, ok := keys[i]; ok {
 			y := c.height - (key.Y+1)*lineHeight
-			c.layer(nil, func(d draw.Canvas) { fillBox(d, partColor(i), key.X, y-1, key.X+10, y+9) })
+			c.layer(func(d draw.Canvas) { fillBox(d, partColor(i), key.X, y-1, key.X+10, y+9) })
 			c.label(key.X+14, y, chartWidth, ink, part)
 		}
 	}
@@ -61,7 +61,7 @@ func (b barChart) draw() *canvas {
 					continue
 				}
 				width, text := vg.Length(share)*chartWidth, Quantity(share, metric.Ratio)
-				c.tipLayer(nil, bar.Name+": "+b.Parts[i]+" "+text, func(d draw.Canvas) { fillBox(d, partColor(i), left, y, left+width, y+thickness) })
+				c.tipLayer(bar.Name+": "+b.Parts[i]+" "+text, func(d draw.Canvas) { fillBox(d, partColor(i), left, y, left+width, y+thickness) })
 				if labelWidth(text)+8 < width {
 					c.label(left+4, y+4, width, darkInk, text)
 				}

@@ -7,7 +7,6 @@ import (
 	"image/color"
 	"slices"
 	"strings"
-	"unicode"
 
 	"gonum.org/v1/plot/font"
 	"gonum.org/v1/plot/vg"
@@ -19,8 +18,8 @@ import (
 type drawer interface{ draw() *canvas }
 
 const (
-	chartWidth  = 520
-	chartHeight = 250
+	chartWidth  = 440
+	chartHeight = 220
 	fontSize    = 12
 	lineHeight  = 16
 	fontFamily  = "Arial,Helvetica,sans-serif"
@@ -33,29 +32,17 @@ type canvas struct {
 	width, height vg.Length
 	body          strings.Builder
 	marks         []Mark
-	hover         *hover
-}
-
-// hover is what a page shows for each position along a chart.
-type hover struct {
-	X      []float64  `json:"x"`
-	Titles []string   `json:"titles"`
-	Rows   []hoverRow `json:"rows"`
-}
-
-type hoverRow struct {
-	Mark   Mark     `json:"mark"`
-	Values []string `json:"values"`
+	plot          *plotData
 }
 
 func newCanvas(width, height vg.Length) *canvas { return &canvas{width: width, height: height} }
 
-// layer adds what paint draws, as part of a series if a mark is given.
-func (c *canvas) layer(mark *Mark, paint func(draw.Canvas)) { c.tipLayer(mark, "", paint) }
+// layer adds what paint draws.
+func (c *canvas) layer(paint func(draw.Canvas)) { c.tipLayer("", paint) }
 
 // tipLayer is layer with a text to show on hovering.
-func (c *canvas) tipLayer(mark *Mark, tip string, paint func(draw.Canvas)) {
-	c.group(mark, tip, func() {
+func (c *canvas) tipLayer(tip string, paint func(draw.Canvas)) {
+	c.group(nil, tip, func() {
 		target := vgsvg.New(c.width, c.height)
 		paint(draw.New(target))
 		var document bytes.Buffer
@@ -66,6 +53,7 @@ func (c *canvas) tipLayer(mark *Mark, tip string, paint func(draw.Canvas)) {
 	})
 }
 
+// group adds what fill writes, as part of a series if a mark is given.
 func (c *canvas) group(mark *Mark, tip string, fill func()) {
 	c.body.WriteString("<g")
 	if mark != nil {
@@ -82,18 +70,20 @@ func (c *canvas) group(mark *Mark, tip string, fill func()) {
 	c.body.WriteString("</g>")
 }
 
-// label writes users' text from a point of its baseline rightwards, cut off at a width.
-// gonum/plot measures Chinese too narrow, so it draws only the axes' words.
+// label writes users' text from a point of its baseline rightwards, cut off at a width. gonum/plot measures
+// Chinese too narrow, so it draws only the axes' words. The length is stated, so that the text takes the same room
+// in whatever font the reader has.
 func (c *canvas) label(x, y, width vg.Length, fill color.RGBA, text string) {
-	fmt.Fprintf(&c.body, `<text x="%.1f" y="%.1f" font-size="%d" fill="%s">%s</text>`, x, c.height-y, fontSize, hex(fill),
-		html.EscapeString(fitLabel(text, width)))
+	text = fitLabel(text, width)
+	fmt.Fprintf(&c.body, `<text x="%.1f" y="%.1f" font-size="%d" fill="%s" textLength="%.1f" lengthAdjust="spacingAndGlyphs">%s</text>`,
+		x, c.height-y, fontSize, hex(fill), labelWidth(text), html.EscapeString(text))
 }
 
 // labelWidth measures text in the font of the axes, with a square for each character that it lacks.
 func labelWidth(text string) (width vg.Length) {
 	face := font.DefaultCache.Lookup(sans, fontSize)
 	for _, r := range plain(text) {
-		if r < unicode.MaxLatin1 {
+		if glyph, err := face.Face.GlyphIndex(nil, r); err == nil && glyph != 0 {
 			width += face.Width(string(r))
 		} else {
 			width += fontSize
@@ -150,12 +140,12 @@ func (c *canvas) standalone(title string, legend []string) []byte {
 	}
 	below := (next.Y + 1.5) * lineHeight
 	file := newCanvas(c.width+2*margin, c.height+below+2*lineHeight)
-	file.layer(nil, func(d draw.Canvas) { fillBox(d, color.White, 0, 0, file.width, file.height) })
+	file.layer(func(d draw.Canvas) { fillBox(d, color.White, 0, 0, file.width, file.height) })
 	file.label(margin, file.height-lineHeight-4, c.width, darkInk, title)
 	fmt.Fprintf(&file.body, `<g transform="translate(%d %d)">%s</g>`, margin, 2*lineHeight, c.body.String())
 	for i, mark := range c.marks {
 		x, y := margin+places[i].X, below-(places[i].Y+1)*lineHeight
-		file.layer(nil, func(d draw.Canvas) { mark.drawSwatch(d, x, y+4) })
+		fmt.Fprintf(&file.body, `<g transform="translate(%.1f %.1f)">%s</g>`, x, file.height-y-10, mark.sample())
 		file.label(x+indent, y, c.width-indent, ink, legend[mark])
 	}
 	return []byte(file.svg(fmt.Sprintf(`xmlns="http://www.w3.org/2000/svg" width="%.0f" height="%.0f"`, 1.3*file.width, 1.3*file.height)) + "\n")

@@ -130,7 +130,7 @@ func tradeOffChart(r *results.Results, load, which string) chartFigure {
 		stale = append(stale, float64(p.Y.Mean))
 	}
 	chart.X.Log, chart.Y.Log = needsLogAxis(loads, 30), needsLogAxis(stale, 30)
-	return chartFigure{"staleness-against-" + which + "-load", "Staleness against " + which + " database load", "Lower left is better." + logNote(chart.X.Log || chart.Y.Log), chart}
+	return chartFigure{"staleness-against-" + which + "-load", "Staleness against " + which + " database load", "Lower left is better. Points in a crowd have no label; the legend names them." + logNote(chart.X.Log || chart.Y.Log), chart}
 }
 
 func logNote(log bool) string {

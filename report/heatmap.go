@@ -67,7 +67,7 @@ func (h heatMap) draw() *canvas {
 			if cell.Missed {
 				text, tip, fill = "× "+text, tip+", misses the SLO", faultInk
 			}
-			c.tipLayer(nil, tip, func(d draw.Canvas) {
+			c.tipLayer(tip, func(d draw.Canvas) {
 				fillBox(d, h.shade(cell.Value), x+0.5, y+0.5, x+width-0.5, y+pitch-0.5)
 				if cell.Missed {
 					fillBox(d, faultInk, x+0.5, y+0.5, x+width-0.5, y+2)

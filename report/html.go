@@ -5,6 +5,7 @@ import (
 	"crypto/sha256"
 	_ "embed"
 	"encoding/base64"
+	"fmt"
 	"html"
 	"html/template"
 	"slices"
@@ -22,15 +23,26 @@ var (
 
 // drawing is a chart as the template needs it.
 type drawing struct {
-	SVG   template.HTML
-	Hover *hover
-	Wide  bool // it would shrink too much beside another
+	SVG  template.HTML
+	Plot *plotData
+	Wide bool // it would shrink too much beside another
 }
 
-// html returns the page as one file that loads nothing, and whose policy runs no script but its own.
+const mostPageBytes = 2 << 20
+
+// html returns the page as one file that loads nothing, and whose policy runs no script but its own. If it
+// would be too large, its lines get fewer points.
 func (p Page) html() ([]byte, error) {
+	for halvings := 0; ; halvings++ {
+		if page, err := p.htmlWithDetail(halvings); err != nil || len(page) < mostPageBytes || halvings == 3 {
+			return page, err
+		}
+	}
+}
+
+func (p Page) htmlWithDetail(halvings int) ([]byte, error) {
 	digest := sha256.Sum256([]byte(pageScript))
-	page := template.New("page")
+	page, explained := template.New("page"), glossary{}
 	page.Funcs(template.FuncMap{
 		"block_": func(b Block) (template.HTML, error) {
 			var out strings.Builder
@@ -38,17 +50,25 @@ func (p Page) html() ([]byte, error) {
 			return template.HTML(out.String()), err
 		},
 		"draw": func(f chartFigure) drawing {
+			if lines, ok := f.Chart.(lineChart); ok {
+				lines.halvings = halvings
+				f.Chart = lines
+			}
 			c := f.Chart.draw()
-			return drawing{template.HTML(c.svg(`class="chart" role="img" aria-label="` + html.EscapeString(plain(f.Title)) + `"`)), c.hover, c.width > 1.3*chartWidth}
+			attributes := fmt.Sprintf(`class="chart" role="img" tabindex="0" aria-label="%s" data-marks="%d" style="--width:%.0fpx"`, html.EscapeString(plain(f.Title)), c.marks, c.width)
+			return drawing{template.HTML(c.svg(attributes)), c.plot, c.width > 1.3*chartWidth}
 		},
-		"swatch":     func(m Mark) template.HTML { return template.HTML(m.swatch()) },
-		"mark":       func(index int) Mark { return Mark(index) },
-		"legendAt":   p.legendAt,
-		"sign":       Tone.sign,
-		"paragraphs": paragraphs,
-		"style":      func() template.CSS { return template.CSS(pageStyle) },
-		"script":     func() template.JS { return template.JS(pageScript) },
-		"digest":     func() string { return base64.StdEncoding.EncodeToString(digest[:]) },
+		"swatch":       func(m Mark) template.HTML { return template.HTML(m.swatch()) },
+		"mark":         func(index int) Mark { return Mark(index) },
+		"terms":        func(text any) template.HTML { return explained.explain(fmt.Sprint(text)) },
+		"headerTerms":  func(text string) template.HTML { return glossary{}.explain(text) },
+		"beginSection": func() string { clear(explained); return "" },
+		"legendAt":     p.legendAt,
+		"sign":         Tone.sign,
+		"paragraphs":   paragraphs,
+		"style":        func() template.CSS { return template.CSS(pageStyle) },
+		"script":       func() template.JS { return template.JS(pageScript) },
+		"digest":       func() string { return base64.StdEncoding.EncodeToString(digest[:]) },
 	})
 	if _, err := page.Parse(pageTemplate); err != nil {
 		return nil, err

@@ -24,12 +24,7 @@ func rank(r *results.Results, strategies []results.Strategy, name string) rankin
 	slices.SortStableFunc(order, func(a, b results.Strategy) int {
 		return -int(m.Better) * cmp.Compare(overSeeds(a.Metrics, name), overSeeds(b.Metrics, name))
 	})
-	beats := func(a, b results.Strategy) bool {
-		if m.Better == metric.Higher {
-			a, b = b, a
-		}
-		return a.Metrics[name].Below(b.Metrics[name]) && meanText(a.Metrics, name) != meanText(b.Metrics, name)
-	}
+	beats := func(a, b results.Strategy) bool { return leads(a.Metrics, b.Metrics, name) }
 	// One that refuses work stays in the order only to be beaten, by all of those that do not.
 	answering := slices.DeleteFunc(slices.Clone(order), func(s results.Strategy) bool { return refuses(s, r.Strategies) })
 	order = slices.DeleteFunc(order, func(s results.Strategy) bool {
@@ -50,6 +45,14 @@ func rank(r *results.Results, strategies []results.Strategy, name string) rankin
 		}
 	}
 	return ranking{order, leaders}
+}
+
+// leads reports whether a is better than b in a metric, beyond the noise and in the digits shown.
+func leads(a, b results.Metrics, name string) bool {
+	if m, _ := metric.Lookup(name); m.Better == metric.Higher {
+		a, b = b, a
+	}
+	return a[name].Below(b[name]) && meanText(a, name) != meanText(b, name)
 }
 
 // refuses reports whether a strategy leaves clearly more work unanswered than one of the others.

@@ -3,6 +3,7 @@ package report
 import (
 	"cmp"
 	"fmt"
+	"math"
 	"slices"
 
 	"github.com/cachedrill/cachedrill/internal/metric"
@@ -30,7 +31,7 @@ func limitsPage(l *results.Limits) Page {
 		note = "One seed gives no noise to allow for, so an interval is only the search's last step."
 	}
 	list = append(list, cautions(l.Warnings)...)
-	p.Sections = []Section{{"Limits", []Block{list, Text(note), limitCharts(l), Details{"Every value tried", []Block{tried}}, Details{"To reproduce", []Block{Code(l.Command)}}}}}
+	p.Sections = []Section{{"Limits", []Block{list, Text(note), limitCharts(l), Details{"Every value tried", []Block{tried}}, Details{"To reproduce", reproduce(l.Command, l.Origin)}}}}
 	return p
 }
 
@@ -92,38 +93,38 @@ func limitStatement(l results.Limit, at func(results.Number) string) Statement {
 	return s
 }
 
-// limitCharts draws each condition's figure at the values that were tried for every strategy.
+// limitCharts draws each condition's figure at every value that was tried, with a ring at each strategy's limit.
 func limitCharts(l *results.Limits) (figures figureRow) {
+	limits, ringed := l.Results[:min(len(l.Results), mostCharted)], map[Mark]float64{}
 	var at []float64
-	for _, point := range l.Results[0].Tried {
-		if !slices.ContainsFunc(l.Results, func(other results.Limit) bool { return pointAt(other, point.Value) == nil }) {
+	for i, limit := range limits {
+		for _, point := range limit.Tried {
 			at = append(at, float64(point.Value))
 		}
+		if !limit.Limit.IsNull() {
+			ringed[Mark(i)] = float64(limit.Limit)
+		}
 	}
+	at = slices.Compact(slices.Sorted(slices.Values(at)))
 	for k, j := range l.Results[0].Tried[0].SLO {
 		if j.Limit == nil {
 			continue
 		}
 		h := heatMap{XLabel: l.Path}
 		h.Metric, _ = metric.Lookup(j.Figures[0].Metric)
-		for _, limit := range l.Results[:min(len(l.Results), mostCharted)] {
-			var cells []heatCell
-			for _, value := range at {
-				own := pointAt(limit, results.Number(value)).SLO[k]
-				cells = append(cells, heatCell{float64(own.Figures[0].Value), own.Standing() != results.Met})
+		for _, limit := range limits {
+			cells := slices.Repeat([]heatCell{{Value: math.NaN()}}, len(at))
+			for _, point := range limit.Tried {
+				own := point.SLO[k]
+				place, _ := slices.BinarySearch(at, float64(point.Value))
+				cells[place] = heatCell{float64(own.Figures[0].Value), own.Standing() != results.Met}
 			}
 			h.Cells = append(h.Cells, cells)
 		}
 		chart := h.asLines(at, metric.Unit(l.Unit))
-		chart.Rules = []chartRule{{"the condition's bound", float64(*j.Limit)}}
-		figures = append(figures, chartFigure{fmt.Sprint("condition-", k+1), j.Words(), "A cross marks where it is missed or too close to call." + logNote(chart.Y.Log), chart})
+		chart.Rules, chart.Ringed, chart.Joined = []chartRule{{"the condition's bound", float64(*j.Limit)}}, ringed, true
+		caption := "A ring marks a strategy's limit, and a cross where this condition is missed or too close to call." + logNote(chart.Y.Log)
+		figures = append(figures, chartFigure{fmt.Sprint("condition-", k+1), j.Words(), caption, chart})
 	}
 	return figures
-}
-
-func pointAt(l results.Limit, value results.Number) *results.LimitPoint {
-	if i := slices.IndexFunc(l.Tried, func(p results.LimitPoint) bool { return p.Value == value }); i >= 0 {
-		return &l.Tried[i]
-	}
-	return nil
 }

@@ -56,6 +56,12 @@ func (m *markdown) block(b Block) {
 		fmt.Fprintf(m, "### %s\n", escape(string(b)))
 	case Code:
 		fmt.Fprintf(m, "~~~\n%s\n~~~\n", strings.TrimLeft(plain(string(b)), " ~"))
+	case savedFile: // indented, since no line can end such a block early
+		fmt.Fprintf(m, "<details><summary>%s</summary>\n\n", entities.Replace(plain(b.Name)))
+		for line := range strings.Lines(b.Content) {
+			fmt.Fprintf(m, "    %s\n", strings.TrimRight(plain(line), " "))
+		}
+		m.WriteString("\n</details>\n")
 	case List:
 		for _, s := range b {
 			fmt.Fprintf(m, "- %s\n", strings.TrimPrefix(s.Tone.sign()+" ", "• ")+escapeLine(s.Text))

@@ -46,31 +46,16 @@ func timeline(r *results.Results, name, worst string, y chartAxis) lineChart {
 	return chart
 }
 
-func (l lineChart) highest() (most float64) {
-	for _, line := range l.Lines {
-		for _, value := range line.Values {
-			if value > most {
-				most = value
-			}
-		}
-	}
-	return most
-}
-
+// databaseLoad shows how busy the database is, and not its queries against a capacity. Writes, waits for locks and
+// slow kinds of data all fill it with fewer queries than it could serve of plain reads.
 func databaseLoad(r *results.Results) chartFigure {
-	chart := timeline(r, "db_qps", "db_qps_peak", chartAxis{Unit: metric.PerSecond})
-	capacity := func(s results.Strategy) float64 { return float64(s.DBCapacity) }
-	for _, s := range charted(r) {
-		if drawable(capacity(s)) && !slices.ContainsFunc(chart.Rules, func(rule chartRule) bool { return rule.Value == capacity(s) }) {
-			label := "capacity " + Quantity(capacity(s), metric.PerSecond)
-			if sharing := namesWhere(charted(r), func(other results.Strategy) bool { return capacity(other) == capacity(s) }); 2*len(sharing) <= len(charted(r)) {
-				label += " with " + listInWords(sharing)
-			}
-			chart.Rules = append(chart.Rules, chartRule{label, capacity(s)})
-			chart.Y.Log = chart.Y.Log || capacity(s) > 4*chart.highest()
-		}
+	chart := timeline(r, "db_utilization", "", chartAxis{Unit: metric.Ratio})
+	chart.Rules = []chartRule{{"fully busy", 1}}
+	caption := "How near the busiest server is to its capacity, or to having no free connection."
+	if chart.Span > 1 {
+		caption += " Each point is the mean of its seconds."
 	}
-	return chartFigure{"database-load", "Database load", "Queries sent, served or not. Capacity counts reads; slower writes lower it." + logNote(chart.Y.Log), chart}
+	return chartFigure{"database-load", "Database load", caption, chart}
 }
 
 func overTime(r *results.Results) Section {
@@ -85,6 +70,7 @@ func overTime(r *results.Results) Section {
 	latency := chartAxis{Unit: metric.Seconds, Log: true}
 	figures := figureRow{
 		databaseLoad(r),
+		{"database-queries", "Database queries", "Queries sent, served or not.", timeline(r, "db_qps", "db_qps_peak", chartAxis{Unit: metric.PerSecond})},
 		{"hit-ratio", "Hit ratio", "Reads answered by a cache.", timeline(r, "hit_ratio", "hit_ratio_low", chartAxis{Unit: metric.Ratio, Tight: true})},
 		{"errors", "Errors", "Requests that failed or timed out.", timeline(r, "error_ratio", "error_ratio_peak", chartAxis{Unit: metric.Ratio})},
 		{"latency-p99", "Latency, 99th percentile", "Failed requests count too. Log scale.", timeline(r, "latency_p99", "", latency)},

@@ -21,7 +21,7 @@ type Section struct {
 
 func (s Section) empty() bool { return len(s.Blocks) == 0 }
 
-// Block is a Text, Heading, List, Code, Table, Details or a row of figures.
+// Block is a Text, Heading, List, Code, Table, Details, a file or a row of figures.
 type Block interface{ kind() string }
 
 // Tone colours a statement.
@@ -90,6 +90,10 @@ type Details struct {
 	Blocks  []Block
 }
 
+// savedFile is a file that a reader of the HTML page can look at and save.
+type savedFile struct{ Name, Content string }
+
+func (savedFile) kind() string { return "file" }
 func (Text) kind() string      { return "text" }
 func (Heading) kind() string   { return "heading" }
 func (Code) kind() string      { return "code" }

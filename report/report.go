@@ -18,6 +18,7 @@ const (
 	markdownFile = "report.md"
 	metricsFile  = "metrics.csv"
 	seriesFile   = "series.csv"
+	summaryFile  = "summary.md"
 	junitFile    = "junit.xml"
 )
 
@@ -26,7 +27,7 @@ func FileNames(kind results.Saved) []string {
 	names := []string{HTMLFile, markdownFile}
 	switch kind.(type) {
 	case *results.Results:
-		return append(names, metricsFile, seriesFile, junitFile, results.SweepFile)
+		return append(names, metricsFile, seriesFile, junitFile, summaryFile, results.SweepFile)
 	case *results.Replay:
 		return append(names, metricsFile)
 	}
@@ -44,7 +45,7 @@ func Files(saved results.Saved) (results.Files, error) {
 	files[HTMLFile], files[markdownFile] = html, markdown
 	switch r := saved.(type) {
 	case *results.Results:
-		files[metricsFile], files[seriesFile] = metricsCSV(r), seriesCSV(r)
+		files[metricsFile], files[seriesFile], files[summaryFile] = metricsCSV(r), seriesCSV(r), summary(r)
 		if r.Sweep != nil {
 			files[results.SweepFile] = sweepCSV(r.Sweep)
 		}
@@ -76,7 +77,7 @@ func Summary(saved results.Saved) Page {
 		return pageOf(saved)
 	}
 	p := heading(r)
-	p.Sections = []Section{verdict(r), {Blocks: []Block{comparisonTable(r), Text(intervalNote(r))}}, liveSummary(r), observed(r), sweep(r), sensitivity(r)}
+	p.Sections = []Section{verdict(r), {Blocks: []Block{comparisonTable(r), Text(intervalNote(r))}}, adviceSummary(r), liveSummary(r), observed(r), sweep(r), sensitivity(r)}
 	p.Sections = slices.DeleteFunc(p.Sections, Section.empty)
 	return p
 }
@@ -84,7 +85,7 @@ func Summary(saved results.Saved) Page {
 // Run returns the whole report of a scenario's results.
 func Run(r *results.Results) Page {
 	p := heading(r)
-	p.Sections = []Section{verdict(r), comparison(r), liveSection(r), observed(r), sweep(r), sensitivity(r), overTime(r), why(r), breakdown(r), assumptions(r)}
+	p.Sections = []Section{verdict(r), comparison(r), advice(r), liveSection(r), observed(r), sweep(r), sensitivity(r), overTime(r), why(r), breakdown(r), assumptions(r), reproduceRun(r)}
 	p.Sections = slices.DeleteFunc(p.Sections, Section.empty)
 	return p
 }

@@ -24,9 +24,10 @@ var (
 )
 
 const (
-	stepPitch  = 25
-	columnHead = 22
-	timeWidth  = 76
+	stepPitch    = 25
+	columnHead   = 22
+	timeWidth    = 76
+	diagramWidth = 520
 )
 
 // diagram draws with y running downwards, as time does.
@@ -35,7 +36,7 @@ type diagram struct{ *canvas }
 func (s sequenceChart) draw() *canvas {
 	actors, places := s.Participants()
 	columns := slices.Concat(actors, places)
-	pitch := vg.Length(chartWidth-timeWidth) / vg.Length(max(len(columns), 1))
+	pitch := vg.Length(diagramWidth-timeWidth) / vg.Length(max(len(columns), 1))
 	for _, column := range columns {
 		pitch = max(pitch, min(labelWidth(column), 130)+14)
 	}

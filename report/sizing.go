@@ -40,7 +40,7 @@ func sizingPage(t *results.Tuning) Page {
 		note += " The budget left systems untried, so a larger --budget may find a cheaper one."
 	}
 	verdict := append(sloBlocks(t), append(list, cautions(t.Warnings)...), table, Text(note))
-	p.Sections = []Section{{"Verdict", verdict}, {"To paste", append(paste, Details{"To reproduce", []Block{Code(t.Command)}})}}
+	p.Sections = []Section{{"Verdict", verdict}, {"To paste", append(paste, Details{"To reproduce", reproduce(t.Command, t.Origin)})}}
 	return p
 }
 

@@ -38,7 +38,7 @@ func TestTooCloseToCallIsNeverShownAsAPass(t *testing.T) {
 		}
 	}
 	requireAll(t, "the terminal", string(all["terminal"]), "got 0.9%, with a 95% interval of 0.5–2%")
-	requireAll(t, "junit.xml", string(all["junit.xml"]), `skipped="1"`)
+	requireAll(t, "junit.xml", string(all["junit.xml"]), `skipped="2"`)
 }
 
 func TestABoundThatHeldSaysForHowMuchTrafficAndWhatVerifyFinds(t *testing.T) {

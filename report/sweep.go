@@ -29,7 +29,7 @@ func sweep(r *results.Results) Section {
 	}
 	blocks := []Block{Text("This part varies " + listInWords(paths) + "; the rest is about the scenario as written. sweep.csv has every figure of every point.")}
 	if r.Strategies[0].MeetsSLO != nil {
-		blocks = append(blocks, sweepVerdict(r), Text("A cross marks where the SLO is missed. Where it is too close to call, a chart has a cross too and the table a question mark."))
+		blocks = append(blocks, Text("A cross marks where the SLO is missed. Where it is too close to call, a chart has a cross too and the table a question mark."))
 	}
 	switch len(s.Axes) {
 	case 1:
@@ -39,6 +39,17 @@ func sweep(r *results.Results) Section {
 	}
 	blocks = append(blocks, sweepTable(s))
 	return Section{"Sweep", blocks}
+}
+
+// sweepStatements opens a sweep's report: where each strategy meets the slo, and where the ranking changes.
+func sweepStatements(r *results.Results) (list List) {
+	if r.Sweep == nil {
+		return nil
+	}
+	if r.Strategies[0].MeetsSLO != nil {
+		list = sweepVerdict(r)
+	}
+	return append(list, rankingChanges(r.Sweep)...)
 }
 
 func pointName(p results.SweepPoint) string { return strings.Join(p.Values, ", ") }

@@ -46,7 +46,7 @@ func tuningPage(t *results.Tuning) Page {
 	if !t.Exhaustive {
 		note += " The budget left designs untried, so a larger --budget may find a simpler or better one."
 	}
-	p.Sections = []Section{{"Verdict", append(sloBlocks(t), Text(title), list, table, Text(note))}, {"To paste", append(paste, Details{"To reproduce", []Block{Code(t.Command)}})}}
+	p.Sections = []Section{{"Verdict", append(sloBlocks(t), Text(title), list, table, Text(note))}, {"To paste", append(paste, Details{"To reproduce", reproduce(t.Command, t.Origin)})}}
 	return p
 }
 

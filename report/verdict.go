@@ -11,7 +11,10 @@ import (
 
 func verdict(r *results.Results) Section {
 	statements, contenders := sloStatements(r)
-	statements = slices.Concat(liveStatements(r), disagreements(r), statements, tradeOffs(r, contenders))
+	if r.Sweep != nil && len(statements) > 0 {
+		statements[0].Text = "In the scenario as written: " + statements[0].Text
+	}
+	statements = slices.Concat(requirements(r), liveStatements(r), disagreements(r), sweepStatements(r), statements, tradeOffs(r, contenders))
 	if stuck := namesWhere(r.Strategies, func(s results.Strategy) bool { return s.Metrics.Get("recovery_time").Mean.IsNull() }); stuck != nil {
 		statements = append(statements, Statement{Tone: Bad, Text: listInWords(stuck) + " did not recover by the end of the run, in at least one seed."})
 	}

@@ -7,6 +7,7 @@ description: |
   delete comes after the write and not before. But neither stops the scraper, whose keys are never cached.
   It overloads the database, and the outage outlasts the attack: queries now finish after their clients
   have timed out, so nothing refills the cache. The guarded strategy caches "not found", and stays up.
+  It also takes a lease for each fill, so that none of its reads is stale.
 runs: 3
 duration: 80s
 
@@ -31,8 +32,7 @@ strategies:
   - delete-first
   - cache-aside
   - name: guarded
-    pattern: cache-aside
-    single_flight: true
+    pattern: lease
     jitter: 20%
     null_cache: true
 
@@ -43,6 +43,7 @@ slo:
 
 expect:
   - meets_slo["guarded"]
+  - stale_reads["guarded"] == 0
   - not recovered["cache-aside"]
   - that: stale_ratio["ttl-only"] > 50%
     during: [0s, 15s]

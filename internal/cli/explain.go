@@ -32,6 +32,9 @@ func (f storyFormat) check() error {
 	return nil
 }
 
+// explainTrials bounds the runs that check changes. It is enough to try all that are known for a few causes.
+const explainTrials = 30
+
 type explainFlags struct {
 	input  input
 	work   work
@@ -44,13 +47,14 @@ type explained struct {
 	Strategy string  `json:"strategy"`
 	Seed     *uint64 `json:"seed,omitempty"`
 	*results.Story
+	Advice []results.Advice `json:"advice,omitempty"`
 }
 
 func explainCommand() *cobra.Command {
 	var flags explainFlags
 	cmd := &cobra.Command{
 		Use:   "explain SCENARIO --only NAME",
-		Short: "Tell, step by step, how a strategy's worst stale read came about",
+		Short: "Tell, step by step, how a strategy's worst stale read came about, and what to do",
 		Example: `  cachedrill explain tour --only cache-aside
   cachedrill explain shop.yaml --only guarded --what window --mermaid`,
 		Args: needs("a scenario, such as tour", 1),
@@ -99,6 +103,13 @@ func (f explainFlags) run(cmd *cobra.Command, name string) error {
 		if told.Story, seed, err = study.Explain(cmd.Context(), s, 0, runs, subjects, sim.Run); told.Story != nil {
 			told.Seed = &seed
 		}
+		if err != nil || f.format.mermaid {
+			return err
+		}
+		r := study.Summarise(s, runs)
+		r.Strategies[0].Explanation = &results.Explanation{Read: told.Story}
+		err = study.Advise(cmd.Context(), s, runs, r, explainTrials, sim.Run, study.Options{Jobs: options.Jobs})
+		told.Advice = r.Strategies[0].Advice
 		return err
 	}); err != nil {
 		return err
@@ -118,6 +129,10 @@ func (f explainFlags) run(cmd *cobra.Command, name string) error {
 		if len(told.Steps) > 0 && *told.Steps[0].At < 0 {
 			fmt.Fprintln(out, "Times below 0 are before the measured time.")
 		}
+	}
+	if err == nil && told.Advice != nil {
+		fmt.Fprintln(cmd.OutOrStdout())
+		err = show(cmd, report.PageOf(report.Heading("What to do"), report.Advice(told.Advice)))
 	}
 	return err
 }

@@ -89,15 +89,7 @@ func (s source) parse(more ...scenario.Override) (*scenario.Scenario, error) {
 	if err != nil || len(s.only) == 0 {
 		return parsed, err
 	}
-	var names []string
-	for _, name := range s.only {
-		if spell.Index(parsed.StrategyNames(), name) >= 0 {
-			names = append(names, name)
-		} else {
-			names = append(names, strings.Split(name, ",")...)
-		}
-	}
-	if parsed, err = parsed.Only(names); err != nil {
+	if parsed, err = parsed.Only(splitNames(s.only, parsed.StrategyNames())); err != nil {
 		return nil, badInput(fmt.Errorf("--only: %w", err))
 	}
 	return parsed, nil

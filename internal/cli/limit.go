@@ -52,6 +52,7 @@ func (f runFlags) limit(cmd *cobra.Command, name, vary string) error {
 	}); err != nil {
 		return err
 	}
+	found.Origin = origin(name, source.text)
 	found.Command = f.input.commandLine("limit", name) + " --vary " + quote(vary)
 	return f.output.deliver(cmd, found, folder)
 }

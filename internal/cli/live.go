@@ -124,7 +124,7 @@ func (f liveFlags) run(cmd *cobra.Command, stores live.Stores, name string) erro
 	}); err != nil {
 		return err
 	}
-	r.Command = f.input.commandLine("live", name)
+	r.Command, r.Version, r.File = f.input.commandLine("live", name), version(), name
 	for _, word := range stores.Flags() {
 		r.Command += " " + quote(word)
 	}

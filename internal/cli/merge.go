@@ -93,9 +93,9 @@ func merge(cmd *cobra.Command, folders []string, out output, w work) error {
 	}); err != nil {
 		return err
 	}
-	r.Command = label.Order.commandLine()
+	label.Order.sign(r)
 	if err := out.deliver(cmd, r, folder); err != nil {
 		return err
 	}
-	return failedExpectations(r)
+	return findings(r)
 }

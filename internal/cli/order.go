@@ -19,6 +19,7 @@ type order struct {
 	Only        []string `json:"only"`
 	Vary        []string `json:"vary"`
 	Sensitivity bool     `json:"sensitivity"`
+	Require     []string `json:"require,omitempty"`
 }
 
 func (s source) order() order { return order{File: s.name, Text: s.text, Sets: s.sets, Only: s.only} }
@@ -52,7 +53,22 @@ func (o order) commandLine() string {
 	if o.Sensitivity {
 		line += " --sensitivity"
 	}
+	for _, name := range o.Require {
+		line += " --require " + quote(name)
+	}
 	return line
+}
+
+// sign notes in results how they were made.
+func (o order) sign(r *results.Results) {
+	r.Command, r.Required, r.Version, r.File = o.commandLine(), o.Require, version(), o.File
+	if r.Sweep != nil || o.Sensitivity { // these change the file as written, and not the scenario with its defaults filled in
+		r.Origin = origin(o.File, o.Text)
+	}
+}
+
+func origin(file string, text []byte) results.Origin {
+	return results.Origin{Version: version(), File: file, Source: scenario.WithoutComments(text)}
 }
 
 // programID names this very build, whose runs another might not repeat.

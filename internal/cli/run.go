@@ -33,6 +33,7 @@ type studyFlags struct {
 	vary        []string
 	sensitivity bool
 	shard       string
+	require     []string
 }
 
 func runCommand() *cobra.Command {
@@ -51,6 +52,7 @@ func runCommand() *cobra.Command {
 	cmd.Flags().StringArrayVar(&f.vary, "vary", nil, "sweep a setting, as `PATH=A,B,C`; may be repeated")
 	cmd.Flags().BoolVar(&f.sensitivity, "sensitivity", false, "halve and double each default, and say which change the verdict")
 	cmd.Flags().StringVar(&f.shard, "shard", "", "perform only share `I/N` of the runs, for the report command to merge")
+	cmd.Flags().StringArrayVar(&f.require, "require", nil, "exit with 3 unless the strategy of this `NAME` meets the slo; may be repeated")
 	return cmd
 }
 
@@ -62,6 +64,10 @@ func (f studyFlags) run(cmd *cobra.Command, name string) error {
 	o := source.order()
 	o.Vary, o.Sensitivity = f.vary, f.sensitivity
 	plan, err := o.plan()
+	if err != nil {
+		return err
+	}
+	o.Require, err = required(plan.Scenario, f.require)
 	if err != nil {
 		return err
 	}
@@ -84,11 +90,11 @@ func (f studyFlags) run(cmd *cobra.Command, name string) error {
 	}); err != nil {
 		return err
 	}
-	r.Command = o.commandLine()
+	o.sign(r)
 	if err := f.output.deliver(cmd, r, folder); err != nil {
 		return err
 	}
-	return errors.Join(journal.Discard(), failedExpectations(r))
+	return errors.Join(journal.Discard(), findings(r))
 }
 
 // runsToCome labels the progress bar of a scenario that starts with so many runs.
@@ -107,6 +113,11 @@ func resumable(err error, journal study.Journal) error {
 		return errors.Join(err, errResumable)
 	}
 	return err
+}
+
+// findings returns why results end their command with exitFinding, or nil.
+func findings(r *results.Results) error {
+	return errors.Join(failedRequirements(r), failedExpectations(r))
 }
 
 func failedExpectations(r *results.Results) error {
@@ -134,6 +145,6 @@ func Simulate(ctx context.Context, name string, sets []string) (*results.Results
 	if err != nil {
 		return nil, err
 	}
-	r.Command = source.order().commandLine()
+	source.order().sign(r)
 	return r, nil
 }

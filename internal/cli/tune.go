@@ -100,6 +100,7 @@ func (f tuneFlags) tune(cmd *cobra.Command, name string) error {
 	}); err != nil {
 		return err
 	}
+	found.Origin = origin(name, source.text)
 	found.Command = f.input.commandLine("tune", name) + listFlag("allow", f.rules.Allow) + listFlag("require", f.rules.Require) +
 		listFlag("exclude", f.rules.Exclude) + listFlag("ttl", f.rules.TTLs)
 	for _, size := range f.sizes {

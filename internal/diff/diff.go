@@ -45,6 +45,10 @@ func Compare(before, after *results.Results) (*results.Diff, error) {
 		if shift, moved := sloShift(before, after, old, &s); moved {
 			d.Moves = append(d.Moves, shift)
 		}
+		for _, name := range metric.Main {
+			from, to := atCeilings(old.Metrics.Get(name), s.Metrics.Get(name))
+			d.Main = append(d.Main, results.Move{Strategy: s.Name, Metric: name, From: from.Mean, To: to.Mean})
+		}
 		c.oneRequest = 1 / max(1, float64(old.Metrics.Get("user_requests").Mean))
 		for _, m := range metric.All {
 			peers := len(metric.All) - len(metric.Main)

@@ -82,38 +82,11 @@ func (s *session) pattern() string {
 	return "update-first"
 }
 
-const (
-	useLease   = "On a miss, store a token under the key, and fill with a script that checks that the token is still there. A write's delete then refuses the late fill. That is the pattern lease."
-	deleteLast = "Change the cache only after the commit, outside the transaction, and delete rather than set. That leaves the rarer late fill, which the pattern lease closes."
-	fenceLock  = "A lock cannot stop a holder that has lost it. " + useLease
-)
-
-var fixes = map[explain.Cause]string{
-	explain.LateFill:         useLease,
-	explain.FillBeforeCommit: deleteLast,
-	explain.FillAfterSet:     deleteLast,
-	explain.OutOfOrder:       "Delete the key after the commit in place of setting it. Or store the row's version with it, and set with a script that refuses an older one: the pattern versioned.",
-	explain.EvictedLock:      fenceLock,
-	explain.ExpiredLock:      fenceLock,
-	explain.LostLock:         "Fail or wait when the lock cannot be taken. " + fenceLock,
-	explain.LostVersion:      "A version protects the entry only while it is cached. " + useLease,
-	explain.LostInvalidation: "Make sure that a write deletes the very key that reads use. If that delete can fail, retry it from a durable queue: the defence retry_invalidation.",
-	explain.SlowInvalidation: "Wait for the delete before answering the write.",
-	explain.Expiry:           "Delete the key after each commit, and guard fills with a lease: the pattern lease. Or accept that reads are stale for one ttl.",
-	explain.Tagged:           "Let reads wait for the reload of an outdated value. In rockscache that is StrongConsistency.",
-	explain.SharedLoad:       "Do not let a read join a load that began before it, or forget the load when the row is written.",
-	explain.LocalCopy:        "Tell every instance to drop its copy after a write, or keep the row out of the cache inside the process.",
-}
-
 func (s *session) fix(cause explain.Cause) string {
-	fix, known := fixes[cause]
-	switch {
-	case !known:
-		return "Delete every key that holds the row after each commit, and guard fills with a lease: the pattern lease."
-	case cause == explain.LateFill && (len(s.locks(s.miss)) > 0 || len(s.changes(s.miss)) > 1):
-		return "The readers' lock or lease does not keep this out: writes must take or void it, and it must be checked in the same step as the fill. " + fix
+	if cause == explain.LateFill && (len(s.locks(s.miss)) > 0 || len(s.changes(s.miss)) > 1) {
+		return "The readers' lock or lease does not keep this out: writes must take or void it, and it must be checked in the same step as the fill. " + cause.Fix().Words
 	}
-	return fix
+	return cause.Fix().Words
 }
 
 // runCommand returns the command that measures a pattern's races, beside a pattern that would fix them. It is empty if

@@ -27,11 +27,20 @@ type Results struct {
 	Strategies  []Strategy      `json:"strategies"`
 	Expect      []Judgement     `json:"expect"`
 	Warnings    []string        `json:"warnings"`
+	Required    []string        `json:"required,omitempty"` // the strategies that must meet the slo
+	Origin
 
 	Live        *Live         `json:"live,omitempty"`
 	Observed    []Observation `json:"observed,omitempty"`
 	Sweep       *Sweep        `json:"sweep,omitempty"`
 	Sensitivity []Probe       `json:"sensitivity,omitzero"`
+}
+
+// Origin is what it takes, beside the command, to make results again.
+type Origin struct {
+	Version string `json:"version,omitempty"` // of cachedrill
+	File    string `json:"file,omitempty"`    // the scenario's name in the command
+	Source  string `json:"source,omitempty"`  // its settings as written, if the command varies them
 }
 
 // Assumption is one setting of the scenario.
@@ -86,6 +95,7 @@ type Strategy struct {
 	RegionSeries  map[string]Series  `json:"region_series,omitempty"` // with several regions
 	Explanation   *Explanation       `json:"explanation,omitempty"`   // if anything was stale or lost
 	Verified      []Verification     `json:"verified,omitempty"`      // under each fault
+	Advice        []Advice           `json:"advice,omitempty"`
 }
 
 // Episode is an event and its aftermath, until the next event begins.

@@ -1,6 +1,9 @@
 package results
 
-import "slices"
+import (
+	"slices"
+	"strings"
+)
 
 // Standing is what the seeds say about an slo or a condition.
 type Standing string
@@ -35,6 +38,26 @@ func (b Brief) Standing() Standing { return standing(b.MeetsSLO, b.Decided) }
 
 // Standing says how the strategy fared against the slo.
 func (p LimitPoint) Standing() Standing { return standing(&p.Meets, p.Decided) }
+
+// Trial is one strategy against the slo, in the scenario as written or at a point of its sweep.
+type Trial struct {
+	Brief
+	Label    string
+	Required bool
+}
+
+// Trials lists each strategy as written, and after it a required one at every point of a sweep.
+func (r *Results) Trials() (all []Trial) {
+	for i, s := range r.Strategies {
+		required := slices.Contains(r.Required, s.Name)
+		all = append(all, Trial{Brief{Name: s.Name, MeetsSLO: s.MeetsSLO, Decided: s.Decided, SLO: s.SLO}, s.Name, required})
+		for k := 0; required && r.Sweep != nil && k < len(r.Sweep.Points); k++ {
+			point := r.Sweep.Points[k]
+			all = append(all, Trial{point.Strategies[i], s.Name + " at " + strings.Join(point.Values, ", "), true})
+		}
+	}
+	return all
+}
 
 // Those returns the judgements that have one of the standings.
 func Those(all []Judgement, standings ...Standing) (those []Judgement) {

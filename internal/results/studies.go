@@ -77,6 +77,7 @@ type Limits struct {
 	Results []Limit `json:"results"`
 
 	Warnings []string `json:"warnings"`
+	Origin
 }
 
 // The outcomes of a search for a limit.
@@ -126,6 +127,7 @@ type Tuning struct {
 	SLO []string `json:"slo,omitempty"`
 	// Sizing is set if it sized the scenario's own strategies. Designs then counts systems, and there are no winners.
 	Sizing *Sizing `json:"sizing,omitempty"`
+	Origin
 }
 
 // Sizing is a system for each strategy, the cheapest first.
@@ -172,6 +174,7 @@ type Diff struct {
 	Settings    []SettingChange `json:"settings"`
 	Added       []string        `json:"added"` // strategies
 	Removed     []string        `json:"removed"`
+	Main        []Move          `json:"main"` // each strategy's main metrics, moved or not
 	Moves       []Shift         `json:"moves"`
 	Comparisons int             `json:"comparisons"`
 	Regression  bool            `json:"regression"`
@@ -187,6 +190,7 @@ type SettingChange struct {
 // Shift is a move beyond the noise.
 type Shift struct {
 	Move
-	Worse  bool `json:"worse"`
-	Better bool `json:"better"`
+	Worse     bool `json:"worse"`
+	Better    bool `json:"better"`
+	Tolerated bool `json:"tolerated,omitempty"` // it would be worse but for a tolerance
 }

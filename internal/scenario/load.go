@@ -146,3 +146,18 @@ func (r *reader) resolveKeys(node *yaml.Node) *yaml.Node {
 	}
 	return node
 }
+
+// WithoutComments returns a valid file's settings as they are written, for others to read.
+func WithoutComments(source []byte) string {
+	root := (&reader{source: source}).load()
+	var strip func(*yaml.Node)
+	strip = func(node *yaml.Node) {
+		node.HeadComment, node.LineComment, node.FootComment, node.Anchor = "", "", "", ""
+		for _, child := range node.Content {
+			strip(child)
+		}
+	}
+	strip(root)
+	text, _ := yaml.Marshal(root) // what was read can be written
+	return string(text)
+}

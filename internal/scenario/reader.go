@@ -33,6 +33,8 @@ func join(path string, name any) string {
 
 // reader reads one scenario, and collects its mistakes.
 type reader struct {
+	traced *Scenario // if set, one with the same data and streams, whose traces need not be read again
+
 	name      string
 	source    []byte
 	lines     []string

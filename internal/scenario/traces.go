@@ -12,6 +12,10 @@ import (
 
 // loadTraces reads the streams' traces, which decide how many rows their data has.
 func (r *reader) loadTraces(s *Scenario) {
+	if r.traced != nil && slices.ContainsFunc(r.traced.Data, func(d workload.Data) bool { return d.Recorded() }) {
+		s.Data, s.Workload = slices.Clone(r.traced.Data), slices.Clone(r.traced.Workload)
+		return
+	}
 	for d := range s.Data {
 		data, before := &s.Data[d], r.failures
 		for i, stream := range s.Workload {

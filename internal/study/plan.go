@@ -246,7 +246,11 @@ func (p *Plan) Conclude(ctx context.Context, runs Runs, perform Runtime, options
 	if options.FiguresOnly {
 		return r, nil
 	}
-	return r, investigate(ctx, p.Scenario, own, r, perform, options)
+	if err := investigate(ctx, p.Scenario, own, r, perform, options.stage(0, 0.6)); err != nil {
+		return r, err
+	}
+	// Advice may cost a third as many runs as the scenario took, and never more than four for each strategy.
+	return r, Advise(ctx, p.Scenario, own, r, min(len(own)/3, 4*len(r.Strategies)), perform, options.stage(0.6, 1))
 }
 
 func (p *Plan) resultsOf(v variant, runs Runs) []*measure.Result {

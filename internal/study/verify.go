@@ -56,10 +56,7 @@ func verifications(s *scenario.Scenario, index int, bounds verify.Options, fault
 	found := make([]results.Verification, len(specs)*len(faults))
 	searches := make([]job, len(found))
 	for i := range found {
-		kind, bounds := i/len(faults), bounds
-		bounds.Fault, bounds.Instances = faults[i%len(faults)], strategy.System.App.Instances
-		bounds.CancelWrites, bounds.NoRowLocks = strategy.System.App.CancelWrites, !strategy.System.DB.RowLocks
-		copy(bounds.Regions[:], s.RegionNames())
+		kind, bounds := i/len(faults), boundsFor(s, strategy, bounds, faults[i%len(faults)])
 		searches[i] = func(ctx context.Context, _ func(float64)) (err error) {
 			if found[i], err = verifyKind(ctx, s, strategy, kind, bounds); err != nil {
 				return fmt.Errorf("verifying strategy %q: %w", strategy.Name, err)
@@ -69,6 +66,14 @@ func verifications(s *scenario.Scenario, index int, bounds verify.Options, fault
 		}
 	}
 	return found, searches
+}
+
+// boundsFor fits the bounds of a search to a strategy's system.
+func boundsFor(s *scenario.Scenario, strategy scenario.Strategy, bounds verify.Options, fault verify.Fault) verify.Options {
+	bounds.Fault, bounds.Instances = fault, strategy.System.App.Instances
+	bounds.CancelWrites, bounds.NoRowLocks = strategy.System.App.CancelWrites, !strategy.System.DB.RowLocks
+	copy(bounds.Regions[:], s.RegionNames())
+	return bounds
 }
 
 // verifyKind searches a strategy on one kind of data. A derived kind can take several searches, and gets the worst
@@ -92,6 +97,11 @@ func verifyKind(ctx context.Context, s *scenario.Scenario, strategy scenario.Str
 	if bounds.Listing = true; setting.Pages.ListsChange {
 		add(verify.Check(ctx, spec, bounds))
 	}
+	return worstOf(all), err
+}
+
+// worstOf returns the first verification, with the worst finding of any for each property.
+func worstOf(all []results.Verification) results.Verification {
 	worst, rank := all[0], []results.Verdict{results.Holds, results.Unknown, results.Broken}
 	for _, other := range all[1:] {
 		worst.States += other.States
@@ -101,5 +111,5 @@ func verifyKind(ctx context.Context, s *scenario.Scenario, strategy scenario.Str
 			}
 		}
 	}
-	return worst, err
+	return worst
 }
