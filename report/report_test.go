@@ -52,9 +52,10 @@ func invented(names []string, points int, step float64) *results.Results {
 		for _, m := range metric.All {
 			s.Metrics[m.Name] = estimate(m.Name, noise(3)...)
 		}
-		for _, series := range []string{"db_qps", "db_utilization", "hit_ratio", "error_ratio", "stale_ratio", "latency_p50", "latency_p99"} {
+		for _, series := range []string{"db_qps", "hit_ratio", "error_ratio", "stale_ratio", "latency_p50", "latency_p99"} {
 			s.Series.Points[series] = noise(points)
 		}
+		s.Series.Points["db_utilization"] = s.Series.Points["db_qps"]
 		s.Events, s.Nodes = []results.Episode{{Name: names[0]}}, []results.Node{{Utilization: 0.5}, {Utilization: 0.1}}
 		s.VisibleWithin = []results.Visibility{{Seconds: 0, Share: 0.5}, {Seconds: 1, Share: 1}}
 		r.Strategies = append(r.Strategies, s)

@@ -171,7 +171,7 @@ func (p *problem) judge(before, after results.Strategy, seed uint64) bool {
 	switch {
 	case c.proof != nil && (to > 1.5*from || p.alone && c.proven == results.Removes && to > from/2):
 		return false // the scenario has something that lies beyond the bounds of verify
-	case c.proof != nil:
+	case c.proof != nil && p.Run == nil:
 		p.recommend(c, c.proven)
 	case harmful, p.Harm != results.Overload && from < fewestCases:
 		return false
@@ -183,7 +183,7 @@ func (p *problem) judge(before, after results.Strategy, seed uint64) bool {
 		return false
 	}
 	p.Run = run
-	return c.proof != nil || p.Outcome == results.Removes
+	return p.Outcome == results.Removes
 }
 
 // fewestCases is how many stale reads or lost writes a run must have had for another run to show that a change helps.
