@@ -23,7 +23,7 @@ func Diff(d *results.Diff) Page {
 
 // DiffMarkdown is Diff for a pull request.
 func DiffMarkdown(d *results.Diff) []byte {
-	return shortMarkdown("without --markdown", diffVerdict(d), mainFiguresByStrategy(d), otherMoves(d), changedSettings(d))
+	return shortMarkdown("without --markdown", diffVerdict(d), mainFiguresByStrategy(d), Text("A change without a word beside it is within the noise."), otherMoves(d), changedSettings(d))
 }
 
 func diffVerdict(d *results.Diff) List {

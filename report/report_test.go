@@ -134,6 +134,8 @@ func TestVerdictClaimsOnlyWhatIsBeyondTheNoise(t *testing.T) {
 		"db_qps_peak": {{100, 200, 300}, {200, 100, 310}, {900, 910, 1100}},
 		"stale_ratio": {{0.1, 0.3, 0.2}, {0.3, 0.1, 0.3}, {0.2, 0.4, 0.1}},
 		"lost_writes": {{0, 0, 0}, {3, 3, 3}, {0, 0, 0}},
+		// None refuses work, which would keep it from leading.
+		"error_ratio": {{0, 0, 0}, {0, 0, 0}, {0, 0, 0}}, "degraded_ratio": {{0, 0, 0}, {0, 0, 0}, {0, 0, 0}}, "false_absent": {{0, 0, 0}, {0, 0, 0}, {0, 0, 0}},
 	} {
 		for i := range runs {
 			r.Strategies[i].Metrics[name] = estimate(name, runs[i]...)
