@@ -10,6 +10,7 @@ import (
 	"testing"
 	"text/template"
 
+	"github.com/cachedrill/cachedrill/internal/simtest"
 	"github.com/cachedrill/cachedrill/report"
 	"github.com/cachedrill/cachedrill/scenarios"
 )
@@ -53,6 +54,9 @@ func TestFindingsHoldForOtherSeeds(t *testing.T) {
 func TestFindingsAreCurrent(t *testing.T) {
 	if runtime.GOARCH != "amd64" {
 		t.Skip("the page has the figures of amd64; other processors round differently, which acts as another seed")
+	}
+	if !*update {
+		simtest.OnlyInFull(t)
 	}
 	text, files := page(t, 1)
 	for _, s := range scenarios.All() {

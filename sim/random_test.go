@@ -146,7 +146,7 @@ var onlyInOneRegion = []string{"write-behind", "stock-in-cache"}
 
 var inRegions = flag.Bool("regions", false, "give all random scenarios several regions, where the pattern allows them")
 
-var scenarios = flag.Int("scenarios", 12, "random scenarios for each pattern")
+var scenarios = flag.Int("scenarios", simtest.Rounds(6, 12), "random scenarios for each pattern")
 
 // Run itself fails unless every request ended exactly once.
 func TestRandomFaultsEndEveryRequestAndRepeatExactly(t *testing.T) {

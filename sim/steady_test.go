@@ -22,9 +22,9 @@ import (
 )
 
 var (
-	steadyCount = flag.Int("steady", 6, "random scenarios whose default start is compared with a long warm-up")
+	steadyCount = flag.Int("steady", simtest.Rounds(2, 6), "random scenarios whose default start is compared with a long warm-up")
 	steadyPages = flag.Bool("steady-pages", false, "give all of them a derived kind, where the pattern allows one")
-	steadyFirst = flag.Int("steady-first", 0, "the number of the first of them")
+	steadyFirst = flag.Int("steady-first", simtest.Rounds(2, 0), "the number of the first of them; the first two are long")
 )
 
 // The measured time is short beside the TTLs, so that the figures depend on the start. All that

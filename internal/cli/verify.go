@@ -50,7 +50,7 @@ The exit code is 3 if a property is broken.`,
   cachedrill verify lease --set single_flight=true --fault all
   cachedrill verify versioned --fault replica-lag+expiry
   cachedrill verify '{pattern: cdc-update, fill_on_miss: true}'
-  cachedrill verify shop.yaml --only guarded --readers 3`,
+  cachedrill verify shop.yaml --only guarded --readers 3 --writers 1`,
 		Args: needs("a pattern or a scenario, such as cache-aside", 1),
 		RunE: func(cmd *cobra.Command, args []string) error { return flags.run(cmd, args[0]) },
 	}

@@ -76,6 +76,7 @@ func TestAnImprovementIsNoRegression(t *testing.T) {
 
 // Small counts often tie in two seeds.
 func TestTwoSeedsRarelyRaiseAnAlarm(t *testing.T) {
+	simtest.OnlyInFull(t)
 	alarms, before := 0, run(t, 1, "runs: 2")
 	for seed := 2; seed <= 501; seed++ {
 		after := run(t, seed, "runs: 2")

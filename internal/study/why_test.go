@@ -165,7 +165,7 @@ var preconditions = map[explain.Cause]string{
 
 func TestEveryIncidentIsFoundAgain(t *testing.T) {
 	d := drawer{rand.New(rand.NewPCG(5, 5))}
-	for range 150 {
+	for range simtest.Rounds(20, 150) {
 		s, source := d.scenario(patterns(), func() string {
 			return fmt.Sprintf("defaults: {ttl: %s}\ndata: {keys: %s}\nworkload: {rate: 400/s, mix: {read: 70%%, %s}, batch: %s}\napp: {instances: 2, timeout: %s, retries: %s}\n"+
 				"cache: {nodes: 2, start: %s, latency: {exponential: 3ms}, %s}\ndb: {read: {exponential: 8ms}, replicas: %s}\nfaults: [%s]",
