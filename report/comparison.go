@@ -15,6 +15,7 @@ var titles = map[string]string{
 	"stale_ratio": "Stale reads", "stale_window_max": "Longest stale window", "own_stale_reads": "Missed own write",
 	"error_ratio": "Errors", "error_ratio_peak": "Errors, worst second", "latency_p50": "Latency p50", "latency_p99": "Latency p99",
 	"recovery_time": "Recovery", "cache_bytes_peak": "Cache memory", "unavailable_time": "Unavailable",
+	"read_latency_p99": "Read latency p99", "write_latency_p50": "Write latency p50", "cross_region_calls": "Calls to other regions",
 }
 
 // strategyRow starts a row about the strategy at an index.

@@ -21,9 +21,10 @@ type Harm string
 
 // The harms.
 const (
-	StaleReads Harm = "stale reads"
-	LostWrites Harm = "lost writes"
-	Overload   Harm = "overload"
+	StaleReads  Harm = "stale reads"
+	LostWrites  Harm = "lost writes"
+	Overselling Harm = "overselling"
+	Overload    Harm = "overload"
 )
 
 // UsualTraffic is the cause of an overload that no fault or attack began.

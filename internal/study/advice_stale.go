@@ -40,11 +40,16 @@ func causesOf(e *results.Explanation) (causes []explain.Cause) {
 }
 
 func staleness(ctx context.Context, s *scenario.Scenario, measured results.Strategy, strategy int) (problems []*problem, err error) {
+	problems = overselling(s, measured, strategy)
+	oversells := problems != nil
 	if measured.Explanation == nil {
-		return nil, nil
+		return problems, nil
 	}
 	c := checker{ctx: ctx, done: map[string]results.Properties{}}
 	for _, cause := range causesOf(measured.Explanation) {
+		if oversells && cause == explain.OutOfOrder { // the same flaw, which no other pattern need cure
+			continue
+		}
 		p := staleProblem(s, measured, strategy, cause)
 		if err := c.choose(s, p, faultBehind(s, cause)); err != nil {
 			return nil, err
@@ -57,23 +62,43 @@ func staleness(ctx context.Context, s *scenario.Scenario, measured results.Strat
 	return problems, nil
 }
 
-func staleProblem(s *scenario.Scenario, measured results.Strategy, strategy int, cause explain.Cause) *problem {
+// problemOf returns a problem that a metric counts, in the kinds of data that have it.
+func problemOf(s *scenario.Scenario, measured results.Strategy, strategy int, advice results.Advice, target string) *problem {
+	advice.Outcome = results.NoneHelps
 	p := &problem{
-		Advice:   results.Advice{Harm: results.StaleReads, Cause: string(cause), Words: cause.Fix().Words, Outcome: results.NoneHelps},
-		strategy: strategy, name: measured.Name, target: "stale_reads", scope: func(s results.Strategy) results.Metrics { return s.Metrics },
+		Advice: advice, strategy: strategy, name: measured.Name, target: target,
+		run:   max(0, slices.IndexFunc(measured.Metrics.Get(target).Runs, func(n results.Number) bool { return n > 0 })),
+		kinds: slices.DeleteFunc(allKinds(s), func(kind int) bool { return measured.Data[s.Data[kind].Name].Get(target).Mean == 0 }),
+		scope: func(s results.Strategy) results.Metrics { return s.Metrics },
+		// A run shows that a cause is gone only if nothing is left, since what remains is not traced to its causes.
+		removed: func(trial results.Metrics) bool { return trial.Get(target).Mean == 0 },
 	}
-	if cause == explain.LostBuffer || cause == explain.NeverCommitted {
-		p.Harm, p.target = results.LostWrites, "lost_writes"
-	} else if measured.Metrics.Get("stale_reads").Mean == 0 {
-		p.target = "stale_windows"
-	}
-	p.run = max(0, slices.IndexFunc(measured.Metrics.Get(p.target).Runs, func(n results.Number) bool { return n > 0 }))
-	p.kinds = slices.DeleteFunc(allKinds(s), func(kind int) bool { return measured.Data[s.Data[kind].Name].Get(p.target).Mean == 0 })
 	if len(p.kinds) == 0 {
 		p.kinds = allKinds(s)
 	}
-	// A run shows that a cause is gone only if nothing is left, since what remains is not traced to its causes.
-	p.removed = func(trial results.Metrics) bool { return trial.Get(p.target).Mean == 0 }
+	return p
+}
+
+// overselling returns the problem of takes that read a cached stock and write it back, if the strategy has it.
+func overselling(s *scenario.Scenario, measured results.Strategy, strategy int) []*problem {
+	if measured.Metrics.Get("oversold").Mean > 0 {
+		advice := results.Advice{Harm: results.Overselling, Cause: string(explain.OutOfOrder), Words: "Check and subtract the stock in one command."}
+		p := problemOf(s, measured, strategy, advice, "oversold")
+		if p.propose(s, "atomic: true"); p.changes != nil {
+			return []*problem{p}
+		}
+	}
+	return nil
+}
+
+func staleProblem(s *scenario.Scenario, measured results.Strategy, strategy int, cause explain.Cause) *problem {
+	advice, target := results.Advice{Harm: results.StaleReads, Cause: string(cause), Words: cause.Fix().Words}, "stale_reads"
+	if cause == explain.LostBuffer || cause == explain.NeverCommitted {
+		advice.Harm, target = results.LostWrites, "lost_writes"
+	} else if measured.Metrics.Get("stale_reads").Mean == 0 {
+		target = "stale_windows"
+	}
+	p := problemOf(s, measured, strategy, advice, target)
 	for _, foundation := range foundations {
 		for _, own := range cause.Fix().Changes {
 			settings := strings.Split(own, " + ")

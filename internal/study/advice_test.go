@@ -48,6 +48,7 @@ func TestAdvice(t *testing.T) {
 		{crowded("lease, local: {ttl: 1s}", ""), "local copy", "local: false", true},
 		{crowded("lease", "faults: [{kind: lost-op, chance: 5%}]"), "lost invalidation", "retry_invalidation: true", true},
 		{crowded("lease, db: {replicas: 1, replica_lag: 2s}", ""), "lagging replica", "db: {primary_after_write: 1s}", false},
+		{"runs: 1\nduration: 3s\ndata: {keys: 5}\nworkload: {attack: flash-sale, rate: 2k/s, stock: 500}\nstrategies: [{pattern: stock-in-cache, atomic: false}]", "writers out of order", "atomic: true", false},
 		{scraped(", pool: 20"), "scraper", "null_cache: true", false},
 		{scraped(""), "scraper", "bloom: true", false}, // its keys never repeat
 	} {
