@@ -17,6 +17,7 @@ type Derived struct {
 	Stamped        bool    // each change gives a page a new key, and leaves the old entry
 	AsOne          bool    // any write to a source changes all pages
 	ReadsMembers   bool
+	InSets         bool // a write finds its pages in a set. One that it then fails to delete is found by no later write
 
 	// How often a page changes each second: seldom is exceeded by nine pages in ten.
 	seldom, usually float64
@@ -182,6 +183,9 @@ const oldEntriesStay = 1.5
 // matter if they come under so many times.
 const changesHideExpiry, expiryHidesChanges = 30, 0.02
 
+// outageShare is the share of deletes that a repeating fault is taken to fail.
+const outageShare = 0.05
+
 // forgetting returns how long a kind must be simulated, if its entries are read as the bands say and change at some rates.
 // It has their expiries spread out if those matter.
 func (p *Plan) forgetting(data *Data, bands []workload.Band, seldom, usually, gap float64) float64 {
@@ -195,6 +199,13 @@ func (p *Plan) forgetting(data *Data, bands []workload.Band, seldom, usually, ga
 	calm := usually == 0 || usually*m.lifetime < expiryHidesChanges && d.OnWrite != Keeps
 	timeless := m.lifetime > longestUptime.Seconds() || d.OnWrite != Keeps && seldom*m.lifetime > changesHideExpiry
 	changes := cmp.Or(seldom, usually) * (1 - f.Lost())
+	if d.Pages != nil && d.Pages.InSets && (f.Lost() > 0 || f.Periods != nil) {
+		// A page goes stale with its first failed delete, and stays so until it expires.
+		timeless, changes = m.lifetime > longestUptime.Seconds(), 0
+		if timeless {
+			changes = cmp.Or(seldom, usually) * cmp.Or(f.Lost(), outageShare)
+		}
+	}
 	m.renewal = func(band workload.Band) float64 {
 		switch {
 		case d.Scans || d.DriftCycle > 0 && !timeless:

@@ -234,7 +234,7 @@ func (p *prober) probePages(k *app.Kind, key rows.Key, b *Behaviour) {
 		}
 		pages.Stamped = pages.Stamped || e.Key.Space() == rows.StampSpace
 	})
-	pages.AsOne = k.CoversLists
+	pages.AsOne, pages.InSets = k.CoversLists, k.WritesByRow && k.Steps.Find == nil
 }
 
 // triedWrite is what a write was seen to do.
