@@ -40,6 +40,10 @@ func TestWhatHasGoneOnAllAlongIsInTheFigures(t *testing.T) {
 		// Each row is read and written at the wave's mean: 47.5/s and 2.5/s in all.
 		{"a wave", "runs: 4\ndata: {keys: 2k}\nworkload: {rate: {wave: {low: 10/s, high: 90/s, period: 1m}}, popularity: uniform}\n" +
 			"strategies: [{pattern: ttl-only, ttl: 1h}]", "stale_ratio", 0.99 * staleShare(2.5*3600/2000), 0.02},
+		// Sooner or later each page's delete fails after its set was taken, and then nothing ever removes it.
+		{"pages that no set holds", "duration: 10s\ndata: [{name: rows, keys: 200}, {name: pages, keys: 100, built_from: {data: rows, rows: 1}}]\n" +
+			"workload: [{data: pages, rate: 100/s, popularity: uniform}, {data: rows, rate: 20/s, popularity: uniform, mix: {update: 100%}}]\n" +
+			"faults: [{kind: lost-op, ops: [delete], chance: 15%}]\nstrategies: [{pattern: no-cache, per_data: {pages: {pattern: tag-index, ttl: never}}}]", "stale_ratio", 1, 0.08},
 		{"last known values", "duration: 20s\ndata: {keys: 5k}\nworkload: {rate: 50/s, popularity: uniform}\nfaults: [{kind: cache-crash, at: 2s, for: 15s}]\n" +
 			"strategies: [{pattern: lease, ttl: 1m, on_cache_error: fail, fallback: true}]", "error_ratio", 0, 0.001},
 		{"batches", "duration: 3s\ndata: {keys: 1k, value_size: 100B}\ncache: {bandwidth: unlimited}\nworkload: {rate: 2k/s, batch: 100, mix: {read: 100%}}\nstrategies: [cache-aside]", "error_ratio", 0, 0},
