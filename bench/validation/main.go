@@ -1,13 +1,15 @@
-// Validation runs every pattern live and simulated, and prints the tables of docs/validation.md:
+// Validation runs every pattern live and simulated, and writes docs/validation-tables.md. From the repository's root:
 //
 //	.ci/servers go run ./bench/validation
 package main
 
 import (
+	"bytes"
 	_ "embed"
 	"encoding/json"
 	"errors"
 	"fmt"
+	"io"
 	"os"
 	"path/filepath"
 	"strconv"
@@ -22,6 +24,11 @@ import (
 
 //go:embed scenario.yaml
 var base string
+
+//go:embed heading.md
+var heading string
+
+const page = "docs/validation-tables.md"
 
 // trial is one strategy under some changes to the scenario.
 type trial struct {
@@ -58,28 +65,32 @@ func main() {
 		if redis == "" || postgres == "" || mariadb == "" {
 			return errors.New("this needs servers: run it under .ci/servers")
 		}
+		if _, err := os.Stat(page); err != nil {
+			return fmt.Errorf("run this from the repository's root: %w", err)
+		}
+		tables := bytes.NewBufferString(heading) // saved only once complete, so that a failure keeps the old page
 		for _, s := range []stores{
 			{"Embedded stores", nil},
 			{"Redis and PostgreSQL", []string{"--redis", redis, "--db", postgres}},
 			{"Redis and MariaDB", []string{"--redis", redis, "--db", mariadb}},
 		} {
-			if err := s.validate(folder, cachedrill); err != nil {
+			if err := s.validate(io.MultiWriter(tables, os.Stdout), folder, cachedrill); err != nil {
 				return err
 			}
 		}
-		return nil
+		return os.WriteFile(page, bytes.TrimSuffix(tables.Bytes(), []byte("\n")), 0o666)
 	})
 }
 
-func (s stores) validate(folder, cachedrill string) error {
-	fmt.Printf("## %s\n\n", s.name)
+func (s stores) validate(w io.Writer, folder, cachedrill string) error {
+	fmt.Fprintf(w, "## %s\n\n", s.name)
 	text := base
 	if s.flags != nil { // embedded stores are given the scenario's latencies
 		calibrated, err := process.Run(folder, append([]string{cachedrill, "calibrate"}, s.flags...)...)
 		if err != nil {
 			return err
 		}
-		fmt.Printf("```yaml\n%s```\n\n", calibrated.Output)
+		fmt.Fprintf(w, "```yaml\n%s```\n\n", calibrated.Output)
 		text += string(calibrated.Output)
 	}
 	parsed, err := scenario.Parse("scenario.yaml", []byte(text))
@@ -97,7 +108,7 @@ func (s stores) validate(folder, cachedrill string) error {
 	}
 	lightRuns, err := s.perform(folder, cachedrill, light, 8)
 	if err == nil {
-		printTable(append(light, heavy...), append(lightRuns, heavyRuns...))
+		printTable(w, append(light, heavy...), append(lightRuns, heavyRuns...))
 	}
 	return err
 }
@@ -131,8 +142,8 @@ var columns = []struct {
 
 var cellForms = map[results.Agreement]string{results.Agrees: "%s / %s", results.Disagrees: "**%s / %s**", results.TooFew: "(%s / %s)"}
 
-func printTable(trials []trial, runs []results.Results) {
-	fmt.Println("| pattern | condition | hit ratio | queries/s | stale reads | mean write, ms |\n|---|---|---|---|---|---|")
+func printTable(w io.Writer, trials []trial, runs []results.Results) {
+	fmt.Fprintln(w, "| pattern | condition | hit ratio | queries/s | stale reads | mean write, ms |\n|---|---|---|---|---|---|")
 	counts := map[results.Agreement]int{}
 	var late int
 	for i, r := range runs {
@@ -151,8 +162,8 @@ func printTable(trials []trial, runs []results.Results) {
 			cells[1] += " †"
 			late++
 		}
-		fmt.Printf("| %s |\n", strings.Join(cells, " | "))
+		fmt.Fprintf(w, "| %s |\n", strings.Join(cells, " | "))
 	}
-	fmt.Printf("\n%d figures agree, %d disagree, and %d rest on too few stale reads to tell. The generator fell behind in %d of %d runs.\n\n",
+	fmt.Fprintf(w, "\n%d figures agree, %d disagree, and %d rest on too few stale reads to tell. The generator fell behind in %d of %d runs.\n\n",
 		counts[results.Agrees], counts[results.Disagrees], counts[results.TooFew], late, len(runs))
 }
