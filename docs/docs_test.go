@@ -73,7 +73,10 @@ func shell(t *testing.T, folder, line string) {
 }
 
 func TestEveryCommandRuns(t *testing.T) {
-	eachPage(t, func(t *testing.T, _, text string) {
+	eachPage(t, func(t *testing.T, page, text string) {
+		if page == "tutorial.md" {
+			return // TestTutorial runs these, on the tutorial's own files
+		}
 		folder := workplace(t)
 		for line := range strings.Lines(strings.Join(blocks(text, "sh"), "")) {
 			line, _, _ = strings.Cut(strings.Replace(line, "go run ./cmd/cachedrill", "cachedrill", 1), " | ")
