@@ -19,7 +19,7 @@ func calibrateCommand() *cobra.Command {
 		Use:   "calibrate",
 		Short: "Measure real stores, and print the cache and db blocks of a scenario",
 		Long: "Measure real stores, and print the cache and db blocks of a scenario.\n" +
-			"Run it where your service runs. It reads from each server as fast as it can for a few seconds.",
+			"Run it where your service runs. It keeps each server fully busy for about ten seconds.",
 		Example: "  cachedrill calibrate --redis redis://localhost:6379 --db postgres://app@localhost/shop",
 		Args:    withoutURLs(cobra.NoArgs),
 		RunE: func(cmd *cobra.Command, _ []string) error {

@@ -22,7 +22,7 @@ func checkCommand() *cobra.Command {
 	var filled bool
 	cmd := &cobra.Command{
 		Use:   "check SCENARIO...",
-		Short: "Validate scenarios, and say how much work they are and what database they imply",
+		Short: "Validate scenarios, and estimate their cost to run and what their database can serve",
 		Example: `  cachedrill check shop.yaml
   cachedrill check tour --print     # the scenario with every default filled in`,
 		Args: needs("a scenario", math.MaxInt),
@@ -164,7 +164,7 @@ func describeDatabase(db scenario.DB, peak float64) string {
 	text := fmt.Sprintf("capacity for %s of reads, from %s on a server and a mean read of %s", report.Quantity(db.ReadCapacity(), metric.PerSecond),
 		report.Count(int(math.Round(min(float64(db.Connections), db.Knee))), "query at once", "queries at once"), report.Quantity(db.Read.Mean()/1e9, metric.Seconds))
 	if float64(db.Connections) > math.Ceil(db.Knee) {
-		text += fmt.Sprintf("; the pool lets in %d, which only slow each other", db.Connections)
+		text += fmt.Sprintf("; the pool allows %d, and the extra ones only slow the others down", db.Connections)
 	}
 	if spare := db.ReadCapacity() / peak; spare < 1 {
 		text += "; the cache must take over " + report.Quantity(1-spare, metric.Ratio) + " of that traffic"

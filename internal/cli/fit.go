@@ -64,9 +64,9 @@ func fitCommand() *cobra.Command {
 	f.trace.register(cmd)
 	f.output.register(cmd, "results/fit-NAME")
 	flags := cmd.Flags()
-	flags.StringVar(&f.redis, "redis", "", "sample the Redis, Valkey or cluster at `URL`, by commands that only read")
+	flags.StringVar(&f.redis, "redis", "", "sample the Redis, Valkey or cluster at `URL`, using only read-only commands")
 	flags.StringVar(&f.span, "for", "30s", "the `TIME` between the two snapshots of --redis")
-	flags.StringArrayVar(&f.rows, "rows", nil, "the rows that a kind of data has, as `NAME=N`; may be repeated")
+	flags.StringArrayVar(&f.rows, "rows", nil, "the number of rows in a kind of data, as `NAME=N`; may be repeated")
 	flags.StringArrayVar(&f.ttls, "ttl", nil, "the TTL of a kind of data, as `NAME=TIME`; may be repeated")
 	return cmd
 }

@@ -57,7 +57,7 @@ func starters() (names []string) {
 func create(name string, text []byte) error {
 	file, err := os.OpenFile(name, os.O_WRONLY|os.O_CREATE|os.O_EXCL, 0o666)
 	if errors.Is(err, fs.ErrExist) {
-		return badInput(fmt.Errorf("%s exists, and stays as it is; choose another name", name))
+		return badInput(fmt.Errorf("%s exists, and was not changed; choose another name", name))
 	} else if err != nil {
 		return err
 	}

@@ -65,8 +65,8 @@ func liveCommand() *cobra.Command {
 	var f liveFlags
 	cmd := &cobra.Command{
 		Use:   "live SCENARIO",
-		Short: "Run a scenario on real stores, and set it beside the simulation",
-		Long: "Run a scenario on real stores, and set it beside the simulation.\n" +
+		Short: "Run a scenario on a real cache and database, and compare it with the simulation",
+		Long: "Run a scenario on a real cache and database, and compare it with the simulation.\n" +
 			"It uses only keys under cachedrill:ID: and a table cachedrill_ID, and removes them at the end.",
 		Example: `  cachedrill live shop.yaml --set duration=20s --set faults.0.at=10s --set runs=1
   cachedrill live shop.yaml --redis redis://localhost:6379 --db postgres://app@localhost/shop

@@ -36,10 +36,10 @@ func raceCommand() *cobra.Command {
 	cmd := &cobra.Command{
 		Use:   "race --read COMMAND --write COMMAND",
 		Short: "Find the cache races in your own running service",
-		Long: `Stand in for Redis, hold your service's commands and their replies, and so take a few of its requests through their
-interleavings. Set the service's Redis address to that of --listen, and change nothing else. Two properties are checked:
-  converges     when all is quiet, the cache does not differ from the database
-  fresh_reads   no read is older than a write that was done before it began
+		Long: `Take the place of Redis, and delay your service's commands and their replies, to run a few of its requests in many
+different orders. Set the service's Redis address to that of --listen, and change nothing else. Two properties are checked:
+  converges     once all requests have ended, no old value stays in the cache
+  fresh_reads   a read that begins after a write has finished never returns an older value
 The search writes to one row many times, so use a test database. The exit code is 3 if a property is broken.`,
 		Example: `  cachedrill race --demo
   cachedrill race --read 'curl -s localhost:8080/products/1' --write 'curl -s -X PUT localhost:8080/products/1 -d name=$VALUE'
@@ -52,13 +52,13 @@ The search writes to one row many times, so use a test database. The exit code i
 	flags := cmd.Flags()
 	flags.StringArrayVar(&f.reads, "read", nil, "a shell `COMMAND` that prints the row; give it twice for two instances")
 	flags.StringArrayVar(&f.writes, "write", nil, "a shell `COMMAND` that stores $VALUE in the row; give it twice for two instances")
-	flags.StringVar(&f.listen, "listen", "127.0.0.1:6380", "the `ADDRESS` at which the service finds Redis")
+	flags.StringVar(&f.listen, "listen", "127.0.0.1:6380", "listen at this `ADDRESS`, which the service must use as its Redis address")
 	flags.StringVar(&f.redis, "redis", "", "pass commands on to the Redis at this `URL`, in place of the embedded one")
 	flags.StringSliceVar(&f.faults, "fault", nil, "also allow a `FAULT`: lost-op, eviction, lock-expiry, or all")
-	flags.DurationVar(&f.options.Settle, "settle", 1200*time.Millisecond, "give background work this much `TIME` after a write")
-	flags.DurationVar(&f.options.Timeout, "timeout", 10*time.Second, "take a command to hang after this `TIME`")
+	flags.DurationVar(&f.options.Settle, "settle", 1200*time.Millisecond, "wait this much `TIME` after a write for background work, such as a delayed delete")
+	flags.DurationVar(&f.options.Timeout, "timeout", 10*time.Second, "treat a command as hung after this `TIME`")
 	flags.DurationVar(&f.options.Wait, "wait", 30*time.Second, "give the service this much `TIME` to come up")
-	flags.DurationVar(&f.options.Budget, "budget", 50*time.Second, "leave out the largest groups of schedules once this much `TIME` has passed")
+	flags.DurationVar(&f.options.Budget, "budget", 50*time.Second, "after this much `TIME`, skip the schedules with the most requests and interruptions")
 	flags.StringVar(&f.save, "save", "", "write the races and their schedules to `FILE`, if there are any")
 	flags.StringVar(&f.schedule, "schedule", "", "run only the schedules that were saved in `FILE`")
 	flags.BoolVar(&f.demo, "demo", false, "search a small built-in service")
@@ -101,7 +101,7 @@ func (f *raceFlags) check(cmd *cobra.Command) (real *redis.Options, err error) {
 	case len(f.reads) > 2 || len(f.writes) > 2:
 		return nil, errors.New("give --read and --write at most twice each, for two instances")
 	case o.Settle < 0 || min(o.Timeout, o.Wait, o.Budget) <= 0:
-		return nil, errors.New("--timeout, --wait and --budget must be above 0, and --settle not below it")
+		return nil, errors.New("--timeout, --wait and --budget must be above 0, and --settle must not be negative")
 	case f.schedule != "" && f.faults != nil:
 		return nil, errors.New("a saved schedule has its own fault, so --schedule takes no --fault")
 	}
@@ -207,7 +207,7 @@ func (f *raceFlags) print(cmd *cobra.Command, found *race.Result) error {
 		say(report.Text("Fix: " + found.Races[i].Fix))
 	}
 	if found.Run != "" {
-		say(report.Text("To see how often it strikes, write mine.yaml, put your traffic in it, and run it:"), report.Code("cachedrill init mine"), report.Code(found.Run))
+		say(report.Text("To estimate how often it happens in production, write mine.yaml, put your traffic in it, and run it:"), report.Code("cachedrill init mine"), report.Code(found.Run))
 	}
 	if len(broken) > 0 && !f.demo && f.schedule == "" {
 		say(report.Text("For a regression test, keep the races with --save FILE, and run them again with --schedule FILE."))

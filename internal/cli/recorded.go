@@ -25,7 +25,7 @@ type recorded struct {
 
 func (r *recorded) register(cmd *cobra.Command) {
 	flags := cmd.Flags()
-	flags.StringVar(&r.Format, "format", "", "read it as `NAME`: "+strings.Join(trace.Formats(), ", ")+" (default: by its name and start)")
+	flags.StringVar(&r.Format, "format", "", "read it as `NAME`: "+strings.Join(trace.Formats(), ", ")+" (default: detected from the file's name and first lines)")
 	flags.StringVar(&r.Key, "key", "", "a table's `COLUMN` of keys, by name or number from 1")
 	flags.StringVar(&r.Time, "time", "", "a table's `COLUMN` of times, or none")
 	flags.StringVar(&r.Size, "size", "", "a table's `COLUMN` of sizes in bytes, or none")

@@ -50,8 +50,8 @@ func runCommand() *cobra.Command {
 	}
 	f.register(cmd, "results/NAME")
 	cmd.Flags().StringArrayVar(&f.vary, "vary", nil, "sweep a setting, as `PATH=A,B,C`; may be repeated")
-	cmd.Flags().BoolVar(&f.sensitivity, "sensitivity", false, "halve and double each default, and say which change the verdict")
-	cmd.Flags().StringVar(&f.shard, "shard", "", "perform only share `I/N` of the runs, for the report command to merge")
+	cmd.Flags().BoolVar(&f.sensitivity, "sensitivity", false, "halve and double each setting that was left at its default, and list those that change the verdict")
+	cmd.Flags().StringVar(&f.shard, "shard", "", "perform only part `I/N` of the runs, such as 3/8; the report command merges the parts")
 	cmd.Flags().StringArrayVar(&f.require, "require", nil, "exit with 3 unless the strategy of this `NAME` meets the slo; may be repeated")
 	return cmd
 }

@@ -54,7 +54,7 @@ func (f studyFlags) runShard(cmd *cobra.Command, o order, plan *study.Plan) erro
 	// No shard sees enough to tell whether more seeds are needed. The setting goes into the saved
 	// command, so that it gives the same results on one machine.
 	if s := plan.Scenario; s.AddsSeeds {
-		fmt.Fprintf(cmd.ErrOrStderr(), "Shards take a fixed number of seeds, here %d. Give runs for more.\n", s.Runs)
+		fmt.Fprintf(cmd.ErrOrStderr(), "Shards take a fixed number of seeds, here %d. For more, use --set runs=N.\n", s.Runs)
 		o.Sets = append(slices.Clone(o.Sets), fmt.Sprint("runs=", s.Runs))
 		if plan, err = o.plan(); err != nil {
 			return err

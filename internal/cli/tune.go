@@ -37,11 +37,11 @@ func tuneCommand() *cobra.Command {
 	f.register(cmd, "results/tune-NAME")
 	flags := cmd.Flags()
 	flags.StringVar(&f.budget, "budget", "", "search for `N` runs, or for a time such as 2m (default: about 120M requests)")
-	flags.StringSliceVar(&f.rules.Allow, "allow", nil, "try only these `PARTS`, among the patterns or among the defences")
+	flags.StringSliceVar(&f.rules.Allow, "allow", nil, "try only these `PARTS`; if they include no pattern, all patterns are tried, and likewise defences")
 	flags.StringSliceVar(&f.rules.Require, "require", nil, "give every design these `DEFENCES`")
 	flags.StringSliceVar(&f.rules.Exclude, "exclude", nil, "never try these `PARTS`")
-	flags.StringSliceVar(&f.rules.TTLs, "ttl", nil, "try these `TIMES` (default: the first strategy's, a tenth of it and ten times it)")
-	flags.StringArrayVar(&f.sizes, "size", nil, "size the file's own strategies over a range, as `PATH=LOW..HIGH`; may be repeated")
+	flags.StringSliceVar(&f.rules.TTLs, "ttl", nil, "try these `TIMES` as the TTL (default: the first strategy's, a tenth of it and ten times it)")
+	flags.StringArrayVar(&f.sizes, "size", nil, "find the cheapest value of a setting for the file's own strategies, as `PATH=LOW..HIGH`; may be repeated")
 	flags.StringArrayVar(&f.prices, "price", nil, "the price of a sized setting, as `PATH=PRICE` or PATH=PRICE/AMOUNT; may be repeated")
 	return cmd
 }

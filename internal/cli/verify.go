@@ -39,10 +39,10 @@ func verifyCommand() *cobra.Command {
 	var flags verifyFlags
 	cmd := &cobra.Command{
 		Use:   "verify PATTERN|SCENARIO",
-		Short: "Try every interleaving of a few readers and writers on one row",
+		Short: "Find out whether a strategy can go stale at all, by trying every interleaving",
 		Long: `Try every interleaving of a few readers and writers on one row, and check three properties:
-  converges     when all is quiet, no cache differs from the database
-  fresh_reads   no read is older than a write that was done before it began
+  converges     once all requests and jobs have ended, no old value stays in any cache
+  fresh_reads   a read that begins after a write has finished never returns an older value
   durable       no acknowledged write is lost
 A PATTERN takes its options and defences from --set, or is written as a strategy's YAML map.
 The exit code is 3 if a property is broken.`,
