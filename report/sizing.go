@@ -50,7 +50,11 @@ func systemStatement(system results.System, priced bool) Statement {
 		sizes = append(sizes, size.Path+" "+size.Value)
 	}
 	if !system.Found {
-		return Statement{Bad, system.Name + " meets the SLO on no system that was tried. The largest has " + listInWords(sizes) + ".", shortcomings(system.Unmet(), system.Harms)}
+		tone, finding := Bad, " meets the SLO on no system that was tried."
+		if len(system.Harms) == 0 && system.Standing() == results.TooClose {
+			tone, finding = Unsure, " is not known to meet the SLO on any system that was tried."
+		}
+		return Statement{tone, system.Name + finding + " The largest has " + listInWords(sizes) + ".", shortcomings(system.Unmet(), system.Harms)}
 	}
 	s := Statement{Tone: Good, Text: system.Name + " meets the SLO with " + listInWords(sizes)}
 	if priced {
