@@ -22,6 +22,7 @@ type Harm string
 // The harms.
 const (
 	StaleReads  Harm = "stale reads"
+	StaleCopies Harm = "stale copies" // outdated copies could be served, but no read got one
 	LostWrites  Harm = "lost writes"
 	Overselling Harm = "overselling"
 	Overload    Harm = "overload"

@@ -96,7 +96,7 @@ func staleProblem(s *scenario.Scenario, measured results.Strategy, strategy int,
 	if cause == explain.LostBuffer || cause == explain.NeverCommitted {
 		advice.Harm, target = results.LostWrites, "lost_writes"
 	} else if measured.Metrics.Get("stale_reads").Mean == 0 {
-		target = "stale_windows"
+		advice.Harm, target = results.StaleCopies, "stale_windows"
 	}
 	p := problemOf(s, measured, strategy, advice, target)
 	for _, foundation := range foundations {

@@ -81,3 +81,10 @@ func TestAdviceKeepsToItsRunsAndSaysWhatItDidNotTry(t *testing.T) {
 		t.Errorf("%d runs gave %+v", performed, a)
 	}
 }
+
+func TestAdviceNamesNoStaleReadsWhereThereWereNone(t *testing.T) {
+	all, _ := advised(t, "runs: 1\nduration: 1s\ndata: {keys: 20}\ncache: {start: preloaded}\nworkload: {rate: 50/s, mix: {update: 100%}}\nstrategies: [ttl-only]", 1)
+	if len(all) == 0 || all[0].Harm != results.StaleCopies {
+		t.Errorf("with outdated copies and no reads, got %+v", all)
+	}
+}
