@@ -102,6 +102,9 @@ type StoreSpec struct {
 	Durable  bool           // it outlives its instance: see Env.Journal
 	Shared   bool           // all instances use the same one, at no cost: for state that lives elsewhere
 
+	// AllKinds makes a Scratch store the same one for every kind of data whose strategy declares it under this Name.
+	AllKinds bool
+
 	// Disk, if not 0, is a Tier on disk that takes what this Tier evicts. A Get there moves the entry back. Entries
 	// keep their expiry. A handler that sets or deletes a key here must delete it there.
 	Disk StoreID

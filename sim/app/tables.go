@@ -55,6 +55,11 @@ func (in *instance) table(k *Kind, id uint8) *Table {
 
 func (in *instance) openTable(k *Kind, id uint8) *Table {
 	tb, spec := k.shared[id], &k.Stores[id]
+	for i := 0; spec.AllKinds && i < len(in.tables); i++ {
+		if other := in.tables[i]; other != nil && other.Spec.AllKinds && other.Spec.Name == spec.Name {
+			tb = other
+		}
+	}
 	if tb == nil {
 		tb = in.app.newTable(k, spec, in)
 	}

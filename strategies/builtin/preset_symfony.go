@@ -9,7 +9,7 @@ var symfonyPart = Part{
 	Name: "symfony", Role: Preset,
 	Summary:   "Symfony's cache contracts, with a delete after the commit: XFetch in the foreground, and each load under one of 25 locks per host.",
 	Guarantee: "One query per key and host at a time, and never more than 25 from one host.",
-	Failure:   "Unrelated keys wait for each other's locks, so an empty cache or a slow database holds up every miss. An early refresh that fails fails its read. Nothing guards the fill.",
+	Failure:   "Unrelated keys, of any kind of data, wait for each other's locks, so an empty cache or a slow database holds up every miss. An early refresh that fails fails its read. Nothing guards the fill.",
 	New:       func() Options { return &symfony{} },
 	Defaults:  map[string]string{"ttl": "never"},
 }
@@ -31,7 +31,7 @@ func (p *symfony) Build(b *Builder) {
 	if p.Locks == 0 {
 		return
 	}
-	locks := b.Table("locks")
+	locks := b.Store(StoreSpec{Name: "symfony locks", AllKinds: true}) // they are files of the host, whichever pool takes them
 	b.WrapLoad(LayerFlight+1, func(next LoadStep) LoadStep {
 		return func(env Env, load Load) (value Value, err error) {
 			table, lock := env.Table(locks), bucket(load.Key, p.Locks)
