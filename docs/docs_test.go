@@ -15,6 +15,7 @@ import (
 	"github.com/rogpeppe/go-internal/testscript"
 
 	"github.com/cachedrill/cachedrill"
+	"github.com/cachedrill/cachedrill/internal/simtest"
 	"github.com/cachedrill/cachedrill/scenarios"
 )
 
@@ -76,6 +77,9 @@ func TestEveryCommandRuns(t *testing.T) {
 	eachPage(t, func(t *testing.T, page, text string) {
 		if page == "tutorial.md" {
 			return // TestTutorial runs these, on the tutorial's own files
+		}
+		if page == "verify.md" {
+			simtest.OnlyInFull(t)
 		}
 		folder := workplace(t)
 		for line := range strings.Lines(strings.Join(blocks(text, "sh"), "")) {

@@ -10,6 +10,7 @@ import (
 
 	"github.com/cachedrill/cachedrill/internal/results"
 	"github.com/cachedrill/cachedrill/internal/scenario"
+	"github.com/cachedrill/cachedrill/internal/simtest"
 	_ "github.com/cachedrill/cachedrill/internal/simtest" // for its setting of the collector
 	"github.com/cachedrill/cachedrill/internal/study"
 	"github.com/cachedrill/cachedrill/scenarios"
@@ -70,6 +71,9 @@ func shipped(t *testing.T, name string, seed int, flags ...string) *results.Resu
 func TestEveryScenarioProvesItsPoint(t *testing.T) {
 	for _, s := range scenarios.All() {
 		t.Run(s.Name, func(t *testing.T) {
+			if s.Group == "advice" && !*update && *seeds == 1 {
+				simtest.OnlyInFull(t)
+			}
 			if r := shipped(t, s.Name, 1); len(r.Expect) == 0 || !strings.Contains(r.Description, "\n\n") {
 				t.Error("it needs an expect, and a description with a summary and a lesson")
 			}

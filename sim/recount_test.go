@@ -56,7 +56,7 @@ func compareWithRecount(t *testing.T, s *scenario.Scenario) map[string]float64 {
 	}
 	r := &recount{
 		Scenario: s, byVersion: map[rows.Version]*pastWrite{}, writes: map[rows.Key][]*pastWrite{}, inDB: map[rows.Key]int{},
-		open: map[place]*pastCopy{}, batches: map[uint32][]answer{},
+		open: map[place]*pastCopy{}, moving: map[rows.Key]*pastCopy{}, batches: map[uint32][]answer{},
 	}
 	r.pages = workload.NewPopulation(s.Data, s.Workload, config.Seed).Pages()
 	config.Observe = r.observe
@@ -132,6 +132,7 @@ type recount struct {
 	ordered      int
 	inDB         map[rows.Key]int
 	open         map[place]*pastCopy
+	moving       map[rows.Key]*pastCopy
 	copies       []*pastCopy
 	requests     []request
 	batches      map[uint32][]answer // the keys that have been answered, by the actor who waits for them all
@@ -309,6 +310,11 @@ func (r *recount) followCopy(step history.Step) {
 	at := place{step.Place, step.Key}
 	switch c := r.open[at]; step.What {
 	case history.Stored:
+		if c = r.moving[step.Key]; c != nil && c.end == step.At && c.version == step.Value.Version { // between a tier and its disk
+			c.end, c.untilItExpires, c.removed, r.open[at] = step.Expires, true, false, c
+			delete(r.moving, step.Key)
+			return
+		}
 		c = &pastCopy{key: step.Key.Row(), region: step.Region, version: step.Value.Version, hidden: units.Never, end: step.Expires, untilItExpires: true}
 		r.open[at], r.copies = c, append(r.copies, c)
 		if step.Why == history.OutOfReach {
@@ -316,7 +322,9 @@ func (r *recount) followCopy(step history.Step) {
 		}
 	case history.Removed:
 		c.end, c.untilItExpires = min(step.At, step.Expires), step.Expires <= step.At
-		c.removed = true
+		if c.removed = true; step.Why == history.Moved {
+			r.moving[step.Key] = c
+		}
 	case history.Renewed:
 		c.end = step.Expires
 	case history.Hidden:

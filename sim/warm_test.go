@@ -4,10 +4,13 @@ import (
 	"fmt"
 	"strings"
 	"testing"
+
+	"github.com/cachedrill/cachedrill/internal/simtest"
 )
 
 // A warm start must show what a cold one shows once it has run for long enough.
 func TestWarmStartEqualsALongWarmup(t *testing.T) {
+	simtest.OnlyInFull(t)
 	const (
 		zipf    = "data: {keys: 20k}\nworkload: {rate: 2k/s}"
 		uniform = "data: {keys: 1k}\nworkload: {rate: 2k/s, popularity: uniform, mix: {read: 97%, update: 3%}}\ndb: {read: 20ms, write: 100ms}"

@@ -11,6 +11,7 @@ import (
 	"github.com/spf13/cobra"
 
 	"github.com/cachedrill/cachedrill/internal/live"
+	"github.com/cachedrill/cachedrill/internal/simtest"
 	"github.com/cachedrill/cachedrill/scenarios"
 )
 
@@ -22,6 +23,9 @@ func TestEveryExampleWorksOnTheStarter(t *testing.T) {
 	thousands := regexp.MustCompile(`(rate: \d+)k/s`)
 	for _, cmd := range append(commands(), rootCommand()) {
 		t.Run(cmd.Name(), func(t *testing.T) {
+			if cmd.Name() == "verify" {
+				simtest.OnlyInFull(t)
+			}
 			t.Chdir(t.TempDir())
 			write := func(name string, text []byte) {
 				if err := os.WriteFile(name, thousands.ReplaceAll(text, []byte("${1}0/s")), 0o666); err != nil {
