@@ -72,8 +72,25 @@ func verifications(s *scenario.Scenario, index int, bounds verify.Options, fault
 func boundsFor(s *scenario.Scenario, strategy scenario.Strategy, bounds verify.Options, fault verify.Fault) verify.Options {
 	bounds.Fault, bounds.Instances = fault, strategy.System.App.Instances
 	bounds.CancelWrites, bounds.NoRowLocks = strategy.System.App.CancelWrites, !strategy.System.DB.RowLocks
+	for _, system := range strategy.Systems()[1:] {
+		bounds.Instances = max(bounds.Instances, system.App.Instances)
+		bounds.CancelWrites = bounds.CancelWrites || system.App.CancelWrites
+	}
 	copy(bounds.Regions[:], s.RegionNames())
 	return bounds
+}
+
+// search checks a strategy within bounds. A search across regions has one instance in each, so it cannot see what
+// goes wrong between the instances of one. That takes a second search.
+func search(ctx context.Context, spec assembly.Spec, bounds verify.Options) (results.Verification, error) {
+	across, err := verify.Check(ctx, spec, bounds)
+	if err != nil || bounds.Regions[1] == "" || bounds.Instances < 2 {
+		return across, err
+	}
+	bounds.Regions = [2]string{}
+	within, err := verify.Check(ctx, spec, bounds)
+	across.Bounds += results.BoundSeparator + "a second search has both instances in one region"
+	return worstOf([]results.Verification{across, within}), err
 }
 
 // verifyKind searches a strategy on one kind of data. A derived kind can take several searches, and gets the worst
@@ -82,7 +99,7 @@ func boundsFor(s *scenario.Scenario, strategy scenario.Strategy, bounds verify.O
 func verifyKind(ctx context.Context, s *scenario.Scenario, strategy scenario.Strategy, kind int, bounds verify.Options) (results.Verification, error) {
 	spec, setting := strategy.Specs[kind], scenario.Setting(s.Data, kind, s.Workload, strategy.System, strategy.Regions, nil)
 	if bounds.Page, bounds.Listing = setting.Pages != nil, false; !bounds.Page {
-		return verify.Check(ctx, spec, bounds)
+		return search(ctx, spec, bounds)
 	}
 	var all []results.Verification
 	plan, err := assembly.Build(spec, setting)
@@ -92,10 +109,10 @@ func verifyKind(ctx context.Context, s *scenario.Scenario, strategy scenario.Str
 			add(verifyKind(ctx, s, strategy, workload.IndexOf(s.Data, source.Data), bounds))
 		}
 	} else {
-		add(verify.Check(ctx, spec, bounds))
+		add(search(ctx, spec, bounds))
 	}
 	if bounds.Listing = true; setting.Pages.ListsChange {
-		add(verify.Check(ctx, spec, bounds))
+		add(search(ctx, spec, bounds))
 	}
 	return worstOf(all), err
 }
