@@ -32,6 +32,9 @@ func (r *Region) TimeTo(other *Region) time.Duration {
 	return r.oneWay + other.oneWay
 }
 
+// way returns how long a commit takes to get here from the primary.
+func (r *Region) way() time.Duration { return r.TimeTo(r.db.regions[0]) }
+
 // lastingPartition is how long after it was sent a commit gets through a partition that never ends. By then the run is over.
 const lastingPartition = time.Hour
 

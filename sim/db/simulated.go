@@ -132,7 +132,8 @@ func (d *Database) replicate(key rows.Key, before rows.Value) {
 	for _, s := range d.servers[1:] {
 		r := s.behind
 		r.catchUp(d.engine.Now)
-		due := s.region.Reach(r.lag.Due(&s.region.conditions.ReplicaLag))
+		// A lag that was given for the first region's replicas may be shorter than the way to a far one.
+		due := s.region.Reach(max(r.lag.Due(&s.region.conditions.ReplicaLag), d.engine.Now+s.region.way()))
 		if r.pending.Len() > 0 {
 			due = max(due, r.last) // it keeps its order behind what a partition has held up
 		}
