@@ -38,16 +38,17 @@ func blameLink(d diagnosis) diagnosis {
 		d.cause, d.change = CutOff, lost
 	case sent != nil:
 		d.cause, d.change = Crossing, sent
-	case len(w.changes()) > 0 && (w.committed == nil || w.committed.Why != history.Logged):
+	case (len(w.changes()) > 0 || w.first(renewsTag) != nil) && (w.committed == nil || w.committed.Why != history.Logged):
 		d.cause = NotTold
 	}
 	return d
 }
 
-// concerns reports whether a log has a part in the story of a finding. Those of third regions have none.
+// concerns reports whether a log has a part in the story of a finding. Those of third regions have none. A commit
+// whose writer has gone is in no region.
 func (f *finding) concerns(w *write, t *actorLog) bool {
 	region := t.actor.Region
-	return region == w.logs[0].actor.Region || region == f.wrong.region() || f.copy != nil && region == f.copy.Region
+	return region == "" || region == w.logs[0].actor.Region || region == f.wrong.region() || f.copy != nil && region == f.copy.Region
 }
 
 func (e *event) region() string {

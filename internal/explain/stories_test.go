@@ -184,6 +184,8 @@ func TestTheCauseIsWhatMadeTheDifference(t *testing.T) {
 		{"strategies: [double-delete]\ndb: {read: 1ms, write: 200ms}\nfaults: [{kind: app-crash, at: 2s, for: 1ms}]", explain.LostInvalidation, `is lost +its instance crashed|fails +its instance crashed`},
 		{"strategies: [{pattern: double-delete, timer: queue}]\ndb: {read: 1ms, write: 200ms}\ncache: {start: cold}\nfaults: [{kind: queue-outage, at: 0s}]", explain.LostInvalidation, `publishes +the queue failed`},
 		{"strategies: [double-delete]\ndb: {read: 1ms, write: 200ms}\nfaults: [{kind: job-stall, at: 1s}]", explain.SlowInvalidation, `second delete +is held up`},
+		// The write is on the link when its instance crashes, and commits afterwards.
+		{"regions: [{name: us, share: 0%}, {name: eu, round_trip: 1s, replica_lag: 1s}]\nstrategies: [{pattern: lease, hold_off: 2s}]\nfaults: [{kind: app-crash, region: eu, at: 2s, for: 1ms}]", explain.LostInvalidation, `its instance crashed(?s:.*)commits v`},
 		// The only window is between a commit whose client has left and its delete.
 		{"strategies: [lease]\napp: {timeout: 50ms}\nfaults: [{kind: db-slow, at: 1s, for: 200ms}]", explain.SlowInvalidation, `writer.* delete`},
 	} {
@@ -192,6 +194,28 @@ func TestTheCauseIsWhatMadeTheDifference(t *testing.T) {
 			t.Errorf("nothing went wrong with %s", c.scenario)
 		} else if text := explain.Text(stories[0]); stories[0].Cause != string(c.want) || !regexp.MustCompile(c.shows).MatchString(text) {
 			t.Errorf("want %s, shown by %q, with\n%s\n%s", c.want, c.shows, c.scenario, text)
+		}
+	}
+}
+
+func TestATagThatIsRenewedInOneRegionOnlyIsToldSo(t *testing.T) {
+	const source = `
+runs: 1
+duration: 3s
+regions: [us, eu]
+data: [{name: products, keys: 100}, {name: pages, keys: 10, built_from: {data: products, rows: 3}}]
+workload:
+  - {name: browse, data: pages, region: eu, rate: 100/s}
+  - {name: edit, data: products, region: us, rate: 5/s, mix: {update: 100%}}
+cache: {start: preloaded}
+defaults: {pattern: cache-aside, remote: none}
+`
+	for _, pattern := range []string{"generation", "tag-versions", "tag-index"} {
+		stories := storiesOf(t, simtest.Parse(t, source+"strategies: [{per_data: {pages: "+pattern+"}}]"), 0)
+		if len(stories) == 0 {
+			t.Errorf("nothing went wrong with %s", pattern)
+		} else if stories[0].Cause != string(explain.NotTold) {
+			t.Errorf("want %s with %s:\n%s", explain.NotTold, pattern, explain.Text(stories[0]))
 		}
 	}
 }
