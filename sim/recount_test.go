@@ -255,7 +255,7 @@ func (r *recount) serve(step history.Step) {
 		return
 	}
 	same := slices.DeleteFunc(slices.Clone(r.copies), func(c *pastCopy) bool {
-		return c.removed || c.key != step.Key || r.placeOf(c.version) != r.placeOf(value.Version)
+		return c.removed || c.key != step.Key || c.region != step.Actor.Region || r.placeOf(c.version) != r.placeOf(value.Version)
 	})
 	if slices.ContainsFunc(same, func(c *pastCopy) bool { return c.hidden == units.Never }) {
 		return

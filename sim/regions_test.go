@@ -142,6 +142,50 @@ strategies: [{name: direct}, {name: replicated, remote: replicated}]`)
 	near(t, "replicated, a second after it", replicated[8], 0, 0)
 }
 
+func TestAFarReplicaLagsByAtLeastTheWayThere(t *testing.T) {
+	t.Parallel()
+	got := only(t, `
+duration: 10s
+data: {keys: 100}
+regions: [us, {name: ap, round_trip: 200ms}]
+workload:
+  - {name: edit, region: us, rate: 10/s, popularity: uniform, mix: {update: 100%%}}
+  - {name: browse, region: ap, rate: 500/s, popularity: uniform, mix: {read: 100%%}}
+cache: {start: cold, %s}
+db: {read: 1us, write: 1us, replica_lag: 10ms}
+strategies: [{pattern: lease, remote: replicated}]`, instantCache)
+	near(t, "the longest stale window", got.Region("ap").Get("stale_window_max"), 0.1, 0.001)
+}
+
+func TestAStaleAnswerOpensNoWindowInAnotherRegion(t *testing.T) {
+	t.Parallel()
+	got := only(t, `
+duration: 5s
+regions: [us, {name: eu, replica_lag: 300ms}]
+data: [{name: products, keys: 200}, {name: pages, keys: 20, built_from: {data: products, rows: 5}}]
+workload:
+  - {name: browse, data: pages, rate: 400/s}
+  - {name: edit, data: products, rate: 20/s, popularity: uniform, mix: {update: 100%%}}
+cache: {start: cold, %s}
+strategies: [{pattern: cache-aside, per_data: {pages: versioned-key}}]`, instantCache)
+	between(t, "windows where the replica gives the version", got.Region("eu").Get("stale_windows"), 10, 100)
+	near(t, "windows where the primary does", got.Region("us").Get("stale_windows"), 0, 0)
+}
+
+func TestAClientThatWaitsLeavesALostRegion(t *testing.T) {
+	t.Parallel()
+	got := only(t, `
+duration: 4s
+data: {keys: 200}
+regions: [us, eu]
+workload: {rate: 200/s, for: 1s, mix: {update: 100%%}, popularity: uniform, read_back: {share: 100%%, after: 2s}}
+cache: {start: cold, %s}
+faults: [{kind: region-down, region: eu, at: 1500ms}]
+strategies: [cache-aside]`, instantCache)
+	near(t, "errors", got.Get("error_ratio"), 0, 0)
+	near(t, "read-backs at home", got.Region("us").Get("reads"), got.Get("writes"), 0)
+}
+
 func TestOneRegionGivesTheSameBytesAsNone(t *testing.T) {
 	t.Parallel()
 	saved := func(source string) string {

@@ -90,15 +90,15 @@ func (o *Oracle) SetServable(id Copy, servable bool) {
 
 // noteServed is told of a stale answer that may have come from a copy which ordinary reads cannot reach,
 // such as a last known value. That copy's window then lasts at least until now. An answer does not name
-// its copy, so all that hold the same version count, unless one of them is in reach and so has a window.
-func (o *Oracle) noteServed(r *row, place rows.Version, fallback bool) {
+// its copy, so all in the reader's region that hold the same version count, unless one of them is in reach and so has a window.
+func (o *Oracle) noteServed(r *row, place rows.Version, region uint8, fallback bool) {
 	for id := r.copies; id != 0; id = o.copies.At(id).next {
-		if c := o.copies.At(id); c.place == place && c.hiddenAt == never {
+		if c := o.copies.At(id); c.place == place && c.region == region && c.hiddenAt == never {
 			return
 		}
 	}
 	for id := r.copies; id != 0; id = o.copies.At(id).next {
-		if c := o.copies.At(id); c.place == place && !c.saved {
+		if c := o.copies.At(id); c.place == place && c.region == region && !c.saved {
 			c.hiddenAt, c.served = *o.now, true
 			if fallback {
 				c.fallback, o.fellBackAt = true, *o.now

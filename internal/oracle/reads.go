@@ -10,10 +10,11 @@ import (
 
 // Read is a key's read that was answered.
 type Read struct {
-	Key   rows.Key
-	Value rows.Value
-	Began time.Duration
-	Own   rows.Version // the client's own write, if this is a read-back
+	Key    rows.Key
+	Value  rows.Value
+	Began  time.Duration
+	Own    rows.Version // the client's own write, if this is a read-back
+	Region int          // that served it
 }
 
 // Verdict is what was wrong with an answer.
@@ -72,7 +73,7 @@ func (o *Oracle) countStale(tally *measure.Tally, key rows.Key, began, age time.
 }
 
 // CountRead judges and counts the answer to a read of one key, and reports whether it was flawed.
-func (o *Oracle) CountRead(tally *measure.Tally, key rows.Key, value rows.Value, began time.Duration, own rows.Version) bool {
+func (o *Oracle) CountRead(tally *measure.Tally, key rows.Key, value rows.Value, began time.Duration, own rows.Version, region int) bool {
 	// Most answers are a real row at its latest version, which needs no closer look.
 	if source := value.Source(); !value.Absent() && source != rows.FromNowhere && value.Version.Committed() {
 		if id := o.index.Get(uint64(key)); id == 0 || o.isLatest(o.rows.At(id), value.Version) {
@@ -80,7 +81,7 @@ func (o *Oracle) CountRead(tally *measure.Tally, key rows.Key, value rows.Value,
 			return false
 		}
 	}
-	verdict := o.Judge(Read{Key: key, Value: value, Began: began, Own: own})
+	verdict := o.Judge(Read{Key: key, Value: value, Began: began, Own: own, Region: region})
 	return o.CountAlone(tally, verdict)
 }
 
@@ -122,7 +123,7 @@ func (o *Oracle) Judge(read Read) Verdict {
 		v.Stale, v.Age, v.began = true, read.Began-w.doneAt, read.Began
 		v.ownStale = read.Own != 0 && place < o.place(r, read.Own)
 		if source == rows.FromNowhere || source == rows.FromLocal || r.isPage && o.pages[r.key.Data()].outdated != nil {
-			o.noteServed(r, place, source == rows.FromNowhere)
+			o.noteServed(r, place, uint8(read.Region), source == rows.FromNowhere)
 		}
 	}
 	return v

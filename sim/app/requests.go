@@ -65,6 +65,8 @@ func (t *task) startRequest() {
 		t.begin()
 	case t.attempted:
 		t.place()
+	case t.app.config.Conditions.RegionDown.On() && len(t.app.service.up.regions) > 0:
+		t.changeRegion()
 	case t.tally == nil:
 		t.tally, t.arrived, t.Caller.Began = t.app.tally(t.stream), t.now, t.now
 		t.tally.Arrive()
@@ -72,6 +74,14 @@ func (t *task) startRequest() {
 	default:
 		t.attemptRequest()
 	}
+}
+
+// changeRegion hands on a retry or a read-back whose region has gone down while its client waited.
+func (t *task) changeRegion() {
+	next := t.successor()
+	next.Caller.Began, next.Caller.WroteAt, next.Caller.Wrote = t.Caller.Began, t.Caller.WroteAt, t.Caller.Wrote
+	t.release()
+	next.startRequest()
 }
 
 func (t *task) attemptRequest() {
@@ -150,7 +160,7 @@ func (t *task) answer(value rows.Value, err error) {
 	t.attended, t.deadline = false, never
 	if t.op == rows.Read && err == nil && t.batch == nil {
 		if t.observeAnswer(value, nil, true); t.members == nil {
-			t.close(false, a.oracle.CountRead(t.tally, t.message.Key, value, t.arrived, t.own), true)
+			t.close(false, a.oracle.CountRead(t.tally, t.message.Key, value, t.arrived, t.own, a.stores.Region), true)
 		} else {
 			t.close(false, a.oracle.CountAlone(t.tally, t.judge(value)), true)
 		}
@@ -183,7 +193,7 @@ func (t *task) answer(value rows.Value, err error) {
 
 // judge returns the verdict on a read's answer, with those on its page's members.
 func (t *task) judge(value rows.Value) oracle.Verdict {
-	verdict := t.app.oracle.Judge(oracle.Read{Key: t.message.Key, Value: value, Began: t.arrived, Own: t.own})
+	verdict := t.app.oracle.Judge(oracle.Read{Key: t.message.Key, Value: value, Began: t.arrived, Own: t.own, Region: t.app.stores.Region})
 	if t.members != nil {
 		for i := range t.members.verdicts {
 			verdict.Add(&t.members.verdicts[i])
