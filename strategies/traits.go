@@ -45,6 +45,7 @@ const (
 	SplitsEntries    Trait = "gives up one entry for one row"
 	UsesTags         Trait = "invalidates pages by their rows, without naming each page"
 	ChecksExistence  Trait = "keeps a set of the keys that exist"
+	Outdates         Trait = "marks an entry as outdated in place of deleting it"
 )
 
 type demand struct {

@@ -80,3 +80,10 @@ strategies: [cache-aside, {pattern: lease, remote: replicated, app: {instances: 
 		}
 	}
 }
+
+func TestHoldOffIsRefusedWhereNothingIsDeleted(t *testing.T) {
+	_, err := scenario.Parse("a.yaml", []byte("workload: {rate: 1/s}\nstrategies: [{pattern: rockscache, hold_off: true}]"))
+	if err == nil || !strings.Contains(err.Error(), "only a delete leaves a tombstone") {
+		t.Errorf("got %v, want a refusal", err)
+	}
+}

@@ -23,6 +23,7 @@ func (d *holdOff) Build(b *Builder) {
 	b.Excludes(UsesTags, "a write renews a tag, and deletes no page")
 	b.Excludes(SplitsEntries, "one tombstone would not cover all of a row's entries")
 	b.Excludes(Buffers, "the cache must be able to take each write")
+	b.Excludes(Outdates, "only a delete leaves a tombstone")
 	b.Finally(func() {
 		if !b.Has(Follows) {
 			b.Needs(Invalidates)

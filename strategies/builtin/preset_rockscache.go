@@ -31,7 +31,7 @@ func (p *rocksCache) Build(b *Builder) {
 	if float64(p.TTL)*float64(1-p.RandomExpiry) <= float64(p.Delay) {
 		b.Refuse("its delay of %v and its random_expiry would leave nothing of a ttl of %v; lower delay or raise ttl", p.Delay, p.TTL)
 	}
-	b.Provides(Invalidates, Guards)
+	b.Provides(Invalidates, Guards, Outdates)
 	shareReads(b)
 	cacheAbsence(b, p.EmptyTTL)
 	b.WrapFill(LayerTTL-1, func(next FillStep) FillStep {
