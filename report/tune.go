@@ -43,6 +43,9 @@ func tuningPage(t *results.Tuning) Page {
 	}
 	list = append(list, cautions(t.Warnings)...)
 	note := fmt.Sprintf("Winners were confirmed on at least %d seeds that the search did not use, and the figures are from those.", len(t.FreshSeeds))
+	if len(t.Winners) == 0 {
+		note = "A design wins only if it clearly meets the SLO, also on seeds that the search did not use."
+	}
 	if !t.Exhaustive {
 		note += " The budget left designs untried, so a larger --budget may find a simpler or better one."
 	}
