@@ -7,6 +7,7 @@ import (
 	"cmp"
 
 	"github.com/cachedrill/cachedrill/internal/assembly/declared"
+	"github.com/cachedrill/cachedrill/internal/history"
 )
 
 // TellsRegions reports whether a handler must itself tell the other regions of what it changes.
@@ -43,7 +44,7 @@ func (b *Builder) reachRegions() {
 	case s.Find != nil && s.tagFor == nil: // each read asks the replica for the version
 	default:
 		b.Provides(Follows)
-		b.trigger(declared.Trigger{On: declared.OnReplicated, Job: b.Job("replicated delete", func(env Env, m Message) error {
+		b.trigger(declared.Trigger{On: declared.OnReplicated, Job: b.Job(history.ReplicatedDelete, func(env Env, m Message) error {
 			if s.tagFor != nil {
 				return deliver(env, s.tagFor(m.Key))
 			}

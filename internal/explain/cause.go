@@ -113,7 +113,7 @@ func blameCopy(c *rowCopy, w *write, primary bool, seen *event) diagnosis {
 		d.cause = Resurrected
 	case didSurvive:
 		return survived
-	case c.source != nil && c.source.seq > w.ordered.seq && !c.putBack(w):
+	case c.source != nil && c.source.seq > w.ordered.seq && !c.putBack(w) && !c.outlastedTheLag(w):
 		d = blameFetch(c.source, w) // its source was old already
 		if d.copy == nil {
 			d.copy = c

@@ -14,6 +14,14 @@ func (w *write) changesIn(region string) []*event {
 	return slices.DeleteFunc(w.changes(), func(e *event) bool { return e.Actor.Region != region })
 }
 
+// outlastedTheLag reports whether a copy was read from a replica, and stored only after that had applied the write
+// and its entry had been deleted. Then the fill was late, however short the lag.
+func (c *rowCopy) outlastedTheLag(w *write) bool {
+	return c.source.Kind.ReadsRows() && slices.ContainsFunc(w.changesIn(c.Region), func(e *event) bool {
+		return e.Actor.Role == history.ReplicatedDelete && e.Answer.Err == 0 && e.seq > c.source.seq && e.seq < c.seq
+	})
+}
+
 func tellsRegions(e *event) bool { return e.What == history.Called && e.Kind == calls.KindTellRegions }
 
 func (w *write) tellsRegions() bool { return w.first(tellsRegions) != nil }

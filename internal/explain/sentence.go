@@ -105,6 +105,9 @@ func (f *finding) template() string {
 		if f.fetch.copy != nil {
 			return "{filler} read {old} from {source} before the {change} by {changer}, and put it back afterwards."
 		}
+		if f.fetch.Kind.ReadsRows() && f.missed.committed != nil && f.fetch.seq > f.missed.committed.seq {
+			return "{filler} loaded {old} before {source} had {new}, but stored it only after the {change} by {changer}, which was meant to keep it out."
+		}
 	case LostInvalidation:
 		return f.lostInvalidation()
 	case SlowInvalidation:

@@ -186,6 +186,9 @@ func TestTheCauseIsWhatMadeTheDifference(t *testing.T) {
 		{"strategies: [double-delete]\ndb: {read: 1ms, write: 200ms}\nfaults: [{kind: job-stall, at: 1s}]", explain.SlowInvalidation, `second delete +is held up`},
 		// The write is on the link when its instance crashes, and commits afterwards.
 		{"regions: [{name: us, share: 0%}, {name: eu, round_trip: 1s, replica_lag: 1s}]\nstrategies: [{pattern: lease, hold_off: 2s}]\nfaults: [{kind: app-crash, region: eu, at: 2s, for: 1ms}]", explain.LostInvalidation, `its instance crashed(?s:.*)commits v`},
+		// Each slow read of the replica ends after the delete that followed its catching up.
+		{"strategies: [{pattern: cache-aside, remote: replicated}]\ncache: {start: cold}\nregions: [{name: us, share: 0%}, {name: eu, round_trip: 0s, replica_lag: 1s, db: {read: 500ms, connections: 1000, capacity: unlimited}}]",
+			explain.LateFill, `replicated delete +eu cache +delete`},
 		// The only window is between a commit whose client has left and its delete.
 		{"strategies: [lease]\napp: {timeout: 50ms}\nfaults: [{kind: db-slow, at: 1s, for: 200ms}]", explain.SlowInvalidation, `writer.* delete`},
 	} {

@@ -54,6 +54,9 @@ const (
 	Writer = "writer"
 )
 
+// ReplicatedDelete is the role of the job that deletes an entry once its region's replicas have the write.
+const ReplicatedDelete = "replicated delete"
+
 // OutOfReach is the Why of a copy that no read can reach when it is Stored.
 const OutOfReach = "out of reach"
 
