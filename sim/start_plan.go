@@ -42,10 +42,11 @@ func planStart(ctx context.Context, config Config) (*warm.Plan, error) {
 	for _, region := range config.regions() {
 		plans = append(plans, warm.NewPlan(describeRegion(config, region, p.Population, data), p.Engine.Source("history")))
 	}
+	plan := warm.Join(plans)
 	if config.briefStart {
-		return warm.Join(plans).Brief(), nil
+		return plan.Brief(), nil
 	}
-	return warm.Join(plans), nil
+	return plan, nil
 }
 
 // probeData returns each kind's traffic in all regions together, and what its strategy does with it.

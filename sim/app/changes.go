@@ -45,16 +45,15 @@ func (a *App) follow(k *Kind, occasion assembly.Occasion, change rows.Write) {
 
 // hearsAt returns when the region's consumers get a commit that has just been made, if they do.
 func (a *App) hearsAt(k *Kind, occasion assembly.Occasion, key rows.Key) (due time.Duration, hears bool) {
-	home := a.service.Regions[0]
 	switch {
 	case occasion == assembly.OnReplicated:
 		return a.queue.AfterReplica(a.servers.Applied(key)), true
 	case k.Remote == "replicated":
 		return max(a.queue.ChangeDue(), a.servers.Applied(key)), true
-	case a == home:
+	case a == a.service.Regions[0]:
 		return a.queue.ChangeDue(), true
 	default:
-		return a.servers.Reach(a.queue.ChangeDue() + a.servers.TimeTo(home.servers)), k.Remote != "none"
+		return a.servers.Reach(a.queue.ChangeDue() + a.servers.TimeFromPrimary()), k.Remote != "none"
 	}
 }
 

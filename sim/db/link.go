@@ -32,10 +32,10 @@ func (r *Region) TimeTo(other *Region) time.Duration {
 	return r.oneWay + other.oneWay
 }
 
-// way returns how long a commit takes to get here from the primary.
-func (r *Region) way() time.Duration { return r.TimeTo(r.db.regions[0]) }
+// TimeFromPrimary returns how long a commit takes to get here from the primary.
+func (r *Region) TimeFromPrimary() time.Duration { return r.TimeTo(r.db.regions[0]) }
 
-// lastingPartition is how long after it was sent a commit gets through a partition that never ends. By then the run is over.
+// lastingPartition is the longest that a partition holds up a commit after the run has ended, or after the commit was due if that is later.
 const lastingPartition = time.Hour
 
 // Reach returns when something from the primary's log, which is due at an instant, gets to the region.

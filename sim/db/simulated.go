@@ -133,7 +133,7 @@ func (d *Database) replicate(key rows.Key, before rows.Value) {
 		r := s.behind
 		r.catchUp(d.engine.Now)
 		// A lag that was given for the first region's replicas may be shorter than the way to a far one.
-		due := s.region.Reach(max(r.lag.Due(&s.region.conditions.ReplicaLag), d.engine.Now+s.region.way()))
+		due := s.region.Reach(max(r.lag.Due(&s.region.conditions.ReplicaLag), d.engine.Now+s.region.TimeFromPrimary()))
 		if r.pending.Len() > 0 {
 			due = max(due, r.last) // it keeps its order behind what a partition has held up
 		}
