@@ -25,10 +25,10 @@ const (
 	NewKeys     Fault = "new-keys"     // the second instance uses other keys in the shared cache, as in a rolling deploy
 )
 
-// Faults lists the single faults that any service meets.
+// Faults lists the single faults that any service can meet. They are what `--fault all` tries.
 var Faults = []Fault{None, Eviction, LostOp, LockExpiry, Crash, ReplicaLag, Expiry, Timeout, DBError, LostMessage, RogueWrite, Failover}
 
-// Named also has the one that only a certain deploy brings.
+// Named lists all faults that a user can name: Faults, and NewKeys, which happens only in a deploy that changes keys.
 var Named = append(slices.Clone(Faults), NewKeys)
 
 // Join returns the Fault that allows all of these in one history.

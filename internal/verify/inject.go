@@ -64,8 +64,8 @@ func (m *machine) moveToDisk(at int) bool {
 	return true
 }
 
-// stopInOrder decides whether an instance that has a persistent tier stops in good order, and if so saves its tiers.
-func (m *machine) stopInOrder(instance int) bool {
+// stopGracefully decides whether an instance that has a persistent tier shuts down gracefully, and if so saves its tiers.
+func (m *machine) stopGracefully(instance int) bool {
 	if !slices.ContainsFunc(m.plan.Stores, func(s strategies.StoreSpec) bool { return s.Persistent }) || m.pick(2) == 0 {
 		return false
 	}
@@ -82,7 +82,7 @@ func (m *machine) drop(at int, why string) bool {
 	switch a, cell := m.addresses[at], m.cell(at); {
 	case !m.tracing || m.holdsRow(a, &cell):
 	case a.key.Space() == rows.LockSpace || a.key.Space() == rows.TagSpace:
-		m.note(history.Step{What: history.Removed, Key: asTold(a.key), Value: cell.Value, Place: m.placeName(a), Region: m.regionOf(a.instance), Why: why})
+		m.note(history.Step{What: history.Removed, Key: storyKey(a.key), Value: cell.Value, Place: m.placeName(a), Region: m.regionOf(a.instance), Why: why})
 	case !cell.Filled:
 		m.note(history.Step{What: history.Removed, Key: a.key.Lock(), Place: m.placeName(a), Why: leaseName(cell) + " is " + why})
 	default:
@@ -163,7 +163,7 @@ func (m *machine) failOver() bool {
 		})
 	}
 	if a := m.addresses[m.savedAt]; a.key.Space() == rows.TagSpace {
-		m.note(history.Step{What: history.Removed, Key: asTold(a.key), Place: m.placeName(a), Region: m.regionOf(a.instance), Why: history.Failover})
+		m.note(history.Step{What: history.Removed, Key: storyKey(a.key), Place: m.placeName(a), Region: m.regionOf(a.instance), Why: history.Failover})
 	}
 	m.put(int(m.savedAt), m.stores.cells[m.savedCell], history.Failover)
 	m.savedAt, m.savedCell, m.failedOver = 0, 0, true
@@ -243,8 +243,8 @@ func (m *machine) leaveCallBehind(index int) {
 // crash ends an instance's handlers, wipes its memory and starts it again. What they had sent may still arrive.
 func (m *machine) crash(instance int) bool {
 	m.crashed = true
-	orderly, what := m.stopInOrder(instance), "crashes and restarts"
-	if orderly {
+	graceful, what := m.stopGracefully(instance), "crashes and restarts"
+	if graceful {
 		what = "restarts, and keeps its disk"
 	}
 	m.note(history.Step{What: history.Removed, Key: rows.Key(0).Lock(), Place: fmt.Sprint("instance ", instance), Why: what})
@@ -262,7 +262,7 @@ func (m *machine) crash(instance int) bool {
 		m.end(i, rows.Value{}, calls.ErrRefused, history.Crashed)
 	}
 	for at := range m.state.cells {
-		if a := m.addresses[at]; a.instance == instance && !m.plan.Stores[a.store].Durable && (!orderly || !m.plan.Stores[a.store].Persistent) {
+		if a := m.addresses[at]; a.instance == instance && !m.plan.Stores[a.store].Durable && (!graceful || !m.plan.Stores[a.store].Persistent) {
 			m.put(at, calls.Cell{}, "its instance stopped")
 		}
 	}

@@ -84,7 +84,7 @@ func (m *machine) move() bool {
 	}
 }
 
-// Clients of one kind are alike, so they begin in the order of their numbers.
+// addReader starts the next reader. Clients of one kind are alike, so they begin in the order of their numbers.
 func (m *machine) addReader() int {
 	m.readers++
 	i := m.add(handler{via: reading, token: m.token(origin{kind: reading, nth: int(m.readers)}), instance: m.home(m.plan.RouteReads)})
@@ -196,7 +196,7 @@ func (m *machine) spins(s *state, index int) bool {
 func (m *machine) judgeQuiet(s *state) (wrong harms) {
 	for at, id := range s.cells {
 		a, cell := m.addresses[at], &m.stores.cells[id]
-		if m.holdsRow(a, cell) && m.serves(a, cell.Value) && s.place(cell.Value.Version) != s.db && m.counts(s, a) {
+		if m.holdsRow(a, cell) && m.serves(a, cell.Value) && s.place(cell.Value.Version) != s.db && m.tagsAccept(s, a) {
 			wrong |= 1 << explain.WrongCopy
 		}
 	}

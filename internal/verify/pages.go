@@ -1,6 +1,6 @@
 package verify
 
-// This file is a derived kind in a search: one page, which has the key 0 as a row would, and shows one row.
+// This file models a derived kind of data as one page that shows one row. The page has the key 0.
 
 import (
 	"github.com/cachedrill/cachedrill/internal/assembly"
@@ -41,8 +41,8 @@ func (t *tree) writePage(env strategies.Env, steps *strategies.Steps, write rows
 	return steps.Write(env, write)
 }
 
-// counts reports whether a read would take an entry of the shared cache, given its tags.
-func (m *machine) counts(s *state, a address) bool {
+// tagsAccept reports whether a read would take an entry of the shared cache, given its tags.
+func (m *machine) tagsAccept(s *state, a address) bool {
 	if m.plan.Steps.Find == nil || a.store != calls.SharedCache {
 		return true
 	}
@@ -61,18 +61,18 @@ func (m *machine) counts(s *state, a address) bool {
 	return found && key == a.key
 }
 
-// passedOver returns a step for each copy that is left and that no read would take.
-func (m *machine) passedOver(s *state) (steps []history.Step) {
+// rejectedCopies returns a step for each copy that is left and that no read would take.
+func (m *machine) rejectedCopies(s *state) (steps []history.Step) {
 	for at, id := range s.cells {
-		if a, cell := m.addresses[at], &m.stores.cells[id]; m.holdsRow(a, cell) && !m.counts(s, a) {
+		if a, cell := m.addresses[at], &m.stores.cells[id]; m.holdsRow(a, cell) && !m.tagsAccept(s, a) {
 			steps = append(steps, m.copyStep(history.Hidden, a, cell.Value, ""))
 		}
 	}
 	return steps
 }
 
-// asTold returns a key as a story has it. All of the page's tags go by one name.
-func asTold(key rows.Key) rows.Key {
+// storyKey returns the key that a step records. A story does not tell the page's tags apart, so they share one key.
+func storyKey(key rows.Key) rows.Key {
 	if key.Space() == rows.TagSpace {
 		return rows.Key(0).In(rows.TagSpace, 0)
 	}

@@ -43,7 +43,7 @@ func (p *playback) move(wanted func() bool) (moved bool) {
 }
 
 func (p *playback) over() []history.Step {
-	return stamp(p.steps, append(p.passedOver(p.now), history.Step{What: history.Over}))
+	return stamp(p.steps, append(p.rejectedCopies(p.now), history.Step{What: history.Over}))
 }
 
 // stamp appends a move's steps to a history and gives them times. Each move takes one instant, and a request

@@ -1,6 +1,6 @@
 package verify
 
-// This file is a search in two regions, each with one instance and its own cache. The second reads from a replica,
+// This file models two regions, each with one instance and its own cache. The second reads from a replica,
 // which applies the commits in their order, each at any moment. It also has the jobs that wait for a replica.
 
 import (

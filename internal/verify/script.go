@@ -21,7 +21,7 @@ type Script struct {
 
 // Play follows a script and tells what happened. The script must leave no work unfinished.
 func Play(spec assembly.Spec, options Options, script Script) (story *results.Story, err error) {
-	doubt, err := guard(func() error {
+	whyUnknown, err := guard(func() error {
 		m := &machine{}
 		if err := m.build(spec, options, false); err != nil {
 			return err
@@ -47,8 +47,8 @@ func Play(spec assembly.Spec, options Options, script Script) (story *results.St
 		story = explain.Tell(p.over(), explain.LostWrite, explain.StaleRead, explain.WrongCopy)
 		return nil
 	})
-	if doubt != "" {
-		err = fmt.Errorf("the script cannot be followed: %s", doubt)
+	if whyUnknown != "" {
+		err = fmt.Errorf("the script cannot be followed: %s", whyUnknown)
 	}
 	return story, err
 }

@@ -50,7 +50,7 @@ func (m *machine) step(index int) bool {
 	if !m.calls(index) {
 		return false
 	}
-	for i := range m.tasks { // it may have woken others to their end
+	for i := range m.tasks { // the step may have woken other tasks, which may have finished too
 		if n := m.tasks[i].node; n != nil && n.finished {
 			m.end(i, n.value, n.err, "")
 		}

@@ -135,7 +135,7 @@ func (m *machine) useStore(index int, call *calls.Call) (answer calls.Answer, it
 	canFail := m.isRemote(call) && !m.tasks[index].late
 	lost := canFail && (m.happens(LostOp) || !m.allows(LostOp) && m.happens(Timeout))
 	if lost && m.allows(Timeout) && m.changesCache(call) && !slices.ContainsFunc(m.tasks, func(t task) bool { return t.late }) && m.pick(2) == 1 {
-		m.noteTask(index, history.Step{What: history.Delayed, Verb: call.Verb, Key: asTold(call.Key), Value: call.Value, Place: m.placeName(m.address(n, call.Target, call.Key))})
+		m.noteTask(index, history.Step{What: history.Delayed, Verb: call.Verb, Key: storyKey(call.Key), Value: call.Value, Place: m.placeName(m.address(n, call.Target, call.Key))})
 		m.leaveCallBehind(index)
 		return calls.Answer{Err: calls.ErrCache}, noneFound(call)
 	}
@@ -152,7 +152,7 @@ func (m *machine) useStore(index int, call *calls.Call) (answer calls.Answer, it
 	}
 	for _, item := range call.Items {
 		var one calls.Answer
-		if asTold(item.Key).Row() == 0 || !call.Verb.Removes() { // no other row is there to remove
+		if storyKey(item.Key).Row() == 0 || !call.Verb.Removes() { // no other row is there to remove
 			one = m.command(index, &calls.Command{Verb: call.Verb, Key: item.Key, Value: item.Value, TTL: item.TTL}, lost)
 		}
 		answer.Err = max(answer.Err, one.Err)
@@ -184,9 +184,9 @@ func (m *machine) command(index int, command *calls.Command, lost bool) calls.An
 	if !lost {
 		answer = m.apply(m.locate(a), *command, kind)
 	}
-	if m.tracing && kind != strategies.Scratch && asTold(command.Key).Row() == 0 {
+	if m.tracing && kind != strategies.Scratch && storyKey(command.Key).Row() == 0 {
 		m.noteTask(index, history.Step{
-			What: history.Called, Kind: calls.KindCommand, Verb: command.Verb, Key: asTold(command.Key), Value: command.Value, Answer: answer,
+			What: history.Called, Kind: calls.KindCommand, Verb: command.Verb, Key: storyKey(command.Key), Value: command.Value, Answer: answer,
 			Place: m.placeName(a), Shared: store == calls.SharedCache, Local: store != calls.SharedCache,
 		})
 	}
