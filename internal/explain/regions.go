@@ -52,6 +52,18 @@ func blameLink(d diagnosis) diagnosis {
 	return d
 }
 
+// lostOnLink returns the write's lost message that shows that a lagging database replica was cut off, or nil. That
+// message went to the replica's region, or from there to the primary's. Under `remote: replicated` none is sent.
+func (d diagnosis) lostOnLink() *event {
+	if d.cause != LaggingReplica || d.fetch == nil || !d.fetch.Kind.ReadsRows() || d.missed.committed == nil {
+		return nil
+	}
+	replica, primary := d.fetch.Actor.Region, d.missed.committed.Region
+	return d.missed.first(func(e *event) bool {
+		return e.What == history.Dropped && e.Why == history.CutOff && (e.Region == replica || e.Actor.Region == replica && e.Region == primary)
+	})
+}
+
 // concerns reports whether a log has a part in the story of a finding. Those of third regions have none. A commit
 // whose writer has gone is in no region.
 func (f *finding) concerns(w *write, t *actorLog) bool {

@@ -50,6 +50,9 @@ func (n *narrator) summary(f *finding) string {
 		words = append(words, "{ending}", "the "+f.ending.Verb.String()+" by "+withArticle(n.name(f.ending.Actor)))
 	}
 	text := capital(strings.NewReplacer(words...).Replace(f.template()))
+	if lost := d.lostOnLink(); lost != nil && n.timed { // in a history from `verify`, a lost message and a lag have no common cause
+		text += fmt.Sprintf(" When %s was written, %s could not reach %s because of a partition or a crash.", n.label(w.name), lost.Actor.Region, lost.Region)
+	}
 	if job := w.overdue(); job != "" && d.copy != nil && len(w.logs) < remembered {
 		text += fmt.Sprintf(" The write's %q job had not run.", job)
 	}

@@ -5,6 +5,7 @@ package explain_test
 import (
 	"context"
 	"flag"
+	"fmt"
 	"math/rand/v2"
 	"regexp"
 	"slices"
@@ -219,6 +220,31 @@ defaults: {pattern: cache-aside, remote: none}
 			t.Errorf("nothing went wrong with %s", pattern)
 		} else if stories[0].Cause != string(explain.NotTold) {
 			t.Errorf("want %s with %s:\n%s", explain.NotTold, pattern, explain.Text(stories[0]))
+		}
+	}
+}
+
+func TestALaggingReplicaInAPartitionNamesIt(t *testing.T) {
+	const source = `
+runs: 1
+duration: 6s
+data: {keys: 100}
+regions: [us, {name: eu, replica_lag: 500ms}]
+strategies: [{pattern: cache-aside, ttl: 200ms}]
+`
+	const (
+		workload  = "workload: [{region: eu, rate: 500/s, mix: {read: 100%%}}, {region: %s, rate: 100/s, mix: {update: 100%%}}]\n"
+		partition = "faults: [{kind: region-partition, region: eu, at: 1s, for: 4s}]"
+	)
+	for _, c := range []struct{ writers, faults, want string }{
+		{"us", partition, "us could not reach eu"},
+		{"eu", partition, "eu could not reach us"}, // a write that was on its way when the link broke
+		{"us", "", ""},
+	} {
+		story := storiesOf(t, simtest.Parse(t, source+fmt.Sprintf(workload, c.writers)+c.faults), 0)[0]
+		said := regexp.MustCompile(`\w+ could not reach \w+`).FindString(story.Summary)
+		if story.Cause != string(explain.LaggingReplica) || said != c.want {
+			t.Errorf("want a lagging replica and %q:\n%s", c.want, explain.Text(story))
 		}
 	}
 }
