@@ -88,7 +88,8 @@ type Shape struct {
 	DBReplicas    int
 	Instances     int
 	Data          []string
-	Far           bool // it is that of a region without the database's primary
+	Derived       []string // the kinds of Data that are built from others, and so are no rows of the database
+	Far           bool     // it is that of a region without the database's primary
 }
 
 // maxOccurrences bounds how often one fault repeats.
@@ -98,7 +99,7 @@ const maxOccurrences = 100_000
 func (f Fault) CheckAgainst(shape Shape, duration time.Duration) error {
 	var problems []error
 	if f.From() >= duration {
-		problems = append(problems, units.Blame("at", "the fault would start after the run's end at %v", duration))
+		problems = append(problems, units.Blame("at", "the fault would start after the run's end at %s", units.FormatDuration(duration)))
 	}
 	switch {
 	case f.Instant() && f.For != nil:

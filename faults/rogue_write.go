@@ -1,6 +1,7 @@
 package faults
 
 import (
+	"cmp"
 	"slices"
 	"time"
 
@@ -26,6 +27,11 @@ func (f *rogueWrite) fit(shape Shape) error {
 	}
 	if f.Data != nil && !slices.Contains(shape.Data, *f.Data) {
 		return units.Blame("data", "there is no data named %q", *f.Data)
+	}
+	for _, name := range shape.Derived {
+		if name == cmp.Or(f.flow().Data, shape.Data[0]) {
+			return units.Blame("data", "%q is built from other data and is only read; name the kind whose rows change", name)
+		}
 	}
 	return nil
 }

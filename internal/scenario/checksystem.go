@@ -130,8 +130,14 @@ func (r *reader) misfits(s *Scenario, strategy Strategy) (all []misfit) {
 }
 
 func (s *Scenario) shapeOf(system System, far bool) faults.Shape {
+	var derived []string
+	for _, data := range s.Data {
+		if data.Derived() {
+			derived = append(derived, data.Name)
+		}
+	}
 	return faults.Shape{
 		Nodes: faults.MostNodes(system.Cache.Nodes, s.Faults), Racks: system.Cache.Racks, CacheReplicas: system.Cache.Replicas,
-		DBReplicas: system.DB.Replicas, Instances: system.App.Instances, Data: s.DataNames(), Far: far,
+		DBReplicas: system.DB.Replicas, Instances: system.App.Instances, Data: s.DataNames(), Derived: derived, Far: far,
 	}
 }

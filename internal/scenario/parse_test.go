@@ -402,3 +402,17 @@ func TestMistakesInDerivedKinds(t *testing.T) {
 		}
 	}
 }
+
+func TestARogueWriteChangesRowsAndNeverPages(t *testing.T) {
+	const source = `
+data: [{name: pages, keys: 10, built_from: {data: rows, rows: 3}}, {name: rows}]
+workload: {data: pages, rate: 100/s}
+strategies: [ttl-only]
+`
+	for fault, refused := range map[string]bool{"rogue-write": true, "{kind: rogue-write, data: pages}": true, "{kind: rogue-write, data: rows}": false} {
+		_, err := Parse("r.yaml", []byte(source+"faults: ["+fault+"]"))
+		if (err != nil) != refused || refused && !strings.Contains(err.Error(), `"pages" is built from other data`) {
+			t.Errorf("%s: got %v", fault, err)
+		}
+	}
+}
