@@ -8,12 +8,14 @@ import (
 	"github.com/cachedrill/cachedrill/internal/results"
 )
 
+// leftOut repeats "What it leaves out" of docs/model.md.
 var leftOut = List{
-	{Text: "The service's own CPU time, but for compression, and networks that reorder or duplicate packets."},
-	{Text: "A database that slows down as it gets busier or caches pages: a query takes its drawn time once it has a connection."},
-	{Text: "Transactions over several rows, and entries that are built from several rows."},
+	{Text: "The service's own CPU time, except for compression, and networks that reorder or duplicate."},
+	{Text: "A database's page cache, its query plans, and the cost of idle connections."},
+	{Text: "Transactions over several rows."},
 	{Text: "Memory fragmentation, pauses for snapshots, and clocks that drift."},
-	{Text: "Users who change their behaviour when the service is slow, beyond the retries and closed loops that the scenario states."},
+	{Text: "The time that a load balancer takes to notice a dead instance."},
+	{Text: "Users who change their behaviour when the service is slow, beyond retries and closed loops."},
 }
 
 func assumptions(r *results.Results) Section {

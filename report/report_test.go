@@ -10,6 +10,7 @@ import (
 	"maps"
 	"math"
 	"math/rand/v2"
+	"os"
 	"path"
 	"slices"
 	"strings"
@@ -250,5 +251,21 @@ func TestARunWithoutReadsHasNoChartsOfThem(t *testing.T) {
 		if _, got := all["plots/"+plot+".svg"]; got != want {
 			t.Errorf("%s is drawn: %v", plot, got)
 		}
+	}
+}
+
+func TestTheModelsLimitsAreThoseOfTheManual(t *testing.T) {
+	manual, err := os.ReadFile("../docs/model.md")
+	if err != nil {
+		t.Fatal(err)
+	}
+	_, section, _ := strings.Cut(strings.ReplaceAll(string(manual), "\r", ""), "## What it leaves out\n\n")
+	list, _, _ := strings.Cut(section, "\n\n")
+	var lines []string
+	for _, limit := range leftOut {
+		lines = append(lines, "- "+limit.Text)
+	}
+	if got := strings.Join(lines, "\n"); got != strings.TrimSpace(list) {
+		t.Errorf("the report has\n%s\nand the manual\n%s", got, list)
 	}
 }
