@@ -85,21 +85,21 @@ func adviceLine(same []results.Advice) string {
 	if a.Outcome == results.Reduces && a.Proof != nil {
 		verb = "cuts short"
 	}
-	return fmt.Sprintf("{%s} %s %s%s.", a.Change, verb, harm, graveCosts(a.Run))
+	return fmt.Sprintf("{%s} %s %s%s.", a.Change, verb, harm, noticeableCosts(a.Run))
 }
 
-// graveCosts names the costs that users would notice, which even a short line must not leave out.
-func graveCosts(run *results.TrialRun) string {
-	var grave []string
+// noticeableCosts names the costs that users would notice, which even a short line must not leave out.
+func noticeableCosts(run *results.TrialRun) string {
+	var names []string
 	for i := 0; run != nil && i < len(run.Costs); i++ {
 		if c := run.Costs[i]; slices.Contains(metric.Harms, c.Metric) || c.Metric == "error_ratio" && c.To-c.From > 0.001 || c.Metric == "latency_p99" && c.To > 2*c.From {
-			grave = append(grave, c.Metric)
+			names = append(names, c.Metric)
 		}
 	}
-	if grave == nil {
+	if names == nil {
 		return ""
 	}
-	return ", but raises " + listInWords(grave)
+	return ", but raises " + listInWords(names)
 }
 
 // Advice returns one strategy's changes, each with its evidence and its cost.
@@ -172,8 +172,11 @@ func runInWords(a results.Advice) string {
 }
 
 func costInWords(a results.Advice) string {
-	if a.Run == nil {
-		return map[bool]string{true: "Cost: not measured here; cachedrill explain does that."}[a.Proof != nil]
+	switch {
+	case a.Run == nil && a.Proof == nil:
+		return ""
+	case a.Run == nil:
+		return "Cost: not measured here; cachedrill explain does that."
 	}
 	var costs []string
 	for _, cost := range a.Run.Costs {

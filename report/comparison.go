@@ -10,39 +10,6 @@ import (
 	"github.com/cachedrill/cachedrill/internal/results"
 )
 
-var titles = map[string]string{
-	"requests": "Requests", "hit_ratio": "Hit ratio", "db_qps_mean": "DB load, mean", "db_qps_peak": "DB load, peak",
-	"stale_ratio": "Stale reads", "stale_window_max": "Longest stale window", "own_stale_reads": "Missed own write",
-	"error_ratio": "Errors", "error_ratio_peak": "Errors, worst second", "latency_p50": "Latency p50", "latency_p99": "Latency p99",
-	"recovery_time": "Recovery", "cache_bytes_peak": "Cache memory", "unavailable_time": "Unavailable",
-	"read_latency_p99": "Read latency p99", "write_latency_p50": "Write latency p50", "cross_region_calls": "Calls to other regions",
-}
-
-// strategyRow starts a row about the strategy at an index.
-func strategyRow(r *results.Results, index int) Row {
-	row := TextRow(r.Strategies[index].Name)
-	if index < mostCharted {
-		row.Mark = new(Mark(index))
-	}
-	return row
-}
-
-// metricTable has a row for each strategy, with the metrics of the part of its results that `of` picks.
-func metricTable(r *results.Results, of func(results.Strategy) results.Metrics, columns ...string) Table {
-	t := Table{Header: []string{"Strategy"}}
-	for _, name := range columns {
-		t.Header = append(t.Header, titles[name])
-	}
-	for i, s := range r.Strategies {
-		row, metrics := strategyRow(r, i), of(s)
-		for _, name := range columns {
-			row.Cells = append(row.Cells, estimateCell(metrics, name))
-		}
-		t.Rows = append(t.Rows, row)
-	}
-	return t
-}
-
 func anyHostile(r *results.Results) bool {
 	return slices.ContainsFunc(r.Streams, func(s results.Stream) bool { return s.Hostile })
 }
@@ -60,7 +27,7 @@ func comparisonTable(r *results.Results) Table {
 	if len(r.Events) > 0 {
 		columns = append(columns, "recovery_time")
 	}
-	t := metricTable(r, func(s results.Strategy) results.Metrics { return s.Metrics }, columns...)
+	t := metricTable(r, wholeRun, columns...)
 	for column, name := range columns {
 		ranked := rank(r, r.Strategies, name)
 		if !ranked.fewLead() {
@@ -71,19 +38,12 @@ func comparisonTable(r *results.Results) Table {
 			t.Rows[row].Cells[column+1].Tone = Best
 		}
 	}
-	if r.Strategies[0].MeetsSLO != nil {
-		t.Header = slices.Insert(t.Header, 1, "SLO")
-	}
 	for i, s := range r.Strategies {
-		row := &t.Rows[i]
 		if parts := strings.Join(append([]string{s.Pattern}, s.Defences...), " + "); parts != s.Name {
-			row.Cells[0].Note = parts
-		}
-		if len(row.Cells) < len(t.Header) {
-			row.Cells = slices.Insert(row.Cells, 1, standingCell(s.Standing()))
+			t.Rows[i].Cells[0].Note = parts
 		}
 	}
-	return t
+	return withSLOColumn(t, r)
 }
 
 func intervalNote(r *results.Results) string {

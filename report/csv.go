@@ -49,11 +49,7 @@ func csvMeets(standing results.Standing) string {
 }
 
 func metricsCSV(r *results.Results) []byte {
-	rows := [][]string{{"strategy", "seed"}}
-	for _, m := range metric.All {
-		rows[0] = append(rows[0], m.Name)
-	}
-	rows[0] = append(rows[0], "meets_slo", "decided")
+	rows := [][]string{slices.Concat([]string{"strategy", "seed"}, metric.Names(), []string{"meets_slo", "decided"})}
 	for _, s := range r.Strategies {
 		for run, seed := range r.Seeds {
 			row := []string{csvText(s.Name), strconv.FormatUint(seed, 10)}
@@ -90,11 +86,7 @@ func sweepCSV(s *results.Sweep) []byte {
 	for _, axis := range s.Axes {
 		rows[0] = append(rows[0], csvText(axis.Path))
 	}
-	rows[0] = append(rows[0], "strategy", "run", "meets_slo")
-	for _, m := range metric.All {
-		rows[0] = append(rows[0], m.Name)
-	}
-	rows[0] = append(rows[0], "decided")
+	rows[0] = slices.Concat(rows[0], []string{"strategy", "run", "meets_slo"}, metric.Names(), []string{"decided"})
 	for _, point := range s.Points {
 		for _, b := range point.Strategies {
 			for run := range b.Metrics.Get("requests").Runs {

@@ -118,11 +118,3 @@ func otherMoves(d *results.Diff) Table {
 	}
 	return t
 }
-
-// firstIf is a key for sortedIndices.
-func firstIf(first bool) float64 {
-	if first {
-		return 0
-	}
-	return 1
-}

@@ -38,7 +38,7 @@ func fitVerdict(f *results.Fit) Section {
 
 func checkRow(name string, real, fitted float64, unit metric.Unit, near bool) Row {
 	row := TextRow(name, Quantity(real, unit), Quantity(fitted, unit))
-	row.Cells = append(row.Cells, map[bool]Cell{true: {Text: "close", Tone: Good}, false: {Text: "differs", Tone: Bad}}[near])
+	row.Cells = append(row.Cells, passCell(near, "close", "differs"))
 	return row
 }
 

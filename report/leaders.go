@@ -70,7 +70,7 @@ func tradeOffs(r *results.Results, contenders []results.Strategy) List {
 	if len(contenders) < len(r.Strategies) {
 		s.Text = "Among those that meet the SLO:"
 	}
-	var level []string
+	var tied []string
 	for _, aspect := range [][2]string{
 		{"db_qps_mean", "mean database load"}, {"db_qps_peak", "peak database load"}, {"stale_ratio", "stale reads"},
 		{"error_ratio", "errors"}, {"latency_p99", "p99 latency"}, {"cache_bytes_peak", "cache memory"},
@@ -79,7 +79,7 @@ func tradeOffs(r *results.Results, contenders []results.Strategy) List {
 		if ranked.leaders > 0 {
 			s.Details = append(s.Details, aspect[1]+": "+ranked.describe(name))
 		} else if len(ranked.order) > 0 {
-			level = append(level, aspect[1])
+			tied = append(tied, aspect[1])
 		}
 	}
 	var refusals []string
@@ -88,8 +88,12 @@ func tradeOffs(r *results.Results, contenders []results.Strategy) List {
 			refusals = append(refusals, fmt.Sprintf("%s (%s)", inSentence(c.Name), Quantity(c.Metrics.Refused(), metric.Ratio)))
 		}
 	}
-	if level != nil {
-		s.Details = append(s.Details, map[bool]string{true: "no leader beyond the noise in ", false: "no leader in "}[refusals == nil]+listInWords(level))
+	if tied != nil {
+		opening := "no leader beyond the noise in "
+		if refusals != nil { // one of those may be clearly ahead
+			opening = "no leader in "
+		}
+		s.Details = append(s.Details, opening+listInWords(tied))
 	}
 	if refusals != nil {
 		s.Details = append(s.Details, `left out for refusing work with errors, defaults or a false "not found": `+listInWords(refusals))
@@ -97,7 +101,7 @@ func tradeOffs(r *results.Results, contenders []results.Strategy) List {
 	return List{s}
 }
 
-// fewLead reports whether the leaders stand out, and not rather the rest.
+// fewLead reports whether the leaders are at most half of the strategies.
 func (r ranking) fewLead() bool { return 2*r.leaders <= len(r.order) }
 
 // describe names the smaller group, leaders or not, and gives the figures of both.

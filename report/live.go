@@ -66,14 +66,10 @@ func liveSection(r *results.Results) Section {
 	if section.empty() {
 		return section
 	}
-	var all []string
-	for _, m := range metric.All {
-		all = append(all, m.Name)
-	}
 	for i, twin := range r.Live.Strategies {
 		lag := worstLag(twin)
 		section.Blocks = append(section.Blocks, Details{"Every metric of " + twin.Name, []Block{
-			Table{Header: []string{"Metric", "Live", "Simulated", "Agreement"}, Rows: twinRows(r.Strategies[i].Metrics, twin, "", all)},
+			Table{Header: []string{"Metric", "Live", "Simulated", "Agreement"}, Rows: twinRows(r.Strategies[i].Metrics, twin, "", metric.Names())},
 			Text(fmt.Sprintf("In its worst run, requests were sent %s late on average and %s at most.", Quantity(lag.Mean, metric.Seconds), Quantity(lag.Max, metric.Seconds))),
 		}})
 	}

@@ -1,7 +1,6 @@
 package report
 
 import (
-	"cmp"
 	"fmt"
 	"slices"
 
@@ -15,16 +14,6 @@ func floats(numbers []results.Number) []float64 {
 		values[i] = float64(n)
 	}
 	return values
-}
-
-// sortedIndices returns the items' indices by rising key, and in their own order where keys are equal.
-func sortedIndices[T any](items []T, key func(T) float64) []int {
-	order := make([]int, len(items))
-	for i := range order {
-		order[i] = i
-	}
-	slices.SortStableFunc(order, func(a, b int) int { return cmp.Compare(key(items[a]), key(items[b])) })
-	return order
 }
 
 // timeline charts one series of every strategy. Where a step spans several seconds, it takes the worst of them.

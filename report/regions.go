@@ -32,7 +32,7 @@ func regionBlocks(r *results.Results) (blocks []Block) {
 			title += " (it has the primary)"
 		}
 		file := fmt.Sprint("region-", i+1) // a name may not be fit for a file
-		blocks = append(blocks, Heading(title), metricTable(own, func(s results.Strategy) results.Metrics { return s.Metrics }, regionColumns...))
+		blocks = append(blocks, Heading(title), metricTable(own, wholeRun, regionColumns...))
 		if i < mostChartedRegions {
 			blocks = append(blocks, figureRow{
 				{file + "-stale-reads", "Stale reads in " + name, "Reads older than a write that was already done, in any region.",

@@ -82,7 +82,7 @@ func missSection(title, file string, byPolicy [][]results.Misses, figure func(re
 	for i, m := range byPolicy[0] {
 		row, least, rivals := TextRow(capacityLabel(m)), math.Inf(1), 0
 		for _, policy := range byPolicy {
-			if policy[i].Policy != "belady" { // no real cache can be it
+			if policy[i].Policy != "belady" { // it knows the future, so no real cache can use it
 				least, rivals = min(least, figure(policy[i])), rivals+1
 			}
 		}

@@ -20,7 +20,8 @@ func standingCell(standing results.Standing) Cell {
 
 func meets(s results.Strategy) bool { return s.Standing() == results.Met }
 
-// sloStatements says who meets the slo and what keeps the others from it. It returns those still in the running.
+// sloStatements says who meets the slo and what keeps the others from it. It also returns the strategies worth
+// comparing: those that meet it, or all if none does.
 func sloStatements(r *results.Results) (List, []results.Strategy) {
 	if r.Strategies[0].MeetsSLO == nil {
 		return nil, r.Strategies
@@ -137,7 +138,7 @@ func readings(j results.Judgement, withStrategies bool) string {
 
 func reading(f results.Reading, j results.Judgement) string {
 	unit, text := unitOf(f.Metric), metricText(f.Metric, f.Value, f.Ceiling != nil)
-	fact := f.Metric == condition.MeetsSLO || f.Metric == condition.Recovered
+	fact := condition.Ref{Metric: f.Metric}.Fact()
 	switch {
 	case fact && f.Interval != nil:
 		return string(results.TooClose)

@@ -61,17 +61,17 @@ func shortened(b Block, most int, rest string) Block {
 
 // summary has the verdict, the main figures and what to do. Strategies that are required or meet the slo come first.
 func summary(r *results.Results) []byte {
-	table := metricTable(r, func(s results.Strategy) results.Metrics { return s.Metrics }, metric.Main...)
-	if r.Strategies[0].MeetsSLO != nil {
-		table.Header = slices.Insert(table.Header, 1, "SLO")
-		for i, s := range r.Strategies {
-			table.Rows[i].Cells = slices.Insert(table.Rows[i].Cells, 1, standingCell(s.Standing()))
-		}
-	}
+	table := withSLOColumn(metricTable(r, wholeRun, metric.Main...), r)
 	rows := table.Rows
 	table.Rows = nil
 	for _, i := range sortedIndices(r.Strategies, func(s results.Strategy) float64 {
-		return float64(slices.Index([]bool{slices.Contains(r.Required, s.Name), meets(s), true}, true))
+		switch {
+		case slices.Contains(r.Required, s.Name):
+			return 0
+		case meets(s):
+			return 1
+		}
+		return 2
 	}) {
 		table.Rows = append(table.Rows, rows[i])
 	}

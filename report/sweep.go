@@ -110,23 +110,6 @@ func sweepTable(s *results.Sweep) Table {
 	return t
 }
 
-func briefTable(label string) Table {
-	t := Table{Header: []string{label}}
-	for _, name := range metric.Main {
-		t.Header = append(t.Header, titles[name])
-	}
-	return t
-}
-
-func briefRow(label string, b results.Brief) Row {
-	row := TextRow(label)
-	row.Cells[0].Text = map[results.Standing]string{results.Missed: "× ", results.TooClose: "? "}[b.Standing()] + label
-	for _, name := range metric.Main {
-		row.Cells = append(row.Cells, estimateCell(b.Metrics, name))
-	}
-	return row
-}
-
 func briefCell(b results.Brief, name string) heatCell {
 	return heatCell{float64(b.Metrics.Get(name).Mean), b.MeetsSLO != nil && !b.Meets()}
 }

@@ -139,7 +139,7 @@ func (t *terminal) row(row Row, chosen, widths []int, prose, header bool) {
 		height = max(height, len(cells[k]))
 	}
 	for k := range cells {
-		if header { // it stands on its figures
+		if header { // a short heading goes on the last line, next to its figures
 			cells[k] = append(make([]string, height-len(cells[k])), cells[k]...)
 		}
 	}

@@ -55,7 +55,10 @@ func tuningPage(t *results.Tuning) Page {
 
 func shortcomings(missed []results.Judgement, harms []string) (all []string) {
 	for _, j := range missed {
-		verb := map[bool]string{true: "it is too close to call on ", false: "it misses "}[j.Standing() == results.TooClose]
+		verb := "it misses "
+		if j.Standing() == results.TooClose {
+			verb = "it is too close to call on "
+		}
 		all = append(all, verb+j.Words()+": got "+readings(j, false))
 	}
 	if len(harms) > 0 {

@@ -66,7 +66,7 @@ func scanName(match, strategies []string) (token, error) {
 	if slices.Contains(words, strings.ToLower(match[1])) {
 		return token{text: match[1]}, nil
 	}
-	names := append(spell.Names(metric.All, func(m metric.Metric) string { return m.Name }), MeetsSLO, Recovered)
+	names := append(metric.Names(), MeetsSLO, Recovered)
 	i := spell.Index(names, match[1])
 	if i < 0 {
 		return token{}, errors.New(spell.Unknown("metric", match[1], names))

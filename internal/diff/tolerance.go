@@ -20,7 +20,7 @@ const everyMetric = "all"
 
 // ParseTolerances reads items such as latency_p99=5%, each of which may be a list with commas.
 func ParseTolerances(given []string) (Tolerances, error) {
-	all, names := Tolerances{}, append(spell.Names(metric.All, func(m metric.Metric) string { return m.Name }), everyMetric)
+	all, names := Tolerances{}, append(metric.Names(), everyMetric)
 	for _, list := range given {
 		for item := range strings.SplitSeq(list, ",") {
 			name, value, _ := strings.Cut(item, "=")

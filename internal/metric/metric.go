@@ -65,6 +65,15 @@ func Lookup(name string) (Metric, bool) {
 	return Metric{}, false
 }
 
+// Names returns the name of each of All.
+func Names() []string {
+	names := make([]string, len(All))
+	for i, m := range All {
+		names[i] = m.Name
+	}
+	return names
+}
+
 // Main lists the metrics that a short table shows.
 var Main = []string{"hit_ratio", "db_qps_mean", "db_qps_peak", "stale_ratio", "error_ratio", "latency_p99"}
 
