@@ -17,7 +17,7 @@ type Fault struct {
 	For   *time.Duration `yaml:"for" above:"0s" doc:"how long it lasts, counted from at or from 0s; to the end unless given"`
 	Every *time.Duration `yaml:"every" min:"10ms" doc:"it starts again this often"`
 	// Region is empty for all regions.
-	Region string `yaml:"region" doc:"the region that it strikes; all unless given"`
+	Region string `yaml:"region" doc:"the region in which it happens; all unless given"`
 	// Options points to the kind's own options, whose fields stand beside these in the file.
 	Options Options `yaml:"-"`
 }

@@ -100,7 +100,7 @@ func nodeChart(r *results.Results) lineChart {
 }
 
 func nodeTable(r *results.Results) Table {
-	t := Table{Header: []string{"Strategy", "Nodes", "Busiest node", "Its commands", "Its worst second", "Idlest node"}}
+	t := Table{Header: []string{"Strategy", "Nodes", "Busiest node", "Busiest node, commands", "Busiest node, worst second", "Idlest node"}}
 	for i, s := range r.Strategies {
 		if len(s.Nodes) == 0 {
 			continue

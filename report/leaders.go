@@ -66,7 +66,7 @@ func tradeOffs(r *results.Results, contenders []results.Strategy) List {
 	if len(contenders) < 2 || len(r.Seeds) < 2 {
 		return nil
 	}
-	s := Statement{Text: "Who leads on what:"}
+	s := Statement{Text: "How the strategies compare:"}
 	if len(contenders) < len(r.Strategies) {
 		s.Text = "Among those that meet the SLO:"
 	}

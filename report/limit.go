@@ -16,7 +16,7 @@ func limitsPage(l *results.Limits) Page {
 	var list List
 	tried := Table{Header: []string{"Strategy", l.Path, "SLO", "Figures"}, Prose: true}
 	for _, limit := range l.Results {
-		p.Legend, list = append(p.Legend, limit.Strategy), append(list, limitStatement(limit, at))
+		p.Legend, list = append(p.Legend, limit.Strategy), append(list, limitStatement(limit, l.Path, at))
 		for _, point := range limit.Tried {
 			var figures []string
 			for _, j := range point.SLO {
@@ -26,9 +26,9 @@ func limitsPage(l *results.Limits) Page {
 			tried.Rows = append(tried.Rows, Row{Cells: append(row.Cells, Cell{Items: figures})})
 		}
 	}
-	note := "A limit is the last value that clearly meets the SLO. Beyond the range beside it, the SLO is clearly missed. Inside that range, more seeds are needed."
+	note := "On one side of the range in brackets the SLO is clearly met, and on the other it is clearly missed. Inside that range, more seeds are needed."
 	if l.Seeds == 1 {
-		note = "One seed gives no noise to allow for, so an interval is only the search's last step."
+		note = "With one seed the noise is unknown, so the range in brackets is only the search's last step."
 	}
 	list = append(list, cautions(l.Warnings)...)
 	p.Sections = []Section{{"Limits", []Block{list, Text(note), limitCharts(l), Details{"Every value tried", []Block{tried}}, Details{"To reproduce", reproduce(l.Command, l.Origin)}}}}
@@ -58,7 +58,7 @@ func valuesWhere(l results.Limit, standing results.Standing, at func(results.Num
 	return values
 }
 
-func limitStatement(l results.Limit, at func(results.Number) string) Statement {
+func limitStatement(l results.Limit, setting string, at func(results.Number) string) Statement {
 	missed, unsure := []string{"it misses " + l.BrokenBy}, valuesWhere(l, results.TooClose, at)
 	if l.Unaffected {
 		verdict := cmp.Or(map[string]string{results.AlwaysHolds: "meets", results.NeverDecided: "is too close to call on"}[l.Outcome], "misses")
@@ -73,15 +73,18 @@ func limitStatement(l results.Limit, at func(results.Number) string) Statement {
 		text := fmt.Sprintf("%s is not known to meet the SLO anywhere in the range. It is too close to call at %s, so raise runs or duration.", l.Strategy, listInWords(unsure))
 		return Statement{Unsure, text, []string{"it does not clearly meet " + l.BrokenBy}}
 	case results.NotMonotonic:
-		text := fmt.Sprintf("%s has no one limit: the answer is not monotonic. Of %d values it meets the SLO at %s. Search a narrower range, or with more runs.",
+		text := fmt.Sprintf("%s has no single limit: the verdict changes more than once. Of %d values it meets the SLO at %s. Search a narrower range, or with more runs.",
 			l.Strategy, len(l.Tried), listInWords(valuesWhere(l, results.Met, at)))
 		if unsure != nil {
 			missed = []string{"it does not clearly meet " + l.BrokenBy, "it is too close to call at " + listInWords(unsure)}
 		}
 		return Statement{Caution, text, missed}
 	}
-	way := map[string]string{results.HoldsBelow: "up", results.HoldsAbove: "down"}[l.Outcome]
-	s := Statement{Text: fmt.Sprintf("%s meets the SLO %s to %s (%s to %s).", l.Strategy, way, at(l.Limit), at(l.Low), at(l.High))}
+	bound := "at most"
+	if l.Outcome == results.HoldsAbove {
+		bound = "at least"
+	}
+	s := Statement{Text: fmt.Sprintf("%s meets the SLO if %s is %s %s (the exact limit lies between %s and %s).", l.Strategy, setting, bound, at(l.Limit), at(l.Low), at(l.High))}
 	if valuesWhere(l, results.Missed, at) != nil {
 		s.Details = []string{"beyond that range it misses " + l.BrokenBy}
 	} else {

@@ -74,7 +74,7 @@ func sweepVerdict(r *results.Results) (list List) {
 				inside, outside = outside, inside
 			}
 			for _, j := range results.Those(outside.Strategies[i].SLO, results.Missed) {
-				turns = append(turns, fmt.Sprintf("from %s to %s it loses %s: got %s", pointName(inside), pointName(outside), j.Words(), readings(j, false)))
+				turns = append(turns, fmt.Sprintf("it meets %s at %s, but not at %s: got %s", j.Words(), pointName(inside), pointName(outside), readings(j, false)))
 			}
 		}
 		switch {

@@ -184,7 +184,7 @@ func (f *raceFlags) print(cmd *cobra.Command, found *race.Result) error {
 		Properties: results.Properties{Converges: found.Properties.Converges, FreshReads: found.Properties.FreshReads}}
 	var broken []violation
 	for _, r := range found.Races {
-		broken = append(broken, violation{verdicts, strings.Join(r.Breaks, " and "), r.Story})
+		broken = append(broken, violation{verdicts, r.Breaks, r.Story})
 	}
 	switch {
 	case f.format.json:
@@ -202,7 +202,7 @@ func (f *raceFlags) print(cmd *cobra.Command, found *race.Result) error {
 		say(report.Text("The service behaves like " + *found.BehavesLike + "."))
 	}
 	for i, v := range broken {
-		say(report.Text(fmt.Sprintf("Race %d breaks %s. The shortest sequence:", i+1, v.property)))
+		say(report.Text(fmt.Sprintf("Race %d breaks %s. The shortest sequence:", i+1, strings.Join(v.properties, " and "))))
 		fmt.Fprint(cmd.OutOrStdout(), "\n", explain.Text(&v.story))
 		say(report.Text("Fix: " + found.Races[i].Fix))
 	}

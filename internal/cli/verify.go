@@ -205,28 +205,6 @@ func patternOf(strategy string) string {
 	return given.Pattern
 }
 
-// violation is a broken property.
-type violation struct {
-	results.Verification
-	property string
-	story    results.Story
-}
-
-func violations(found []results.Verification) (all []violation) {
-	for _, v := range found {
-		for i, finding := range v.Properties.All() {
-			if finding.Verdict == results.Broken {
-				all = append(all, violation{v, results.PropertyNames[i], *finding.Story})
-			}
-		}
-	}
-	return all
-}
-
-func (v violation) headline() string {
-	return report.Verified(v.Verification) + " breaks " + v.property
-}
-
 func (f verifyFlags) print(cmd *cobra.Command, found []results.Verification, withStories bool) error {
 	out, broken := cmd.OutOrStdout(), violations(found)
 	switch {

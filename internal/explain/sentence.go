@@ -191,7 +191,7 @@ var templates = map[Cause]string{
 	EvictedTag:       "{writer} wrote {new}, but {place} has lost the tag or set that ties {old} to the row, so the write's {change} did not keep {old} from being served.",
 	SetTaken:         "{writer} wrote {new} and found the page in no set, because {changer} had taken it out and had not deleted {old} from {place}.",
 	JoinedList:       "{writer} changed which rows the page should show. It invalidated only what shows its row already, so {old} stayed in {place}.",
-	NotTold:          "{writer} wrote {new}, and no word of it went to {region}, so {old} stays in {place} until it expires or is reloaded.",
+	NotTold:          "{writer} wrote {new}, and no delete was sent to {region}, so {old} stays in {place} until it expires or is reloaded.",
 	CutOff:           "{writer} wrote {new}, but the delete that it sent to {region} was lost, so {old} stayed in {place}.",
 	Crossing:         "{writer} wrote {new} and answered its client while its delete was on the way to {region}, where {place} still held {old}.",
 	LockElsewhere:    "A lock guards only its own region's cache. So {writer} and {filler} worked at once, and {old} reached {place} after the {change} for {new}.",

@@ -9,8 +9,36 @@ import (
 
 	"github.com/cachedrill/cachedrill/internal/explain"
 	"github.com/cachedrill/cachedrill/internal/results"
+	"github.com/cachedrill/cachedrill/internal/spell"
 	"github.com/cachedrill/cachedrill/report"
 )
+
+// violation is a story with the properties that it breaks.
+type violation struct {
+	results.Verification
+	properties []string
+	story      results.Story
+}
+
+func violations(found []results.Verification) (all []violation) {
+	for _, v := range found {
+		for i, finding := range v.Properties.All() {
+			if finding.Verdict == results.Broken {
+				all = append(all, violation{v, results.PropertyNames[i : i+1], *finding.Story})
+			}
+		}
+	}
+	return all
+}
+
+// consequences says what it means that a property is broken.
+var consequences = map[string]string{
+	"converges": "can leave an old value in the cache", "fresh_reads": "can serve a stale read", "durable": "can lose a write",
+}
+
+func (v violation) headline() string {
+	return report.Verified(v.Verification) + " " + strings.Join(spell.Names(v.properties, func(name string) string { return consequences[name] }), " and ")
+}
 
 func showDiagram(cmd *cobra.Command, broken []violation) error {
 	if len(broken) == 0 {
