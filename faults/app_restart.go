@@ -23,7 +23,7 @@ func (f Fault) ChangesKeys() bool {
 	return ok && restart.NewKeys
 }
 
-// ChangeKeys reports whether any of the faults is one.
+// ChangeKeys reports whether any of the faults is a deploy with new keys.
 func ChangeKeys(all []Fault) bool { return slices.ContainsFunc(all, Fault.ChangesKeys) }
 
 // restartTurn is each instance's share of a deploy that has no `for`, beyond its downtime.

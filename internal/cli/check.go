@@ -44,7 +44,7 @@ func check(cmd *cobra.Command, in input, name string, filled bool) error {
 	if err != nil {
 		return err
 	}
-	plan, err := source.order().plan()
+	plan, err := source.studyInput().plan()
 	if err != nil {
 		return err
 	}

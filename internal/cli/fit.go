@@ -114,7 +114,7 @@ func (f *fitFlags) run(cmd *cobra.Command, paths []string) error {
 	return err
 }
 
-// take reads a file, unless its start shows it to be the trace, which is read later.
+// take reads a snapshot or an export of statements. Any other file is taken for the trace, which is read later.
 func (f *fitFlags) take(cmd *cobra.Command, path string) error {
 	var source io.Reader
 	name, rewinds := path, false

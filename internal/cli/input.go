@@ -24,11 +24,11 @@ func (in *input) register(cmd *cobra.Command) {
 	cmd.Flags().StringArrayVar(&in.sets, "set", nil, "change a setting, as `PATH=VALUE`; may be repeated")
 	cmd.Flags().StringArrayVar(&in.only, "only", nil, "take only the strategy of this `NAME`; may be repeated")
 	cmd.ValidArgsFunction = func(*cobra.Command, []string, string) ([]string, cobra.ShellCompDirective) {
-		return scenariosAtHand(), cobra.ShellCompDirectiveDefault
+		return availableScenarios(), cobra.ShellCompDirectiveDefault
 	}
 }
 
-func scenariosAtHand() []string {
+func availableScenarios() []string {
 	files, _ := fs.Glob(os.DirFS("."), "*.y*ml") // the pattern is well formed
 	return append(files, scenarios.Names()...)
 }
@@ -57,7 +57,7 @@ func (in input) open(name string) (source, error) {
 		return s, nil
 	}
 	if errors.Is(err, fs.ErrNotExist) {
-		err = errors.New("no such file, and " + spell.Unknown("scenario", name, scenariosAtHand()))
+		err = errors.New("no such file, and " + spell.Unknown("scenario", name, availableScenarios()))
 	}
 	return s, badInput(err)
 }

@@ -29,7 +29,7 @@ func loadShards(folders []string) (first shardLabel, all study.Runs, err error) 
 		return first, nil, err
 	}
 	all = study.Runs{}
-	homes := map[int]string{}
+	folderOf := map[int]string{}
 	for i, folder := range folders {
 		var label shardLabel
 		content, err := os.ReadFile(filepath.Join(folder, shardLabelFile))
@@ -42,23 +42,23 @@ func loadShards(folders []string) (first shardLabel, all study.Runs, err error) 
 		switch {
 		case label.Program != program:
 			return first, nil, fmt.Errorf("%s was run by another build of cachedrill; run and merge all shards with one binary", folder)
-		case label.Study != first.Study || label.Order.commandLine() != first.Order.commandLine():
+		case label.Study != first.Study || label.Input.commandLine() != first.Input.commandLine():
 			return first, nil, fmt.Errorf("%s is a shard of another study than %s: the scenario or the flags differ", folder, folders[0])
 		case label.Of != first.Of:
 			return first, nil, fmt.Errorf("%s is one of %d shards, and %s one of %d", folder, label.Of, folders[0], first.Of)
-		case homes[label.Index] != "":
-			return first, nil, fmt.Errorf("shard %d/%d is given twice: %s and %s", label.Index, label.Of, homes[label.Index], folder)
+		case folderOf[label.Index] != "":
+			return first, nil, fmt.Errorf("shard %d/%d is given twice: %s and %s", label.Index, label.Of, folderOf[label.Index], folder)
 		}
 		runs, err := loadShardRuns(folder, label)
 		if err != nil {
 			return first, nil, err
 		}
-		homes[label.Index] = folder
+		folderOf[label.Index] = folder
 		maps.Copy(all, runs)
 	}
 	var missing []string
 	for index := 1; index <= first.Of; index++ {
-		if homes[index] == "" {
+		if folderOf[index] == "" {
 			missing = append(missing, fmt.Sprintf("%d/%d", index, first.Of))
 		}
 	}
@@ -68,13 +68,13 @@ func loadShards(folders []string) (first shardLabel, all study.Runs, err error) 
 	return first, all, err
 }
 
-// merge concludes the study that the shards were cut from.
+// merge joins the runs of all shards, and reports on the whole study.
 func merge(cmd *cobra.Command, folders []string, out output, w work) error {
 	label, runs, err := loadShards(folders)
 	if err != nil {
 		return badInput(err)
 	}
-	plan, err := label.Order.plan()
+	plan, err := label.Input.plan()
 	if err != nil {
 		return err
 	}
@@ -93,7 +93,7 @@ func merge(cmd *cobra.Command, folders []string, out output, w work) error {
 	}); err != nil {
 		return err
 	}
-	label.Order.sign(r)
+	label.Input.recordIn(r)
 	if err := out.deliver(cmd, r, folder); err != nil {
 		return err
 	}

@@ -20,7 +20,7 @@ const standardInput = "-"
 type recorded struct {
 	trace.Options
 	first string
-	begun io.Reader // a pipe whose start has been looked at, from that start
+	begun io.Reader // a pipe whose first bytes were already read, with those bytes put back
 }
 
 func (r *recorded) register(cmd *cobra.Command) {

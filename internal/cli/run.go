@@ -61,7 +61,7 @@ func (f studyFlags) run(cmd *cobra.Command, name string) error {
 	if err != nil {
 		return err
 	}
-	o := source.order()
+	o := source.studyInput()
 	o.Vary, o.Sensitivity = f.vary, f.sensitivity
 	plan, err := o.plan()
 	if err != nil {
@@ -90,7 +90,7 @@ func (f studyFlags) run(cmd *cobra.Command, name string) error {
 	}); err != nil {
 		return err
 	}
-	o.sign(r)
+	o.recordIn(r)
 	if err := f.output.deliver(cmd, r, folder); err != nil {
 		return err
 	}
@@ -137,7 +137,7 @@ func Simulate(ctx context.Context, name string, sets []string) (*results.Results
 	if err != nil {
 		return nil, err
 	}
-	plan, err := source.order().plan()
+	plan, err := source.studyInput().plan()
 	if err != nil {
 		return nil, err
 	}
@@ -145,6 +145,6 @@ func Simulate(ctx context.Context, name string, sets []string) (*results.Results
 	if err != nil {
 		return nil, err
 	}
-	source.order().sign(r)
+	source.studyInput().recordIn(r)
 	return r, nil
 }

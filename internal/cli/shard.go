@@ -26,11 +26,11 @@ const (
 )
 
 type shardLabel struct {
-	Index   int    `json:"shard"`
-	Of      int    `json:"of"`
-	Study   string `json:"study"`
-	Program string `json:"program"`
-	Order   order  `json:"order"`
+	Index   int        `json:"shard"`
+	Of      int        `json:"of"`
+	Study   string     `json:"study"`
+	Program string     `json:"program"`
+	Input   studyInput `json:"order"`
 }
 
 func parseShard(text string) (study.Shard, error) {
@@ -43,7 +43,7 @@ func parseShard(text string) (study.Shard, error) {
 	return study.Shard{Index: index, Of: of}, nil
 }
 
-func (f studyFlags) runShard(cmd *cobra.Command, o order, plan *study.Plan) error {
+func (f studyFlags) runShard(cmd *cobra.Command, o studyInput, plan *study.Plan) error {
 	shard, err := parseShard(f.shard)
 	if err != nil {
 		return err
@@ -69,7 +69,7 @@ func (f studyFlags) runShard(cmd *cobra.Command, o order, plan *study.Plan) erro
 	if err != nil {
 		return err
 	}
-	label := shardLabel{Index: shard.Index, Of: shard.Of, Study: plan.ID(), Program: journal.Program, Order: o}
+	label := shardLabel{Index: shard.Index, Of: shard.Of, Study: plan.ID(), Program: journal.Program, Input: o}
 	count := report.Count(plan.Count(shard), "run", "runs")
 	files := results.Files{}
 	if files[shardLabelFile], err = results.Marshal(label); err != nil {

@@ -90,7 +90,7 @@ func (f verifyFlags) run(cmd *cobra.Command, name string) error {
 	}); err != nil {
 		return err
 	}
-	if s.Name == madeUpName && s.Data[0].Derived() {
+	if s.Name == patternScenarioName && s.Data[0].Derived() {
 		found = slices.DeleteFunc(found, func(v results.Verification) bool { return v.Data != s.Data[0].Name })
 	}
 	if err := f.print(cmd, found, len(faults) == 1); err != nil {
@@ -161,16 +161,16 @@ func (f verifyFlags) load(name string) (*scenario.Scenario, error) {
 			return f.input.load(name)
 		}
 		patterns := slices.DeleteFunc(strategies.Parts(), func(p strategies.Part) bool { return p.Role == strategies.Defence })
-		known := append(spell.Names(patterns, func(p strategies.Part) string { return p.Name }), scenariosAtHand()...)
+		known := append(spell.Names(patterns, func(p strategies.Part) string { return p.Name }), availableScenarios()...)
 		return nil, badInput(errors.New("no such file, and " + spell.Unknown("pattern or scenario", name, known)))
 	}
-	return f.around(name)
+	return f.scenarioFor(name)
 }
 
-const madeUpName = "PATTERN"
+const patternScenarioName = "PATTERN"
 
-// around makes a scenario of one strategy, to which the paths of --set are relative.
-func (f verifyFlags) around(strategy string) (*scenario.Scenario, error) {
+// scenarioFor makes a scenario of one strategy, to which the paths of --set are relative.
+func (f verifyFlags) scenarioFor(strategy string) (*scenario.Scenario, error) {
 	overrides, err := f.input.overrides()
 	if err != nil {
 		return nil, err
@@ -184,7 +184,7 @@ func (f verifyFlags) around(strategy string) (*scenario.Scenario, error) {
 			overrides[i].Path = path + o.Path
 		}
 	}
-	return source{input: f.input, name: madeUpName, text: []byte(text), overrides: overrides}.parse()
+	return source{input: f.input, name: patternScenarioName, text: []byte(text), overrides: overrides}.parse()
 }
 
 // onePage is the scenario around a pattern for pages. Only the pages are reported.

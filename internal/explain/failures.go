@@ -25,7 +25,7 @@ func (l *rowHistory) noteFailedRemoval(e *event, t *actorLog) {
 		return
 	}
 	for _, c := range l.copies {
-		if !aimsAt(e, t, c) || w.place != 0 && w.place <= l.place(c.Value.Version) {
+		if !isMeantFor(e, t, c) || w.place != 0 && w.place <= l.place(c.Value.Version) {
 			continue
 		}
 		c.survived = slices.DeleteFunc(c.survived, func(m failedRemoval) bool { return m.of.place == 0 && m.of.answered != nil }) // those writes failed
@@ -35,7 +35,7 @@ func (l *rowHistory) noteFailedRemoval(e *event, t *actorLog) {
 	}
 }
 
-func aimsAt(e *event, t *actorLog, c *rowCopy) bool {
+func isMeantFor(e *event, t *actorLog, c *rowCopy) bool {
 	if e.Kind != calls.KindBroadcast {
 		return isChange(e) && c.Key == e.Key && c.Place == e.Place
 	}

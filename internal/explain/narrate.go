@@ -26,7 +26,7 @@ type narrator struct {
 
 func newNarrator(l *rowHistory, events []*event, timed bool) *narrator {
 	events = slices.DeleteFunc(slices.Clone(events), func(e *event) bool {
-		return e == nil || e.What == history.Called && e.Local && e.Verb == calls.Get && e.Kind == calls.KindCommand && e.Actor.Role == history.Writer // its bookkeeping
+		return e == nil || e.What == history.Called && e.Local && e.Verb == calls.Get && e.Kind == calls.KindCommand && e.Actor.Role == history.Writer // a writer's own bookkeeping
 	})
 	slices.SortFunc(events, func(a, b *event) int { return cmp.Or(cmp.Compare(a.At, b.At), a.seq-b.seq) })
 	n := &narrator{rowHistory: l, events: withoutRepeats(slices.Compact(events)), timed: timed, oldest: unordered}
@@ -197,7 +197,7 @@ func (n *narrator) describe(e *event) (action, result string) {
 	case history.Aged:
 		return "holds " + shown, "past its logical expiry"
 	case history.Delayed, history.Dropped:
-		return describeMishap(e)
+		return describeDelayOrLoss(e)
 	case history.Hidden:
 		return "goes out of reach", "with " + shown
 	case history.Shown:
@@ -211,7 +211,7 @@ func (n *narrator) describe(e *event) (action, result string) {
 	return "", ""
 }
 
-func describeMishap(e *event) (action, result string) {
+func describeDelayOrLoss(e *event) (action, result string) {
 	switch {
 	case isLateCommand(e):
 		return "sends " + e.Verb.String(), "times out on its way"

@@ -1,6 +1,6 @@
 package explain
 
-// This file explains a stale page where its cause is one that no row has: a tag, or a change of its list.
+// This file has the causes that only pages have: a lost tag or set, and a change of the list.
 
 import (
 	"cmp"
@@ -53,7 +53,7 @@ func laggingCheck(f *fetch, w *write) *event {
 	})
 }
 
-// blamePage looks for such a cause behind a copy in the shared cache.
+// blamePage explains a stale page in the shared cache by its tags or its list, and reports whether it could.
 func blamePage(d diagnosis) (diagnosis, bool) {
 	c, w := d.copy, d.missed
 	var renewal, noted *event
@@ -68,7 +68,7 @@ func blamePage(d diagnosis) (diagnosis, bool) {
 	failedDelete := slices.ContainsFunc(w.changesIn(c.Region), func(e *event) bool { return e.Answer.Err != 0 })
 	switch {
 	case c.source != nil && w.ordered != nil && c.source.seq > w.ordered.seq || failedDelete || c.from != nil:
-		return d, false // its query was old already, or it is as with a row
+		return d, false // the causes for rows cover these cases
 	case renewal != nil && renewal.Answer.Err != 0:
 		d.cause, d.change = LostInvalidation, renewal
 	case w.committed != nil && w.committed.Why == history.Unlisted && w.writer() != nil:
@@ -112,7 +112,10 @@ func describeTagCommand(e *event) (action, result string) {
 	case calls.AddMembers:
 		return "add the page to its rows' sets", ""
 	case calls.TakeMembers:
-		return "take the row's set", map[bool]string{false: "nothing there"}[e.Answer.Found]
+		if !e.Answer.Found {
+			result = "nothing there"
+		}
+		return "take the row's set", result
 	case calls.Delete:
 		return "delete the tag", ""
 	case calls.Add:

@@ -62,7 +62,7 @@ type rowHistory struct {
 	removed    []*rowCopy             // the last few
 	holders    map[rows.Key]*actorLog // of the locks
 	requested  []jobRequest
-	abroad     []jobRequest // the last few jobs that were sent to every other region
+	remoteJobs []jobRequest // the last few jobs that were sent to every other region
 	broadcasts []jobRequest // the last few jobs that were sent to every instance
 
 	wanted  []time.Duration // the completion times of the writes that prune must keep
@@ -71,8 +71,8 @@ type rowHistory struct {
 
 const (
 	unordered      = math.MaxInt // the position of a write that is not yet ordered
-	remembered     = 8           // removed copies, and the logs of a write
-	longLog        = 32
+	remembered     = 8           // the most removed copies of a row, failed removals of a copy, and logs of a write in one region
+	longLog        = 32          // events, beyond which a log drops calls from its middle
 	mostBroadcasts = 64
 	mostOpen       = 4096 // open writes, and requested jobs
 )
@@ -154,9 +154,9 @@ func (l *rowHistory) begin(e *event, t *actorLog) {
 		}
 		return
 	}
-	switch i, sent := slices.IndexFunc(l.requested, asked), slices.IndexFunc(l.abroad, asked); {
+	switch i, sent := slices.IndexFunc(l.requested, asked), slices.IndexFunc(l.remoteJobs, asked); {
 	case sent >= 0:
-		t.serves = l.abroad[sent].serves
+		t.serves = l.remoteJobs[sent].serves
 	case e.Actor.Role == history.Writer:
 		t.serves = l.start(e.Value.Version)
 	case i >= 0:
@@ -184,7 +184,7 @@ func (l *rowHistory) call(e *event, t *actorLog, actors *actorLogs) {
 	case e.Kind == calls.KindBroadcast || e.Kind == calls.KindRelay:
 		l.broadcasts = appendAtMost(l.broadcasts, jobRequest{e.Actor.ID, e.Why, t.serves}, mostBroadcasts)
 	case e.Kind == calls.KindTellRegions:
-		l.abroad = appendAtMost(l.abroad, jobRequest{e.Actor.ID, e.Why, t.serves}, mostOpen/16)
+		l.remoteJobs = appendAtMost(l.remoteJobs, jobRequest{e.Actor.ID, e.Why, t.serves}, mostOpen/16)
 	case startsJob(e):
 		l.requested = appendAtMost(l.requested, jobRequest{e.Actor.ID, e.Why, t.serves}, mostOpen)
 	case e.Kind == calls.KindAwait && e.Answer.Value != (rows.Value{}):

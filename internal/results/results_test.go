@@ -94,10 +94,10 @@ func TestJSONReadsBack(t *testing.T) {
 	}
 	for text, want := range map[string]string{
 		string(saved[:len(saved)/2]): "not the results", "{}": "missing", `{"format": 2, "seeds": "x"}`: "format 2",
-		strings.Replace(string(saved), "[0.1,null]", "[0.1]", 1): "not whole",
+		strings.Replace(string(saved), "[0.1,null]", "[0.1]", 1): "incomplete",
 
-		`{"sample": 1}`: "replay are not whole", `{"zipf": {}}`: "fit are not whole", `{"path": "db.connections"}`: "search are not whole",
-		`{"sample": 1, "results": [{"policy": "a"}, {"policy": "a"}, {"policy": "b"}]}`: "replay are not whole",
+		`{"sample": 1}`: "replay are incomplete", `{"zipf": {}}`: "fit are incomplete", `{"path": "db.connections"}`: "search are incomplete",
+		`{"sample": 1, "results": [{"policy": "a"}, {"policy": "a"}, {"policy": "b"}]}`: "replay are incomplete",
 	} {
 		if _, err := Unmarshal([]byte(text)); err == nil || !strings.Contains(err.Error(), want) {
 			t.Errorf("got %v, want %q", err, want)

@@ -41,7 +41,7 @@ func LoadRun(location string) (*Results, error) {
 	return r, err
 }
 
-// Unmarshal reads a results.json, and refuses one that is not whole.
+// Unmarshal reads a results.json, and refuses one that is incomplete.
 func Unmarshal(text []byte) (Saved, error) {
 	// Each kind but a run's is known by a field that no other has.
 	var signs struct {
@@ -78,20 +78,20 @@ func (r *Results) check() error {
 		return errors.New("not the results of a run: format, duration, seeds or strategies are missing")
 	}
 	if r.Sweep != nil && !r.Sweep.whole(len(r.Strategies)) {
-		return notWhole("the sweep")
+		return incomplete("the sweep")
 	}
 	if r.Live != nil && len(r.Live.Strategies) != len(r.Strategies) {
-		return notWhole("the live run")
+		return incomplete("the live run")
 	}
 	for _, s := range r.Strategies {
 		if !r.whole(s) {
-			return notWhole(fmt.Sprintf("strategy %q", s.Name))
+			return incomplete(fmt.Sprintf("strategy %q", s.Name))
 		}
 	}
 	return nil
 }
 
-func notWhole(what string) error { return fmt.Errorf("the results of %s are not whole", what) }
+func incomplete(what string) error { return fmt.Errorf("the results of %s are incomplete", what) }
 
 func (r *Results) whole(s Strategy) bool {
 	for _, e := range s.Metrics {
@@ -122,27 +122,27 @@ func (r *Replay) check() error {
 	policies := r.ByPolicy()
 	uneven := slices.ContainsFunc(policies, func(own []Misses) bool { return len(own) != len(policies[0]) })
 	if len(policies) == 0 || uneven || len(r.Targets) > 0 && len(r.Curve) == 0 {
-		return notWhole("the replay")
+		return incomplete("the replay")
 	}
 	return nil
 }
 
 func (f *Fit) check() error {
 	if f.Scenario == "" || f.HasTrace() && (len(f.Prefixes) == 0 || f.Stream == "") {
-		return notWhole("the fit")
+		return incomplete("the fit")
 	}
 	return nil
 }
 
 func (l *Limits) check() error {
 	if len(l.Results) == 0 || len(l.Results[0].Tried) == 0 {
-		return notWhole("the search")
+		return incomplete("the search")
 	}
 	conditions := len(l.Results[0].Tried[0].SLO)
 	for _, limit := range l.Results {
 		for _, point := range limit.Tried {
 			if len(point.SLO) != conditions || slices.ContainsFunc(point.SLO, func(j Judgement) bool { return len(j.Figures) == 0 }) {
-				return notWhole(fmt.Sprintf("strategy %q", limit.Strategy))
+				return incomplete(fmt.Sprintf("strategy %q", limit.Strategy))
 			}
 		}
 	}
@@ -151,7 +151,7 @@ func (l *Limits) check() error {
 
 func (t *Tuning) check() error {
 	if t.Sizing != nil && slices.ContainsFunc(t.Sizing.Systems, func(s System) bool { return len(s.Sizes) == 0 }) {
-		return notWhole("the sizing")
+		return incomplete("the sizing")
 	}
 	return nil
 }

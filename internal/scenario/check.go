@@ -25,7 +25,7 @@ const (
 
 func (r *reader) checkName(path, name string) {
 	switch {
-	case r.given[path] == nil || !r.sound(path):
+	case r.given[path] == nil || !r.valid(path):
 	case strings.TrimSpace(name) == "":
 		r.failAt(path, "a name cannot be empty")
 	case utf8.RuneCountInString(name) > maxNameLength:
@@ -49,7 +49,7 @@ func (r *reader) checkUnique(list string, names []string) {
 func (r *reader) checkLength(list string, length, most int) bool {
 	if length > most {
 		r.failAt(list, "%s: %d items are over the limit of %d", list, length, most)
-		r.spoiled = append(r.spoiled, list)
+		r.invalid = append(r.invalid, list)
 	}
 	return length <= most
 }
@@ -80,7 +80,7 @@ func (r *reader) checkData(s *Scenario) {
 		} else if data.Name == "" {
 			r.failAt(path, "with several kinds of data, each needs a name")
 		}
-		if r.sound(path) && data.ValueSize.Inverse()(0.9999) > float64(maxValueSize) {
+		if r.valid(path) && data.ValueSize.Inverse()(0.9999) > float64(maxValueSize) {
 			r.failAt(join(path, "value_size"), "value_size: values are over the limit of %v", maxValueSize)
 		}
 	}
@@ -90,7 +90,7 @@ func (r *reader) checkData(s *Scenario) {
 
 func (r *reader) checkWorkload(s *Scenario) {
 	r.checkData(s)
-	if len(s.Workload) == 0 && r.sound("workload") {
+	if len(s.Workload) == 0 && r.valid("workload") {
 		r.failAt("workload", "workload is empty; expected a stream such as {rate: 20k/s}")
 	}
 	if !r.checkLength("workload", len(s.Workload), maxItems) {
@@ -104,7 +104,7 @@ func (r *reader) checkWorkload(s *Scenario) {
 		if stream.Name == "" {
 			stream.Name = freeName(cmp.Or(stream.Attack, defaultStreamName), s.StreamNames())
 		}
-		if r.sound(path, "data", "duration") && len(s.Data) > 0 {
+		if r.valid(path, "data", "duration") && len(s.Data) > 0 {
 			r.checkStream(s, i, path)
 		}
 	}
@@ -148,7 +148,7 @@ func (r *reader) checkStream(s *Scenario, index int, path string) {
 	r.checkReadBack(s, stream, join(path, "read_back.data"))
 	*stream = stream.Filled()
 	r.blame(path, stream.CheckAgainst(s.Data[kind], s.Duration), "")
-	if r.sound("workload") {
+	if r.valid("workload") {
 		r.blame(path, stream.CheckBeside(s.Workload[:index], s.Data[kind]), "")
 	}
 	if big, ok := stream.AttackOptions.(*workload.BigKey); ok && big.Size > maxValueSize {

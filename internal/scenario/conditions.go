@@ -38,7 +38,7 @@ func (r *reader) checkConditions(s *Scenario, list string, conditions []Conditio
 	}
 	for i := range conditions {
 		c, path := &conditions[i], join(list, i)
-		if !r.sound(path) {
+		if !r.valid(path) {
 			continue
 		}
 		r.checkScope(s, c, path)
@@ -64,10 +64,10 @@ func (r *reader) checkConditions(s *Scenario, list string, conditions []Conditio
 
 func (r *reader) checkScope(s *Scenario, c *Condition, path string) {
 	stream := -1
-	if c.Stream != "" && r.sound("workload") {
+	if c.Stream != "" && r.valid("workload") {
 		stream = r.resolve(join(path, "stream"), "stream", &c.Stream, s.StreamNames())
 	}
-	if c.Data != "" && r.sound("data") && r.resolve(join(path, "data"), "data", &c.Data, s.DataNames()) >= 0 &&
+	if c.Data != "" && r.valid("data") && r.resolve(join(path, "data"), "data", &c.Data, s.DataNames()) >= 0 &&
 		stream >= 0 && s.Workload[stream].Data != c.Data {
 		r.failAt(join(path, "data"), "stream %q never asks for %q", c.Stream, c.Data)
 	}
@@ -75,7 +75,7 @@ func (r *reader) checkScope(s *Scenario, c *Condition, path string) {
 		!slices.ContainsFunc(s.Faults, faults.Fault.NeedsRegion) {
 		r.failAt(join(path, "region"), "stream %q never goes to %q", c.Stream, c.Region)
 	}
-	if c.During == nil || !r.sound("duration") {
+	if c.During == nil || !r.valid("duration") {
 		return
 	}
 	if c.During[1] > s.Duration {

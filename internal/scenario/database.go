@@ -77,7 +77,7 @@ func (s *Scenario) defaultRead(db *DB, path string) {
 // sizeDatabase works out the knee of a strategy's database, and its pool unless that is given.
 func (r *reader) sizeDatabase(s *Scenario, db *DB, path string) {
 	s.defaultRead(db, path)
-	if db.Knee = DefaultKnee; db.Capacity == nil || !r.sound("data", "db", join(path, "db")) {
+	if db.Knee = DefaultKnee; db.Capacity == nil || !r.valid("data", "db", join(path, "db")) {
 		return
 	}
 	if db.Knee = float64(*db.Capacity); !math.IsInf(db.Knee, 1) {

@@ -38,8 +38,8 @@ func (r *reader) decode(node *yaml.Node, v reflect.Value, f field, path string) 
 	default:
 		r.decodeStruct(node, v, path)
 	}
-	if r.failures > before && len(r.spoiled) < 10*maxMistakes {
-		r.spoiled = append(r.spoiled, path)
+	if r.failures > before && len(r.invalid) < 10*maxMistakes {
+		r.invalid = append(r.invalid, path)
 	}
 }
 
@@ -140,7 +140,7 @@ func (r *reader) decodeField(parent *yaml.Node, v reflect.Value, f field, path s
 		r.decode(complete(f.fallback, node), v, f, path)
 	case f.required():
 		r.fail(parent, "%s is missing: %s", f.name, f.tag.Get("doc"))
-		r.spoiled = append(r.spoiled, path)
+		r.invalid = append(r.invalid, path)
 	case f.fallback != nil:
 		r.decode(f.fallback, v, f, path)
 	case f.typ.Kind() == reflect.Struct && block:

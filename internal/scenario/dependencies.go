@@ -43,7 +43,7 @@ func (s *Scenario) idle(d dependency, path string) bool {
 }
 
 func (r *reader) checkDependencies(s *Scenario, path string) {
-	if path == "" && !r.sound("strategies") {
+	if path == "" && !r.valid("strategies") {
 		return
 	}
 	for _, d := range dependencies {

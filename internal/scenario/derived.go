@@ -26,7 +26,7 @@ func (r *reader) checkDerived(s *Scenario) {
 		func(kind int, path string) { r.blame(path, workload.CheckSources(s.Data, kind), "") },
 	}
 	for _, step := range steps { // each relies on the one before it having passed for all kinds
-		if !r.sound("data") {
+		if !r.valid("data") {
 			return
 		}
 		before := r.failures
@@ -34,7 +34,7 @@ func (r *reader) checkDerived(s *Scenario) {
 			step(kind, join("data", kind))
 		}
 		if r.failures > before {
-			r.spoiled = append(r.spoiled, "data")
+			r.invalid = append(r.invalid, "data")
 		}
 	}
 }

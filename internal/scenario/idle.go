@@ -10,8 +10,8 @@ import (
 	"github.com/cachedrill/cachedrill/workload"
 )
 
-// This file finds the settings that nothing else in the scenario gives an effect. A setting's
-// default may always stand, since a scenario is printed with it.
+// This file finds settings that have no effect, such as a priority without a strategy that sheds load. A setting at
+// its default value is always allowed, since `check --print` writes the defaults out.
 
 // idleSetting is a setting that was given to no effect.
 type idleSetting struct {

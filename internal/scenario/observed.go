@@ -33,7 +33,7 @@ func (o Observed) Check() error {
 func (r *reader) checkObserved(s *Scenario) {
 	for i := range s.Observed {
 		switch o, path := &s.Observed[i], join("observed", i); {
-		case !r.sound(path) || len(s.Strategies) == 0:
+		case !r.valid(path) || len(s.Strategies) == 0:
 		case o.Strategy != "":
 			r.resolve(join(path, "strategy"), "strategy", &o.Strategy, s.StrategyNames())
 		case len(s.Strategies) == 1:

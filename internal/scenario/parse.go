@@ -39,7 +39,7 @@ func (r *reader) read() *Scenario {
 		return nil
 	}
 	r.lines = lineEnd.Split(strings.TrimPrefix(string(r.source), "\ufeff"), -1)
-	root := r.load()
+	root := r.parseYAML()
 	if root == nil {
 		return nil
 	}
@@ -47,7 +47,7 @@ func (r *reader) read() *Scenario {
 		r.override(root, i)
 	}
 
-	absorbOnlyRegion(root)
+	inlineOnlyRegion(root)
 	var f file
 	r.decode(root, reflect.ValueOf(&f).Elem(), field{}, "")
 	s := &f.Scenario
@@ -56,7 +56,7 @@ func (r *reader) read() *Scenario {
 	s.Name = cmp.Or(s.Name, printable(strings.TrimSuffix(filepath.Base(r.name), filepath.Ext(r.name))), "scenario")
 	r.checkWorkload(s)
 	s.defaultStart(&s.Cache, "")
-	r.followServer(s, &s.Cache, "")
+	r.applyServerDefaults(s, &s.Cache, "")
 	s.defaultRead(&s.DB, "")
 	r.readRegions(s, root)
 	r.readStrategies(s, root, f.Defaults, f.Listed)

@@ -42,7 +42,7 @@ type reader struct {
 	given     places
 	mistakes  map[Mistake]bool
 	failures  int      // counts repeated mistakes too
-	spoiled   []string // the paths of values that could not be read
+	invalid   []string // the paths of values that could not be read
 }
 
 func newReader(name string, source []byte, overrides []Override) *reader {
@@ -105,10 +105,10 @@ func flatten(err error) []error {
 	return all
 }
 
-// sound reports whether all at and under these paths was read, so that further checks can trust it.
-func (r *reader) sound(paths ...string) bool {
-	return !slices.ContainsFunc(r.spoiled, func(spoiled string) bool {
-		return slices.ContainsFunc(paths, func(path string) bool { return spoiled == path || strings.HasPrefix(spoiled, path+".") })
+// valid reports whether all at and under these paths was read, so that further checks can trust it.
+func (r *reader) valid(paths ...string) bool {
+	return !slices.ContainsFunc(r.invalid, func(invalid string) bool {
+		return slices.ContainsFunc(paths, func(path string) bool { return invalid == path || strings.HasPrefix(invalid, path+".") })
 	})
 }
 

@@ -111,8 +111,8 @@ func overlay(base, top *yaml.Node) *yaml.Node {
 	return both
 }
 
-// absorbOnlyRegion moves what a file's one region changes to the top, since that is the whole system.
-func absorbOnlyRegion(root *yaml.Node) {
+// inlineOnlyRegion moves what a file's one region changes to the top, since that is the whole system.
+func inlineOnlyRegion(root *yaml.Node) {
 	if regions := items(lookup(root, "regions")); len(regions) == 1 {
 		blocks := overlay(root, changesOf(regions[0]))
 		root.Content = append(without(root, systemBlocks...).Content, blocks.Content...)
@@ -121,7 +121,7 @@ func absorbOnlyRegion(root *yaml.Node) {
 
 // readRegions checks the regions. A scenario with only one is left with none, so that it gives the same results.
 func (r *reader) readRegions(s *Scenario, root *yaml.Node) {
-	if !r.checkLength("regions", len(s.Regions), maxRegions) || !r.sound("regions") {
+	if !r.checkLength("regions", len(s.Regions), maxRegions) || !r.valid("regions") {
 		s.Regions = nil
 		return
 	}
@@ -224,7 +224,7 @@ func (r *reader) checkReferences(s *Scenario) {
 // resolveRegion replaces the name of a region with its spelling in the list, or with nothing if there is only that one.
 func (r *reader) resolveRegion(s *Scenario, path string, name *string) {
 	switch names := slices.Concat(s.RegionNames(), s.onlyRegion); {
-	case *name == "" || !r.sound("regions"):
+	case *name == "" || !r.valid("regions"):
 	case len(names) == 0:
 		r.failAt(path, "region: there is no region %q, since the scenario lists no regions", *name)
 	case r.resolve(path, "region", name, names) >= 0 && len(names) == 1:

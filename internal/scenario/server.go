@@ -62,8 +62,8 @@ var serverDependencies = []dependency{
 
 var defaultCache = defaultsOf[Cache]()
 
-// followServer fills in the defaults that depend on other settings of the cache, at the top of the file or in a strategy.
-func (r *reader) followServer(s *Scenario, cache *Cache, strategyPath string) {
+// applyServerDefaults fills in the defaults that depend on other settings of the cache, at the top of the file or in a strategy.
+func (r *reader) applyServerDefaults(s *Scenario, cache *Cache, strategyPath string) {
 	given := func(setting string) bool { return s.source(strategyPath, "cache."+setting) != nil }
 	if given("node_timeout") && !given("failover") && cache.FormsCluster() {
 		cache.Failover = cache.NodeTimeout

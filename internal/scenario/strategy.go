@@ -126,7 +126,7 @@ func (r *reader) readStrategy(s *Scenario, root *yaml.Node, defaults *layer, nod
 			layers = append(layers, perData[i])
 		}
 		var setting *strategies.Setting
-		if r.sound("data", "app", "cache", "regions", join(path, "app"), join(path, "cache")) {
+		if r.valid("data", "app", "cache", "regions", join(path, "app"), join(path, "cache")) {
 			setting = new(Setting(s.Data, i, s.Workload, strategy.System, strategy.Regions, s.Faults))
 		}
 		spec, plan := r.readSpec(layers, at, setting)
@@ -160,7 +160,7 @@ func (r *reader) readPerData(s *Scenario, node *yaml.Node) map[int]*layer {
 	for _, e := range entries(node) {
 		if i := spell.Index(s.DataNames(), e.key.Value); i >= 0 {
 			layers[i] = r.newLayer(e.value)
-		} else if r.sound("data") {
+		} else if r.valid("data") {
 			r.fail(e.key, "%s", spell.Unknown("data", e.key.Value, s.DataNames()))
 		}
 	}

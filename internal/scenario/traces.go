@@ -21,12 +21,12 @@ func (r *reader) loadTraces(s *Scenario) {
 		for i, stream := range s.Workload {
 			path := join("workload", i)
 			asks := stream.Data == "" && len(s.Data) == 1 || spell.Same(stream.Data, data.Name)
-			if stream.Trace == nil || !asks || !r.sound(path, "data", "duration", "warmup") || stream.At != nil && *stream.At >= s.Duration {
+			if stream.Trace == nil || !asks || !r.valid(path, "data", "duration", "warmup") || stream.At != nil && *stream.At >= s.Duration {
 				continue
 			}
 			if err := data.LoadTrace(stream, filepath.Dir(r.name), s.Warmup, s.Duration); err != nil {
 				r.blame(path, err, "")
-				r.spoiled = append(r.spoiled, path)
+				r.invalid = append(r.invalid, path)
 			}
 		}
 		if data.Recorded() && r.failures == before {

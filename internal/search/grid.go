@@ -23,7 +23,7 @@ const (
 	passed
 )
 
-// trial tests a point. If it fails, so may all points from floor up to it be presumed to.
+// trial tests a point. If it fails, all points from floor up to it are presumed to fail too.
 type trial func(p *point) (passes bool, floor []int, err error)
 
 // grid is every combination of steps, the cheapest first.
@@ -51,7 +51,7 @@ func newGrid(lengths []int, cost func(steps []int) float64, try trial) *grid {
 	return g
 }
 
-// best returns the cheapest point that has passed, or nil, and the cheaper points that may yet.
+// best returns the cheapest point that has passed, or nil, and the cheaper points that are still untried.
 func (g *grid) best() (best *point, open []*point) {
 	for _, p := range g.points {
 		switch p.state {
@@ -101,15 +101,15 @@ func (g *grid) search(more func() bool) error {
 		case len(open) == 0 || !more():
 			return nil
 		}
-		if err := g.test(mostTelling(open)); err != nil {
+		if err := g.test(mostInformative(open)); err != nil {
 			return err
 		}
 	}
 }
 
-// mostTelling is bisection in several dimensions. A pass settles all dearer points, and a failure all smaller ones.
+// mostInformative is bisection in several dimensions. A pass settles all more expensive points, and a failure all smaller ones.
 // It takes the point whose worse outcome settles most, judging by a sample.
-func mostTelling(open []*point) (best *point) {
+func mostInformative(open []*point) (best *point) {
 	every := func(most int) int { return len(open)/most + 1 }
 	mostSettled := -1
 	for i := len(open) - 1; i >= 0; i -= every(300) {

@@ -27,7 +27,7 @@ type sizer struct {
 	briefs   map[*point]results.Brief
 }
 
-// Size gives each strategy an equal share of the budget.
+// Size finds the cheapest system for each strategy, with an equal share of the budget.
 func Size(ctx context.Context, sizes *Sizes, budget Budget, perform study.Runtime, options study.Options) (*results.Tuning, error) {
 	found := newTuning(sizes.Scenario)
 	found.Sizing, found.Exhaustive = &results.Sizing{Priced: sizes.priced}, true
@@ -49,7 +49,12 @@ func Size(ctx context.Context, sizes *Sizes, budget Budget, perform study.Runtim
 		found.Designs, found.Runs, found.Exhaustive = found.Designs+len(s.briefs), found.Runs+s.runs, found.Exhaustive && exhaustive
 		warnings.Add(strategy.Name, system.Warnings)
 	}
-	price := func(s results.System) float64 { return map[bool]float64{true: s.Cost, false: math.Inf(1)}[s.Found] }
+	price := func(s results.System) float64 {
+		if !s.Found {
+			return math.Inf(1)
+		}
+		return s.Cost
+	}
 	slices.SortStableFunc(found.Sizing.Systems, func(a, b results.System) int { return cmp.Compare(price(a), price(b)) })
 	found.Warnings = warnings.Sentences()
 	return found, nil
@@ -78,7 +83,7 @@ func (s *sizer) cheapest(more func() bool) (system results.System, exhaustive bo
 			return s.describe(g, best), len(open) == 0, err
 		}
 		g.fail(best, floor)
-		// The budget may be gone, and the next cheapest that has passed far dearer.
+		// Try one step up on every axis. The budget may be used up, and the next point that has passed may cost far more.
 		for _, p := range g.points {
 			if p.state == untried && slices.Equal(p.steps, s.stepUp(best.steps)) {
 				err = g.test(p)
@@ -123,7 +128,8 @@ func (s *sizer) judge(p *point, seedOffset uint64, runs int, budget study.Budget
 	return brief.Meets() && len(study.Harms(parsed.SLO, brief.Metrics)) == 0, s.floor(p, parsed, brief), nil
 }
 
-// floor presumes that less would fail too, but for the settings of which less can be the cure.
+// floor returns the smallest point that is presumed to fail because p did. A setting stays at its value in p if
+// less of it could help, as a smaller pool does under contention.
 func (s *sizer) floor(p *point, parsed *scenario.Scenario, brief results.Brief) []int {
 	db := parsed.Strategies[0].System.DB
 	// Only a condition on load, errors or latency is sure to get worse on a smaller system.
@@ -135,10 +141,10 @@ func (s *sizer) floor(p *point, parsed *scenario.Scenario, brief results.Brief) 
 	})
 	floor := make([]int, len(p.steps))
 	for i, a := range s.axes {
-		crowds := a.path == "db.connections" && float64(db.Connections) > db.Knee && float64(brief.Metrics.Get("db_concurrency_peak").Mean) > db.Knee
-		failsAsOne := a.path == "cache.nodes" && len(parsed.Faults) > 0 // a cluster needs its majority, and all its slots
-		outdates := !short && (a.path == "cache.capacity" || strings.HasSuffix(a.path, "replicas"))
-		if crowds || failsAsOne || outdates {
+		contends := a.path == "db.connections" && float64(db.Connections) > db.Knee && float64(brief.Metrics.Get("db_concurrency_peak").Mean) > db.Knee
+		needsAllNodes := a.path == "cache.nodes" && len(parsed.Faults) > 0 // a cluster needs its majority, and all its slots
+		keepsStaleLonger := !short && (a.path == "cache.capacity" || strings.HasSuffix(a.path, "replicas"))
+		if contends || needsAllNodes || keepsStaleLonger {
 			floor[i] = p.steps[i]
 		}
 	}

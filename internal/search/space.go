@@ -211,9 +211,9 @@ func (s *Space) designsOf(pattern strategies.Part, ttl string) (all []design) {
 	return all
 }
 
-// hasMachinery reports whether a design's pattern is a moving part in itself: it locks, leases,
+// isComplexPattern reports whether a design's pattern is a moving part in itself: it locks, leases,
 // versions, queues or runs jobs.
-func (s *Space) hasMachinery(d design) bool {
+func (s *Space) isComplexPattern(d design) bool {
 	bare := s.scenario(design{pattern: d.pattern, ttl: d.ttl}, 0, 1)
 	if bare == nil || d.pages != "" && d.pages != "ttl-only" {
 		return true

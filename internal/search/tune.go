@@ -56,7 +56,7 @@ type score struct {
 // tuner searches designs level by level, each level with one moving part more than the last.
 type tuner struct {
 	mostPast float64
-	tooLarge bool // some design was
+	tooLarge bool // some design was too large to simulate
 	*Space
 	ctx      context.Context
 	perform  study.Runtime
@@ -93,8 +93,8 @@ func Tune(ctx context.Context, space *Space, budget Budget, perform study.Runtim
 	}
 	found := newTuning(space.Scenario)
 	bases, err := t.search(space.bases())
-	// A pattern with machinery of its own enters one level later, beside those with one defence.
-	later := slices.DeleteFunc(slices.Clone(bases), func(d design) bool { return !space.hasMachinery(d) })
+	// A complex pattern enters one level later, beside those with one defence.
+	later := slices.DeleteFunc(slices.Clone(bases), func(d design) bool { return !space.isComplexPattern(d) })
 	level := slices.DeleteFunc(bases, func(d design) bool { return slices.Contains(later, d) })
 	for err == nil && len(level)+len(later) > 0 {
 		if found.Winners, err = t.confirm(level); err != nil || len(found.Winners) > 0 {
@@ -130,8 +130,8 @@ func (t *tuner) children(parents []design) (all []design) {
 	return all
 }
 
-// promise guesses a design's shortfall from its parents'. A defence that is new is tried on the best parent first.
-func (t *tuner) promise(d design) float64 {
+// expectedShortfall guesses a design's shortfall from its parents'. A defence that is new is tried on the best parent first.
+func (t *tuner) expectedShortfall(d design) float64 {
 	best := math.Inf(1)
 	for _, defence := range d.list() {
 		if parent, tried := t.scores[d.without(defence)]; tried {
@@ -145,18 +145,18 @@ func (t *tuner) promise(d design) float64 {
 	return best
 }
 
-// search tries the most promising designs of a level. One that cannot be done whole gets half of what is left.
+// search tries the most promising designs of a level. A level that does not fit in the budget gets half of what is left.
 func (t *tuner) search(level []design) (tried []design, err error) {
 	until := min((1+t.spent())/2, 1)
 	if t.runs+len(level) <= t.budget.Runs {
 		until = math.Inf(1)
 	}
 	for len(level) > 0 && (t.spent() < until || len(t.scores) == 0) {
-		promises := map[design]float64{}
+		expected := map[design]float64{}
 		for _, d := range level {
-			promises[d] = t.promise(d)
+			expected[d] = t.expectedShortfall(d)
 		}
-		slices.SortStableFunc(level, func(a, b design) int { return cmp.Compare(promises[a], promises[b]) })
+		slices.SortStableFunc(level, func(a, b design) int { return cmp.Compare(expected[a], expected[b]) })
 		var batch []design
 		batch, level = t.nextBatch(level)
 		if err := t.screen(batch); err != nil {

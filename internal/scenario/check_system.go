@@ -31,7 +31,7 @@ func (r *reader) readSystem(s *Scenario, root, own *yaml.Node, path string) Syst
 		}
 	}
 	s.defaultStart(&system.Cache, path)
-	r.followServer(s, &system.Cache, path)
+	r.applyServerDefaults(s, &system.Cache, path)
 	r.sizeDatabase(s, &system.DB, path)
 	return system
 }
@@ -45,7 +45,7 @@ func (s *Scenario) source(strategyPath, setting string) *yaml.Node {
 }
 
 func (r *reader) checkSystems(s *Scenario) {
-	if !r.sound(append([]string{"data", "duration", "regions"}, systemBlocks...)...) || len(s.Strategies) == 0 || !r.checkLength("faults", len(s.Faults), maxItems) {
+	if !r.valid(append([]string{"data", "duration", "regions"}, systemBlocks...)...) || len(s.Strategies) == 0 || !r.checkLength("faults", len(s.Faults), maxItems) {
 		return
 	}
 	r.checkDependencies(s, "")
@@ -54,7 +54,7 @@ func (r *reader) checkSystems(s *Scenario) {
 	}
 	misfits := map[misfit][]string{}
 	for _, strategy := range s.Strategies {
-		if !r.sound(strategy.path) {
+		if !r.valid(strategy.path) {
 			continue
 		}
 		r.checkDependencies(s, strategy.path)
@@ -107,11 +107,12 @@ type misfit struct {
 	err  error
 }
 
-// misfits checks a fault that names a region against that one. Any other must fit at least one, and acts where it does.
+// misfits checks the faults against a strategy's system. A fault that names a region must fit that region. Any other
+// must fit at least one region.
 func (r *reader) misfits(s *Scenario, strategy Strategy) (all []misfit) {
 	for i, fault := range s.Faults {
 		path := join("faults", i)
-		if !r.sound(path) {
+		if !r.valid(path) {
 			continue
 		}
 		var problems []error

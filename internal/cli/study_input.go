@@ -11,8 +11,8 @@ import (
 	"github.com/cachedrill/cachedrill/internal/study"
 )
 
-// order is all that decides a study's results. A shard saves it, so that the study can be concluded elsewhere.
-type order struct {
+// studyInput is all that decides a study's results. A shard saves it, so that the study can be concluded elsewhere.
+type studyInput struct {
 	File        string   `json:"file"`
 	Text        []byte   `json:"text"`
 	Sets        []string `json:"set"`
@@ -22,9 +22,11 @@ type order struct {
 	Require     []string `json:"require,omitempty"`
 }
 
-func (s source) order() order { return order{File: s.name, Text: s.text, Sets: s.sets, Only: s.only} }
+func (s source) studyInput() studyInput {
+	return studyInput{File: s.name, Text: s.text, Sets: s.sets, Only: s.only}
+}
 
-func (o order) plan() (*study.Plan, error) {
+func (o studyInput) plan() (*study.Plan, error) {
 	s := source{input: input{sets: o.Sets, only: o.Only}, name: o.File, text: o.Text}
 	var err error
 	if s.overrides, err = s.input.overrides(); err != nil {
@@ -45,7 +47,7 @@ func (o order) plan() (*study.Plan, error) {
 	return plan, nil
 }
 
-func (o order) commandLine() string {
+func (o studyInput) commandLine() string {
 	line := input{sets: o.Sets, only: o.Only}.commandLine("run", o.File)
 	for _, vary := range o.Vary {
 		line += " --vary " + quote(vary)
@@ -59,8 +61,8 @@ func (o order) commandLine() string {
 	return line
 }
 
-// sign notes in results how they were made.
-func (o order) sign(r *results.Results) {
+// recordIn notes in results how they were made.
+func (o studyInput) recordIn(r *results.Results) {
 	r.Command, r.Required, r.Version, r.File = o.commandLine(), o.Require, version(), o.File
 	if r.Sweep != nil || o.Sensitivity { // these change the file as written, and not the scenario with its defaults filled in
 		r.Origin = origin(o.File, o.Text)
@@ -71,7 +73,7 @@ func origin(file string, text []byte) results.Origin {
 	return results.Origin{Version: version(), File: file, Source: scenario.WithoutComments(text)}
 }
 
-// programID names this very build, whose runs another might not repeat.
+// programID identifies the running binary. Another build may give other runs from the same seeds.
 var programID = sync.OnceValues(func() (string, error) {
 	path, err := os.Executable()
 	if err != nil {
