@@ -6,7 +6,6 @@ import (
 	"bufio"
 	"cmp"
 	"context"
-	"errors"
 	"io"
 	"net"
 	"slices"
@@ -209,57 +208,4 @@ func (c *conn) readReplies(ctx context.Context) {
 			send(ctx, c.replies, reply)
 		}
 	}
-}
-
-// isNotice reports whether a RESP2 reply is a published message or the answer to a subscription.
-func isNotice(reply string) bool {
-	items, err := proto.ReadArray(reply)
-	if err != nil || len(items) < 3 {
-		return false
-	}
-	kind, _ := proto.ReadString(items[0])
-	return strings.HasSuffix(kind, "message") || strings.HasSuffix(kind, "subscribe")
-}
-
-func readCommand(in *bufio.Reader) (command Command, err error) {
-	defer func() {
-		if recover() != nil { // proto allocates whatever length it is told
-			err = errors.New("not a Redis command")
-		}
-	}()
-	if first, err := in.Peek(1); err != nil || first[0] != '*' {
-		line, err := in.ReadSlice('\n')
-		command = strings.Fields(string(line))
-		if len(command) > 0 && (command[0] == "POST" || strings.EqualFold(command[0], "Host:")) {
-			return nil, errors.New("a web request") // as Redis does, so that a page in a browser cannot send commands
-		}
-		return command, err
-	}
-	text, err := proto.Read(in)
-	if err != nil {
-		return nil, err
-	}
-	return proto.ReadStrings(text)
-}
-
-// readReply reads one reply. proto lacks four types of RESP3, which are framed like two that it has.
-func readReply(in *bufio.Reader) (string, error) {
-	first, err := in.Peek(1)
-	if err != nil {
-		return "", err
-	}
-	kind := first[0]
-	switch kind {
-	case '=', '!':
-		first[0] = '$'
-	case '#', '(':
-		first[0] = '+'
-	default:
-		return proto.Read(in)
-	}
-	reply, err := proto.Read(in)
-	if err != nil {
-		return "", err
-	}
-	return string(kind) + reply[1:], nil
 }

@@ -109,7 +109,7 @@ func (s *Server) dial(ctx context.Context) (net.Conn, error) {
 	}
 	for _, command := range first {
 		_ = proto.Write(upstream, command) // if it fails, so does the read
-		if reply, err := proto.Read(bufio.NewReader(upstream)); err != nil || strings.HasPrefix(reply, "-") {
+		if reply, err := readReply(bufio.NewReader(upstream)); err != nil || strings.HasPrefix(reply, "-") {
 			upstream.Close()
 			return nil, fmt.Errorf("%s failed", command.Name())
 		}
