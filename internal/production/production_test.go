@@ -1,12 +1,15 @@
 package production
 
 import (
+	"bytes"
 	"fmt"
 	"math"
 	"os"
 	"path/filepath"
+	"reflect"
 	"strings"
 	"testing"
+	"unicode/utf8"
 
 	"golang.org/x/text/encoding/unicode"
 )
@@ -149,7 +152,7 @@ func TestTracesAreNotRecognised(t *testing.T) {
 	}
 }
 
-// fuzz requires an error, or figures that a model can be built on.
+// fuzz requires an error, or figures that a model can be built on and that the line ends of Windows do not change.
 func fuzz(f *testing.F, seeds ...string) {
 	for _, name := range seeds {
 		f.Add([]byte(sample(f, name)))
@@ -159,6 +162,12 @@ func fuzz(f *testing.F, seeds ...string) {
 		if !Recognises(content) || files.Add("file", content) != nil {
 			return
 		}
+		if utf8.Valid(content) && !bytes.ContainsAny(content, "\r\x1b") {
+			var again Files
+			if err := again.Add("file", bytes.ReplaceAll(content, []byte("\n"), []byte("\r\n"))); err != nil || !reflect.DeepEqual(again, files) {
+				t.Errorf("with CRLF %+v and error %v, with LF %+v", again, err, files)
+			}
+		}
 		var figures []float64
 		for _, s := range files.Snapshots {
 			figures = append(figures, s.Clock, s.Hits, s.Misses, s.Evicted, s.Expired, s.Entries, s.MeanLeft, s.Memory, s.Limit, s.Deletes)
@@ -167,8 +176,8 @@ func fuzz(f *testing.F, seeds ...string) {
 			}
 		}
 		if files.Statements != nil {
-			timing := files.Statements.Timing(false, func(string) bool { return true })
-			figures = append(figures, timing.Calls-1, timing.Median, timing.P99-timing.Median)
+			reads, writes := files.Statements.Timing(false, func(string) bool { return true }), files.Statements.Timing(true, func(string) bool { return true })
+			figures = append(figures, reads.Calls-1, reads.Median, reads.P99-reads.Median, writes.Median, writes.P99-writes.Median)
 		}
 		for i, figure := range figures {
 			if !(figure >= 0) || math.IsInf(figure, 0) {

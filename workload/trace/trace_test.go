@@ -5,11 +5,13 @@ import (
 	"encoding/binary"
 	"errors"
 	"fmt"
+	"math"
 	"os"
 	"slices"
 	"strings"
 	"testing"
 	"time"
+	"unicode/utf8"
 
 	"github.com/klauspost/compress/gzip"
 	"github.com/klauspost/compress/zstd"
@@ -265,36 +267,54 @@ func TestFillsAreToldFromWrites(t *testing.T) {
 	}
 }
 
-// fuzz requires that any input ends in requests whose times never go back, or in an Error.
+// fuzz requires that any input ends in an Error, or in requests whose times never go back and whose TTLs are
+// finite and not negative. A text must give the same requests with the line ends of Windows.
 func fuzz(f *testing.F, format, seed string) {
 	f.Add(seed)
 	f.Add(seed[:len(seed)/2])
 	f.Fuzz(func(t *testing.T, text string) {
-		r, err := NewReader(strings.NewReader(text), "-", Options{Format: format, First: 5000})
-		if err == nil {
-			defer r.Close()
-			var last time.Duration
-			err = r.Each(func(requests []Request) error {
-				for _, q := range requests {
-					if q.Time < last || q.Op > Expire {
-						t.Fatalf("%+v after %v", q, last)
-					}
-					last = q.Time
-				}
-				return nil
-			})
+		requests, ok := checkedRequests(t, format, text)
+		isPlainText := utf8.ValidString(text) && !strings.ContainsAny(text, "\r\x00") && !otherPacking.MatchString(text)
+		if !ok || format == oracleFormat || !isPlainText || len(text) > headSize/2 {
+			return
 		}
-		if _, ok := errors.AsType[Error](err); err != nil && !ok || err == nil && r.count == 0 {
-			t.Fatalf("error %v", err)
+		if again, _ := checkedRequests(t, format, strings.ReplaceAll(text, "\n", "\r\n")); !slices.Equal(again, requests) {
+			t.Fatalf("with CRLF %+v, with LF %+v", again, requests)
 		}
 	})
+}
+
+func checkedRequests(t *testing.T, format, text string) (all []Request, ok bool) {
+	r, err := NewReader(strings.NewReader(text), "-", Options{Format: format, First: 5000})
+	if err == nil {
+		defer r.Close()
+		err = r.Each(func(requests []Request) error {
+			all = append(all, requests...)
+			return nil
+		})
+	}
+	if _, ok := errors.AsType[Error](err); err != nil && !ok || err == nil && len(all) == 0 {
+		t.Fatalf("error %v", err)
+	}
+	var last time.Duration
+	for _, q := range all {
+		if q.Time < last || q.Op > Expire || !(q.TTL >= 0 && q.TTL <= math.MaxFloat32) {
+			t.Fatalf("%+v after %v", q, last)
+		}
+		last = q.Time
+	}
+	return all, err == nil
 }
 
 func FuzzOracleGeneral(f *testing.F) { fuzz(f, oracleFormat, samples[oracleFormat].text) }
 func FuzzTxt(f *testing.F)           { fuzz(f, txtFormat, samples[txtFormat].text) }
 func FuzzTwitter(f *testing.F)       { fuzz(f, twitterFormat, samples[twitterFormat].text) }
-func FuzzAccessLog(f *testing.F)     { fuzz(f, logFormat, samples[logFormat].text) }
 func FuzzMeta(f *testing.F)          { fuzz(f, metaFormat, samples[metaFormat].text) }
+
+func FuzzAccessLog(f *testing.F) {
+	f.Add("#Fields: date time cs-method cs-uri-stem cs-uri-query sc-status sc-bytes\n2024-03-14 09:00:00 GET /a b=1 200 5\n2024-03-14 09:00:02 PUT /a - 204 0\n")
+	fuzz(f, logFormat, samples[logFormat].text)
+}
 
 func FuzzCSV(f *testing.F) {
 	f.Add("title\ntime;key;size\n1/2/2024 10:00;\"a\nb\";1.500\n")
