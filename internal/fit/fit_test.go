@@ -251,3 +251,12 @@ func TestKeysThatNeverRepeatAreRefused(t *testing.T) {
 		t.Error(err)
 	}
 }
+
+func TestATraceWithAMistypedCenturyIsFitted(t *testing.T) {
+	const line = `192.0.2.7 - - [14/Mar/%d:09:00:00 +0000] "GET /a HTTP/1.1" 200 5` + "\n"
+	for _, text := range []string{"time,key\n0,a\n1,a\n9000000000,a\n", fmt.Sprintf(line+line, 2024, 2924)} {
+		if f := fit(t, []byte(text)); f.Duration < 9e9 || len(f.Rate.Points) > mostSteps {
+			t.Errorf("%q: %v seconds in %d steps", text, f.Duration, len(f.Rate.Points))
+		}
+	}
+}

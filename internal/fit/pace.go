@@ -18,7 +18,7 @@ type pace struct {
 const mostSteps = 512
 
 func (p *pace) count(at time.Duration) {
-	for at >= mostSteps*p.step {
+	for at/p.step >= mostSteps {
 		for i, n := range p.counts {
 			p.counts[i] = 0
 			p.counts[i/2] += n
