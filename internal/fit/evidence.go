@@ -103,21 +103,27 @@ func (e *evidence) oneSnapshot(f *flows, now production.Snapshot) {
 	}
 }
 
+const defaultPolicy = "allkeys-lru"
+
 func (e *evidence) takePolicy(now production.Snapshot) {
 	full := now.Limit > 0 && now.Memory > 0.9*now.Limit
-	e.policy = now.Policy
-	if _, known := evict.Lookup(e.policy); !known && !now.Memcached && now.Limit > 0 {
-		e.policy = "allkeys-lru"
-		e.note("The server's eviction policy is not given or not simulated, so the scenario has allkeys-lru.")
-	}
 	// A Memcached evicts in one slab class while others have room. A server that hides its maxmemory is full if it evicts.
 	e.evicting = e.flows.evicted > e.flows.misses/1000 && (full || now.Limit == 0 || now.Memcached && now.Memory > now.Limit/3) || full && now.Policy == "noeviction"
+	switch _, simulated := evict.Lookup(now.Policy); {
+	case now.Memcached, now.Limit == 0 && !e.evicting: // without a limit the policy is not in use, and is usually the default, noeviction
+		e.policy = defaultPolicy
+	case simulated:
+		e.policy = now.Policy
+	default:
+		e.policy = defaultPolicy
+		e.note("The server's eviction policy is not given or not simulated, so the scenario has %s.", defaultPolicy)
+	}
 	e.known.eviction.Random = strings.HasSuffix(e.policy, "random") || e.policy == "noeviction"
 	switch {
 	case now.Limit > 0:
 		e.known.capacity = now.Limit
 	case e.evicting:
-		e.known.capacity, e.policy = now.Memory, cmp.Or(e.policy, "allkeys-lru")
+		e.known.capacity = now.Memory
 	}
 	if now.InCluster {
 		e.note("The snapshot is of one node of a cluster, and so is the scenario. --redis URL takes in all nodes.")

@@ -215,7 +215,11 @@ func (e *evidence) writeCapacity(d *document, s service, memcached bool) {
 		d.setting(e.serverFrom, "  capacity: %s", memorySize(max(s.capacity, 2<<20)))
 	default:
 		d.setting(e.serverFrom+": the limit of "+e.server.Product+", less what it takes when empty", "  capacity: %s", memorySize(s.capacity))
-		d.setting(map[bool]string{true: e.serverFrom, false: guess}[e.policy == e.server.Policy], "  eviction: %s", cmp.Or(e.policy, "allkeys-lru"))
+		source := guess
+		if e.policy == e.server.Policy {
+			source = e.serverFrom
+		}
+		d.setting(source, "  eviction: %s", e.policy)
 	}
 }
 

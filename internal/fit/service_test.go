@@ -227,3 +227,28 @@ func TestASampleOfKeysGivesTheirPrefixes(t *testing.T) {
 		t.Error(got)
 	}
 }
+
+func TestTheScenarioHasLRUUnlessTheServerUsesAPolicyThatIsSimulated(t *testing.T) {
+	for _, c := range []struct {
+		policy, want   string
+		limit, evicted float64
+	}{
+		{"noeviction", "allkeys-lru", 0, 0}, // so half the memory of a cache without a limit is LRU
+		{"allkeys-random", "allkeys-lru", 0, 0},
+		{"noeviction", "noeviction", 1e6, 0},
+		{"allkeys-lfu", "allkeys-lfu", 0, 1e5}, // a hosted server that hides its maxmemory
+		{"allkeys-lrm", "allkeys-lru", 0, 1e5},
+		{"allkeys-lrm", "allkeys-lru", 1e6, 1e5},
+	} {
+		server := production.Snapshot{Uptime: 1e4, Hits: 9e6, Misses: 1e6, Entries: 1000, Memory: 1e6, Policy: c.policy, Limit: c.limit, Evicted: c.evicted}
+		e, err := gather(nil, production.Files{Snapshots: []production.Snapshot{server}}, Given{})
+		if err != nil {
+			t.Fatal(err)
+		}
+		half := e.known
+		half.capacity = server.Memory / 2
+		if text := e.scenario(half, true); !strings.Contains(text, "eviction: "+c.want+" ") || half.eviction.Random != (c.want == "noeviction") {
+			t.Errorf("%+v: random is %v in\n%s", c, half.eviction.Random, text)
+		}
+	}
+}
