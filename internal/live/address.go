@@ -151,8 +151,8 @@ func (a *address) public() string {
 	return u.String()
 }
 
-// blame names the server in an error, and takes out any password that a library or a server quoted.
-func (a *address) blame(err error) error {
+// wrapError names the server in an error, and takes out any password that a library or a server quoted.
+func (a *address) wrapError(err error) error {
 	if err == nil || errors.Is(err, context.Canceled) {
 		return err
 	}

@@ -4,10 +4,10 @@ package live
 
 import "time"
 
-// alarm rings a bell after a while.
+// alarm sends a wakeup after a while.
 type alarm struct{ timer *time.Timer }
 
-func newAlarm(b bell) (*alarm, error) { return &alarm{time.AfterFunc(time.Hour, b.ring)}, nil }
+func newAlarm(w wakeup) (*alarm, error) { return &alarm{time.AfterFunc(time.Hour, w.send)}, nil }
 
 func (a *alarm) set(after time.Duration) { a.timer.Reset(after) }
 

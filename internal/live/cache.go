@@ -18,33 +18,33 @@ import (
 )
 
 const (
-	laneCount   = 4
-	mostClients = 16
-	loadBatch   = 500
+	connectionCount = 4
+	mostClients     = 16
+	loadBatch       = 500
 )
 
 // cache is a run's keys in a Redis.
 type cache struct {
 	*redisServer
-	clock  *clock
-	prefix string
-	lanes  [laneCount]lane
+	clock       *clock
+	prefix      string
+	connections [connectionCount]connection
 }
 
-// lane is a connection's share of the keys. It sends all that has gathered as one pipeline, so a
-// key's commands take effect and complete in one order, and no command waits for a batch to fill.
-type lane struct {
-	bell    bell
+// connection carries the commands for a share of the keys. It sends all queued commands as one pipeline, so a
+// key's commands take effect and complete in order, and no command waits for a batch to fill.
+type connection struct {
+	wakeup  wakeup
 	mutex   sync.Mutex
-	waiting []order
+	waiting []queued
 	last    map[rows.Key]int // each key's last command in the pipeline
 
-	// miniredis lets no time pass, except by walking all of its keys. So the lane expires them.
+	// miniredis can expire keys only by walking all of them, so the connection expires its own.
 	deadlines map[string]time.Duration
 	sweptAt   time.Duration
 }
 
-type order struct {
+type queued struct {
 	node    uint32
 	command calls.Command
 	done    func(paced.Reply)
@@ -52,8 +52,8 @@ type order struct {
 
 func newCache(server *redisServer, clock *clock, run string) *cache {
 	c := &cache{redisServer: server, clock: clock, prefix: keyPrefix(run)}
-	for i := range c.lanes {
-		c.lanes[i] = lane{bell: newBell(), last: map[rows.Key]int{}, deadlines: map[string]time.Duration{}, sweptAt: -units.Never}
+	for i := range c.connections {
+		c.connections[i] = connection{wakeup: newWakeup(), last: map[rows.Key]int{}, deadlines: map[string]time.Duration{}, sweptAt: -units.Never}
 	}
 	return c
 }
@@ -62,64 +62,66 @@ func (c *cache) name(node uint32, key rows.Key) string {
 	return c.prefix + strconv.FormatUint(uint64(node), 16) + ":" + strconv.FormatUint(uint64(key), 16)
 }
 
-func (c *cache) laneOf(key rows.Key) *lane { return &c.lanes[random.Mix(uint64(key))%laneCount] }
+func (c *cache) connectionOf(key rows.Key) *connection {
+	return &c.connections[random.Mix(uint64(key))%connectionCount]
+}
 
 // Command implements paced.Backend.
 func (c *cache) Command(node uint32, command calls.Command, done func(paced.Reply)) {
-	l := c.laneOf(command.Key)
-	l.mutex.Lock()
-	l.waiting = append(l.waiting, order{node, command, done})
-	l.mutex.Unlock()
-	l.bell.ring()
+	conn := c.connectionOf(command.Key)
+	conn.mutex.Lock()
+	conn.waiting = append(conn.waiting, queued{node, command, done})
+	conn.mutex.Unlock()
+	conn.wakeup.send()
 }
 
-func (c *cache) serve(l *lane) {
-	var orders []order
+func (c *cache) serve(conn *connection) {
+	var batch []queued
 	for {
 		select {
-		case <-l.bell:
+		case <-conn.wakeup:
 		case <-c.clock.ctx.Done():
 			return
 		}
-		l.mutex.Lock()
-		orders, l.waiting = l.waiting, orders[:0]
-		l.mutex.Unlock()
-		if len(orders) == 0 {
+		conn.mutex.Lock()
+		batch, conn.waiting = conn.waiting, batch[:0]
+		conn.mutex.Unlock()
+		if len(batch) == 0 {
 			continue
 		}
-		if err := c.send(l, orders); err != nil {
-			c.clock.fail(c.blame(fmt.Errorf("it failed during the run: %w", err)))
+		if err := c.send(conn, batch); err != nil {
+			c.clock.fail(c.wrapError(fmt.Errorf("it failed during the run: %w", err)))
 			return
 		}
 	}
 }
 
 // send is never cancelled: a command that landed after the clean-up would stay.
-func (c *cache) send(l *lane, orders []order) error {
-	now, names := c.clock.Now(), make([]string, len(orders))
-	for i, o := range orders {
-		names[i] = c.name(o.node, o.command.Key)
+func (c *cache) send(conn *connection, batch []queued) error {
+	now, names := c.clock.Now(), make([]string, len(batch))
+	for i, q := range batch {
+		names[i] = c.name(q.node, q.command.Key)
 		if c.embedded != nil {
-			c.expire(l, names[i], now)
+			c.expire(conn, names[i], now)
 		}
 	}
-	replies, err := c.exchange(l, orders, names, now)
+	replies, err := c.exchange(conn, batch, names, now)
 	if err != nil {
 		return err
 	}
-	completions := make([]func(), len(orders))
-	for i, o := range orders {
+	completions := make([]func(), len(batch))
+	for i, q := range batch {
 		reply := replies[i]
 		if c.embedded != nil && reply.Done {
-			l.deadlines[names[i]] = reply.Cell.Expires
+			conn.deadlines[names[i]] = reply.Cell.Expires
 		}
-		completions[i] = func() { o.done(reply) }
+		completions[i] = func() { q.done(reply) }
 	}
 	c.clock.complete(completions...)
-	if c.embedded != nil && now > l.sweptAt+5*time.Second {
-		l.sweptAt = now
-		for name := range l.deadlines {
-			c.expire(l, name, now)
+	if c.embedded != nil && now > conn.sweptAt+5*time.Second {
+		conn.sweptAt = now
+		for name := range conn.deadlines {
+			c.expire(conn, name, now)
 		}
 	}
 	return nil
@@ -127,17 +129,17 @@ func (c *cache) send(l *lane, orders []order) error {
 
 // exchange sends commands as one pipeline. A script that the server has lost is sent again, as text. That must not
 // overtake a later command on its key, so only a key's last command names the script by its hash.
-func (c *cache) exchange(l *lane, orders []order, names []string, now time.Duration) ([]paced.Reply, error) {
+func (c *cache) exchange(conn *connection, batch []queued, names []string, now time.Duration) ([]paced.Reply, error) {
 	ctx, pipeline := context.Background(), c.client.Pipeline()
-	clear(l.last)
-	for i, o := range orders {
-		l.last[o.command.Key] = i
+	clear(conn.last)
+	for i, q := range batch {
+		conn.last[q.command.Key] = i
 	}
-	readers := make([]func() (paced.Reply, error), len(orders))
-	for i, o := range orders {
-		readers[i] = queue(ctx, pipeline, names[i], o.command, now, l.last[o.command.Key] == i)
+	readers := make([]func() (paced.Reply, error), len(batch))
+	for i, q := range batch {
+		readers[i] = queue(ctx, pipeline, names[i], q.command, now, conn.last[q.command.Key] == i)
 	}
-	replies := make([]paced.Reply, len(orders))
+	replies := make([]paced.Reply, len(batch))
 	for pipeline.Len() > 0 {
 		if _, err := pipeline.Exec(ctx); ignoreNil(err) != nil && !lostScript(err) {
 			return nil, err
@@ -145,7 +147,7 @@ func (c *cache) exchange(l *lane, orders []order, names []string, now time.Durat
 		for i, read := range readers {
 			var err error
 			if replies[i], err = read(); lostScript(err) {
-				readers[i] = queue(ctx, pipeline, names[i], orders[i].command, now, false)
+				readers[i] = queue(ctx, pipeline, names[i], batch[i].command, now, false)
 			} else if err != nil {
 				return nil, err
 			}
@@ -154,10 +156,10 @@ func (c *cache) exchange(l *lane, orders []order, names []string, now time.Durat
 	return replies, nil
 }
 
-func (c *cache) expire(l *lane, name string, now time.Duration) {
-	if deadline, ok := l.deadlines[name]; ok && deadline <= now {
+func (c *cache) expire(conn *connection, name string, now time.Duration) {
+	if deadline, ok := conn.deadlines[name]; ok && deadline <= now {
 		c.embedded.Del(name)
-		delete(l.deadlines, name)
+		delete(conn.deadlines, name)
 	}
 }
 
@@ -168,7 +170,7 @@ func (c *cache) load(entries iter.Seq[paced.Entry]) error {
 		name := c.name(e.Node, e.Key)
 		pipeline.Set(ctx, name, encode(e.Cell), lifetime(e.Expires-c.clock.Now()))
 		if c.embedded != nil {
-			c.laneOf(e.Key).deadlines[name] = e.Expires
+			c.connectionOf(e.Key).deadlines[name] = e.Expires
 		}
 		bytes += e.Value.Size()
 		if pipeline.Len() < loadBatch && bytes < largestValue/8 {

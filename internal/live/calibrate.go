@@ -62,11 +62,11 @@ func (s Stores) Calibrate(ctx context.Context, trial Trial) (string, error) {
 		}
 		if err == nil && run.cache != nil {
 			c.print("cache: # %s, with values of %v", cacheName, trial.ValueSize)
-			err = run.cache.blame(c.measureCache())
+			err = run.cache.wrapError(c.measureCache())
 		}
 		if err == nil && run.table != nil {
 			c.print("db: # %s", dbName)
-			err = run.table.blame(c.measureDB())
+			err = run.table.wrapError(c.measureDB())
 		}
 		return err
 	})

@@ -71,7 +71,7 @@ func (c *calibration) measureCeiling(meanRead float64) (most int, err error) {
 	var steps []loadStep
 	var peak loadStep
 	for clients := 1; most < c.Connections; clients = min(2*clients, c.Connections) {
-		if most > 0 && (c.keeper == nil || c.checkSlots(c.ctx, clients-most) != nil) {
+		if most > 0 && (c.lockConn == nil || c.checkSlots(c.ctx, clients-most) != nil) {
 			break
 		}
 		if err := c.table.open(c.ctx, clients); err != nil {
@@ -89,7 +89,7 @@ func (c *calibration) measureCeiling(meanRead float64) (most int, err error) {
 		}
 	}
 	note := fmt.Sprintf("the best of 1 to %d clients, with %d", most, peak.clients)
-	if peak.clients == most && c.keeper != nil {
+	if peak.clients == most && c.lockConn != nil {
 		note += "; it may do more with a higher --connections"
 	}
 	// One read at a time was measured too. A stall in a short step must not put the capacity below that.
@@ -165,7 +165,8 @@ func (c *calibration) readDuringWrite(delay time.Duration) (old bool, took time.
 	return seen < commits[0], took, nil
 }
 
-// measureHotRow has all clients write one row, and sets that beside as many as the model lets wait for free.
+// measureHotRow measures what each waiter adds to a write of one row. It compares all clients with the number
+// that the model lets wait at no cost.
 func (c *calibration) measureHotRow(most int) error {
 	var each [2]float64
 	for i, clients := range []int{scenario.DefaultKnee, most} {

@@ -73,7 +73,7 @@ func (s Stores) cleanCache(ctx context.Context, alive map[string]bool, removed *
 	for _, run := range slices.Sorted(maps.Keys(counts.unmarked)) {
 		removed.Unmarked = append(removed.Unmarked, Leftover{Prefix: keyPrefix(run), Keys: counts.unmarked[run]})
 	}
-	return server.blame(err)
+	return server.wrapError(err)
 }
 
 func (s Stores) cleanDB(ctx context.Context, alive map[string]bool, removed *Removed) error {
@@ -84,7 +84,7 @@ func (s Stores) cleanDB(ctx context.Context, alive map[string]bool, removed *Rem
 	defer server.close()
 	marked, unmarked, err := server.runTables(ctx)
 	if err != nil {
-		return server.blame(err)
+		return server.wrapError(err)
 	}
 	for _, table := range unmarked {
 		removed.Unmarked = append(removed.Unmarked, Leftover{Table: table})
@@ -92,13 +92,13 @@ func (s Stores) cleanDB(ctx context.Context, alive map[string]bool, removed *Rem
 	for _, table := range marked {
 		free, err := server.claim(ctx, table)
 		if err != nil {
-			return server.blame(err)
+			return server.wrapError(err)
 		}
 		if alive[table] = !free; !free {
 			continue
 		}
 		if err := server.drop(ctx, table); err != nil {
-			return server.blame(err)
+			return server.wrapError(err)
 		}
 		removed.Tables++
 		removed.Names = append(removed.Names, Leftover{Table: table})

@@ -14,27 +14,27 @@ type clock struct {
 	fail   context.CancelCauseFunc // ends the run; the first cause stands
 	origin time.Time
 	alarm  *alarm
-	bell   bell
+	wakeup wakeup
 
 	mutex            sync.Mutex
 	completed, spare []paced.Completion
 }
 
-// bell wakes one sleeper. A ring is kept until it is heard.
-type bell chan struct{}
+// wakeup wakes one waiting goroutine. If none waits, the next one to wait is woken at once.
+type wakeup chan struct{}
 
-func newBell() bell { return make(bell, 1) }
+func newWakeup() wakeup { return make(wakeup, 1) }
 
-func (b bell) ring() {
+func (w wakeup) send() {
 	select {
-	case b <- struct{}{}:
+	case w <- struct{}{}:
 	default:
 	}
 }
 
 func newClock(ctx context.Context) (c *clock, err error) {
-	c = &clock{origin: time.Now(), bell: newBell()}
-	if c.alarm, err = newAlarm(c.bell); err != nil {
+	c = &clock{origin: time.Now(), wakeup: newWakeup()}
+	if c.alarm, err = newAlarm(c.wakeup); err != nil {
 		return nil, err
 	}
 	c.ctx, c.fail = context.WithCancelCause(ctx)
@@ -55,7 +55,7 @@ func (c *clock) complete(all ...func()) {
 		c.completed = append(c.completed, paced.Completion{At: now, Done: done})
 	}
 	c.mutex.Unlock()
-	c.bell.ring()
+	c.wakeup.send()
 }
 
 // Wait implements paced.Backend. What it returns holds until the next call.
@@ -74,7 +74,7 @@ func (c *clock) Wait(until time.Duration) ([]paced.Completion, error) {
 		}
 		c.alarm.set(left)
 		select {
-		case <-c.bell:
+		case <-c.wakeup:
 		case <-c.ctx.Done():
 		}
 	}

@@ -1,6 +1,6 @@
 package live
 
-// This file says each command in Redis's terms, and reads its reply.
+// This file translates each cache command into Redis's, and reads its reply.
 
 import (
 	"context"

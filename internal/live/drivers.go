@@ -42,10 +42,10 @@ func onlyKnown(options url.Values, known []string) error {
 func connector(a *address, settings map[string]string) (made driver.Connector, d dialect, err error) {
 	if a.product == "PostgreSQL" {
 		made, err = postgresConnector(a, settings)
-		return made, postgres, a.blame(err)
+		return made, postgres, a.wrapError(err)
 	}
 	made, err = mySQLConnector(a)
-	return made, mySQL, a.blame(err)
+	return made, mySQL, a.wrapError(err)
 }
 
 func postgresConnector(a *address, settings map[string]string) (driver.Connector, error) {
@@ -70,7 +70,7 @@ func postgresConnector(a *address, settings map[string]string) (driver.Connector
 	if err != nil {
 		return nil, err
 	}
-	config.ConnectTimeout = cmp.Or(config.ConnectTimeout, patience)
+	config.ConnectTimeout = cmp.Or(config.ConnectTimeout, serverTimeout)
 	maps.Copy(config.RuntimeParams, settings)
 	return stdlib.GetConnector(*config), nil
 }
@@ -100,7 +100,7 @@ func mySQLConnector(a *address) (driver.Connector, error) {
 	config.User, config.Addr = u.User.Username(), u.Host
 	config.Passwd, _ = u.User.Password()
 	config.InterpolateParams, config.Logger = true, &mysql.NopLogger{} // one round trip a query
-	config.Timeout = cmp.Or(config.Timeout, patience)
+	config.Timeout = cmp.Or(config.Timeout, serverTimeout)
 	made, err := mysql.NewConnector(config)
 	return mySQLSessions{made}, err
 }

@@ -36,12 +36,12 @@ func (s Stores) Inspect(ctx context.Context, span time.Duration) (files producti
 			err = files.AddSnapshots(snapshot)
 		}
 		if err != nil {
-			return files, server.blame(err)
+			return files, server.wrapError(err)
 		}
 	}
 	// It comes last, because PTTL counts as a hit.
 	files.Sample, err = server.sample(ctx)
-	return files, server.blame(err)
+	return files, server.wrapError(err)
 }
 
 func (r *redisServer) snapshot(ctx context.Context) (production.Snapshot, error) {

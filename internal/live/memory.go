@@ -47,7 +47,7 @@ func checkRoom(ctx context.Context, nodes []*redis.Client, bytes float64) error 
 	return nil
 }
 
-// checkEviction fails if a server would fill up and then refuse writes. Lasting says that some entries have no TTL.
+// checkEviction fails if a server would fill up and then refuse writes. lasting is true if some entries have no TTL.
 func (s Stores) checkEviction(ctx context.Context, bytes float64, lasting bool) error {
 	if s.redis == nil {
 		return nil
@@ -61,16 +61,16 @@ func (s Stores) checkEviction(ctx context.Context, bytes float64, lasting bool) 
 	for _, node := range nodes {
 		info, err := node.Info(ctx).Result()
 		if err != nil {
-			return server.blame(err)
+			return server.wrapError(err)
 		}
 		policy, limit, needed := field(info, "maxmemory_policy"), figure(info, "maxmemory"), figure(info, "used_memory")+bytes/float64(len(nodes))
 		evicts := strings.HasPrefix(policy, "allkeys") || strings.HasPrefix(policy, "volatile") && !lasting
-		if limit > 0 && needed > limit && !evicts && !strings.Contains(info, ":keys=") { // guardMemory speaks for one that holds keys
-			return server.blame(fmt.Errorf("the run needs about %v of its maxmemory of %v, and under the maxmemory-policy %s it would refuse writes when full; "+
+		if limit > 0 && needed > limit && !evicts && !strings.Contains(info, ":keys=") { // guardMemory checks a server that holds keys
+			return server.wrapError(fmt.Errorf("the run needs about %v of its maxmemory of %v, and under the maxmemory-policy %s it would refuse writes when full; "+
 				"give it the policy allkeys-lru, or set cache.capacity", mebibytes(needed), mebibytes(limit), policy))
 		}
 	}
-	return server.blame(err)
+	return server.wrapError(err)
 }
 
 func mebibytes(bytes float64) units.Bytes { return (units.Bytes(bytes) + 1<<20 - 1) &^ (1<<20 - 1) }
@@ -96,7 +96,7 @@ func (s *session) watchMemory(server *redisServer, shared []*redis.Client) {
 		case <-ticks:
 		}
 		if err := checkRoom(s.ctx, shared, 1); err != nil {
-			s.fail(server.blame(fmt.Errorf("it failed during the run: %w", err)))
+			s.fail(server.wrapError(fmt.Errorf("it failed during the run: %w", err)))
 		}
 	}
 }

@@ -43,7 +43,7 @@ func (r *redisServer) checkWritable(ctx context.Context, run string) error {
 	tries.Unlink(ctx, key)
 	tries.Type(ctx, key)
 	tries.Persist(ctx, key)
-	tries.PExpire(ctx, key, patience)
+	tries.PExpire(ctx, key, serverTimeout)
 	commandsScript.Eval(ctx, tries, []string{key}, "none", "")
 	commandsScript.EvalSha(ctx, tries, []string{key}, "none", "")
 	tried, _ := tries.Exec(ctx) // each command has its error
@@ -65,7 +65,7 @@ func withPermissions(err error) error {
 // checkWritable refuses a replica, even if this user may write to it.
 func (s *sqlServer) checkWritable(ctx context.Context) error {
 	var name, readOnly string
-	if err := s.keeper.QueryRowContext(ctx, s.readOnly).Scan(&name, &readOnly); err != nil || strings.EqualFold(readOnly, "off") {
+	if err := s.lockConn.QueryRowContext(ctx, s.readOnly).Scan(&name, &readOnly); err != nil || strings.EqualFold(readOnly, "off") {
 		return err
 	}
 	return fmt.Errorf("it is a replica or read-only (%s is %s), and a run must make a table: give the URL of a primary", name, readOnly)

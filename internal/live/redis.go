@@ -19,8 +19,8 @@ import (
 	"github.com/redis/go-redis/v9/logging"
 )
 
-// patience is how long a server may be silent before it counts as dead.
-const patience = 10 * time.Second
+// serverTimeout is how long a server may be silent before it counts as dead.
+const serverTimeout = 10 * time.Second
 
 // redisServer is a Redis or a cluster of them.
 type redisServer struct {
@@ -37,7 +37,7 @@ func redisOptions(a *address) (*redis.Options, error) {
 	secure, err := takeTLS(rest, a.url.Scheme == "rediss" || a.url.Scheme == "valkeys", tlsVerifyFull)
 	switch {
 	case err != nil:
-		return nil, a.blame(err)
+		return nil, a.wrapError(err)
 	case secure.mode == tlsAllow || secure.mode == tlsPrefer:
 		return nil, errors.New("a Redis port has TLS or has not, so it cannot be preferred: write rediss:// or redis://")
 	case rest.Has("master_name") || rest.Has("sentinelMasterId"):
@@ -49,7 +49,7 @@ func redisOptions(a *address) (*redis.Options, error) {
 	if err == nil {
 		options.TLSConfig, err = secure.config(cmp.Or(u.Hostname(), "localhost"))
 	}
-	return options, a.blame(err)
+	return options, a.wrapError(err)
 }
 
 // dialRedis connects under a name, by which Clean tells that a run is alive. With no address it starts a miniredis.
@@ -67,7 +67,7 @@ func dialRedis(ctx context.Context, a *address, name string) (r *redisServer, er
 	// A retry would hide a failure, and could repeat an addition.
 	options.MaxRetries, options.DialerRetries = -1, 1
 	options.ContextTimeoutEnabled = true
-	options.DialTimeout, options.ReadTimeout, options.WriteTimeout = patience, patience, patience
+	options.DialTimeout, options.ReadTimeout, options.WriteTimeout = serverTimeout, serverTimeout, serverTimeout
 	options.ConnMaxIdleTime = -1
 	options.ClientName = name
 	options.Protocol = 2
@@ -81,7 +81,7 @@ func dialRedis(ctx context.Context, a *address, name string) (r *redisServer, er
 	}
 	if err != nil {
 		r.close()
-		return nil, r.blame(withPermissions(err))
+		return nil, r.wrapError(withPermissions(err))
 	}
 	return r, nil
 }
@@ -97,7 +97,7 @@ func (r *redisServer) identify(ctx context.Context, o *redis.Options) (err error
 	_ = r.client.Close()
 	r.client = redis.NewClusterClient(&redis.ClusterOptions{
 		Addrs: []string{o.Addr}, Username: o.Username, Password: o.Password, TLSConfig: o.TLSConfig,
-		MaxRetries: -1, MaxRedirects: -1, DialerRetries: 1, ContextTimeoutEnabled: true, DialTimeout: patience, ReadTimeout: patience, WriteTimeout: patience,
+		MaxRetries: -1, MaxRedirects: -1, DialerRetries: 1, ContextTimeoutEnabled: true, DialTimeout: serverTimeout, ReadTimeout: serverTimeout, WriteTimeout: serverTimeout,
 		ConnMaxIdleTime: -1, ClientName: o.ClientName, Protocol: 2, DisableIdentity: true, PoolSize: mostClients,
 	})
 	return r.client.Ping(ctx).Err()

@@ -13,7 +13,7 @@ import (
 	"github.com/cachedrill/cachedrill/units"
 )
 
-// session is one run's hold on the stores: its keys, its table and its tiers. It implements paced.Backend.
+// session is what one run has in the stores: its keys, its table and its tiers. It implements paced.Backend.
 type session struct {
 	*clock
 	*cache
@@ -50,11 +50,11 @@ func (s *session) openCache(bytes float64) error {
 	}
 	if err != nil {
 		server.close()
-		return server.blame(err)
+		return server.wrapError(err)
 	}
 	s.cache = newCache(server, s.clock, s.run)
-	for i := range s.lanes {
-		s.workers.Go(func() { s.serve(&s.lanes[i]) })
+	for i := range s.connections {
+		s.workers.Go(func() { s.serve(&s.connections[i]) })
 	}
 	return nil
 }
@@ -66,7 +66,7 @@ func (s *session) openTable() error {
 		return err
 	}
 	// Were it cancelled, the table could appear after the clean-up.
-	ctx, cancel := context.WithTimeout(context.Background(), patience)
+	ctx, cancel := context.WithTimeout(context.Background(), serverTimeout)
 	defer cancel()
 	s.table = newTable(server, s.clock, &s.workers, s.run)
 	s.query = s.stores.query
@@ -76,7 +76,7 @@ func (s *session) openTable() error {
 	if err == nil {
 		err = s.createChecked(ctx)
 	}
-	return server.blame(err)
+	return server.wrapError(err)
 }
 
 // close ends all work, and removes what the run stored.
@@ -89,15 +89,15 @@ func (s *session) close() (err error) {
 	if c := s.cache; c != nil {
 		if c.embedded == nil {
 			_, failed := c.remove(context.Background(), s.run, func(string) (bool, error) { return false, nil })
-			err = c.blame(failed)
+			err = c.wrapError(failed)
 		}
 		c.close()
 	}
 	if t := s.table; t != nil {
-		if t.keeper != nil && t.made {
-			ctx, cancel := context.WithTimeout(context.Background(), queryPatience)
+		if t.lockConn != nil && t.made {
+			ctx, cancel := context.WithTimeout(context.Background(), queryTimeout)
 			defer cancel()
-			err = errors.Join(err, t.blame(t.drop(ctx, t.name)))
+			err = errors.Join(err, t.wrapError(t.drop(ctx, t.name)))
 		}
 		t.close()
 	}
@@ -114,7 +114,7 @@ func (s *session) Timing() (cache, db bool) { return s.stores.redis != nil, s.st
 // the time that this is expected to take, and the loading is done again if that was too little.
 func (s *session) Load(state paced.State) error {
 	if err := s.table.load(state.IDs, state.Row); err != nil {
-		return s.table.blame(fmt.Errorf("loading the rows: %w", err))
+		return s.table.wrapError(fmt.Errorf("loading the rows: %w", err))
 	}
 	lead := 20 * time.Millisecond
 	for e := range state.Entries {
@@ -123,7 +123,7 @@ func (s *session) Load(state paced.State) error {
 	for {
 		s.set(state.Now - lead)
 		if err := s.cache.load(state.Entries); err != nil {
-			return s.cache.blame(fmt.Errorf("loading the warm cache: %w", err))
+			return s.cache.wrapError(fmt.Errorf("loading the warm cache: %w", err))
 		}
 		state.Tiers()
 		over := s.Now() - state.Now

@@ -142,12 +142,12 @@ func TestCommandsKeepTheirOrderWhenScriptsAreFlushed(t *testing.T) {
 			must(t, run.openCache(0))
 			add := calls.Command{Verb: calls.Add, Value: rows.Value{Number: 1}, TTL: time.Minute}
 			get := calls.Command{Verb: calls.Get}
-			idle, sum := &lane{last: map[rows.Key]int{}}, int64(0)
+			idle, sum := &connection{last: map[rows.Key]int{}}, int64(0)
 			for _, commands := range [][]calls.Command{{add}, {add, get, add}, {get, add, add, get}} {
 				must(t, run.client.ScriptFlush(context.Background()).Err())
-				var orders []order
+				var orders []queued
 				for _, command := range commands {
-					orders = append(orders, order{command: command, done: func(paced.Reply) {}})
+					orders = append(orders, queued{command: command, done: func(paced.Reply) {}})
 				}
 				replies, err := run.exchange(idle, orders, slices.Repeat([]string{run.cache.name(0, 0)}, len(orders)), 0)
 				must(t, err)

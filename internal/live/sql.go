@@ -69,8 +69,8 @@ func (d dialect) bind(statement string) string {
 type sqlServer struct {
 	*address
 	dialect
-	pool   *sql.DB
-	keeper *sql.Conn // holds named locks; nil for SQLite
+	pool     *sql.DB
+	lockConn *sql.Conn // holds named locks; nil for SQLite
 }
 
 // dialDB connects. With no address it makes an SQLite in memory.
@@ -86,7 +86,7 @@ func dialDB(ctx context.Context, a *address) (*sqlServer, error) {
 		pool.SetMaxOpenConns(1) // another connection would be another database
 		return &sqlServer{address: &address{product: "the embedded SQLite"}, dialect: sqlite, pool: pool}, nil
 	}
-	ctx, cancel := context.WithTimeout(ctx, patience)
+	ctx, cancel := context.WithTimeout(ctx, serverTimeout)
 	defer cancel()
 	s, err := logIn(ctx, a, nil)
 	if err != nil || s.dialect != postgres {
@@ -96,11 +96,11 @@ func dialDB(ctx context.Context, a *address) (*sqlServer, error) {
 	// it differs: behind a pooler such as PgBouncer, a SET would stay on a connection that other clients get.
 	const setting, wanted = "default_transaction_isolation", "read committed"
 	var level string
-	if err = s.keeper.QueryRowContext(ctx, "SHOW "+setting).Scan(&level); err == nil && level == wanted {
+	if err = s.lockConn.QueryRowContext(ctx, "SHOW "+setting).Scan(&level); err == nil && level == wanted {
 		return s, nil
 	}
 	if s.close(); err != nil {
-		return nil, a.blame(err)
+		return nil, a.wrapError(err)
 	}
 	return logIn(ctx, a, map[string]string{setting: wanted})
 }
@@ -111,21 +111,21 @@ func logIn(ctx context.Context, a *address, settings map[string]string) (*sqlSer
 		return nil, err
 	}
 	s := &sqlServer{address: a, dialect: dialect, pool: sql.OpenDB(made)}
-	if s.keeper, err = s.pool.Conn(ctx); err != nil {
+	if s.lockConn, err = s.pool.Conn(ctx); err != nil {
 		err = cannotConnect(err)
 	} else {
 		err = s.checkWritable(ctx)
 	}
 	if err != nil {
 		s.close()
-		return nil, s.blame(err)
+		return nil, s.wrapError(err)
 	}
 	return s, nil
 }
 
 func (s *sqlServer) close() {
-	if s.keeper != nil {
-		_ = s.keeper.Close()
+	if s.lockConn != nil {
+		_ = s.lockConn.Close()
 	}
 	_ = s.pool.Close()
 }
@@ -133,12 +133,12 @@ func (s *sqlServer) close() {
 // checkSlots fails if so many more connections would lock the server's other clients out.
 func (s *sqlServer) checkSlots(ctx context.Context, wanted int) error {
 	const spare = 10
-	if s.keeper == nil {
+	if s.lockConn == nil {
 		return nil
 	}
 	var name string
 	var limit, used int
-	err := cmp.Or(s.keeper.QueryRowContext(ctx, s.limit).Scan(&name, &limit), s.keeper.QueryRowContext(ctx, s.clients).Scan(&name, &used))
+	err := cmp.Or(s.lockConn.QueryRowContext(ctx, s.limit).Scan(&name, &limit), s.lockConn.QueryRowContext(ctx, s.clients).Scan(&name, &used))
 	if err == nil && used+wanted+spare > limit {
 		return fmt.Errorf("%d of its %d connections are in use, and %d more would leave under %d for others; lower db.connections", used, limit, wanted, spare)
 	}
@@ -147,7 +147,7 @@ func (s *sqlServer) checkSlots(ctx context.Context, wanted int) error {
 
 // open makes connections beforehand, so that no query waits for a handshake.
 func (s *sqlServer) open(ctx context.Context, connections int) error {
-	if s.keeper == nil {
+	if s.lockConn == nil {
 		return nil
 	}
 	s.pool.SetMaxOpenConns(connections + 1)
@@ -164,10 +164,10 @@ func (s *sqlServer) open(ctx context.Context, connections int) error {
 
 // claim takes the lock that marks a run as alive, and reports whether it was free.
 func (s *sqlServer) claim(ctx context.Context, table string) (free bool, err error) {
-	if s.keeper == nil {
+	if s.lockConn == nil {
 		return true, nil
 	}
-	err = s.keeper.QueryRowContext(ctx, s.lock, table).Scan(&free)
+	err = s.lockConn.QueryRowContext(ctx, s.lock, table).Scan(&free)
 	return free, err
 }
 

@@ -26,7 +26,7 @@ func (s Stores) Ping(ctx context.Context, connections int) error {
 		if err := run.open(0, 1); err != nil {
 			return err
 		}
-		return run.table.blame(run.checkSlots(ctx, connections))
+		return run.table.wrapError(run.checkSlots(ctx, connections))
 	})
 }
 
@@ -121,10 +121,10 @@ func (s *session) open(bytes float64, connections int) error {
 	if err := s.openTable(); err != nil {
 		return err
 	}
-	return s.table.blame(s.table.open(s.ctx, connections))
+	return s.table.wrapError(s.table.open(s.ctx, connections))
 }
 
-// forgetUtilization leaves a real server's busy share without data: the model of its CPU was off.
+// forgetUtilization marks a real server's utilization as unknown, since the model of its CPU was switched off.
 func forgetUtilization(result *measure.Result) {
 	for _, scope := range result.Scopes {
 		scope.Values["hottest_node_utilization"] = math.NaN()

@@ -16,8 +16,8 @@ import (
 	"github.com/cachedrill/cachedrill/rows"
 )
 
-// queryPatience is longer than patience, because a query may wait for a row that a fault keeps locked.
-const queryPatience = time.Minute
+// queryTimeout is longer than serverTimeout, because a query may wait for a row that a fault keeps locked.
+const queryTimeout = time.Minute
 
 // table is a run's rows in a database.
 type table struct {
@@ -107,14 +107,14 @@ func (t *table) insert(ctx context.Context, args []any, clause string) error {
 func background[T any](t *table, work func(context.Context) (T, error), done func(T)) {
 	t.workers.Go(func() {
 		ctx := context.Background() // SQLite would start a goroutine for each step of a query that can be cancelled
-		if t.keeper != nil {
+		if t.lockConn != nil {
 			var cancel func()
-			ctx, cancel = context.WithTimeout(t.clock.ctx, queryPatience)
+			ctx, cancel = context.WithTimeout(t.clock.ctx, queryTimeout)
 			defer cancel()
 		}
 		result, err := work(ctx)
 		if err != nil {
-			t.clock.fail(t.blame(fmt.Errorf("it failed during the run: %w", err)))
+			t.clock.fail(t.wrapError(fmt.Errorf("it failed during the run: %w", err)))
 			return
 		}
 		t.clock.complete(func() { done(result) })

@@ -50,7 +50,7 @@ type tlsOptions struct {
 	on, verify, skipVerify bool // switches, which takeTLS folds into mode
 }
 
-// takeTLS removes the TLS options from a URL's. A mere "on" means the mode that is given here.
+// takeTLS removes the TLS options from a URL's. An option such as tls=true, which names no mode, means the mode on.
 func takeTLS(options url.Values, schemeAsks bool, on tlsMode) (tlsOptions, error) {
 	t := tlsOptions{on: schemeAsks}
 	for _, name := range slices.Sorted(maps.Keys(options)) {
@@ -179,7 +179,7 @@ func verifyIssuer(chain []*x509.Certificate, roots *x509.CertPool) error {
 	return err
 }
 
-// cannotConnect adds the way out to an error about a certificate.
+// cannotConnect adds the fix to an error about a certificate.
 func cannotConnect(err error) error {
 	if _, unknown := errors.AsType[x509.UnknownAuthorityError](err); unknown {
 		return fmt.Errorf("cannot connect: %w; add sslrootcert=FILE to the URL, with your CA's certificate", err)

@@ -18,10 +18,10 @@ type realCache struct {
 	vanished int           // entries that a server lost
 	lastTrip time.Duration // to a server
 
-	// A fault's commands, all at once, would stall the server. So each waits until its key is next
-	// used, or its turn comes: no command can tell that from an instant flush.
+	// Sending all of a fault's commands at once would stall the server. So each waits until its key is next
+	// used, or until its turn in the queue. To a handler that looks the same as an instant flush.
 	unsent map[place]calls.Command
-	turns  []place
+	queue  []place
 }
 
 type place struct {
@@ -44,7 +44,7 @@ func (c *realCache) detach() {
 	for _, n := range c.cluster.Servers {
 		n.Changed = nil
 	}
-	c.turns = nil
+	c.queue = nil
 }
 
 func (c *realCache) entries(yield func(Entry) bool) {

@@ -32,7 +32,7 @@ func (c *realCache) command(at place, command calls.Command, done func(calls.Ans
 			c.vanished++
 		}
 		if reply.Err != 0 {
-			c.takeBack(at)
+			c.undo(at)
 		}
 		c.flush(at) // of a fault that came meanwhile
 		done(reply.Answer)
@@ -54,8 +54,8 @@ func follow(s *store.Store, key rows.Key, reply *Reply) (vanished bool) {
 	return vanished
 }
 
-// takeBack undoes a command that the server carried out and cache.capacity has no room for.
-func (c *realCache) takeBack(at place) {
+// undo reverts a command that the server carried out and cache.capacity has no room for.
+func (c *realCache) undo(at place) {
 	n := at.node
 	if old := n.Cell(n.Find(at.key)); old.Filled {
 		c.postpone(n, calls.Command{Verb: calls.Set, Key: at.key, Value: old.Value, TTL: old.Expires - c.engine.Now})
@@ -77,17 +77,17 @@ func (c *realCache) repeat(n *cache.Node, key rows.Key) {
 func (c *realCache) postpone(n *cache.Node, command calls.Command) {
 	at := place{n, command.Key}
 	c.unsent[at] = command
-	if c.turns = append(c.turns, at); len(c.turns) == 1 {
+	if c.queue = append(c.queue, at); len(c.queue) == 1 {
 		c.engine.At(c.engine.Now+flushEvery, c.flushSome)
 	}
 }
 
 func (c *realCache) flushSome() {
-	count := min(len(c.turns), flushedAtOnce)
-	for _, at := range c.turns[:count] {
+	count := min(len(c.queue), flushedAtOnce)
+	for _, at := range c.queue[:count] {
 		c.flush(at)
 	}
-	if c.turns = c.turns[count:]; len(c.turns) > 0 {
+	if c.queue = c.queue[count:]; len(c.queue) > 0 {
 		c.engine.At(c.engine.Now+flushEvery, c.flushSome)
 	}
 }
