@@ -8,7 +8,7 @@ import (
 )
 
 // byteDepths estimates how deep an LRU stack's hits lie in bytes. No single pass can be exact there, since
-// a cache keeps the size that an entry came with. So it weighs only a sample of a long trace's hits.
+// a cache keeps the size that an entry came with. So it measures only a sample of a long trace's hits.
 type byteDepths struct {
 	sizes  []uint32 // by position; 0 once vacated
 	blocks []int64  // their sums by 64

@@ -39,7 +39,7 @@ func newCache(policy string, capacity int64, byBytes bool, nextReads []int64) *c
 	if marking, ok := c.policy.(evict.Marking); ok {
 		c.marks = marking.Marks()
 	}
-	c.clocked = policy == "belady" || goesByClock(policy)
+	c.clocked = policy == "belady" || usesClock(policy)
 	return c
 }
 

@@ -37,7 +37,7 @@ func ParseCapacity(text string) (c Capacity, err error) {
 		c.Share = 1 // unlimited
 	}
 	if err == nil && c == (Capacity{}) || len(text) == 3 && text[0] == '0' && text[1] != '.' {
-		err = fmt.Errorf("%q is no capacity; commas part a list, so write 20k or 20000, not 20,000", text)
+		err = fmt.Errorf("%q is no capacity; commas separate the items of a list, so write 20k or 20000, not 20,000", text)
 	}
 	return c, err
 }
@@ -63,7 +63,7 @@ func ParsePolicy(name string) (string, error) {
 	return names[i], nil
 }
 
-func goesByClock(policy string) bool { return policy == "allkeys-lru" || policy == "allkeys-lfu" }
+func usesClock(policy string) bool { return policy == "allkeys-lru" || policy == "allkeys-lfu" }
 
 // CurveShares returns the shares of the distinct keys at which a curve is given.
 func CurveShares() []units.Ratio {
@@ -95,8 +95,8 @@ func (o Options) check(r *trace.Reader) error {
 		}
 	}
 	for _, policy := range o.Policies {
-		if goesByClock(policy) && !r.Timed {
-			return fmt.Errorf("it has no times, and %s goes by the clock", policy)
+		if usesClock(policy) && !r.Timed {
+			return fmt.Errorf("it has no times, and %s needs them", policy)
 		}
 	}
 	return nil

@@ -27,7 +27,7 @@ type job struct {
 type pair struct {
 	policy string
 	Capacity
-	stacked bool // the stack answers for it
+	stacked bool // its misses come from the LRU stack, and it needs no cache
 	cache   *cache
 }
 
@@ -43,9 +43,9 @@ func Run(ctx context.Context, reader *trace.Reader, options Options) (*results.R
 	j := &job{Options: options, ctx: ctx, reader: reader}
 	j.plan()
 	from, nextReads := source(j.intake), []int64(nil)
-	foresee := slices.Contains(j.Policies, "belady")
-	if foresee || slices.ContainsFunc(j.pairs, func(p pair) bool { return p.Share > 0 && !p.stacked }) {
-		s, err := newSpool(from, foresee)
+	withNextReads := slices.Contains(j.Policies, "belady")
+	if withNextReads || slices.ContainsFunc(j.pairs, func(p pair) bool { return p.Share > 0 && !p.stacked }) {
+		s, err := newSpool(from, withNextReads)
 		if err != nil {
 			return nil, err
 		}
@@ -57,7 +57,7 @@ func Run(ctx context.Context, reader *trace.Reader, options Options) (*results.R
 	if err := feed(ctx, from, j.players(nextReads), j.Jobs); err != nil {
 		return nil, err
 	}
-	if j.stack != nil && j.stack.deepest == bottomless {
+	if j.stack != nil && j.stack.deepest == unlimitedDepth {
 		j.keys = j.stack.Keys()
 	}
 	if j.all.reads == 0 {
@@ -74,10 +74,10 @@ func (j *job) plan() {
 			deepest = max(deepest, j.shrink(int64(c.Entries)))
 		}
 		if c.Share > 0 || j.Curve {
-			deepest = bottomless
+			deepest = unlimitedDepth
 		}
 	}
-	if j.Curve || slices.Contains(j.Policies, "lru") && (sizes >= stackFrom || deepest == bottomless) {
+	if j.Curve || slices.Contains(j.Policies, "lru") && (sizes >= stackFrom || deepest == unlimitedDepth) {
 		j.stack = newStack(deepest, j.Curve && j.reader.Sized)
 	}
 	for _, policy := range j.Policies {

@@ -24,7 +24,7 @@ type spool struct {
 	nextReads []int64
 }
 
-func newSpool(from source, foresee bool) (*spool, error) {
+func newSpool(from source, withNextReads bool) (*spool, error) {
 	file, err := os.CreateTemp("", "cachedrill-replay-")
 	if err != nil {
 		return nil, err
@@ -34,7 +34,7 @@ func newSpool(from source, foresee bool) (*spool, error) {
 	err = from(func(requests []trace.Request) error {
 		for i := range requests {
 			r := &requests[i]
-			s.note(r, foresee)
+			s.note(r, withNextReads)
 			record := binary.LittleEndian.AppendUint64(writer.AvailableBuffer(), r.Key)
 			record = binary.LittleEndian.AppendUint64(record, uint64(r.Time))
 			if _, err := writer.Write(append(binary.LittleEndian.AppendUint32(record, r.Size), byte(r.Op))); err != nil {
@@ -53,19 +53,19 @@ func newSpool(from source, foresee bool) (*spool, error) {
 	return s, nil
 }
 
-func (s *spool) note(r *trace.Request, foresee bool) {
+func (s *spool) note(r *trace.Request, withNextReads bool) {
 	position := int64(len(s.nextReads))
-	if foresee {
+	if withNextReads {
 		s.nextReads = append(s.nextReads, neverRead)
 	}
 	switch number := s.keys.Get(r.Key); {
 	case !r.Op.Traffic() || number == 0 && r.Op == trace.Delete:
 	case number == 0:
 		s.keys.Put(r.Key, uint32(s.keys.Len()+1))
-		if foresee {
+		if withNextReads {
 			s.lastUse = append(s.lastUse, position)
 		}
-	case foresee:
+	case withNextReads:
 		if r.Op == trace.Read {
 			s.nextReads[s.lastUse[number-1]] = position
 		}

@@ -16,28 +16,28 @@ import (
 type Stack struct {
 	index      flat.Index // to a key's position, or deleted
 	top        uint32
-	ruler      ruler
+	vacancies  vacancies
 	holes      holes
 	byteDepths *byteDepths // or nil
 	deepest    int64       // no larger cache is asked about, so keys below it are forgotten
 	hits       []tally     // by depth; 0 takes what is no hit
-	loaded     uint32      // keeps the early loads from being optimised away
+	loaded     uint32      // keeps the prefetching loads from being optimised away
 }
 
 const (
-	// deleted keeps a key among the distinct ones.
-	deleted    = math.MaxUint32
-	bottomless = math.MaxInt64
+	// deleted is the position of a deleted key, which stays in the index so that it counts as a distinct key.
+	deleted        = math.MaxUint32
+	unlimitedDepth = math.MaxInt64
 
 	leastPositions = 1 << 12
 	stackBatch     = 256
 )
 
 // NewStack returns a stack that knows every size in entries, and if asked, in bytes.
-func NewStack(withBytes bool) *Stack { return newStack(bottomless, withBytes) }
+func NewStack(withBytes bool) *Stack { return newStack(unlimitedDepth, withBytes) }
 
 func newStack(deepest int64, withBytes bool) *Stack {
-	s := &Stack{deepest: deepest, ruler: newRuler(leastPositions / 64), hits: make([]tally, 1)}
+	s := &Stack{deepest: deepest, vacancies: newVacancies(leastPositions / 64), hits: make([]tally, 1)}
 	if withBytes {
 		s.byteDepths = newByteDepths()
 		s.byteDepths.rebuild(0, leastPositions)
@@ -51,7 +51,7 @@ func (s *Stack) Play(requests []trace.Request) {
 	for len(requests) > 0 {
 		part := requests[:min(stackBatch, len(requests))]
 		requests = requests[len(part):]
-		if int(s.top)+len(part) >= 64*len(s.ruler.vacated) {
+		if int(s.top)+len(part) >= 64*len(s.vacancies.vacated) {
 			s.compact()
 		}
 		var loaded uint32
@@ -60,7 +60,7 @@ func (s *Stack) Play(requests []trace.Request) {
 		}
 		s.locate(part, &from)
 		for _, position := range from[:len(part)] {
-			loaded += s.ruler.touch(position)
+			loaded += s.vacancies.touch(position)
 		}
 		if s.byteDepths != nil {
 			for _, position := range from[:len(part)] {
@@ -114,12 +114,12 @@ func (s *Stack) move(r *trace.Request, from uint32) (depth uint32) {
 	left := from
 	if len(s.holes) > 0 && s.holes[0] > from {
 		if from != 0 {
-			depth = s.top - from - s.ruler.vacatedAfter(from)
+			depth = s.top - from - s.vacancies.vacatedAfter(from)
 		}
 		left = s.holes.fill(from)
-		s.ruler.vacate(left)
+		s.vacancies.vacate(left)
 	} else if from != 0 {
-		depth = s.top - from - s.ruler.vacate(from)
+		depth = s.top - from - s.vacancies.vacate(from)
 	}
 	if r.Op != trace.Read {
 		depth = 0
@@ -135,14 +135,14 @@ func (s *Stack) move(r *trace.Request, from uint32) (depth uint32) {
 }
 
 func (s *Stack) compact() {
-	old, before := s.ruler, make([]uint32, len(s.ruler.vacated)+1) // the vacated before each word
+	old, before := s.vacancies, make([]uint32, len(s.vacancies.vacated)+1) // the vacated before each word
 	for i, word := range old.vacated {
 		before[i+1] = before[i] + uint32(bits.OnesCount64(word))
 	}
 	held := s.top - before[len(old.vacated)]
 	forgotten := uint32(max(0, int64(held)-s.deepest))
 	closedUp := func(position uint32) uint32 {
-		if position == deleted && s.deepest == bottomless {
+		if position == deleted && s.deepest == unlimitedDepth {
 			return deleted
 		} else if position == deleted {
 			return 0
@@ -165,7 +165,7 @@ func (s *Stack) compact() {
 		}
 		s.byteDepths.rebuild(held, positions)
 	}
-	s.top, s.ruler = held-forgotten, newRuler(positions/64)
+	s.top, s.vacancies = held-forgotten, newVacancies(positions/64)
 }
 
 // Keys returns how many distinct keys were read or written.
@@ -178,7 +178,7 @@ func (s *Stack) Hits(entries int64) int64 { return s.hitsWithin(entries).reads }
 func (s *Stack) HitsInBytes(bytes int64) int64 {
 	weighed := s.byteDepths
 	share := float64(sum(weighed.hits[:sizeClass(bytes)+1])) / float64(max(weighed.seen, 1))
-	return int64(math.Round(share * float64(s.Hits(bottomless))))
+	return int64(math.Round(share * float64(s.Hits(unlimitedDepth))))
 }
 
 func (s *Stack) hitsWithin(entries int64) (sum tally) {
@@ -193,7 +193,7 @@ func (s *Stack) least(hits int64) (entries int64, bytes float64) {
 	var sum int64
 	entries = 1 + int64(slices.IndexFunc(s.hits[1:], func(t tally) bool { sum += t.reads; return sum >= hits }))
 	if entries > 0 && s.byteDepths != nil {
-		bytes = s.byteDepths.least(float64(max(hits, 1)) / float64(s.Hits(bottomless)))
+		bytes = s.byteDepths.least(float64(max(hits, 1)) / float64(s.Hits(unlimitedDepth)))
 	}
 	return entries, bytes
 }

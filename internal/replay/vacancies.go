@@ -5,38 +5,40 @@ import (
 	"math/bits"
 )
 
-// ruler knows which positions of an LRU stack are vacated, and so how deep each other one lies.
-type ruler struct {
+// vacancies counts the vacated positions of an LRU stack in a binary tree, which gives the depth of any other position.
+type vacancies struct {
 	vacated []uint64 // a bit for each position
 	tree    []uint32 // the vacated under each node; the root is node 1, and the leaves are the words
 }
 
-func newRuler(words int) ruler { return ruler{make([]uint64, words), make([]uint32, 2*words)} }
+func newVacancies(words int) vacancies {
+	return vacancies{make([]uint64, words), make([]uint32, 2*words)}
+}
 
 // vacate frees a position, and returns how many later ones are vacated. The number of words is a
-// power of two, so every walk is as long as the last and no branch is guessed wrong.
-func (r *ruler) vacate(position uint32) uint32 {
-	word, tree := &r.vacated[position/64], r.tree
+// power of two, so every walk is as long as the last and no branch is mispredicted.
+func (v *vacancies) vacate(position uint32) uint32 {
+	word, tree := &v.vacated[position/64], v.tree
 	later := uint32(bits.OnesCount64(*word >> (position % 64)))
 	*word |= 1 << (position % 64)
-	for node := uint(len(r.vacated)) + uint(position/64); node > 1; node /= 2 {
+	for node := uint(len(v.vacated)) + uint(position/64); node > 1; node /= 2 {
 		later += tree[node|1] & (uint32(node&1) - 1)
 		tree[node]++
 	}
 	return later
 }
 
-// touch loads the larger tables' part of what vacate will need.
-func (r *ruler) touch(position uint32) uint32 {
-	leaf := len(r.vacated) + int(position/64)
-	return uint32(r.vacated[position/64]) + r.tree[leaf] + r.tree[leaf/2]
+// touch prefetches the memory that vacate will need.
+func (v *vacancies) touch(position uint32) uint32 {
+	leaf := len(v.vacated) + int(position/64)
+	return uint32(v.vacated[position/64]) + v.tree[leaf] + v.tree[leaf/2]
 }
 
 // vacatedAfter is vacate without the change.
-func (r *ruler) vacatedAfter(position uint32) uint32 {
-	later := uint32(bits.OnesCount64(r.vacated[position/64] >> (position % 64)))
-	for node := uint(len(r.vacated)) + uint(position/64); node > 1; node /= 2 {
-		later += r.tree[node|1] & (uint32(node&1) - 1)
+func (v *vacancies) vacatedAfter(position uint32) uint32 {
+	later := uint32(bits.OnesCount64(v.vacated[position/64] >> (position % 64)))
+	for node := uint(len(v.vacated)) + uint(position/64); node > 1; node /= 2 {
+		later += v.tree[node|1] & (uint32(node&1) - 1)
 	}
 	return later
 }
