@@ -44,7 +44,7 @@ func newCSV(r *Reader, lines *lines, l layout) (decoder, error) {
 		return nil, err
 	}
 	if r.Sized = t.sizeAt >= 0; r.Sized && t.opAt >= 0 { // a read's size may stand only in another row
-		return newHindsight(r, t.event), nil
+		return newInference(r, t.event), nil
 	}
 	return t, nil
 }

@@ -55,16 +55,16 @@ func (r *records) op(field []byte) (Op, error) {
 }
 
 var (
-	grouped   = regexp.MustCompile(`^[1-9]\d{0,2}([,.' \x{a0}\x{202f}]\d{3})+$`)
-	zeroCents = regexp.MustCompile(`[.,]0{1,2}$`)
-	rounded   = regexp.MustCompile(`^\d[.,]\d+E\+\d\d$`)
+	grouped      = regexp.MustCompile(`^[1-9]\d{0,2}([,.' \x{a0}\x{202f}]\d{3})+$`)
+	zeroFraction = regexp.MustCompile(`[.,]0{1,2}$`)
+	rounded      = regexp.MustCompile(`^\d[.,]\d+E\+\d\d$`)
 )
 
 // whole reads a size or a count. An empty field is 0.
 func (l *lines) whole(what string, field []byte) (uint32, error) {
 	number, ok := digits(field)
 	if !ok && len(field) > 0 {
-		text := zeroCents.ReplaceAll(field, nil)
+		text := zeroFraction.ReplaceAll(field, nil)
 		if grouped.Match(text) { // it has no fraction, so a mark can only group thousands
 			text = []byte(columnName(string(text)))
 		}

@@ -42,14 +42,14 @@ const (
 )
 
 var (
-	packedEnding = regexp.MustCompile(`(?i)\.(gz|gzip|zst|zstd|xz)$`)
-	otherPacking = regexp.MustCompile(`^(PK\x03\x04|BZh[1-9]1AY|\x04"M\x18|PAR1|(?s:.{257})ustar)`)
-	monitorStart = regexp.MustCompile(`^\s*\+?(\d+\.\d+ (\[\d+ \S+\]|\(db \d+\)) "|\d{9,}\.\d+ "[A-Za-z]+"( ".*"|)\s*$)`)
+	compressedEnding = regexp.MustCompile(`(?i)\.(gz|gzip|zst|zstd|xz)$`)
+	otherArchive     = regexp.MustCompile(`^(PK\x03\x04|BZh[1-9]1AY|\x04"M\x18|PAR1|(?s:.{257})ustar)`)
+	monitorStart     = regexp.MustCompile(`^\s*\+?(\d+\.\d+ (\[\d+ \S+\]|\(db \d+\)) "|\d{9,}\.\d+ "[A-Za-z]+"( ".*"|)\s*$)`)
 )
 
 // BaseName returns a trace's file name without its endings.
 func BaseName(path string) string {
-	name := packedEnding.ReplaceAllString(filepath.Base(path), "")
+	name := compressedEnding.ReplaceAllString(filepath.Base(path), "")
 	return strings.TrimSuffix(name, filepath.Ext(name))
 }
 
@@ -62,10 +62,10 @@ func (r *Reader) chooseDecoder(source *bufio.Reader) error {
 		r.Format = Formats()[i]
 	}
 	head, _ := source.Peek(headSize) // the decoder meets the error again, and knows its place
-	if otherPacking.Match(head) {
+	if otherArchive.Match(head) {
 		return errors.New("offset 0: it is an archive, or packed with something other than gzip, zstd or xz; unpack it first")
 	}
-	name := strings.ToLower(filepath.Base(packedEnding.ReplaceAllString(r.Name, "")))
+	name := strings.ToLower(filepath.Base(compressedEnding.ReplaceAllString(r.Name, "")))
 	text, _, _ := transform.Bytes(unicode.BOMOverride(transform.Nop), head) // a cut character does no harm here
 	namedText := slices.Contains([]string{".csv", ".tsv", ".txt", ".log"}, filepath.Ext(name))
 	if r.Format == "" && !namedText && (strings.Contains(spell.Plain(name), "oraclegeneral") || bytes.IndexByte(text, 0) >= 0) {
@@ -115,15 +115,15 @@ func (r *Reader) chooseText(lines *lines, name string) (err error) {
 	case txtFormat:
 		r.decoder = keyList{lines: lines}
 	case logFormat:
-		r.Timed, r.decoder = true, newHindsight(r, (&accessLog{lines: lines}).next)
+		r.Timed, r.decoder = true, newInference(r, (&accessLog{lines: lines}).next)
 	case csvFormat:
 		r.decoder, err = newCSV(r, lines, table)
 	case metaFormat:
 		r.decoder, err = newMeta(r, lines, table)
 	case twitterFormat:
-		r.Timed, r.decoder = true, newHindsight(r, twitter{newRecords(lines, table)}.next)
+		r.Timed, r.decoder = true, newInference(r, twitter{newRecords(lines, table)}.next)
 	case monitorFormat:
-		r.Timed, r.decoder = true, newHindsight(r, (&monitor{lines: lines, clock: clock{unit: time.Second}}).next)
+		r.Timed, r.decoder = true, newInference(r, (&monitor{lines: lines, clock: clock{unit: time.Second}}).next)
 	}
 	return cmp.Or(err, r.refuseColumns())
 }

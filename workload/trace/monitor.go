@@ -22,8 +22,8 @@ type monitor struct {
 	begun    bool
 }
 
-// chatter is what redis-cli itself prints into a capture.
-var chatter = regexp.MustCompile(`^(\+?OK|\^C|Warning: .*|Error: Server closed the connection)?$`)
+// cliMessage is what redis-cli itself prints into a capture.
+var cliMessage = regexp.MustCompile(`^(\+?OK|\^C|Warning: .*|Error: Server closed the connection)?$`)
 
 // mostSkippedNames bounds the memory that a corrupt capture can take.
 const mostSkippedNames = 60
@@ -41,7 +41,7 @@ func (m *monitor) next() (event, error) {
 			if err := m.interpret(); err != nil {
 				return event{}, err
 			}
-		} else if !chatter.Match(line) && (m.begun || !m.isTitle(line, monitorStart)) {
+		} else if !cliMessage.Match(line) && (m.begun || !m.isTitle(line, monitorStart)) {
 			return event{}, m.fail(`expected a line of redis-cli monitor, such as 1700000000.000000 [0 127.0.0.1:5000] "get" "key"; the file is cut off, corrupt or in another format`)
 		}
 	}

@@ -23,7 +23,7 @@ type oracle struct {
 	err      error // of the read that filled the buffer
 	records  int64
 	empty    *int64 // counts the records of size 0, which are left out
-	promised int64  // the farthest position that a record has named
+	farthest int64  // the farthest position that a record has named
 }
 
 func (o *oracle) decode(out []Request) ([]Request, error) {
@@ -50,7 +50,7 @@ func (o *oracle) decode(out []Request) ([]Request, error) {
 func (o *oracle) consume(records int, farthest int64) {
 	o.unread = o.unread[records*recordSize:]
 	o.records += int64(records)
-	o.promised = max(o.promised, farthest)
+	o.farthest = max(o.farthest, farthest)
 }
 
 // unpack returns the farthest position named, plus 1, and the smallest size.
@@ -92,9 +92,9 @@ func (o *oracle) end() error {
 		return fmt.Errorf("offset %d: %w", offset, o.err)
 	case len(o.unread) > 0:
 		return fmt.Errorf("offset %d: the last record has %d of its 24 bytes; the file is cut off or in another format", offset, len(o.unread))
-	case o.promised > o.records:
+	case o.farthest > o.records:
 		return fmt.Errorf("offset %d: the file is cut off: it ends after request %d, and refers to request %d. To use what is there, give --first %d",
-			offset, o.records, o.promised, o.records-*o.empty)
+			offset, o.records, o.farthest, o.records-*o.empty)
 	}
 	return io.EOF
 }

@@ -33,12 +33,12 @@ func (t twitter) next() (e event, err error) {
 	op, opErr := t.op(rest[3])
 	ttl, ttlErr := t.whole("TTL", rest[4])
 	e.Request = Request{Time: time.Duration(seconds) * time.Second, Key: t.key(name), Size: size, TTL: float32(ttl), Op: op}
-	e.judgeBySize()
+	e.classifyBySize()
 	return e, cmp.Or(timeErr, keyErr, sizeErr, opErr, ttlErr)
 }
 
-// judgeBySize is for traces that record a miss as a read of no bytes.
-func (e *event) judgeBySize() {
+// classifyBySize is for traces that record a miss as a read of no bytes.
+func (e *event) classifyBySize() {
 	if e.Op == Read && e.Size == 0 {
 		e.evidence, e.Missed = missed, true
 	} else if e.Op == Write {
@@ -64,7 +64,7 @@ func newMeta(r *Reader, lines *lines, l layout) (decoder, error) {
 	if err != nil {
 		return nil, err
 	}
-	return newHindsight(r, (&meta{table: t, countAt: named(l.first, []string{"opcount"})}).next), nil
+	return newInference(r, (&meta{table: t, countAt: named(l.first, []string{"opcount"})}).next), nil
 }
 
 func (m *meta) next() (_ event, err error) {
@@ -75,7 +75,7 @@ func (m *meta) next() (_ event, err error) {
 		if m.repeats, err = m.whole("op_count", m.fields[m.countAt]); err != nil || m.repeats == 0 {
 			return event{}, cmp.Or(err, m.fail("op_count must be at least 1"))
 		}
-		m.event.judgeBySize()
+		m.event.classifyBySize()
 	}
 	m.repeats--
 	return m.event, nil

@@ -274,7 +274,7 @@ func fuzz(f *testing.F, format, seed string) {
 	f.Add(seed[:len(seed)/2])
 	f.Fuzz(func(t *testing.T, text string) {
 		requests, ok := checkedRequests(t, format, text)
-		isPlainText := utf8.ValidString(text) && !strings.ContainsAny(text, "\r\x00") && !otherPacking.MatchString(text)
+		isPlainText := utf8.ValidString(text) && !strings.ContainsAny(text, "\r\x00") && !otherArchive.MatchString(text)
 		if !ok || format == oracleFormat || !isPlainText || len(text) > headSize/2 {
 			return
 		}

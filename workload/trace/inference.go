@@ -1,5 +1,7 @@
 package trace
 
+// This file infers what a trace does not state: which stores are fills, and the sizes of reads.
+
 import (
 	"time"
 
@@ -39,8 +41,8 @@ const (
 	rememberedKeys = 1 << 18
 )
 
-// memory is what is known of one key.
-type memory struct {
+// keyState is what is known of one key.
+type keyState struct {
 	firstRead, lastRead time.Duration // of the reads that wait for a fill
 	idle                time.Duration // between the last two reads, if the last has no recorded answer
 	expires             time.Duration // or 0
@@ -50,72 +52,72 @@ type memory struct {
 	present, guessed    bool
 }
 
-// hindsight tells fills from writes, and gives reads the sizes that only other requests state.
-type hindsight struct {
+// inference tells fills from writes, and gives reads the sizes that only other requests state.
+type inference struct {
 	reader       *Reader
 	next         func() (event, error)
 	err          error
 	ahead        flat.Queue[Request]
-	young, old   generation
+	recent, old  generation
 	sizes, sized float64 // the sum and count of keys' first sizes
 }
 
 type generation struct {
 	index flat.Index
-	keys  []memory
+	keys  []keyState
 }
 
-func newHindsight(r *Reader, next func() (event, error)) *hindsight {
-	h := &hindsight{reader: r, next: next}
-	h.readAhead()
-	r.Sized = h.sized > 0
-	return h
+func newInference(r *Reader, next func() (event, error)) *inference {
+	n := &inference{reader: r, next: next}
+	n.readAhead()
+	r.Sized = n.sized > 0
+	return n
 }
 
-func (h *hindsight) recall(key uint64) *memory {
-	if at := h.young.index.Get(key); at != 0 {
-		return &h.young.keys[at-1]
+func (n *inference) stateOf(key uint64) *keyState {
+	if at := n.recent.index.Get(key); at != 0 {
+		return &n.recent.keys[at-1]
 	}
-	var m memory
-	if at := h.old.index.Get(key); at != 0 {
-		m = h.old.keys[at-1]
+	var m keyState
+	if at := n.old.index.Get(key); at != 0 {
+		m = n.old.keys[at-1]
 	}
-	if len(h.young.keys) == rememberedKeys {
-		h.young, h.old = h.old, h.young
-		h.young.index.Clear()
-		h.young.keys = h.young.keys[:0]
+	if len(n.recent.keys) == rememberedKeys {
+		n.recent, n.old = n.old, n.recent
+		n.recent.index.Clear()
+		n.recent.keys = n.recent.keys[:0]
 	}
-	h.young.keys = append(h.young.keys, m)
-	h.young.index.Put(key, uint32(len(h.young.keys)))
-	return &h.young.keys[len(h.young.keys)-1]
+	n.recent.keys = append(n.recent.keys, m)
+	n.recent.index.Put(key, uint32(len(n.recent.keys)))
+	return &n.recent.keys[len(n.recent.keys)-1]
 }
 
-func (h *hindsight) readAhead() {
-	for h.err == nil && h.ahead.Len() < lookAhead {
+func (n *inference) readAhead() {
+	for n.err == nil && n.ahead.Len() < lookAhead {
 		var e event
-		if e, h.err = h.next(); h.err != nil {
+		if e, n.err = n.next(); n.err != nil {
 			return
 		}
-		m := h.recall(e.Key)
-		m.judge(&e)
+		m := n.stateOf(e.Key)
+		m.classify(&e)
 		if e.evidence.partial() && !m.guessed {
 			e.Size = max(e.Size, m.size)
 		}
 		if e.Size > 0 {
 			if m.size == 0 || m.guessed {
-				h.sizes += float64(e.Size)
-				h.sized++
+				n.sizes += float64(e.Size)
+				n.sized++
 			}
 			m.size, m.guessed = e.Size, false
 		} else if !m.guessed && m.present {
 			e.Size = m.size
 		}
-		h.ahead.Push(e.Request)
+		n.ahead.Push(e.Request)
 	}
 }
 
-// judge turns a write into a fill if it follows a read that missed, or that could have.
-func (m *memory) judge(e *event) {
+// classify turns a write into a fill if it follows a read that missed, or that could have.
+func (m *keyState) classify(e *event) {
 	if m.expires != 0 && e.Time >= m.expires {
 		m.present, m.expires = false, 0
 	}
@@ -154,24 +156,24 @@ func (m *memory) judge(e *event) {
 	}
 }
 
-func (h *hindsight) decode(out []Request) ([]Request, error) {
-	h.readAhead()
-	for len(out) < batchSize && h.ahead.Len() > 0 {
-		r := h.ahead.Pop()
+func (n *inference) decode(out []Request) ([]Request, error) {
+	n.readAhead()
+	for len(out) < batchSize && n.ahead.Len() > 0 {
+		r := n.ahead.Pop()
 		if r.Size == 0 && r.Op.UsesValue() {
-			m := h.recall(r.Key)
-			if m.size == 0 && h.reader.Sized {
-				m.size, m.guessed = uint32(h.sizes/h.sized), true
+			m := n.stateOf(r.Key)
+			if m.size == 0 && n.reader.Sized {
+				m.size, m.guessed = uint32(n.sizes/n.sized), true
 			}
 			r.Size, r.Guessed = m.size, m.guessed
 			if r.Guessed {
-				h.reader.guesses++
+				n.reader.guesses++
 			}
 		}
 		out = append(out, r)
 	}
-	if h.ahead.Len() > 0 {
+	if n.ahead.Len() > 0 {
 		return out, nil
 	}
-	return out, h.err
+	return out, n.err
 }
