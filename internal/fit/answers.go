@@ -52,7 +52,8 @@ func (q question) capacity(s service) float64 {
 
 func (q question) inTheory(s service) prediction { return s.predict(q.load, q.capacity(s)) }
 
-// answer simulates the best model under each question. The others' answers are theory's, moved as the simulator moved the best one's.
+// answer simulates the best model under each question. The other models are not simulated: their answers come from
+// theory, scaled by the ratio of the simulator's answer to theory's for the best model.
 func (s *solver) answer(ctx context.Context, today prediction, others []solution) (answers []results.Answer, misses [][]float64, err error) {
 	for i, q := range questions {
 		best := today
@@ -108,7 +109,7 @@ func (s *solver) narrowing(others []solution, misses [][]float64) string {
 	widest := slices.MaxFunc(misses, func(a, b []float64) int { return int(math.Copysign(1, relativeSpread(a)-relativeSpread(b))) })
 	best, least := "", math.Inf(1)
 	for _, m := range candidates {
-		if left := m.leaves(others, widest); left < least {
+		if left := m.remainingSpread(others, widest); left < least {
 			best, least = m.name, left
 		}
 	}
@@ -125,8 +126,8 @@ type measurement struct {
 	of   func(service) float64
 }
 
-// leaves returns how far the answers of models differ that would give about the same measurement.
-func (m measurement) leaves(models []solution, answers []float64) (sum float64) {
+// remainingSpread returns how far the answers still differ among models that would give about the same measurement.
+func (m measurement) remainingSpread(models []solution, answers []float64) (sum float64) {
 	shown, ordered := make([]float64, len(models)), slices.Clone(answers)
 	for i, model := range models {
 		shown[i] = m.of(model.service)

@@ -20,12 +20,12 @@ const listed = 10
 
 // census counts a trace by key, operation and time.
 type census struct {
-	index flat.Index // to keys, from 1
-	keys  []key
-	names []byte
-	ops   [trace.Expire + 1]int64
-	ttls  map[float64]int64
-	pace  pace
+	index    flat.Index // to keys, from 1
+	keys     []key
+	names    []byte
+	ops      [trace.Expire + 1]int64
+	ttls     map[float64]int64
+	timeline timeline
 
 	start        []trace.Request // the first requests, for the simulator
 	all, atStart outcomes
@@ -106,7 +106,7 @@ func (c *census) count(requests []trace.Request) {
 			c.atStart = c.all
 		}
 		if r.Op.Traffic() {
-			c.pace.count(r.Time)
+			c.timeline.count(r.Time)
 			k.firstSize = cmp.Or(k.firstSize, r.Size)
 			if early {
 				c.start = append(c.start, *r)

@@ -15,7 +15,7 @@ import (
 	"github.com/cachedrill/cachedrill/sim/cache/evict"
 )
 
-// evidence is what is known of the service. Each "from" is a comment's words on where a setting came from.
+// evidence is what is known of the service. Each field named …From says where a setting came from, for its comment in the scenario.
 type evidence struct {
 	known  service // with guesses where it is to be solved for
 	server *production.Snapshot
@@ -23,7 +23,7 @@ type evidence struct {
 
 	reads, misses float64 // per second; misses is negative if nothing shows them
 	fromCapture   bool    // each prefix's misses are known
-	discount      float64 // the share of them that one model puts down to filling the cache
+	discount      float64 // the share of the misses that one model attributes to filling the cache
 	evicting      bool
 	policy        string
 	latency       float64 // of the cache, or 0 for the default
@@ -87,7 +87,7 @@ func (e *evidence) takeSnapshots(all []production.Snapshot) error {
 	case len(all) == 1:
 		e.oneSnapshot(&f, now)
 	case now.Entries > 1.1*before.Entries || now.Entries < 0.9*before.Entries:
-		e.note("The cache went from %.0f to %.0f entries between the snapshots, so it is not in a steady state. The scenario is.", before.Entries, now.Entries)
+		e.note("The cache went from %.0f to %.0f entries between the snapshots, so it is not in a steady state. The scenario assumes a steady state.", before.Entries, now.Entries)
 	}
 	e.flows, e.reads, e.misses, e.rateFrom, e.missesFrom = f, f.reads, f.misses, e.serverFrom, e.serverFrom
 	e.takePolicy(now)
@@ -96,7 +96,7 @@ func (e *evidence) takeSnapshots(all []production.Snapshot) error {
 
 // oneSnapshot takes today's rate from the last seconds, if that is far from the mean since the start.
 func (e *evidence) oneSnapshot(f *flows, now production.Snapshot) {
-	e.note("The counters of one snapshot cover the %s since the server started. Two snapshots, a minute apart in a busy hour, would show today.", duration(now.Uptime))
+	e.note("The counters of one snapshot cover the %s since the server started. Two snapshots, a minute apart in a busy hour, would show the current traffic.", duration(now.Uptime))
 	if pace := now.CommandRate * max(now.Uptime, 1) / max(now.Commands, 1); now.CommandRate >= 10 && (pace > 1.25 || pace < 0.8) {
 		f.reads, f.misses, f.evicted, f.expired, f.writes = pace*f.reads, pace*f.misses, pace*f.evicted, pace*f.expired, pace*f.writes
 		e.note("The server was doing %.2g times its mean rate at that moment, so its rates were multiplied by that.", pace)

@@ -52,7 +52,7 @@ func Run(ctx context.Context, in Input) (*results.Fit, error) {
 
 // read reads a trace once.
 func read(ctx context.Context, open func(trace.Options) (*trace.Reader, error), options trace.Options) (*job, error) {
-	c := &census{ttls: map[float64]int64{}, pace: pace{step: time.Second}}
+	c := &census{ttls: map[float64]int64{}, timeline: timeline{step: time.Second}}
 	options.Named = c.learnName
 	reader, err := open(options)
 	if err != nil {
@@ -172,8 +172,8 @@ func (c *census) summary(reader *trace.Reader) *results.Fit {
 		Sizes: sizesOf(c.keys, (*key).statedSize), TTLs: c.commonTTLs(), Prefixes: c.prefixes(),
 		HotKeys: c.top((*key).requests), BigKeys: c.top(func(k *key) int64 { return int64(k.size) }),
 	}
-	if c.pace.last > 0 && reader.Disorder() == nil {
-		f.Duration, f.Rate = results.Number(c.pace.duration().Seconds()), c.pace.rates(c.requests())
+	if c.timeline.last > 0 && reader.Disorder() == nil {
+		f.Duration, f.Rate = results.Number(c.timeline.duration().Seconds()), c.timeline.rates(c.requests())
 	}
 	for _, k := range c.keys {
 		if k.requests() == 1 {

@@ -23,7 +23,7 @@ const (
 	mainShare = 0.01 // of the reads, or of the sampled keys
 )
 
-// prefix is what the files say of a kind of data. Each "from" is a comment's words on where a setting came from.
+// prefix is what the files say of a kind of data. Each field named …From says where a setting came from, for its comment in the scenario.
 type prefix struct {
 	name, text string // the text is empty for the rest
 	captured   *capture
@@ -67,13 +67,17 @@ func mainPrefixes(weights map[string]float64) map[string]string {
 	}
 	sum := sums()
 	delete(sum, "")
-	ranked := slices.SortedFunc(maps.Keys(sum), func(a, b string) int { return cmp.Or(cmp.Compare(sum[b], sum[a]), cmp.Compare(a, b)) })
+	ranked := heaviestFirst(sum)
 	for text, as := range main {
 		if sum[as] < mainShare*total || !slices.Contains(ranked[:min(len(ranked), mostMain)], as) {
 			main[text] = ""
 		}
 	}
 	return main
+}
+
+func heaviestFirst(weights map[string]float64) []string {
+	return slices.SortedFunc(maps.Keys(weights), func(a, b string) int { return cmp.Or(cmp.Compare(weights[b], weights[a]), cmp.Compare(a, b)) })
 }
 
 var notInName = regexp.MustCompile(`[^\pL\d]+`)
@@ -101,7 +105,7 @@ func nameFor(text string, alone bool, taken []string) string {
 func named(weights map[string]float64) []*prefix {
 	var all []*prefix
 	var names []string
-	for _, text := range slices.SortedFunc(maps.Keys(weights), func(a, b string) int { return cmp.Or(cmp.Compare(weights[b], weights[a]), cmp.Compare(a, b)) }) {
+	for _, text := range heaviestFirst(weights) {
 		names = append(names, nameFor(text, len(weights) == 1, names))
 		all = append(all, &prefix{name: names[len(names)-1], text: text})
 	}

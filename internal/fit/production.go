@@ -11,7 +11,7 @@ import (
 	"github.com/cachedrill/cachedrill/internal/results"
 )
 
-// InputError is files that cannot be fitted, or something given that does not go with them.
+// InputError means that the files cannot be fitted, or that a flag contradicts them.
 type InputError struct{ error }
 
 // fitService fills in the scenario and its verdict. The job is nil without a trace.
@@ -29,7 +29,7 @@ func fitService(ctx context.Context, f *results.Fit, j *job, files production.Fi
 		e.note("The scenario's warm start is too long to simulate here, so its figures are from theory alone.")
 	}
 	if e.server != nil && !e.evicting && slices.ContainsFunc(s.best.kinds, func(k kind) bool { return k.ttlFrom != "" && min(k.TTL, k.Idle) > e.server.Uptime }) {
-		e.note("Some entries may live longer than the %s that the server has been up, so the cache may still be filling. The scenario's is in a steady state.", duration(e.server.Uptime))
+		e.note("Some entries may live longer than the %s that the server has been up, so the cache may still be filling. The scenario assumes a steady state.", duration(e.server.Uptime))
 	}
 	stated := s.best.stated()
 	f.Scenario, f.Groups = e.scenario(stated, false), len(stated.kinds)

@@ -1,7 +1,7 @@
 package fit
 
-// This file says how far a model is from the evidence, in standard errors. Each has a part for chance and a part
-// for what the model leaves out.
+// This file says how far a model is from the evidence, in standard errors. Each error allows for chance, and for
+// what the model leaves out.
 
 import (
 	"math"
@@ -35,17 +35,17 @@ func (p *problem) state(s service) (all theory.State, each []memo) {
 	return all, p.memos
 }
 
-// off compares two figures by their ratio. Below the floor, a difference does not count.
-func off(model, seen, share, floor float64) float64 {
+// ratioResidual compares two figures by their ratio. Below the floor, a difference does not count.
+func ratioResidual(model, seen, share, floor float64) float64 {
 	return math.Log((model+floor)/(seen+floor)) / share
 }
 
-// offCount compares two counts by their roots, whose Poisson error is a half.
-func offCount(model, seen, share float64) float64 {
+// countResidual compares two counts by their roots, whose Poisson error is a half.
+func countResidual(model, seen, share float64) float64 {
 	return 2 * (math.Sqrt(model+1) - math.Sqrt(seen+1)) / math.Sqrt(1+share*share*seen)
 }
 
-// softened keeps a figure that no model explains, such as another service's keys, from bending the rest.
+// softened applies the Cauchy loss, so that an outlier, such as another service's keys, does not distort the fit.
 func softened(residual float64) float64 {
 	return math.Copysign(math.Sqrt(16*math.Log1p(residual*residual/16)), residual)
 }
@@ -63,7 +63,7 @@ func (p *problem) residuals(s service) (r []float64) {
 	for i, k := range s.kinds {
 		if r = append(r, k.popularityResiduals(each[i].counts)...); p.fromCapture && fills > 0 {
 			// The total may be the server's, so each prefix is held to its share of the fills.
-			r = append(r, softened(offCount(fills*each[i].state.Misses/max(all.Misses, 1e-12), k.captured.fills, 0.02)))
+			r = append(r, softened(countResidual(fills*each[i].state.Misses/max(all.Misses, 1e-12), k.captured.fills, 0.02)))
 		}
 		if k.sampled != nil {
 			r = append(r, p.sampleResiduals(k, each[i], s.eviction, all)...)
@@ -74,7 +74,7 @@ func (p *problem) residuals(s service) (r []float64) {
 		if p.missesFrom == p.traceFrom {
 			counted = fills
 		}
-		r = append(r, off(model.misses, p.misses*(1-p.discount), math.Sqrt(1e-4+1/(counted+1)), p.reads/1e3))
+		r = append(r, ratioResidual(model.misses, p.misses*(1-p.discount), math.Sqrt(1e-4+1/(counted+1)), p.reads/1e3))
 	}
 	if p.server != nil {
 		r = append(r, p.serverResiduals(s, all, model)...)
@@ -90,10 +90,10 @@ func (k *kind) popularityResiduals(expected counts) (r []float64) {
 	for bin := range bins {
 		if bin > 0 {
 			// A band's keys all have one rate, which shows once their counts are large.
-			r = append(r, softened(offCount(expected.keys[bin], c.keys[bin], 0.01*float64(bin))))
+			r = append(r, softened(countResidual(expected.keys[bin], c.keys[bin], 0.01*float64(bin))))
 		}
 		if c.writes > 0 {
-			r = append(r, softened(offCount(expected.writes[bin], c.counts.writes[bin], 0.05+0.03*float64(bin))))
+			r = append(r, softened(countResidual(expected.writes[bin], c.counts.writes[bin], 0.05+0.03*float64(bin))))
 		}
 	}
 	for piece := 1; piece < k.pieces; piece++ { // a law bends seldom, but then it may bend far
@@ -106,7 +106,7 @@ func (k *kind) popularityResiduals(expected counts) (r []float64) {
 // sampleResiduals compares a kind's share of the entries, what is left of their TTLs, and how long they have been idle.
 func (p *problem) sampleResiduals(k kind, m memo, eviction theory.Eviction, all theory.State) []float64 {
 	n, entries := float64(len(k.sampled)), max(m.state.Entries, 1e-9)
-	r := []float64{offCount(float64(p.sampled)*entries/max(all.Entries, 1e-9), n, 0.02)}
+	r := []float64{countResidual(float64(p.sampled)*entries/max(all.Entries, 1e-9), n, 0.02)}
 	var left float64
 	var idle []float64
 	for _, key := range k.sampled {
@@ -115,7 +115,7 @@ func (p *problem) sampleResiduals(k kind, m memo, eviction theory.Eviction, all 
 		}
 	}
 	if k.TTL < theory.Oldest && k.captured == nil {
-		r = append(r, off(m.state.Left/entries, left, 0.03+0.6/math.Sqrt(n), 0.001))
+		r = append(r, ratioResidual(m.state.Left/entries, left, 0.03+0.6/math.Sqrt(n), 0.001))
 	}
 	for span := 4.0; len(idle) > 0 && span < slices.Max(idle); span *= 3 {
 		var within float64
@@ -126,7 +126,7 @@ func (p *problem) sampleResiduals(k kind, m memo, eviction theory.Eviction, all 
 		}
 		// These are the entries that would stay if all went after so long unread. Redis counts whole seconds.
 		recent := k.Steady(m.bands, theory.Eviction{Age: min(span-0.5, eviction.Age)}).Entries
-		r = append(r, offCount(n*min(1, recent/entries), within, 0.04+0.4/span))
+		r = append(r, countResidual(n*min(1, recent/entries), within, 0.04+0.4/span))
 	}
 	for i := range r {
 		r[i] = softened(r[i])
@@ -150,7 +150,7 @@ func (e *evidence) memory() float64 {
 
 func (p *problem) serverResiduals(s service, all theory.State, model prediction) []float64 {
 	server, f := p.server, p.flows
-	r := []float64{softened(off(model.entries, server.Entries, 0.025, 1)), off(model.memory, p.memory(), 0.005, 1)}
+	r := []float64{softened(ratioResidual(model.entries, server.Entries, 0.025, 1)), ratioResidual(model.memory, p.memory(), 0.005, 1)}
 	if !p.evicting {
 		r[1] = softened(r[1] / 2)
 	}
@@ -165,14 +165,14 @@ func (p *problem) serverResiduals(s service, all theory.State, model prediction)
 		r = append(r, share(all.Expiries, all.Misses, f.expired), softened((all.Expiring/max(all.Entries, 1e-9)-server.Expiring/server.Entries)/0.1))
 	}
 	if server.MeanLeft > 0 { // Redis estimates it from a few keys
-		r = append(r, softened(off(all.Left/max(all.Expiring, 1e-9), server.MeanLeft, 0.15, 0.1)))
+		r = append(r, softened(ratioResidual(all.Left/max(all.Expiring, 1e-9), server.MeanLeft, 0.15, 0.1)))
 	}
 	if f.writes > 0 && s.kinds[0].captured == nil {
 		var writes float64
 		for _, k := range s.kinds {
 			writes += k.writes
 		}
-		r = append(r, off(writes, f.writes, 0.05, 1e-9))
+		r = append(r, ratioResidual(writes, f.writes, 0.05, 1e-9))
 	}
 	return r
 }

@@ -1,12 +1,13 @@
 package fit
 
+// This file writes the scenario of a trace.
+
 import (
 	"fmt"
 	"math"
 	"slices"
 	"strconv"
 	"strings"
-	"time"
 
 	"gonum.org/v1/gonum/stat"
 
@@ -40,11 +41,6 @@ func spanOf(f *results.Fit, c *census) span {
 	s.whole = s.seconds >= s.length-0.001
 	return s
 }
-
-// document is a scenario's text.
-type document struct{ strings.Builder }
-
-func (d *document) line(format string, args ...any) { fmt.Fprintf(d, format+"\n", args...) }
 
 // write returns a model's scenario.
 func (j *job) write(m model) string {
@@ -129,13 +125,6 @@ func (g group) stream() string {
 	return g.name
 }
 
-func popularity(exponent float64) string {
-	if exponent < 0.005 {
-		return "uniform"
-	}
-	return fmt.Sprintf("{zipf: %s}", number(exponent, 3))
-}
-
 // endsEarly reports whether rounding the duration up to a second would add requests that matter.
 func (s span) endsEarly() bool { return s.seconds > 1.02*s.length }
 
@@ -146,14 +135,14 @@ func (j *job) rateSource(s span) string {
 	return "the mean; the peak was " + rate(s.peak)
 }
 
-// writeSystem makes the system roomy, so that no overload that the trace never showed bends the hit ratio.
+// writeSystem sets high limits, since an overload that the trace does not show would change the hit ratio.
 func (j *job) writeSystem(d *document, m model, s span) {
 	hits := 100 * j.recordedFor(m).figures().hitRatio
 	switch {
 	case !m.solved:
 		d.line("# The trace says nothing of the system. Put in your own.\ncache:\n  capacity: %d  # a guess: a tenth of the trace's keys", m.capacity)
 	case m.capacity == 0:
-		d.line("cache:\n  capacity: unlimited  # the trace records %.1f%% hits, which takes no eviction to explain", hits)
+		d.line("cache:\n  capacity: unlimited  # the trace records %.1f%% hits, which can be explained without evictions", hits)
 	default:
 		d.line("cache:\n  capacity: %d  # chosen to give the %.1f%% hits that the trace records", m.capacity, hits)
 	}
@@ -179,17 +168,6 @@ func (j *job) writeSystem(d *document, m model, s span) {
 	if j.requests() > j.ops[trace.Read] {
 		d.line("  row_locks: false  # or the hottest rows' writers might queue")
 	}
-}
-
-func duration(seconds float64) string {
-	return units.FormatDuration(time.Duration(math.Round(seconds*1000)) * time.Millisecond)
-}
-
-func rate(perSecond float64) string {
-	if perSecond >= 100 {
-		perSecond = math.Round(perSecond)
-	}
-	return strconv.FormatFloat(threeDigits(perSecond), 'f', -1, 64) + "/s"
 }
 
 // rateSteps returns a share of the rate over time. It returns nil for a rate that varies by no more than

@@ -4,56 +4,13 @@ package fit
 
 import (
 	"cmp"
-	"fmt"
 	"math"
 	"slices"
 	"strconv"
 	"strings"
-	"time"
 
 	"github.com/cachedrill/cachedrill/internal/fit/theory"
-	"github.com/cachedrill/cachedrill/internal/production"
-	"github.com/cachedrill/cachedrill/units"
 )
-
-func (d *document) setting(source, format string, args ...any) {
-	d.line("%s  # %s", fmt.Sprintf(format, args...), source)
-}
-
-// digits rounds to so many significant digits.
-func digits(value float64, count int) float64 {
-	rounded, _ := strconv.ParseFloat(strconv.FormatFloat(value, 'e', count-1, 64), 64) // it was just written
-	return rounded
-}
-
-func number(value float64, count int) string {
-	return strconv.FormatFloat(digits(value, count), 'f', -1, 64)
-}
-
-func latency(seconds float64) string {
-	return units.FormatDuration(time.Duration(math.Round(max(100, digits(1e9*seconds, 3)))))
-}
-
-func timing(t production.Timing) string {
-	if latency(t.P99) == latency(t.Median) {
-		return latency(t.Median)
-	}
-	return fmt.Sprintf("{median: %s, p99: %s}", latency(t.Median), latency(t.P99))
-}
-
-func memorySize(bytes float64) string {
-	if bytes < 1<<20 {
-		return fmt.Sprintf("%.0fB", max(bytes, 1))
-	}
-	return number(bytes/(1<<20), 4) + "MiB"
-}
-
-func ttlText(seconds float64) string {
-	if seconds >= theory.Oldest {
-		return "never"
-	}
-	return duration(max(0.001, threeDigits(seconds)))
-}
 
 // solvedFrom says what an unknown rests on.
 func (e *evidence) solvedFrom(k kind) string {
@@ -70,7 +27,7 @@ func (e *evidence) solvedFrom(k kind) string {
 	return guess
 }
 
-// scenario takes a service that is stated. One for a trial of the cache has no limit on its database, and nothing observed.
+// scenario writes a service that stated has returned. With forTrial it has no limit on its database, and no observed block.
 func (e *evidence) scenario(s service, forTrial bool) string {
 	d := &document{}
 	var requests float64
@@ -158,7 +115,7 @@ func (e *evidence) writeStream(d *document, k kind) {
 	}
 }
 
-// roomy is why a limit that the files do not show is far away: an overload that never was would bend the hit ratio.
+// roomy is the comment on a limit that the files do not show. It is set high, since an overload would change the hit ratio.
 const roomy = "a guess, with room to spare"
 
 func (e *evidence) writeCache(d *document, s service, requests float64) {
@@ -182,7 +139,7 @@ func (e *evidence) writeCache(d *document, s service, requests float64) {
 		}
 		d.setting(source, "  overhead: %.0fB", s.overhead)
 	}
-	d.setting("the cache has been in use for long", "  start: warm")
+	d.setting("the cache has been in use for a long time", "  start: warm")
 	if e.latency > 0 && e.latency < usualLatency {
 		d.setting("a guess that fits the time from a miss to its fill", "  latency: %s", latency(e.latency))
 	}
@@ -204,7 +161,7 @@ func (e *evidence) writeCapacity(d *document, s service, memcached bool) {
 	case math.IsInf(s.capacity, 1) && e.server != nil:
 		d.setting(e.serverFrom+": "+e.server.Product+" has no maxmemory", "  capacity: unlimited")
 	case math.IsInf(s.capacity, 1) && e.misses >= 0:
-		d.setting("a guess: the misses "+e.missesFrom+" take no eviction to explain", "  capacity: unlimited")
+		d.setting("a guess: the misses "+e.missesFrom+" can be explained without evictions", "  capacity: unlimited")
 	case math.IsInf(s.capacity, 1):
 		d.setting(guess, "  capacity: unlimited")
 	case e.server == nil && unsized:
@@ -255,7 +212,12 @@ func (e *evidence) writeDB(d *document, s service, forTrial bool) {
 
 func (e *evidence) writeStrategy(d *document, s service) {
 	d.line("\nstrategies:\n  - name: today")
-	pattern := func(k kind) string { return map[bool]string{true: "update-after", false: "cache-aside"}[k.Updates] }
+	pattern := func(k kind) string {
+		if k.Updates {
+			return "update-after"
+		}
+		return "cache-aside"
+	}
 	options := func(k kind, indent string) {
 		d.setting(cmp.Or(k.ttlFrom, e.solvedFrom(k)), "%sttl: %s", indent, ttlText(k.TTL))
 		if k.Idle < theory.Oldest {

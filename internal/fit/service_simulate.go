@@ -18,7 +18,7 @@ const (
 	simulatedEntries = 100_000
 	simulatedMisses  = 40_000
 	fewMisses        = 1000
-	longestPast      = 30e6 // requests of a warm start
+	longestWarmStart = 30e6 // requests of a warm start
 )
 
 // thinned returns a stated service with one key in so many, each read as often as before.
@@ -64,7 +64,7 @@ func (e *evidence) simulate(ctx context.Context, s service, load, capacity float
 	seconds := math.Ceil(min(simulatedMisses/max(part.misses, 1e-9), simulatedRequests/part.reads, 3600))
 	parsed.Duration = time.Duration(seconds) * time.Second
 	config := study.Config(parsed, 0, 0)
-	config.Scopes, config.MostPast = []measure.Scope{{Stream: measure.Every, Data: measure.Every, To: config.Duration}}, longestPast
+	config.Scopes, config.MostPast = []measure.Scope{{Stream: measure.Every, Data: measure.Every, To: config.Duration}}, longestWarmStart
 	result, err := sim.Run(ctx, config)
 	if errors.Is(err, sim.ErrTooLarge) || err == nil && result.Scopes[0].Values["reads"] == 0 {
 		return whole, false, nil

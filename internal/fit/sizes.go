@@ -1,7 +1,6 @@
 package fit
 
 import (
-	"fmt"
 	"math"
 	"slices"
 
@@ -45,13 +44,4 @@ func withMean(s results.FitSizes, mean float64, keys int64) *results.FitSizes {
 		*size = max(1, int64(math.Round(scaled)))
 	}
 	return &s
-}
-
-func valueSize(s results.FitSizes) string {
-	size := func(bytes int64) string { return fmt.Sprintf("%dB", min(bytes, largestValue)) }
-	if s.Min == s.Max {
-		return size(s.Min)
-	}
-	return fmt.Sprintf("{quantiles: {min: %s, p50: %s, p75: %s, p90: %s, p99: %s, max: %s}}",
-		size(s.Min), size(s.P50), size(s.P75), size(s.P90), size(s.P99), size(s.Max))
 }

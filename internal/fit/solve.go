@@ -88,7 +88,7 @@ func (s *solver) correct(ctx context.Context) (today prediction, ran bool, err e
 		}
 		inTheory := s.best.today()
 		expected := inTheory.times(s.problem.simulated, s.problem.inTheory)
-		if math.Abs(off(today.misses, expected.misses, near, s.reads/1e4)) < 1 && (s.server == nil || math.Abs(off(today.entries, expected.entries, 2*near, 1)) < 1) {
+		if math.Abs(ratioResidual(today.misses, expected.misses, near, s.reads/1e4)) < 1 && (s.server == nil || math.Abs(ratioResidual(today.entries, expected.entries, 2*near, 1)) < 1) {
 			return today, ran, nil
 		}
 		for _, p := range []*problem{s.problem, s.rival} {
@@ -128,9 +128,9 @@ func (s *solver) another(number int) solution {
 	source := random.New(uint64(number), "fit")
 	switch first := s.known.kinds[0]; {
 	case s.rival != nil && number%3 == 0:
-		return s.rival.shaken(&source).solve(nil)
+		return s.rival.perturbed(&source).solve(nil)
 	case first.captured != nil || first.sampled != nil || first.keysFrom != "":
-		return s.problem.shaken(&source).solve(slices.Clone(s.best.values))
+		return s.problem.perturbed(&source).solve(slices.Clone(s.best.values))
 	}
 	// A server's totals may hide several kinds of data, and either way to treat a write.
 	start := s.known.clone()
@@ -144,5 +144,5 @@ func (s *solver) another(number int) solution {
 	}
 	p := newProblem(s.evidence, start, s.evicting)
 	p.simulated, p.inTheory = s.problem.simulated, s.problem.inTheory
-	return p.shaken(&source).solve(nil)
+	return p.perturbed(&source).solve(nil)
 }

@@ -13,7 +13,7 @@ import (
 	"github.com/cachedrill/cachedrill/rows"
 )
 
-// stated returns the service as it is written.
+// stated returns the service in the form that a scenario can state.
 func (s service) stated() service {
 	var kinds []kind
 	for _, k := range s.kinds {

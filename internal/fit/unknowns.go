@@ -24,7 +24,7 @@ type problem struct {
 	start    service
 	unknowns []unknown
 	shared   bool // the kinds' reads are only weights, of which the total is known
-	// The simulator gives theory's figures times those of the first over those of the second.
+	// Theory's figures are corrected by the ratio of these two, which are those of one model.
 	simulated, inTheory prediction
 
 	noise []float64 // added to each residual, for one of the models that fit about as well
@@ -72,11 +72,17 @@ func (p *problem) addPopularity(i int, k kind) {
 		p.scale(least, 1e10, k.keys, 8, func(s *service, keys float64) { s.kinds[i].keys = keys })
 	}
 	for piece := range k.pieces {
-		steepest := map[bool]float64{true: 8, false: steepest}[k.pieces > 1]
-		p.unknowns = append(p.unknowns, unknown{0, steepest, k.exponents[piece], 0.3 * float64(k.pieces), func(s *service, x float64) { s.kinds[i].exponents[piece] = x }})
+		most := float64(steepest)
+		if k.pieces > 1 {
+			most = 8
+		}
+		p.unknowns = append(p.unknowns, unknown{0, most, k.exponents[piece], 0.3 * float64(k.pieces), func(s *service, x float64) { s.kinds[i].exponents[piece] = x }})
 	}
 	if k.writes > 0 {
-		least := map[bool]float64{true: -1}[k.tiered] // one kind of data cannot have its writes on the least read keys
+		least := 0.0
+		if k.tiered { // only tiers can put the writes on the least read keys
+			least = -1
+		}
 		p.unknowns = append(p.unknowns, unknown{least, 3, 1, 0.4, func(s *service, x float64) { s.kinds[i].writeSkew = x }})
 	}
 }
@@ -139,9 +145,9 @@ func (p *problem) solve(values []float64) solution {
 	return solution{s, values, floats.Dot(r, r)}
 }
 
-// shaken returns the problem with its evidence and its usual values moved as far as chance may have them.
+// perturbed returns the problem with its evidence and its usual values moved as far as chance may have them.
 // The solutions of many such are a sample of the models that fit.
-func (p *problem) shaken(source *random.Source) *problem {
+func (p *problem) perturbed(source *random.Source) *problem {
 	q := *p
 	normal := func() float64 { return math.Sqrt(-2*math.Log(1-source.Float())) * math.Cos(2*math.Pi*source.Float()) }
 	e := *p.evidence
