@@ -1,6 +1,6 @@
 package race
 
-// This file makes sure that a violation is real: that it happens again, and that no late work would have mended it.
+// This file makes sure that a violation is real: that it happens again, and that no late work would have fixed it.
 
 import (
 	"slices"
@@ -12,7 +12,7 @@ import (
 
 // confirm repeats a schedule that did harm, unless it shows nothing new, and keeps what happens again.
 func (q *search) confirm(first *outcome) {
-	news := func(o *outcome, harm explain.Harm) bool {
+	isNew := func(o *outcome, harm explain.Harm) bool {
 		story, known := o.tell(harm), q.stories[harm]
 		i := slices.IndexFunc(q.races, func(r Race) bool { return r.Cause == story.Cause })
 		if known != nil && q.misleads(explain.Cause(story.Cause)) {
@@ -21,7 +21,7 @@ func (q *search) confirm(first *outcome) {
 		return known == nil || i < 0 || !slices.Contains(q.races[i].Breaks, results.PropertyNames[harm]) || o.Cost <= q.races[i].Schedule.Cost && len(story.Steps) < len(known.Steps)
 	}
 	found := first.judge()
-	if (!found[explain.WrongCopy] || !news(first, explain.WrongCopy)) && (!found[explain.StaleRead] || !news(first, explain.StaleRead)) {
+	if (!found[explain.WrongCopy] || !isNew(first, explain.WrongCopy)) && (!found[explain.StaleRead] || !isNew(first, explain.StaleRead)) {
 		return
 	}
 	schedule := first.Schedule
@@ -33,12 +33,12 @@ func (q *search) confirm(first *outcome) {
 	for range 2 {
 		o := q.play(schedule, settle)
 		if q.watched = q.watched || settle > 0; o.late && !o.faulty() {
-			q.outwait(time.Now().Add(-settle))
+			q.awaitLateWork(time.Now().Add(-settle))
 			return
 		}
 		again := o.judge()
 		if settle > 0 && !again[explain.WrongCopy] && !o.strayed && found[explain.StaleRead] && !again[explain.StaleRead] {
-			// Time alone has mended the cache, as when a copy in the process expires. The read before that was still stale.
+			// Time alone has fixed the cache, as when a copy in the process expires. The read before that was still stale.
 			o, found[explain.WrongCopy] = q.play(schedule, 0), false
 			again = o.judge()
 		}
@@ -85,7 +85,7 @@ func (q *search) keep(o *outcome, harm explain.Harm) {
 		race.Breaks = append(race.Breaks, property)
 		slices.Sort(race.Breaks)
 	}
-	// A copy that stays is the graver harm, so its story stands for the race.
+	// A copy that stays is the worse harm, so its story stands for the race.
 	if race.Steps == nil || race.Breaks[0] == property && (race.Title != story.Title || len(story.Steps) < len(race.Steps)) {
 		race.Story, race.Schedule = *story, o.Schedule
 	}
@@ -95,7 +95,7 @@ func (q *search) keep(o *outcome, harm explain.Harm) {
 func (q *search) watch() (late bool) {
 	q.watched = true
 	if at := q.lastWork(); !at.IsZero() {
-		q.outwait(at)
+		q.awaitLateWork(at)
 	}
 	return q.late
 }
@@ -110,8 +110,8 @@ func (q *search) lastWork() (at time.Time) {
 	return at
 }
 
-// outwait lets late work come to an end, and raises --settle to cover it.
-func (q *search) outwait(last time.Time) {
+// awaitLateWork lets late work come to an end, and raises --settle to cover it.
+func (q *search) awaitLateWork(last time.Time) {
 	q.late = true
 	for at := q.lastWork(); !at.IsZero() && time.Since(q.lastWrite) < q.Budget; at = q.lastWork() {
 		last = at

@@ -68,10 +68,9 @@ func (s *session) neverShows(read, write *client) error {
 		return s.failed(read)
 	}
 	advice := "The write must store $VALUE in a field that the read prints. The shell does not expand it between single quotes inside the command"
-	owned := s.server.Owned()
 	for _, o := range read.done {
 		for _, e := range o.Effects {
-			if e.Before.Exists && !e.Changed() && !slices.Contains(owned, e.Key) {
+			if e.Before.Exists && !e.Changed() && !s.server.Owns(e.Key) {
 				advice += fmt.Sprintf(". The read also used the key %q, which was there before the search and so was not removed; if it is the cached row, delete it", e.Key.Name)
 			}
 		}

@@ -85,4 +85,4 @@ func (o *op) touches(shapes map[string]bool) bool {
 	return slices.ContainsFunc(o.Keys, func(key proxy.Key) bool { return shapes[shape(key)] })
 }
 
-var lacking = regexp.MustCompile(`(?i)^-.*(unknown (redis )?command|compiling|non-table object|nonexistent global|not supported|unsupported|syntax error)`)
+var unsupportedReply = regexp.MustCompile(`(?i)^-.*(unknown (redis )?command|compiling|non-table object|nonexistent global|not supported|unsupported|syntax error)`)

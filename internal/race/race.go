@@ -35,6 +35,8 @@ type Options struct {
 	Progress func(string)
 }
 
+func (o Options) twoInstances() bool { return len(o.Reads) > 1 || len(o.Writes) > 1 }
+
 // Result is what a search found.
 type Result struct {
 	Schedules   int     `json:"schedules"`
@@ -46,7 +48,7 @@ type Result struct {
 		FreshReads results.Finding `json:"fresh_reads"`
 	} `json:"properties"`
 	Races []Race `json:"races"`
-	Run   string `json:"run,omitempty"` // the command that tells how often the races strike
+	Run   string `json:"run,omitempty"` // the command that estimates how often the races happen
 }
 
 // Findings returns the properties in the order of results.PropertyNames.

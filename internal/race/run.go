@@ -168,7 +168,7 @@ func (s *session) perform(o *op, mode proxy.Mode) {
 	case <-s.ctx.Done():
 		s.fail(s.ctx.Err())
 	}
-	if s.server.Embedded() && lacking.MatchString(o.Reply) {
+	if s.server.Embedded() && unsupportedReply.MatchString(o.Reply) {
 		s.fail(fmt.Errorf("the embedded Redis cannot carry out the service's %s; give a real one with --redis", o.name()))
 	}
 }
@@ -234,8 +234,8 @@ func (r *run) ready(c *client) bool {
 	return len(c.pending) > 0 && !r.behind(c) && r.polling(c) == nil
 }
 
-// unstick is for when no client is ready. It lets time pass until one is, and reports false if all have finished.
-func (r *run) unstick() bool {
+// awaitReady is for when no client is ready. It lets time pass until one is, and reports false if all have finished.
+func (r *run) awaitReady() bool {
 	const triesBeforeExpiry = 2
 	for since, tries := time.Now(), 0; !slices.ContainsFunc(r.clients, r.ready); tries++ {
 		i := slices.IndexFunc(r.clients, (*client).active)
@@ -281,7 +281,7 @@ func (r *run) drop(key proxy.Key, why string) {
 
 // finish runs the clients that have begun to their end.
 func (r *run) finish() {
-	for r.unstick() {
+	for r.awaitReady() {
 		if i := slices.IndexFunc(r.clients, r.ready); i >= 0 {
 			r.step(r.clients[i], proxy.Frozen)
 		}

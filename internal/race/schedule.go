@@ -19,6 +19,10 @@ type Schedule struct {
 	Cost    int      `json:"interruptions"` // a fault counts as one
 }
 
+func (s Schedule) hasLateReader() bool {
+	return slices.ContainsFunc(s.Clients, func(c Client) bool { return c.Late })
+}
+
 // Client is a request of a schedule.
 type Client struct {
 	Role     string `json:"role"`
@@ -101,7 +105,7 @@ func (r *run) faults(m Move) (all []Move) {
 			continue
 		}
 		for i, key := range o.Keys {
-			if !slices.Contains(r.server.Owned(), key) {
+			if !r.server.Owns(key) {
 				continue
 			}
 			entry, holder := r.server.Look(r.ctx, key), r.trace[r.changed[key]].client
@@ -131,7 +135,7 @@ func (r *run) follow(plan []Move) {
 			}
 		}
 		if len(p.moves) == 0 {
-			if !r.unstick() {
+			if !r.awaitReady() {
 				return
 			}
 			continue
@@ -179,7 +183,7 @@ func (s *session) play(schedule Schedule, settle time.Duration) *outcome {
 		o.late = true
 		r.finish()
 	}
-	r.fade()
+	r.expireShortTTLs()
 	o.quietAt = len(r.trace)
 	for i := range s.Reads {
 		o.cached = append(o.cached, r.add(Client{Role: history.Reader, Instance: i}))
@@ -190,9 +194,9 @@ func (s *session) play(schedule Schedule, settle time.Duration) *outcome {
 	return o
 }
 
-// fade lets the ttls run out that belong to a write: that of a row which it has invalidated by a short one, and that
+// expireShortTTLs lets the ttls run out that belong to a write: that of a row which it has invalidated by a short one, and that
 // of a mark which keeps reads away from the cache for a while, and so could hide a stale copy.
-func (r *run) fade() {
+func (r *run) expireShortTTLs() {
 	const longestMark = time.Minute
 	for _, e := range r.trace {
 		if e.kind != executed || !e.client.writes() || e.op.counts() {
@@ -235,14 +239,14 @@ func (o *outcome) branches() (all []Schedule) {
 // only to a later reader, who may share that answer.
 func (o *outcome) onlyReturns(at int) bool {
 	m := o.moves[at]
-	return m.Step == "reply" && !o.clients[m.Client].writes() && !slices.ContainsFunc(o.Clients, func(c Client) bool { return c.Late }) &&
+	return m.Step == "reply" && !o.clients[m.Client].writes() && !o.hasLateReader() &&
 		!slices.ContainsFunc(o.moves[at+1:], func(later Move) bool { return later.Client == m.Client })
 }
 
 // addsNoReader reports whether the last interruption of a schedule with a late reader makes it one that needs no such
 // reader: the first reader would end before the write is answered, or the write was over before any read began.
 func (o *outcome) addsNoReader(at int, m Move) bool {
-	if !slices.ContainsFunc(o.Clients, func(c Client) bool { return c.Late }) || m.Client >= len(o.Clients) {
+	if !o.hasLateReader() || m.Client >= len(o.Clients) {
 		return false
 	}
 	writes := func(m Move) bool { return o.clients[m.Client].writes() }

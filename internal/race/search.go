@@ -9,16 +9,16 @@ import (
 	"github.com/cachedrill/cachedrill/internal/results"
 )
 
-// The casts: who takes part in a schedule.
+// The groups of requests that take part in a schedule.
 const (
-	pairs     = iota // a reader with a writer, or two writers
-	lateRead         // a reader, a writer, and a reader that begins after the write
-	allThree         // a reader and two writers
-	castCount = iota
+	pairs      = iota // a reader with a writer, or two writers
+	lateRead          // a reader, a writer, and a reader that begins after the write
+	allThree          // a reader and two writers
+	groupCount = iota
 )
 
-// round is the schedules of a cast that have so many interruptions.
-type round struct{ cast, cost int }
+// round is the schedules of a group that have so many interruptions.
+type round struct{ group, cost int }
 
 // The first rounds find the common races. The large ones are cut short by the budget, and the last ones sooner.
 var (
@@ -31,7 +31,7 @@ var (
 const (
 	mostTries = 4               // of a schedule that does not go as planned
 	overtime  = 6               // times the budget, after which a search gives up
-	lookOn    = 6 * time.Second // for other races, once both properties are broken
+	extraTime = 6 * time.Second // to look for other races, once both properties are broken
 )
 
 // search is one pass through the rounds.
@@ -47,7 +47,7 @@ type search struct {
 	watched  bool // the service has been watched for late work since the search began
 
 	strayed, timedOut, blind, unwritten, unrepeated int
-	shared                                          [castCount]bool
+	shared                                          [groupCount]bool
 	overlap, late, gaveUp, changed                  bool
 }
 
@@ -72,21 +72,20 @@ func (s *session) search() *Result {
 
 func (q *search) explore() {
 	reader, writer, second := aReader, aWriter, aWriter
-	twoInstances := len(q.Reads) > 1 || len(q.Writes) > 1
-	if twoInstances {
+	if q.twoInstances() {
 		writer.Instance = 1
 	}
-	casts := [castCount][][]Client{
+	groups := [groupCount][][]Client{
 		pairs:    {{reader, writer}, {second, writer}},
 		lateRead: {{reader, writer, {Role: history.Reader, Late: true}}},
 		allThree: {{reader, writer, second}},
 	}
-	if twoInstances {
-		casts[pairs] = append(casts[pairs], []Client{{Role: history.Reader, Instance: 1}, second})
+	if q.twoInstances() {
+		groups[pairs] = append(groups[pairs], []Client{{Role: history.Reader, Instance: 1}, second})
 	}
-	for cast, all := range casts {
+	for group, all := range groups {
 		for _, clients := range all {
-			q.queues[round{cast, 0}] = append(q.queues[round{cast, 0}], Schedule{Clients: clients}, Schedule{Clients: clients, Filled: true})
+			q.queues[round{group, 0}] = append(q.queues[round{group, 0}], Schedule{Clients: clients}, Schedule{Clients: clients, Filled: true})
 		}
 	}
 	q.gaveUp = !q.work(firstRounds, overtime*q.Budget)
@@ -125,19 +124,19 @@ func (q *search) broken() bool { return q.stories[0] != nil && q.stories[1] != n
 func (q *search) work(rounds []round, limit time.Duration) bool {
 	for _, r := range rounds {
 		for len(q.queues[r]) > 0 {
-			if q.late || q.unrepeated > mostTries || q.broken() && (r.cast != pairs || time.Since(q.brokenAt) > lookOn) {
+			if q.late || q.unrepeated > mostTries || q.broken() && (r.group != pairs || time.Since(q.brokenAt) > extraTime) {
 				return true
 			}
 			if time.Since(q.began) > limit {
 				return false
 			}
 			o := q.try(q.queues[r][0])
-			q.queues[r], q.tried[r], q.shared[r.cast] = q.queues[r][1:], q.tried[r]+1, q.shared[r.cast] || o.shared
+			q.queues[r], q.tried[r], q.shared[r.group] = q.queues[r][1:], q.tried[r]+1, q.shared[r.group] || o.shared
 			if o.strayed {
 				continue
 			}
 			for _, next := range o.branches() {
-				if to := (round{r.cast, next.Cost}); next.Cost <= 2 {
+				if to := (round{r.group, next.Cost}); next.Cost <= 2 {
 					q.queues[to] = append(q.queues[to], next)
 				}
 			}

@@ -37,8 +37,8 @@ var (
 	aWriter = Client{Role: history.Writer}
 )
 
-// free runs a request without holding anything.
-func (s *session) free(role Client) *client {
+// runFreely runs a request without holding anything.
+func (s *session) runFreely(role Client) *client {
 	c := s.newRun().add(role)
 	s.start(c)
 	for until := time.Now().Add(s.Timeout); !c.ended; {
@@ -58,7 +58,7 @@ func (s *session) free(role Client) *client {
 
 // mustWrite writes, and waits for the background work.
 func (s *session) mustWrite(instance int, wait time.Duration) (c *client, late []*op) {
-	if c = s.free(Client{Role: history.Writer, Instance: instance}); c.err != nil {
+	if c = s.runFreely(Client{Role: history.Writer, Instance: instance}); c.err != nil {
 		s.fail(s.failed(c))
 	}
 	return c, s.idle(wait)
@@ -72,10 +72,10 @@ func (s *session) awaitService() {
 	const pause, whileAnswering = 100 * time.Millisecond, 5 * time.Second
 	began, until, told := time.Now(), time.Now().Add(s.Wait), false
 	for i, reached := 0, false; i < max(len(s.Reads), len(s.Writes)); {
-		c := s.free(Client{Role: history.Reader, Instance: i})
+		c := s.runFreely(Client{Role: history.Reader, Instance: i})
 		if c.err == nil || len(c.done) > 0 {
 			reached = reached || len(c.done) > 0
-			c = s.free(Client{Role: history.Writer, Instance: i})
+			c = s.runFreely(Client{Role: history.Writer, Instance: i})
 		}
 		if reached = reached || len(c.done) > 0; reached && c.err == nil {
 			i++
@@ -100,11 +100,11 @@ func (s *session) awaitService() {
 func (s *session) survey() {
 	s.profile = profile{read: map[string]bool{}, rows: map[string]bool{}, kept: map[string]bool{}, beside: map[string]bool{}, noise: map[string]bool{}, stores: map[string]bool{}}
 	s.habits, s.sends, s.slowest = map[string]*habit{}, map[string]bool{}, 0
-	s.watchBackground(s.free(aReader), s.free(aReader))
-	s.free(aReader)
+	s.watchBackground(s.runFreely(aReader), s.runFreely(aReader))
+	s.runFreely(aReader)
 	s.idle(moment)
-	s.free(aReader)
-	hit := s.free(aReader)
+	s.runFreely(aReader)
+	hit := s.runFreely(aReader)
 	write, late := s.mustWrite(0, s.afterWork())
 	write.done = append(write.done, late...)
 	s.sortKeys(hit, write)
@@ -190,7 +190,7 @@ func (s *session) checkVisible(write *client) {
 	for i := range s.Reads {
 		for began := time.Now(); ; {
 			s.clear()
-			c := s.free(Client{Role: history.Reader, Instance: i})
+			c := s.runFreely(Client{Role: history.Reader, Instance: i})
 			if s.idle(moment); slices.Contains(c.shown, write.word) {
 				s.lists = s.lists || len(c.shown) > 1
 				break

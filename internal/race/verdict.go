@@ -62,7 +62,7 @@ func (q *search) doubt() string {
 
 func (q *search) bounds() []string {
 	instances := "one instance"
-	if len(q.Reads) > 1 || len(q.Writes) > 1 {
+	if q.twoInstances() {
 		instances = "two instances"
 	}
 	all := []string{"two or three requests to one row on " + instances + ", interrupted up to twice at their Redis commands"}

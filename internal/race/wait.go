@@ -10,7 +10,7 @@ import (
 	"github.com/cachedrill/cachedrill/internal/race/proxy"
 )
 
-// habit is what clients have been seen to do in one situation.
+// habit is what clients have been seen to do after the same steps. It predicts whose a command is, and how long to wait.
 type habit struct {
 	sends   map[string]bool // the signatures of the next op
 	slowest time.Duration   // until the client was next heard of

@@ -1,6 +1,6 @@
 package proxy
 
-// This file looks at Redis from the side, and keeps the list of the keys that may be removed.
+// This file inspects Redis over connections of its own, and keeps the list of the keys that may be removed.
 
 import (
 	"cmp"
@@ -186,6 +186,13 @@ func (s *Store) Owned() []Key {
 	return slices.SortedFunc(maps.Keys(s.owned), func(a, b Key) int { return cmp.Or(a.DB-b.DB, cmp.Compare(a.Name, b.Name)) })
 }
 
+// Owns reports whether a key may be removed.
+func (s *Store) Owns(key Key) bool {
+	s.mu.Lock()
+	defer s.mu.Unlock()
+	return s.owned[key]
+}
+
 func (s *Store) ownedNames(db int) (names []string) {
 	for _, key := range s.Owned() {
 		if key.DB == db {
@@ -197,7 +204,7 @@ func (s *Store) ownedNames(db int) (names []string) {
 
 // Remove deletes a key, unless it is not one that may be removed.
 func (s *Store) Remove(ctx context.Context, key Key) {
-	if !slices.Contains(s.Owned(), key) {
+	if !s.Owns(key) {
 		return
 	}
 	err := s.client(key.DB).Del(context.WithoutCancel(ctx), key.Name).Err()
