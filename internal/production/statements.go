@@ -100,8 +100,8 @@ func spreadFor(mean, p99 float64) float64 {
 const tableName = "((?:[\"`]?[\\pL_][\\pL\\d_$]*[\"`]?\\s*\\.\\s*)?)[\"`]?([\\pL_][\\pL\\d_$]{0,63})[\"`]?"
 
 var (
-	// remarks are comments, strings, and functions whose arguments have a FROM of their own.
-	remarks     = regexp.MustCompile(`(?is)/\*.*?\*/|--[^\n]*|'[^']*'|\b(?:extract|substring|trim)[\x60"]?\s*\([^()]*\)`)
+	// ignored matches comments, strings, and functions whose arguments have a FROM of their own.
+	ignored     = regexp.MustCompile(`(?is)/\*.*?\*/|--[^\n]*|'[^']*'|\b(?:extract|substring|trim)[\x60"]?\s*\([^()]*\)`)
 	writeTable  = regexp.MustCompile(`(?is)^[\s(]*(?:with\b.*?[()]\s*)?(?:(?:insert|replace|merge)\s+(?:ignore\s+)?into|update(?:\s+only)?|delete\s+from(?:\s+only)?)\s+` + tableName)
 	selectTable = regexp.MustCompile(`(?is)^[\s(]*(?:select|with)\b.*?\bfrom\s+(?:only\s+)?` + tableName)
 	ownedByDB   = regexp.MustCompile("^[\"`]?(pg_|information_schema|performance_schema|(mysql|sys)[\"`]?\\s*\\.|dual$|unnest$|generate_series$)")
@@ -110,7 +110,7 @@ var (
 
 // classify reports false for what is no read or write of the service's tables.
 func classify(text string) (s Statement, ours bool) {
-	text = remarks.ReplaceAllString(strings.ReplaceAll(text, `\n`, "\n"), " ")
+	text = ignored.ReplaceAllString(strings.ReplaceAll(text, `\n`, "\n"), " ")
 	match := writeTable.FindStringSubmatch(text)
 	if s.Writes = match != nil; !s.Writes {
 		match = selectTable.FindStringSubmatch(text)

@@ -42,8 +42,9 @@ func findHeader(text string) (t *table, line int, found bool) {
 			}
 			for _, c := range sources {
 				t := &table{columns: c, header: header, separator: separator}
-				// Two of the three show what it is meant to be.
-				if min(t.column(c.text)+1, 1)+min(t.column(c.calls)+1, 1)+min(t.column(slices.Concat(c.total, c.mean)...)+1, 1) >= 2 {
+				// Two of these columns are enough, so that an export without the third gets an error that names it.
+				text, calls, times := t.column(c.text) >= 0, t.column(c.calls) >= 0, t.column(slices.Concat(c.total, c.mean)...) >= 0
+				if text && calls || times && (text || calls) {
 					return t, i, true
 				}
 			}
@@ -52,8 +53,8 @@ func findHeader(text string) (t *table, line int, found bool) {
 	return nil, 0, false
 }
 
-// ornament is a line that a client draws around its rows, or an empty row.
-var ornament = regexp.MustCompile(`(?i)^[\s|+:,;"=\x60-]*$|^\(\d+ rows?\)|^\d+ rows? in set`)
+// border is a line that a client draws around its rows, or an empty row.
+var border = regexp.MustCompile(`(?i)^[\s|+:,;"=\x60-]*$|^\(\d+ rows?\)|^\d+ rows? in set`)
 
 func readTable(text string) (*table, error) {
 	t, at, found := findHeader(text)
@@ -73,7 +74,7 @@ func readTable(text string) (*table, error) {
 		line, _ := reader.FieldPos(0)
 		needed := max(t.column(t.columns.text), t.column(t.columns.calls))
 		switch extra := cells[min(len(cells), len(t.header)):]; {
-		case ornament.MatchString(strings.Join(cells, "")):
+		case border.MatchString(strings.Join(cells, "")):
 		case len(cells) <= needed || strings.Join(t.header[min(len(cells), len(t.header)):], "") != "" || strings.TrimSpace(strings.Join(extra, "")) != "":
 			return nil, fmt.Errorf("line %d has %d columns, and the header %d; the file is cut off, or was not exported as CSV", at+1+line, len(cells), len(t.header))
 		case t.separator == "|" && len(t.rows) > 0 && strings.TrimSpace(cells[t.column(t.columns.calls)]) == "":
@@ -120,8 +121,9 @@ func (t *table) findDecimalMark(columns ...int) {
 			}
 		}
 	}
-	if t.separator != ";" { // only a spreadsheet with decimal commas would write 1.234 for over a thousand
-		t.decimal = map[bool]string{true: "."}[!slices.ContainsFunc(t.rows, func(r row) bool { return hasComma(r, columns) })]
+	// Only a spreadsheet with decimal commas would write 1.234 for over a thousand.
+	if t.separator != ";" && !slices.ContainsFunc(t.rows, func(r row) bool { return hasComma(r, columns) }) {
+		t.decimal = "."
 	}
 }
 
