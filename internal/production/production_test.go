@@ -107,6 +107,8 @@ func TestStatementsAreToldByTheirTable(t *testing.T) {
 	for text, want := range map[string]string{
 		`SELECT "u"."id" FROM "app"."Users" "u" FOR UPDATE`: "users false", "select extract(day from at), 'a from b' from orders": "orders false",
 		"WITH old AS (SELECT 1 FROM a) UPDATE carts SET n = 1": "carts true", "/* from x */ DELETE FROM `shop` . `tags`": "tags true",
+		"UPDATE LOW_PRIORITY IGNORE `carts` SET `n` = ?": "carts true", "INSERT DELAYED INTO logs VALUES (?)": "logs true", "DELETE QUICK IGNORE FROM tags": "tags true",
+		"SELECT a IS NOT DISTINCT FROM b FROM pairs": "pairs false", "UPDATE ignored SET n = 1": "ignored true",
 		"SELECT 1": "", "COMMIT": "", "select * from pg_catalog.pg_type": "", "SELECT * FROM `mysql` . `user`": "", "CREATE USER a PASSWORD 'hunter2'": "",
 	} {
 		if s, ours := classify(text); ours != (want != "") || ours && fmt.Sprint(s.Table, " ", s.Writes) != want {

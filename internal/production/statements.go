@@ -97,12 +97,17 @@ func spreadFor(mean, p99 float64) float64 {
 	return mean * math.Sqrt(math.Expm1(sigma*sigma))
 }
 
+const (
+	modifiers = `(?:\s+(?:ignore|low_priority|high_priority|delayed|quick)\b)*` // MySQL's
+	writeVerb = `(?:(?:insert|replace|merge)` + modifiers + `\s+into|update` + modifiers + `|delete` + modifiers + `\s+from)`
+)
+
 const tableName = "((?:[\"`]?[\\pL_][\\pL\\d_$]*[\"`]?\\s*\\.\\s*)?)[\"`]?([\\pL_][\\pL\\d_$]{0,63})[\"`]?"
 
 var (
-	// ignored matches comments, strings, and functions whose arguments have a FROM of their own.
-	ignored     = regexp.MustCompile(`(?is)/\*.*?\*/|--[^\n]*|'[^']*'|\b(?:extract|substring|trim)[\x60"]?\s*\([^()]*\)`)
-	writeTable  = regexp.MustCompile(`(?is)^[\s(]*(?:with\b.*?[()]\s*)?(?:(?:insert|replace|merge)\s+(?:ignore\s+)?into|update(?:\s+only)?|delete\s+from(?:\s+only)?)\s+` + tableName)
+	// ignored matches comments, strings, and the functions and operators that have a FROM of their own.
+	ignored     = regexp.MustCompile(`(?is)/\*.*?\*/|--[^\n]*|'[^']*'|\b(?:extract|substring|trim)[\x60"]?\s*\([^()]*\)|\bis\s+(?:not\s+)?distinct\s+from\b`)
+	writeTable  = regexp.MustCompile(`(?is)^[\s(]*(?:with\b.*?[()]\s*)?` + writeVerb + `\s+(?:only\s+)?` + tableName)
 	selectTable = regexp.MustCompile(`(?is)^[\s(]*(?:select|with)\b.*?\bfrom\s+(?:only\s+)?` + tableName)
 	ownedByDB   = regexp.MustCompile("^[\"`]?(pg_|information_schema|performance_schema|(mysql|sys)[\"`]?\\s*\\.|dual$|unnest$|generate_series$)")
 	errNoHeader = errors.New("it lacks a column; export query and calls, or DIGEST_TEXT and COUNT_STAR, with the times")
