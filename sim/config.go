@@ -51,7 +51,8 @@ type Config struct {
 	// For tests:
 	reference   bool // no short cut is taken
 	checksummed bool
-	alwaysDraw  bool // see warm.Service
+	alwaysDraw  bool // see warm.Service, as for the next
+	replaysAll  bool
 }
 
 // trial returns the run without all that watches it, for a look ahead.

@@ -63,10 +63,10 @@ func (s *System) startWarm(plan *warm.Plan) bool {
 		end, p.before = 0, s.past
 		p.drawn, p.past, p.measured = drawnWork*plan.History.Requests, plan.Requests(), s.config.measuredRequests()
 	}
-	arrivals, from := plan.Draw(s.sites())
+	history, from := plan.Draw(s.sites())
 	s.startClock(from)
 	s.faults.startStanding(func(f faults.Fault) bool { return !f.Recurs() })
-	plan.Replay(s.sites(), arrivals, s.progress.history)
+	plan.Replay(s.sites(), history, s.progress.history)
 	s.startTraffic(faults.Fault.Recurs)
 	warnings, done := plan.Simulate(s.sites(), end)
 	s.warnings = warnings

@@ -87,8 +87,8 @@ func describeRegion(config Config, region scenario.Region, population *workload.
 	cache := region.System.Cache
 	service := warm.Service{
 		Population: population, Data: slices.Clone(data), Faults: faults.Summarise(config.Faults), Instances: region.System.App.Instances,
-		Capacity: cache.Capacity, Nodes: cache.Nodes, LazyExpiry: cache.Expiry == "lazy", OneOfSeveral: config.Regions != nil,
-		Warmup: config.Warmup, Duration: config.Duration, Requests: config.measuredRequests(), MostRequests: config.mostPast(), AlwaysDraw: config.alwaysDraw,
+		Capacity: cache.Capacity, Nodes: cache.Nodes, EvenNodes: cache.Nodes == 1 || cache.Sharding == "slots" || cache.Sharding == "modulo", LazyExpiry: cache.Expiry == "lazy", OneOfSeveral: config.Regions != nil,
+		Warmup: config.Warmup, Duration: config.Duration, Requests: config.measuredRequests(), MostRequests: config.mostPast(), AlwaysDraw: config.alwaysDraw, ReplaysAll: config.replaysAll,
 	}
 	if service.Policy, _ = evict.Lookup(cache.Eviction); cache.Memcached() {
 		service.Policy, service.MovesPages = warm.Slabs, cache.SlabAutomove

@@ -9,7 +9,6 @@ import (
 	"github.com/cachedrill/cachedrill/internal/flat"
 	"github.com/cachedrill/cachedrill/internal/history"
 	"github.com/cachedrill/cachedrill/internal/oracle"
-	"github.com/cachedrill/cachedrill/internal/random"
 	"github.com/cachedrill/cachedrill/rows"
 	"github.com/cachedrill/cachedrill/sim/cache/evict"
 	"github.com/cachedrill/cachedrill/sim/cache/slab"
@@ -131,7 +130,7 @@ func (s *Store) Limit(capacity units.Capacity, eviction string) {
 	s.capacity, s.byBytes = int64(capacity.Entries)+int64(capacity.Bytes), capacity.Bytes > 0
 	kind, _ := evict.Lookup(eviction)
 	seeds := s.Engine.Source("eviction %s", s.Name)
-	s.policy = kind.New(evict.Config{Capacity: s.capacity, Seed: seeds.Uint64(), Now: &s.Engine.Now, Epoch: time.Duration(random.Mix(s.Engine.Seed) % uint64(time.Minute))})
+	s.policy = kind.New(evict.Config{Capacity: s.capacity, Seed: seeds.Uint64(), Now: &s.Engine.Now, Epoch: evict.EpochOf(s.Engine.Seed)})
 	s.lru, _ = s.policy.(*evict.LRU)
 }
 

@@ -4,10 +4,12 @@ import (
 	"cmp"
 	"math"
 	"slices"
+	"sort"
 	"time"
 
 	"github.com/cachedrill/cachedrill/internal/random"
 	"github.com/cachedrill/cachedrill/rows"
+	"github.com/cachedrill/cachedrill/sim/cache/evict"
 	"github.com/cachedrill/cachedrill/units"
 	"github.com/cachedrill/cachedrill/workload"
 )
@@ -22,18 +24,25 @@ type History struct {
 	Turnover time.Duration // how long an unread entry lasts in the full cache; 0 if that never fills
 
 	kinds []*sketch
+	rand  *random.Source
+	room  float64
+	nodes int
 	swept bool // expiry is active
+
+	overfills bool        // it holds a little more than fits, which is evicted at its end
+	policy    *evict.Kind // unless nil, it holds what this policy would and not what LRU would
 }
 
 // sampleSize is how many rows are drawn to find out which will fit.
 const sampleSize = 20_000
 
-// fullness leaves room for the error of that sample and for uneven nodes. The simulated past fills the rest.
-const fullness = 0.98
+// The history fills so much of the cache, to allow for the error of that sample and for uneven nodes. Where it stays
+// below the capacity, the simulated past fills the rest.
+const underfilled, overfilled = 0.98, 1.03
 
 // newHistory works out which rows the cache holds, as if it evicted the least recently used.
 func newHistory(service Service, source random.Source) *History {
-	h := &History{swept: !service.LazyExpiry}
+	h := &History{rand: &source, room: roomOf(service.Capacity), nodes: service.Nodes, swept: !service.LazyExpiry, overfills: service.Policy.Name == "lru"}
 	for _, d := range service.Data {
 		if len(d.Lives) == 0 || d.Preloads || d.Pages != nil {
 			continue
@@ -46,15 +55,25 @@ func newHistory(service Service, source random.Source) *History {
 		}
 		h.kinds = append(h.kinds, newSketch(d, service, &source))
 	}
-	room := fullness * roomOf(service.Capacity)
+	h.fit()
+	return h
+}
+
+// fit finds for how long an entry may go unread, so that the cache is just full.
+func (h *History) fit() {
+	room := underfilled * h.room
+	if h.overfills {
+		room = overfilled * h.room
+	}
 	turnover := cheTime(room, h.loads())
 	sample := h.sample(turnover)
 	slices.SortFunc(sample, func(a, b resident) int { return cmp.Compare(a.unread, b.unread) })
 	sweep := math.Inf(1)
-	if !service.LazyExpiry {
-		sweep = sweepTime(fitting(sample, room, 0), service.Nodes)
+	if h.swept {
+		sweep = sweepTime(fitting(sample, room, 0), h.nodes)
 	}
 	held := fitting(sample, room, sweep)
+	h.Entries, h.Requests, h.Written = 0, 0, 0
 	for _, r := range held {
 		share := r.present(sweep)
 		h.Entries += share * r.rows
@@ -71,7 +90,6 @@ func newHistory(service Service, source random.Source) *History {
 		s.sweep = min(s.sweep, sweep)
 		s.limit(turnover, turnover)
 	}
-	return h
 }
 
 // splitBands divides bands into those of the ranks below a given one, and the rest.
@@ -133,9 +151,9 @@ func (h *History) sample(turnover float64) (sample []resident) {
 		if math.IsInf(turnover, 1) {
 			size /= 4 // it decides nothing but the sweep and the tables' size
 		}
-		share := min(1, size/Distinct(s.filling(), min(s.cutoff, s.longest+s.sweep)))
-		s.eachRow(share, func(unread, expired, weight float64) {
-			r := resident{unread: unread, expired: expired, rows: 1 / share, weight: weight / share, requests: float64(len(s.out)) / share}
+		share := min(1, size/Distinct(s.filling(), min(s.reach, s.idle+s.sweep, s.longest+s.sweep)))
+		s.eachRow(share, func(unread, expired float64, life *Life) {
+			r := resident{unread: unread, expired: expired, rows: 1 / share, weight: s.weight(life) / share, requests: float64(len(s.out)) / share}
 			for _, a := range s.out {
 				if a.Op != rows.Read {
 					r.writes += 1 / share
@@ -147,24 +165,46 @@ func (h *History) sample(turnover float64) (sample []resident) {
 	return sample
 }
 
-// arrivals draws the history, which ends at an instant. An arrival's Route is the chance that its
+// Drawn is a history, ready to be played.
+type Drawn struct {
+	arrivals []workload.Arrival // in order
+	fills    *fills
+}
+
+// draw draws the history, which ends at an instant. An arrival's Route is the chance that its
 // handlers must draw. Position tells how far into its next round active expiry will come to a key, from 0
 // up to 1. It calls checkIn now and then, since a large history takes a while.
-func (h *History) arrivals(end time.Duration, position func(rows.Key) float64, checkIn func()) []workload.Arrival {
-	out := make([]workload.Arrival, 0, int(h.Requests*1.08)+1024)
-	for _, s := range h.kinds {
-		s.out, s.end, s.keyOf = out, end, s.population.KeysAt(s.Index, end)
+func (h *History) draw(end time.Duration, position func(rows.Key) float64, checkIn func()) *Drawn {
+	out, plain := make([]workload.Arrival, 0, int(h.Requests*1.08)+1024), new(fills)
+	for i, s := range h.kinds {
+		s.out, s.fills, s.index, s.end, s.keyOf = out, plain, uint16(i), end, s.population.KeysAt(s.Index, end)
 		if h.swept {
 			s.unswept = func(key rows.Key) float64 { return 1 - position(key) }
 		}
 		drawn := 0
-		s.eachRow(1, func(_, _, _ float64) {
+		s.eachRow(1, func(_, _ float64, _ *Life) {
 			if drawn++; drawn%1024 == 0 {
 				checkIn()
 			}
 		})
-		out, s.out = s.out, nil
+		out, s.out, s.fills = s.out, nil, nil
 	}
 	sortByTime(out, checkIn)
-	return out
+	return &Drawn{out, plain}
+}
+
+// scoreOf draws a score for a key's entry from those of its band in the small cache.
+func (h *History) scoreOf(key rows.Key) (score int64, known bool) {
+	for _, s := range h.kinds {
+		if s.Index != key.Data() || !key.HoldsRow() {
+			continue
+		}
+		rank := s.population.Rank(key.Row())
+		band := sort.Search(len(s.Bands), func(i int) bool { return s.Bands[i].FirstRank+s.Bands[i].Ranks > rank })
+		if band < len(s.Bands) && s.settled[band].scores != nil {
+			scores := s.settled[band].scores
+			return scores[h.rand.Below(uint64(len(scores)))], true
+		}
+	}
+	return 0, false
 }

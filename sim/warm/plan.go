@@ -8,6 +8,7 @@ import (
 
 	"github.com/cachedrill/cachedrill/faults"
 	"github.com/cachedrill/cachedrill/internal/random"
+	"github.com/cachedrill/cachedrill/sim/cache/evict"
 	"github.com/cachedrill/cachedrill/sim/cache/slab"
 	"github.com/cachedrill/cachedrill/units"
 	"github.com/cachedrill/cachedrill/workload"
@@ -77,18 +78,8 @@ func NewPlan(service Service, source random.Source) *Plan {
 		p.planTimers(d)
 		p.holdAllRows(d)
 	}
-	if policy := service.Policy; !math.IsInf(gap, 1) {
-		// Redis tells the time in whole seconds, so it evicts from a cache that turns over faster almost at random.
-		p.need(max(policy.Turnovers*gap, min(8*policy.Turnovers*gap, 8), policy.Requests*p.Entries/p.Rate), "the eviction policy "+policy.Name)
-		if service.MovesPages {
-			p.need(moverWindows*slab.Window, "Memcached's moving of pages")
-		}
-		p.learns = p.learns || policy.Learns && !policy.Freezes
-		if slices.ContainsFunc(service.Data, p.keepsForGood) {
-			// What such a cache holds is whatever came first, so it must really begin empty.
-			p.need(reach*gap, "the eviction policy "+policy.Name)
-			p.History, p.learns = &History{}, true
-		}
+	if !math.IsInf(gap, 1) {
+		p.planPolicy(gap, crowded)
 	}
 	for _, period := range service.Faults.Periods {
 		// An outage can outlast its cause, so one that repeats within the run has also happened before it.
@@ -102,6 +93,33 @@ func NewPlan(service Service, source random.Source) *Plan {
 	}
 	p.setLength(p.Simulated)
 	return p
+}
+
+// planPolicy plans for a full shared cache, whose entries are evicted after so many seconds without a read.
+func (p *Plan) planPolicy(gap float64, crowded bool) {
+	service, policy, h := p.service, p.service.Policy, p.History
+	reason := "the eviction policy " + policy.Name
+	// Redis tells the time in whole seconds, so it evicts from a cache that turns over faster almost at random.
+	settling := max(policy.Turnovers*gap, min(8*policy.Turnovers*gap, 8), policy.Requests*p.Entries/p.Rate)
+	drawn := !crowded && h.Turnover > 0 // the history has all that the cache holds
+	if costly := settling*p.Rate > cheapRequests || service.AlwaysDraw; drawn && costly && settling > p.Simulated.Seconds() && p.scalesDown(gap) {
+		h.policy, h.overfills = new(policy), true
+		policy, _ = evict.Lookup("lru") // what remains is to fill the nodes that have fewer keys
+		settling = policy.Turnovers * gap
+	}
+	if drawn && h.overfills && service.EvenNodes {
+		return
+	}
+	p.need(settling, reason)
+	if service.MovesPages {
+		p.need(moverWindows*slab.Window, "Memcached's moving of pages")
+	}
+	p.learns = p.learns || policy.Learns && !policy.Freezes
+	if slices.ContainsFunc(service.Data, p.keepsForGood) {
+		// What such a cache holds is whatever came first, so it must really begin empty.
+		p.need(reach*gap, reason)
+		p.History, p.learns = &History{}, true
+	}
 }
 
 // Join returns the plan of a service from those of its regions.

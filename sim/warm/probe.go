@@ -174,8 +174,9 @@ func (p *prober) fill(key rows.Key, b Behaviour, chance uint16) (life Life, stor
 		life.Bytes /= int64(stored.Key.Part())
 	}
 	if life.Fresh = life.Whole; value.Fresh != 0 {
-		life.Fresh = max(1, value.Fresh-began)
+		life.Fresh, life.Logical, value.Fresh = max(1, value.Fresh-began), true, 0
 	}
+	life.Plain = stored.Key == key && p.shared().Len() == 1 && value == p.Population.Row(key).From(rows.FromDB)
 	return life, stored
 }
 

@@ -29,6 +29,26 @@ const Replicated = "remote: replicated"
 // undrawnParts learn nothing, but the history does not know how they end a race with a replica.
 var undrawnParts = []string{"hold_off", "remote_marker", Replicated}
 
+// variedParts store some rows in other ways than the probe can see: by their size, their popularity or their load time.
+var variedParts = []string{"big_ttl", "chunk", "compress", "early_refresh", "hot_keys", "symfony"}
+
+// fillsPlainly reports whether every miss leaves an entry like those that the probe saw.
+func (d Data) fillsPlainly() bool {
+	return d.ReadFills && d.unprovenPart() == "" && !slices.ContainsFunc(d.Lives, func(l Life) bool { return !l.Plain }) &&
+		d.firstPart(func(part string) bool { return slices.Contains(variedParts, part) }) == ""
+}
+
+// scalesDown reports whether a small cache can stand for the real one while its policy settles. It knows only
+// of reads and writes at steady rates, and of an expiry that is rare beside eviction.
+func (p *Plan) scalesDown(gap float64) bool {
+	const leastTurnoversInALife = 2
+	return p.service.Policy.Scales && !slices.ContainsFunc(p.service.Data, func(d Data) bool {
+		fresh, _ := d.Longest()
+		return d.Caches && (d.Pages != nil || d.Preloads || d.Pinned > 0 || !endless(d.Idle) || d.WavePeriod > 0 ||
+			fresh.Seconds() < leastTurnoversInALife*gap || p.beyondHistory(d, gap, false) != "")
+	})
+}
+
 func (d Data) unprovenPart() string {
 	return d.firstPart(func(part string) bool { return !slices.Contains(ProvenParts, part) })
 }

@@ -4,24 +4,32 @@ package warm
 
 import (
 	"slices"
+	"sort"
 	"time"
 
 	"github.com/cachedrill/cachedrill/rows"
 	"github.com/cachedrill/cachedrill/sim/app"
-	"github.com/cachedrill/cachedrill/workload"
 )
 
-// Draw returns the history's requests, and when the clock must start for them.
+// Draw returns the history, and when the clock must start for them.
 // Here and below, the sites are those of all regions.
-func (p *Plan) Draw(sites []Site) (arrivals []workload.Arrival, from time.Duration) {
+func (p *Plan) Draw(sites []Site) (drawn *Drawn, from time.Duration) {
 	for i, region := range p.regions {
 		sites[i].reserve(region.History.Entries + region.reserved)
 	}
 	s := sites[0]
 	from = -p.Simulated
-	arrivals = p.History.arrivals(from, func(key rows.Key) float64 { return s.Cache.Home(key).SweepPosition(key) }, s.Engine.CheckIn)
-	if len(arrivals) > 0 {
-		from = arrivals[0].At
+	if h := p.History; h.policy != nil {
+		h.settle(from, s.Engine.Seed, s.Engine.CheckIn)
+		h.fit()
+	}
+	drawn = p.History.draw(from, func(key rows.Key) float64 { return s.Cache.Home(key).SweepPosition(key) }, s.Engine.CheckIn)
+	for unread := range drawn.fills.oldestFirst() {
+		from -= duration(unread)
+		break
+	}
+	if len(drawn.arrivals) > 0 {
+		from = min(from, drawn.arrivals[0].At)
 	}
 	var lead time.Duration
 	for _, d := range p.service.Data {
@@ -29,11 +37,11 @@ func (p *Plan) Draw(sites []Site) (arrivals []workload.Arrival, from time.Durati
 		_, lifetime := d.Longest()
 		lead = max(lead, min(2*min(lifetime, never/4), longestUptime)+d.Timer)
 	}
-	return arrivals, from - lead
+	return drawn, from - lead
 }
 
 // Replay plays the history, up to where the simulated past begins. It tells now and then what share is done.
-func (p *Plan) Replay(sites []Site, arrivals []workload.Arrival, progress func(share float64)) {
+func (p *Plan) Replay(sites []Site, drawn *Drawn, progress func(share float64)) {
 	s, end := sites[0], -p.Simulated
 	for _, s := range sites {
 		for i, k := range s.App.Kinds {
@@ -45,20 +53,66 @@ func (p *Plan) Replay(sites []Site, arrivals []workload.Arrival, progress func(s
 	}
 	// The history has decided which commands are lost, and has left out the queries that fail.
 	s.App.History, s.DB.SparesQueries = &app.History{Loss: drawnLoss(p.service.Faults)}, true
-	played := 0
-	for batch := range slices.Chunk(arrivals, app.ArrivalBatch) {
-		s.Service.Play(batch)
-		if played += len(batch); played%(16*app.ArrivalBatch) == 0 {
-			s.Service.Forget()
-			progress(float64(played) / float64(len(arrivals)))
+	var trims []func()
+	for _, n := range s.Cache.Servers {
+		if p.History.overfills && n.Shared() && s.Cache.Config.Capacity.Limited() {
+			trims = append(trims, n.Overfill())
 		}
 	}
-	s.Engine.RunUntil(end)
-	s.App.History, s.DB.SparesQueries = nil, false
-	freeMemoryBefore(p.History.Entries) // the history has been played
+	p.play(s, drawn, progress)
+	s.App.History, s.DB.SparesQueries, *drawn = nil, false, Drawn{}
+	for _, n := range s.Cache.Servers {
+		if p.History.policy != nil && n.Shared() {
+			n.Rescore(p.History.scoreOf)
+		}
+	}
+	for _, trim := range trims {
+		trim()
+	}
+	collectGarbage(p.History.Entries)
 	for _, s := range sites {
 		p.endHistory(s)
 	}
+}
+
+// play takes the history's requests and its plain fills in the order of their times.
+func (p *Plan) play(s Site, drawn *Drawn, progress func(share float64)) {
+	h, end, arrivals := p.History, -p.Simulated, drawn.arrivals
+	done, told := 0, 0
+	count := func(more int) {
+		if done += more; done-told >= 16*app.ArrivalBatch {
+			s.Service.Forget()
+			progress(min(1, float64(done)/max(h.Entries, h.Requests)))
+			told = done
+		}
+	}
+	playUntil := func(at time.Duration) {
+		due := sort.Search(len(arrivals), func(i int) bool { return arrivals[i].At > at })
+		for batch := range slices.Chunk(arrivals[:due], app.ArrivalBatch) {
+			s.Service.Play(batch)
+			count(len(batch))
+		}
+		s.Engine.CheckIn()
+		s.Engine.RunUntil(at)
+		arrivals = arrivals[due:]
+	}
+	var entries []app.Fill
+	for unread, chunk := range drawn.fills.oldestFirst() {
+		if at := end - duration(unread); at > s.Engine.Now {
+			playUntil(at)
+		}
+		entries = entries[:0]
+		for _, f := range chunk {
+			life, at := &h.kinds[f.kind].Lives[f.life], min(end-duration(float64(f.age)), s.Engine.Now)
+			entries = append(entries, app.Fill{Key: f.key, At: at, Expires: at + life.Whole})
+			if life.Logical {
+				entries[len(entries)-1].Fresh = (at + life.Fresh) | 1 // odd, so never 0
+			}
+		}
+		s.App.StoreFills(entries)
+		count(len(chunk))
+	}
+	playUntil(end)
 }
 
 func (p *Plan) endHistory(s Site) {

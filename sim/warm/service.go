@@ -23,8 +23,9 @@ type Service struct {
 	Faults     faults.Summary
 	Instances  int
 
-	Capacity   units.Capacity // of the shared cache, as are the next four
+	Capacity   units.Capacity // of the shared cache, as are the next five
 	Nodes      int
+	EvenNodes  bool // each has the same share of the keys
 	Policy     evict.Kind
 	LazyExpiry bool
 	MovesPages bool // between Memcached's slab classes
@@ -38,6 +39,8 @@ type Service struct {
 
 	// AlwaysDraw treats a small service as a large one, so that tests reach the history's approximations.
 	AlwaysDraw bool
+	// ReplaysAll runs every request of the history through the strategy, so that tests can check the direct fills.
+	ReplaysAll bool
 }
 
 // Slabs is Memcached's eviction as a Service's Policy.
@@ -103,6 +106,10 @@ type Life struct {
 	Size, Bytes  int64         // of the row, and of its entry
 	Fresh, Whole time.Duration // until a read reloads it, and until it is gone
 	Chance       uint16
+
+	// Plain says that the entry was the row itself, under its own key, and that nothing else was stored with it.
+	// Logical says that the value also noted when it stops being fresh.
+	Plain, Logical bool
 }
 
 // Store is a place for entries that no history is drawn for.

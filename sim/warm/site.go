@@ -1,7 +1,7 @@
 package warm
 
 import (
-	"runtime/debug"
+	"runtime"
 	"time"
 
 	"github.com/cachedrill/cachedrill/internal/history"
@@ -45,7 +45,7 @@ func (s Site) reserve(entries float64) {
 	if limit := s.Cache.Config.Capacity.Entries; limit > 0 {
 		entries = min(entries, float64(limit))
 	}
-	freeMemoryBefore(entries) // or an earlier run's tables would stand beside these
+	collectGarbage(entries) // or an earlier run's tables would stand beside these
 	s.Cache.Reserve(entries)
 }
 
@@ -63,9 +63,9 @@ func (s Site) ReserveFor(span time.Duration) {
 	s.reserve(entries)
 }
 
-// freeMemoryBefore returns garbage to the system, if the cache is large enough for that to matter.
-func freeMemoryBefore(entries float64) {
+// collectGarbage frees memory for reuse, if the cache is large enough for that to matter.
+func collectGarbage(entries float64) {
 	if entries > mostReserved {
-		debug.FreeOSMemory()
+		runtime.GC()
 	}
 }

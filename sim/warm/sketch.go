@@ -22,6 +22,7 @@ type sketch struct {
 
 	longest, meanFresh, meanWeight float64 // of the lives
 	uptime, idle, race             float64
+	turnover, reach                float64                // gap and cutoff under LRU
 	gap                            float64                // an entry that goes unread this long is lost
 	cutoff                         float64                // rows unread for longer are left out
 	sweep                          float64                // an expired entry stays for this long at most
@@ -34,10 +35,17 @@ type sketch struct {
 	traffic
 	key   rows.Key
 	lives []Life    // those of rows of about this one's size
+	least int       // the index of the first of them in Lives
+	drawn int       // and of the present one in lives
 	reads []float64 // of a cold row, the latest first
 
-	end time.Duration
-	out []workload.Arrival
+	settled []settled // by band, once a policy other than LRU has settled
+
+	end    time.Duration
+	out    []workload.Arrival
+	direct bool   // a plain fill is kept in fills, and not as requests
+	fills  *fills // nil while rows are only counted
+	index  uint16 // among the history's sketches
 }
 
 // traffic is what holds for every row of a band.
@@ -59,7 +67,7 @@ const idlePeriods = 64
 
 func newSketch(d Data, service Service, source *random.Source) *sketch {
 	s := &sketch{Data: d, population: service.Population, rand: source, byBytes: service.Capacity.Bytes > 0, rogue: d.rogueWrites()}
-	s.keyOf = s.population.KeysAt(d.Index, 0)
+	s.keyOf, s.direct = s.population.KeysAt(d.Index, 0), d.fillsPlainly() && !service.ReplaysAll
 	s.idle, s.race = d.Idle.Seconds(), d.Race.Seconds()
 	s.Lives = slices.SortedStableFunc(slices.Values(d.Lives), func(a, b Life) int { return cmp.Compare(a.Size, b.Size) })
 	for _, life := range s.Lives {
@@ -85,17 +93,26 @@ func newSketch(d Data, service Service, source *random.Source) *sketch {
 }
 
 // limit sets after how long an unread entry is evicted, and how far back rows are looked for.
-func (s *sketch) limit(gap, cutoff float64) {
-	s.gap, s.cutoff = min(gap, s.idle), min(cutoff, s.idle+s.sweep)
+func (s *sketch) limit(turnover, reach float64) { s.turnover, s.reach = turnover, reach }
+
+// enter applies those limits to a band, and returns by how much its policy stretches them.
+func (s *sketch) enter(band int) (stretch float64) {
+	if stretch = 1; s.settled != nil {
+		stretch = s.settled[band].stretch
+	}
+	s.gap, s.cutoff = min(stretch*s.turnover, s.idle), min(stretch*s.reach, s.idle+s.sweep)
+	return stretch
 }
 
 func (s *sketch) pause(rate float64) float64 { return s.rand.Exp() / rate }
 
 func (s *sketch) writesTouch() bool { return s.OnWrite >= Renews }
 
-// eachRow draws the history of a share of the rows, and tells of each that ends up cached.
-func (s *sketch) eachRow(share float64, cached func(unread, expired, weight float64)) {
-	for _, band := range s.Bands {
+// eachRow draws the history of a share of the rows, and tells of each that ends up cached. The time for
+// which that has gone unread is the one that would make it as likely a victim under LRU.
+func (s *sketch) eachRow(share float64, cached func(unread, expired float64, life *Life)) {
+	for i, band := range s.Bands {
+		stretch := s.enter(i)
 		touchRate := s.setTraffic(band)
 		// Only a row that was touched lately can be cached. Hot rows' expiry is drawn with their history.
 		horizon := min(s.cutoff, s.longest+s.sweep)
@@ -109,9 +126,12 @@ func (s *sketch) eachRow(share float64, cached func(unread, expired, weight floa
 		stride := -math.Log1p(-touched * share)
 		for rank := math.Floor(s.pause(stride)); rank < float64(band.Ranks); rank += 1 + math.Floor(s.pause(stride)) {
 			s.key = s.keyOf(band.FirstRank + uint64(rank))
-			unread := -math.Log1p(-touched*s.rand.Float()) / touchRate
+			unread := s.pause(touchRate)
+			if unread >= horizon { // what is left of an exponential time has the same law below the horizon
+				unread = max(0, unread-math.Floor(unread/horizon)*horizon)
+			}
 			if life, expired, ok := s.row(-unread, s.rand.Float()*touchRate >= s.readRate); ok {
-				cached(unread, expired, s.weight(life))
+				cached(unread/stretch, expired, life)
 			}
 		}
 	}
@@ -145,7 +165,7 @@ func (s *sketch) setTraffic(band workload.Band) (touchRate float64) {
 	return touchRate
 }
 
-func (s *sketch) weight(life Life) float64 {
+func (s *sketch) weight(life *Life) float64 {
 	if !s.byBytes {
 		return 1
 	}
@@ -163,20 +183,23 @@ func (s *sketch) chooseLives() {
 	size := int64(s.population.Size(s.key))
 	first := sort.Search(len(all), func(i int) bool { return all[i].Size >= size })
 	first = max(0, min(first-leastLives/2, len(all)-leastLives))
-	s.lives = all[first : first+leastLives]
+	s.lives, s.least = all[first:first+leastLives], first
 }
 
-func (s *sketch) life() Life { return s.lives[s.rand.Below(uint64(len(s.lives)))] }
+func (s *sketch) life() *Life {
+	s.drawn = int(s.rand.Below(uint64(len(s.lives))))
+	return &s.lives[s.drawn]
+}
 
 // row draws one row's history from its last touch, and keeps what matters if it ends up cached.
 // An entry that is still there although it has expired comes with the time since then.
-func (s *sketch) row(last float64, byWrite bool) (life Life, expired float64, cached bool) {
+func (s *sketch) row(last float64, byWrite bool) (life *Life, expired float64, cached bool) {
 	written, refilled := math.Inf(-1), false
 	switch {
 	case s.refillRate > 0 && !s.hot:
 		// A write that is read back counts as a touch, so only the others can follow the last one.
 		if last+s.pause(s.writeRate-s.refillRate) < 0 {
-			return Life{}, 0, false
+			return nil, 0, false
 		}
 		if written, refilled = last, byWrite; !byWrite {
 			written, refilled = last-s.pause(s.writeRate), s.rand.Float()*s.writeRate < s.refillRate
@@ -189,7 +212,7 @@ func (s *sketch) row(last float64, byWrite bool) (life Life, expired float64, ca
 		written = last - s.pause(s.writeRate)
 	case s.OnWrite == Drops:
 		if written = -s.pause(s.writeRate); written > last && !s.hot {
-			return Life{}, 0, false
+			return nil, 0, false
 		}
 	}
 	filled, sinceWrite := s.origin(last, written, byWrite)
@@ -205,21 +228,25 @@ func (s *sketch) row(last float64, byWrite bool) (life Life, expired float64, ca
 		filled, life, sinceWrite = next, s.life(), false
 	}
 	if filled > 0 {
-		return Life{}, 0, false
+		return nil, 0, false
 	}
 	if expired = -min(filled+life.Whole.Seconds(), max(filled, last)+s.idle); expired > 0 {
 		return life, expired, s.keepExpired(filled == written, expired, life)
 	}
+	before := len(s.out)
 	if sinceWrite {
 		s.keepRace(written, filled, wasCached, life.Chance)
-	}
-	if filled > written {
-		s.keep(filled, rows.Read, life.Chance)
 	}
 	if s.OnWrite == Keeps {
 		s.keep(filled+s.pause(s.writeRate), s.Write, life.Chance)
 	}
-	s.keepFaults(filled, life.Chance)
+	if s.keepFaults(filled, life.Chance); s.direct && len(s.out) == before && filled > written {
+		s.keepFill(filled, max(filled, last))
+		return life, 0, true
+	}
+	if filled > written {
+		s.keep(filled, rows.Read, life.Chance)
+	}
 	if s.gap < s.longest && last > filled {
 		for at := filled + 0.9*s.idle; at < last; at += 0.9 * s.idle {
 			s.keep(at, rows.Read, life.Chance)
@@ -230,15 +257,18 @@ func (s *sketch) row(last float64, byWrite bool) (life Life, expired float64, ca
 }
 
 // keepExpired keeps the request that stored an expired entry, unless a sweep has removed that since.
-func (s *sketch) keepExpired(byWrite bool, expired float64, life Life) bool {
+func (s *sketch) keepExpired(byWrite bool, expired float64, life *Life) bool {
 	if expired >= s.sweep || s.unswept != nil && expired >= s.sweep*s.unswept(s.key) {
 		return false
 	}
-	op := rows.Read
-	if byWrite {
-		op = s.Write
+	switch filled := -expired - min(life.Whole.Seconds(), s.idle); {
+	case byWrite:
+		s.keep(filled, s.Write, life.Chance)
+	case s.direct:
+		s.keepFill(filled, filled)
+	default:
+		s.keep(filled, rows.Read, life.Chance)
 	}
-	s.keep(-expired-min(life.Whole.Seconds(), s.idle), op, life.Chance)
 	return true
 }
 
@@ -329,6 +359,13 @@ func (s *sketch) keepRace(written, filled float64, wasCached bool, chance uint16
 	}
 	if raced || filled == written {
 		s.keep(written, s.Write, chance)
+	}
+}
+
+// keepFill keeps a row that has only been read since it was filled, with its present life.
+func (s *sketch) keepFill(filled, last float64) {
+	if s.fills != nil {
+		s.fills.add(-last, fill{s.key, float32(-filled), uint16(s.least + s.drawn), s.index})
 	}
 }
 

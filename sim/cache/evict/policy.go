@@ -1,7 +1,11 @@
 // Package evict holds the eviction policies, for the simulator and for trace replay alike.
 package evict
 
-import "time"
+import (
+	"time"
+
+	"github.com/cachedrill/cachedrill/internal/random"
+)
 
 // Slot names a resident entry. The cache hands slots out densely from 1 and reuses freed ones.
 type Slot = uint32
@@ -20,6 +24,9 @@ type Config struct {
 	Now      *time.Duration // the cache's clock, which may be negative
 	Epoch    time.Duration  // how far into a minute of the wall clock that clock's 0 falls
 }
+
+// EpochOf returns the Epoch of all caches in the run with a seed.
+func EpochOf(seed uint64) time.Duration { return time.Duration(random.Mix(seed) % uint64(time.Minute)) }
 
 // Policy chooses what leaves a full cache. The cache keeps the entries and the total weight.
 // To store a new entry it calls Admit, then Evict until the entry fits, then Insert.
@@ -42,6 +49,13 @@ type Policy interface {
 type Expiring interface {
 	// SetExpiry records a resident entry's new expiry. That does not count as a use.
 	SetExpiry(slot Slot, entry Entry)
+}
+
+// Scoring is a Policy that knows nothing of an entry but a score. The higher that is, the sooner the entry goes.
+type Scoring interface {
+	Policy
+	Score(slot Slot) int64
+	SetScore(slot Slot, score int64)
 }
 
 // Predicting is a Policy that can tell what it is likely to evict next, so that a cache can prefetch it.

@@ -169,6 +169,18 @@ func (p *sampled) score(r record, now int64) int64 {
 	return now - r.mark()
 }
 
+// Score implements Scoring.
+func (p *sampled) Score(slot Slot) int64 { return p.score(p.records[slot], p.clock()) }
+
+// SetScore implements Scoring.
+func (p *sampled) SetScore(slot Slot, score int64) {
+	if r := &p.records[slot]; p.ordering == byFrequency {
+		r.setCount(p.time(), highestCount-score)
+	} else {
+		r.setMark(p.clock() - score)
+	}
+}
+
 const mostPrefetched = 16
 
 // Oldest implements Predicting. Most victims are evicted as soon as they are sampled, so it draws the next samples

@@ -1,5 +1,7 @@
 package evict
 
+import "time"
+
 // Settling says how a full cache gets from what LRU would hold to a policy's own steady state. The
 // figures are where its hit ratio came within 0.003 of a far longer run's.
 type Settling struct {
@@ -8,11 +10,15 @@ type Settling struct {
 	Learns    bool    // it favours entries for their past use, so it may take longer
 	Freezes   bool    // most of its entries stay until they expire or are deleted
 	Volatile  bool    // it evicts only entries that have a TTL
+
+	Scales bool          // it is Scoring, and settles alike in a cache of any size
+	Decay  time.Duration // how long its counts take to settle, however fast the cache turns over
 }
 
 var (
 	asLRU    = Settling{Turnovers: 0.1}
-	nearLRU  = Settling{Turnovers: 1}
+	nearLRU  = Settling{Turnovers: 1, Scales: true}
+	nearLFU  = Settling{Turnovers: 4, Learns: true, Scales: true, Decay: 8 * time.Minute}
 	byTurns  = Settling{Turnovers: 3}
 	learning = Settling{Turnovers: 4, Learns: true}
 	counting = Settling{Turnovers: 8, Requests: 80, Learns: true}
