@@ -77,7 +77,7 @@ func (s *System) startWarm(plan *warm.Plan) bool {
 func (s *System) startTraffic(chosen func(faults.Fault) bool) {
 	e, end := s.Engine, s.config.Duration
 	s.sampled = e.Now
-	e.At(engine.NextMultiple(e.Now, tickEvery), s.tick)
+	e.Chore(engine.NextMultiple(e.Now, tickEvery), s.tick)
 	firstSave := time.Duration(0)
 	if faults.Summarise(s.config.Faults).Periods != nil {
 		firstSave = e.Now // a node may crash before 0s

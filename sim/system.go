@@ -95,7 +95,7 @@ func (s *System) addRegion(described scenario.Region) (*region, error) {
 	r.servers, r.queue = s.DB.AddRegion(described, &r.conditions), queue.New(s.Engine, described, &r.conditions)
 	r.App = app.New(app.Config{
 		App: system.App, Share: float64(*described.Share), Conditions: &r.conditions,
-		Duration: config.Duration, Data: config.Data, Streams: config.Streams, Plans: plans, Population: s.Population,
+		Duration: config.Duration, Data: config.Data, Streams: config.Streams, Plans: plans, Population: s.Population, Paced: config.Play != nil,
 		Exact: config.exact || config.reference || config.Play != nil || faults.TouchesInstances(config.Faults) ||
 			min(system.App.Workers, system.Cache.Pool) < units.Unlimited || system.App.RetryBudget != nil,
 	}, stores, s.Meter, r.Cache, r.servers, r.queue)

@@ -16,6 +16,7 @@ const tickEvery = evict.SweepEvery
 func (s *System) tick() {
 	e, end := s.Engine, s.config.Duration
 	e.CheckIn()
+	e.Tune()
 	for _, r := range s.regions {
 		active := r.Cache.Config.Expiry == "active"
 		r.App.EachStore(func(memory *store.Store) {
@@ -29,7 +30,7 @@ func (s *System) tick() {
 		s.endSecond()
 	}
 	if e.Now < end {
-		e.At(min(e.Now+tickEvery, end), s.tick)
+		e.Chore(min(e.Now+tickEvery, end), s.tick)
 	}
 }
 

@@ -32,6 +32,7 @@ type Log struct {
 	parked      bool
 	speculating bool
 	idle        int32 // calls made since it parked
+	forgotten   int32 // answers that the last Retry dropped
 	fingerprint uint64
 	Speculates  bool // see AskSpeculating
 	Host        Host
@@ -173,10 +174,23 @@ func (l *Log) Retry(position int, after time.Duration) {
 			break
 		}
 	}
-	l.answers, l.next, l.known = l.answers[:position], position, 0
+	l.answers, l.next, l.known, l.forgotten = l.answers[:position], position, 0, int32(len(l.answers)-position)
 	l.Call.Kind, l.Call.TTL = calls.KindRetry, after
 	l.Host.Perform()
 	l.parked = true
+}
+
+// Forgotten returns the answers that Retry has just dropped.
+func (l *Log) Forgotten() []calls.Answer {
+	return l.answers[len(l.answers):][:l.forgotten]
+}
+
+// Repeat takes back the first of the Forgotten answers, as if the handler had tried again and got them again.
+// Its call is then the next of that try, which must be this command to the shared cache.
+func (l *Log) Repeat(answers int, command *calls.Command) {
+	l.fingerprint = l.Forgotten()[answers].Fingerprint
+	l.answers = l.answers[:len(l.answers)+answers]
+	l.Call.Kind, l.Call.Target, l.Call.Command = calls.KindCommand, calls.SharedCache, *command
 }
 
 // Answers returns the answers so far. They determine all that the handler will do.

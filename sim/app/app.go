@@ -40,6 +40,8 @@ type Config struct {
 	// Exact gives every leg of every read an event of its own. The short cuts for reads need instances that
 	// never stop, never run out of workers, and are never asked how many requests they hold.
 	Exact bool
+	// Paced says that real stores may stand behind the parts.
+	Paced bool
 }
 
 // App is the service's instances in one region.
@@ -86,9 +88,11 @@ type App struct {
 
 	part       window // the region's part of the service's window
 	lookups    flat.Pool[lookup]
-	plainKinds uint64        // a bit for each kind of data whose reads may begin as lookups
-	aheadUntil time.Duration // a read may end ahead of the clock before this
-	patience   time.Duration // the shorter of the cache's timeout and the client's
+	polls      flat.Pool[poll]
+	polled     cache.Exchange // of the poll that is being served
+	plainKinds uint64         // a bit for each kind of data whose reads may begin as lookups
+	aheadUntil time.Duration  // a read may end ahead of the clock before this
+	patience   time.Duration  // the shorter of the cache's timeout and the client's
 	prefetcher prefetcher
 	events     eventKinds
 }

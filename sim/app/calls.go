@@ -82,9 +82,13 @@ func (t *task) askInstance() bool {
 		}
 		t.Record().Value.Number = int64(t.instance.requests)
 	case calls.KindRetry:
-		t.waited = true
-		t.wait(retrying, t.now+call.TTL, a.events.waitIsOver)
+		if t.waited = true; t.poll == 0 || !t.repeatTry() {
+			t.wait(retrying, t.now+call.TTL, a.events.waitIsOver)
+		}
 		return false
+	case calls.KindPoll:
+		t.Record()
+		t.beginTry()
 	default:
 		if call.TTL > 0 && !a.engine.Instant {
 			t.wait(sleeping, t.now+call.TTL, a.events.waitIsOver)

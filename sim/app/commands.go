@@ -12,7 +12,9 @@ import (
 
 func (t *task) sendCommand() {
 	a, x := t.app, &t.exchange
-	x.Server = t.kind.Servers[t.Call.Target]
+	if x.Server, x.Instance = t.kind.Servers[t.Call.Target], t.Caller.Instance; t.poll != 0 {
+		t.recordCommand()
+	}
 	if a.cache.Send(x); a.cache.Acquire(x) {
 		t.dispatch()
 	} else {
@@ -33,9 +35,6 @@ func (t *task) giveUpOnPool() {
 	t.Record().Err = calls.ErrCache
 	t.run()
 }
-
-// Instance implements cache.Sender.
-func (t *task) Instance() int { return t.Caller.Instance }
 
 // dispatch waits for the command to arrive. One that would arrive after its timeout goes on alone.
 func (t *task) dispatch() {
@@ -61,7 +60,7 @@ func (t *task) detach() *task {
 	rest.detached, rest.request, rest.since = true, request{deadline: never}, t.since
 	rest.Call, rest.Caller, rest.isJob, rest.job, rest.op, rest.waited = t.Call, t.Caller, t.isJob, t.job, t.op, t.waited
 	x, own := &rest.exchange, &t.exchange
-	x.Server, x.Node, x.SentAt, x.Trip, x.Riding, x.Unheard = own.Server, own.Node, own.SentAt, own.Trip, false, true
+	x.Server, x.Instance, x.Node, x.SentAt, x.Trip, x.Riding, x.Unheard = own.Server, own.Instance, own.Node, own.SentAt, own.Trip, false, true
 	return rest
 }
 
@@ -77,8 +76,8 @@ func (t *task) commandArrives() {
 
 // Served implements cache.Sender.
 func (t *task) Served(n *cache.Node, command *calls.Command, answer *calls.Answer) {
-	if t.waited && answer.Found {
-		answer.Value = answer.Value.From(rows.FromOther) // it found another request's fill
+	if t.waited {
+		creditOther(command, answer)
 	}
 	if answer.Done && command.Verb.Adds() && command.Key.Space() != rows.TagSpace {
 		t.accept(command)
@@ -90,6 +89,13 @@ func (t *task) Served(n *cache.Node, command *calls.Command, answer *calls.Answe
 	}
 	if t.app.tap.On() {
 		t.observeServed(n, command, answer)
+	}
+}
+
+// creditOther marks a value that a handler finds after a wait as another request's fill.
+func creditOther(command *calls.Command, answer *calls.Answer) {
+	if answer.Found && command.Key.Space() != rows.LockSpace {
+		answer.Value = answer.Value.From(rows.FromOther)
 	}
 }
 

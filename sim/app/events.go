@@ -21,17 +21,20 @@ type eventKinds struct {
 	clientLeaves   engine.Kind // stamped with the task's token
 	lookupArrives  engine.Kind // for a lookup, as is the next
 	lookupStrays   engine.Kind // it cannot go as one after all
+	pollArrives    engine.Kind // for a poll
 }
 
 func (a *App) registerEvents() {
 	e := a.engine
 	forTask := func(handle func(*task)) engine.Kind {
-		return e.Register(func(id, stamp uint32) {
+		kind := e.Register(func(id, stamp uint32) {
 			if t := a.tasks.all[id]; t.turn&engine.StampMask == stamp {
 				t.now = e.Now
 				handle(t)
 			}
 		})
+		e.Prefetch(kind, a.prefetchTask)
+		return kind
 	}
 	a.events = eventKinds{
 		requestStarts:  forTask((*task).startRequest),
@@ -46,6 +49,7 @@ func (a *App) registerEvents() {
 		pagesPause:     forTask((*task).afterPages),
 		relayIsDue:     e.Register(a.releaseRelay),
 		lookupArrives:  e.Register(a.serveLookup),
+		pollArrives:    e.Register(a.servePoll),
 		lookupStrays:   e.Register(func(id, _ uint32) { a.promote(id).dispatch() }),
 		clientLeaves: e.Register(func(id, stamp uint32) {
 			if t := a.tasks.all[id]; t.attended && t.deadline == e.Now && t.Caller.Token&engine.StampMask == stamp {
@@ -53,6 +57,8 @@ func (a *App) registerEvents() {
 			}
 		}),
 	}
+	e.Prefetch(a.events.clientLeaves, a.prefetchTask)
+	e.Prefetch(a.events.pollArrives, a.prefetchPoll)
 }
 
 func (t *task) endWait() {

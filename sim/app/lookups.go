@@ -113,7 +113,7 @@ func (a *App) promote(id uint32) *task {
 	t.instance.requests++
 	t.Caller.Instance, t.Caller.Low = t.instance.index, a.low[l.stream]
 	x := &t.exchange
-	x.Server, x.Node, x.SentAt, x.Trip, x.Riding = nil, l.node, l.arrived, l.trip, false
+	x.Server, x.Instance, x.Node, x.SentAt, x.Trip, x.Riding = nil, t.instance.index, l.node, l.arrived, l.trip, false
 	t.Assume(calls.Get, l.key)
 	a.lookups.Give(id)
 	return t

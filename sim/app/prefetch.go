@@ -105,3 +105,18 @@ func (a *App) prefetchVictims() {
 	}
 	p.loaded += store.PrefetchCells(p.stores[:], p.keys[:count])
 }
+
+// prefetchTask loads a field from each of a task's cache lines, and its first answers.
+func (a *App) prefetchTask(id uint32) uint32 {
+	t := a.tasks.all[id]
+	loaded := t.turn + t.query + uint32(t.deadline) + uint32(t.message.Key) + t.job.id + uint32(t.value.Version) + uint32(t.exchange.Trip) + t.exchange.Serial + uint32(t.Call.Key) + t.Caller.Token
+	if answers := t.Answers(); len(answers) > 0 {
+		loaded += uint32(answers[0].Fingerprint + answers[len(answers)-1].Fingerprint)
+	}
+	return loaded
+}
+
+func (a *App) prefetchPoll(id uint32) uint32 {
+	p := a.polls.At(id)
+	return uint32(p.sent) + p.commands[0].Token + uint32(p.commands[0].value.Number) + uint32(p.commands[1].value.Number)
+}

@@ -68,6 +68,7 @@ type taskFlags struct {
 	inRound bool // its batch's shared query waits to see whether it misses
 
 	query, transaction uint32
+	poll               uint32 // its last try, once it has begun one
 
 	shared  *sharedQuery // that it waits for
 	members *batch       // of the page that it reads
@@ -124,6 +125,9 @@ func (a *App) newTask(key rows.Key, order engine.Order, rand random.Source) *tas
 func (t *task) release() {
 	if t.observed {
 		t.observeEnd()
+	}
+	if t.poll != 0 {
+		t.endPoll()
 	}
 	t.turn++
 	t.exchange.Serial++

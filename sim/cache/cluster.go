@@ -219,6 +219,9 @@ func (c *Cluster) detour(g *group, key rows.Key) *group {
 // Detours reports whether a read may go elsewhere than to its key's Home.
 func (c *Cluster) Detours() bool { return c.bypassed > 0 || c.Config.Replicas > 0 }
 
+// Undisturbed reports whether clients pass by no node, and never wait for a connection.
+func (c *Cluster) Undisturbed() bool { return c.bypassed == 0 && c.Config.Pool >= units.Unlimited }
+
 // Route returns the node that a command on a key goes to now. Only a plain read may go to a replica.
 func (c *Cluster) Route(key rows.Key, plainRead bool, source *random.Source) *Node {
 	g := c.groupOf(key)

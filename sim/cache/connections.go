@@ -31,7 +31,7 @@ type waiter struct {
 const reconnectSpan = time.Second
 
 func (n *Node) poolOf(x *Exchange) *pool {
-	c, instance := n.cluster, x.Sender.Instance()
+	c, instance := n.cluster, x.Instance
 	p := n.pools[instance]
 	if p == nil {
 		p = &pool{id: uint32(len(c.pools))}

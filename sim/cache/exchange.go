@@ -14,12 +14,13 @@ import (
 )
 
 // Exchange is one call to the cache: a command, or one verb for many keys. Its sender sets the first
-// four fields and calls Send, and Backend.Serve when half of the Trip has passed.
+// five fields and calls Send, and Backend.Serve when half of the Trip has passed.
 type Exchange struct {
-	Sender Sender
-	Call   *calls.Call
-	Rand   *random.Source
-	Server *Node // the strategy's own server that it is for, or nil for the shared cache
+	Sender   Sender
+	Call     *calls.Call
+	Rand     *random.Source
+	Server   *Node // the strategy's own server that it is for, or nil for the shared cache
+	Instance int   // that sends it
 
 	Node         *Node // where it goes; nil for a call with many keys
 	SentAt, Trip time.Duration
@@ -47,8 +48,6 @@ type Sender interface {
 	Detach() *Exchange
 	// Expect is told that the answer may take until an instant.
 	Expect(until time.Duration)
-	// Instance returns the index of the instance that it runs on.
-	Instance() int
 	// Connected is told when an exchange that had to wait for a connection has one.
 	Connected()
 }
@@ -270,6 +269,16 @@ func (c simulated) serveMany(x *Exchange) {
 	}
 	c.involved = nodes
 	c.Finish(x, done)
+}
+
+// Quick reports whether the node serves a command that arrives now: no fault is on it, and it is not far behind.
+func (n *Node) Quick() bool { return !n.troubled && !n.overwhelmed() }
+
+// ServeAlone carries out a command at a Quick node, for an exchange that shares its trip with none and has no
+// Sender. It returns when the node is done with it.
+func (n *Node) ServeAlone(x *Exchange, command *calls.Command) time.Duration {
+	x.Answer = calls.Answer{}
+	return n.serve(1, n.opens(x), n.command(command, &x.Answer))
 }
 
 // command carries out one command, and returns the bytes that travel.

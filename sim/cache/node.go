@@ -89,9 +89,9 @@ func (n *Node) overwhelmed() bool {
 	return n.linkFree > n.Engine.Now+n.cluster.Config.Timeout+backlogLimit
 }
 
-// Healthy reports whether the node simply serves a command: no fault is on it, and it keeps up.
+// Healthy reports whether the node is Quick, and has had no timeout lately.
 func (n *Node) Healthy() bool {
-	return !n.troubled && n.health.timeouts == 0 && !n.overwhelmed() && !n.reconnecting()
+	return n.Quick() && n.health.timeouts == 0 && !n.reconnecting()
 }
 
 // RoundTrip draws the time to the node and back, for a command that leaves at an instant.

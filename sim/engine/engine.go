@@ -26,17 +26,23 @@ type Engine struct {
 	ctx      context.Context
 	calendar *events.Queue
 	handlers []Handler
+	loaders  []Loader // by kind, like the handlers; most are nil
+	loaded   uint32   // keeps their loads from being optimised away
 	started  Order
 
 	callback      Kind
 	callbacks     flat.Pool[func()]
 	callbackTimes events.Instants
+	changeTimes   events.Instants // of the callbacks that are not chores
 	callbacksMade Order
 	promised      int
 }
 
 // Handler takes one kind of event. The id and the stamp are those that it was scheduled with.
 type Handler func(id, stamp uint32)
+
+// Loader loads the memory that an event will need, and returns any sum of it. It changes nothing.
+type Loader func(id uint32) uint32
 
 // Kind names a registered Handler.
 type Kind uint16
@@ -71,13 +77,26 @@ func New(ctx context.Context, seed uint64) *Engine {
 }
 
 // Start sets the clock. The calendar is fastest for events that are about so far apart.
-func (e *Engine) Start(at, gap time.Duration) { e.Now, e.calendar = at, events.New(at, gap) }
+func (e *Engine) Start(at, gap time.Duration) {
+	e.Now, e.calendar = at, events.New(at, gap)
+	e.calendar.Nearing = func(event events.Event) {
+		if load := e.loaders[event&kindMask]; load != nil {
+			e.loaded += load(uint32(event >> (stampBits + kindBits)))
+		}
+	}
+}
+
+// Tune fits the calendar to how fast events have come lately. It changes no figure.
+func (e *Engine) Tune() { e.calendar.Tune(e.Now) }
 
 // Register adds a kind of event.
 func (e *Engine) Register(handler Handler) Kind {
-	e.handlers = append(e.handlers, handler)
+	e.handlers, e.loaders = append(e.handlers, handler), append(e.loaders, nil)
 	return Kind(len(e.handlers) - 1)
 }
+
+// Prefetch has a Loader called shortly before each event of a kind that was scheduled long ago.
+func (e *Engine) Prefetch(kind Kind, load Loader) { e.loaders[kind] = load }
 
 // NextOrder returns the Order of something that the service starts now.
 func (e *Engine) NextOrder() Order {
@@ -119,9 +138,22 @@ func (e *Engine) QuietUntil() time.Duration {
 	return min(e.callbackTimes.First(), e.Now+e.calendar.Reach()/2)
 }
 
+// SteadyUntil returns an instant before which no callback runs but chores.
+func (e *Engine) SteadyUntil() time.Duration { return e.changeTimes.First() }
+
 // At runs a function at an instant. It allocates, so it is for what happens rarely, such as a fault.
 // Reads are sent ahead of time up to the next callback, so a request must not set one.
 func (e *Engine) At(instant time.Duration, run func()) {
+	e.changeTimes.Add(instant)
+	e.Chore(instant, func() {
+		e.changeTimes.DropFirst()
+		run()
+	})
+}
+
+// Chore is At for a function that stops no handler, and changes neither where a command goes nor how long it travels.
+// It may set no callback but another chore.
+func (e *Engine) Chore(instant time.Duration, run func()) {
 	e.callbackTimes.Add(instant)
 	id := e.callbacks.Take()
 	*e.callbacks.At(id) = run

@@ -37,24 +37,63 @@ type slot struct {
 
 func (a *slot) before(b *slot) bool { return a.at < b.at || a.at == b.at && a.order < b.order }
 
-// Queue is a timing wheel for the near future, and a heap beyond it. A slot holds one event. The
+// Queue is a timing wheel for the near future, with buckets and a heap beyond it. A slot holds one event. The
 // later of two that want the same slot moves on to the next, so the wheel is always in order.
 type Queue struct {
-	shift    uint8
-	tick     int64 // no earlier slot has an event
-	near     int   // events in the wheel
-	farAt    time.Duration
-	far      heap
-	occupied [wordCount]uint64
-	slots    [slotCount]slot
+	// Nearing, if set, is told of an event from the buckets shortly before it is due, so that its memory can be loaded.
+	Nearing func(Event)
+
+	shift, widest uint8 // a slot spans 2 to this many nanoseconds
+	added         int   // to the wheel since tunedAt
+	tunedAt       time.Duration
+	later         *buckets      // nil until they are needed
+	tick          int64         // no earlier slot has an event
+	near          int           // events in the wheel
+	farAt         time.Duration // no event beyond the wheel is earlier
+	far           heap
+	occupied      [wordCount]uint64
+	slots         [slotCount]slot
 }
 
 // New returns a queue that starts at an instant, tuned for events about gap apart.
 func New(start, gap time.Duration) *Queue {
-	q := &Queue{farAt: math.MaxInt64}
-	q.shift = uint8(min(max(bits.Len64(uint64(gap/slotsPerEvent))-1, 6), 30))
+	q := &Queue{farAt: math.MaxInt64, shift: shiftFor(gap), widest: shiftFor(gap), tunedAt: start}
 	q.tick = q.tickOf(start)
 	return q
+}
+
+func shiftFor(gap time.Duration) uint8 {
+	return uint8(min(max(bits.Len64(uint64(gap/slotsPerEvent))-1, 6), 30))
+}
+
+// Tune narrows the slots while events come far faster than the queue was made for, and widens them again afterwards.
+// No event is earlier than now.
+func (q *Queue) Tune(now time.Duration) {
+	const fewestEvents = 1 << 14
+	if q.added < fewestEvents {
+		return
+	}
+	shift := min(shiftFor((now-q.tunedAt)/time.Duration(q.added))+1, q.widest)
+	if q.added, q.tunedAt = 0, now; shift == q.shift || shift == q.shift+1 && shift < q.widest {
+		return
+	}
+	all := q.far.items
+	for tick := range int64(slotCount) {
+		if q.taken(tick) {
+			all = append(all, *q.slot(tick))
+		}
+	}
+	if q.later != nil {
+		for _, list := range &q.later.lists {
+			all = append(all, list...)
+		}
+	}
+	q.shift, q.near, q.farAt, q.far, q.later, q.occupied = shift, 0, math.MaxInt64, heap{}, nil, [wordCount]uint64{}
+	q.tick = q.tickOf(now)
+	for _, s := range all {
+		q.Push(s.at, s.order, s.event)
+	}
+	q.added = 0
 }
 
 func (q *Queue) tickOf(at time.Duration) int64 { return int64(at) >> (q.shift & 63) }
@@ -85,6 +124,7 @@ func (q *Queue) Push(at time.Duration, order Order, event Event) {
 func (q *Queue) occupy(tick int64) {
 	*q.word(tick) |= 1 << (tick & 63)
 	q.near++
+	q.added++
 }
 
 // pushAside adds an event that cannot have its own slot.
@@ -122,11 +162,6 @@ func (q *Queue) empty(tick int64) {
 	q.near--
 }
 
-func (q *Queue) pushFar(added slot) {
-	q.far.push(added)
-	q.farAt = min(q.farAt, added.at)
-}
-
 // Due removes and yields each event that is due by limit, also those that are added meanwhile.
 // Once there is none, time has reached limit.
 func (q *Queue) Due(limit time.Duration) iter.Seq2[time.Duration, Event] {
@@ -139,13 +174,16 @@ func (q *Queue) Due(limit time.Duration) iter.Seq2[time.Duration, Event] {
 			tick := q.tick + int64(bits.TrailingZeros64(ahead))
 			first := q.slot(tick)
 			at, event := first.at, first.event
-			if ahead != 0 && at <= limit && (at < q.farAt || at == q.farAt && first.order < q.far.items[0].order) {
+			if ahead != 0 && at <= limit && (at < q.farAt || at == q.farAt && !q.bucketIsFirst() && first.order < q.far.items[0].order) {
 				q.tick = tick + 1 // a later event of this instant must not get ahead of those that moved on
 				q.empty(tick)
-			} else if q.farAt <= limit {
-				at, event = q.popFar()
-			} else {
+			} else if q.farAt > limit {
 				return
+			} else if q.bucketIsFirst() {
+				q.openBucket()
+				continue
+			} else {
+				at, event = q.popFar()
 			}
 			if !yield(at, event) {
 				return
@@ -171,7 +209,7 @@ func (q *Queue) skipGap(limit time.Duration) bool {
 
 func (q *Queue) popFar() (time.Duration, Event) {
 	first := q.far.pop()
-	q.farAt = q.far.first()
+	q.findFarAt()
 	return first.at, first.event
 }
 
@@ -179,8 +217,8 @@ func (q *Queue) popFar() (time.Duration, Event) {
 func (q *Queue) Next() time.Duration {
 	for tick := q.tick; q.near > 0; tick += 64 {
 		if ahead := q.ahead(tick); ahead != 0 {
-			return min(q.slot(tick+int64(bits.TrailingZeros64(ahead))).at, q.farAt)
+			return min(q.slot(tick+int64(bits.TrailingZeros64(ahead))).at, q.firstFar())
 		}
 	}
-	return q.farAt
+	return q.firstFar()
 }
