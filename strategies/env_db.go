@@ -69,3 +69,22 @@ func (d DB) one(kind calls.Kind, key Key, value Value, op rows.Op) (Value, error
 	}
 	return answer.Value, answer.Err.OrNil()
 }
+
+// Run is some keys that follow each other.
+type Run struct {
+	First Key
+	Count int
+}
+
+// ScanKeys is Scan for a caller that needs only the keys. The database does the same work, and the simulator far less.
+func (d DB) ScanKeys(from Key, count int) (runs []Run, last bool, err error) {
+	answer := d.env.call(&calls.Call{Kind: calls.KindScan, Command: Command{Verb: Exists, Key: from}, Count: int64(count)})
+	for _, item := range d.env.log().SharedItems(answer) {
+		run := Run{item.Key, 1}
+		if answer.Found {
+			run.Count = int(item.Value.Number)
+		}
+		runs = append(runs, run)
+	}
+	return runs, answer.Done, answer.Err.OrNil()
+}

@@ -18,7 +18,7 @@ const (
 	Exists        = calls.Exists        // as Get, without the cost of sending the value
 	Set           = calls.Set           // store Value for TTL
 	Delete        = calls.Delete        // drop the value and its lease
-	SetIfAbsent   = calls.SetIfAbsent   // Set, if there is no value
+	SetIfAbsent   = calls.SetIfAbsent   // Set, if there is no value; with a Token, on a lock, the reply does not say who holds it
 	SetIfPresent  = calls.SetIfPresent  // Set, if there is one
 	SetIfNewer    = calls.SetIfNewer    // Set, unless the same or a later version is there
 	SetIfNotOlder = calls.SetIfNotOlder // Set, unless a later version is there
@@ -98,6 +98,15 @@ func (s Store) DoMany(verb Verb, items []Item) ([]Item, error) {
 		return nil, answer.Err.OrNil()
 	}
 	return s.env.log().Items(answer), answer.Err.OrNil()
+}
+
+// AddRuns puts keys in a filter.
+func (s Store) AddRuns(runs []Run) {
+	items := make([]Item, len(runs))
+	for i, run := range runs {
+		items[i] = Item{Key: run.First, Value: Value{Number: int64(run.Count)}}
+	}
+	s.env.call(&calls.Call{Kind: calls.KindCommands, Target: s.id, Command: Command{Verb: Set}, Count: calls.InRuns, Items: items})
 }
 
 // DoEach is a faster DoMany for a handler that sends many items on every read. It calls describe to fill them in

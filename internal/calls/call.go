@@ -26,7 +26,7 @@ const (
 	KindReadPrimary // the row Key
 	KindReadVersion // only the version of the row or page Key, by a cheap query
 	KindReadMany    // the rows of Items; answers Items
-	KindScan        // the Count ids from Key on; answers Items that exist, and Done after the last id
+	KindScan        // the Count ids from Key on; answers Items that exist, and Done after the last id; see InRuns
 	KindApply       // commits the write of Op and Value to Key
 	KindApplyMany   // commits Writes together
 	KindBegin       // runs the write's statement, keeping its connection and lock
@@ -97,6 +97,11 @@ func (k Kind) UsesQueue() bool { return k == KindPublish || k == KindJournal }
 
 // SharedCache is the Target of the scenario's own cache.
 const SharedCache uint8 = 0
+
+// InRuns is the Count of a KindCommands whose Items each stand for a run: as many keys from its own on as its value's
+// Number says. A KindScan with the verb Exists may be answered with such Items, and then answers Found. Only a runtime
+// that does so gets runs of more than one key.
+const InRuns = -1
 
 // Call is one request to the runtime.
 type Call struct {

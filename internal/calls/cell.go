@@ -71,6 +71,8 @@ func (c *Cell) Apply(command *Command, now time.Duration) Answer {
 	default:
 		if answer.Done = c.admits(command); answer.Done {
 			*c = Cell{Value: command.Value, Filled: true, Expires: now + command.TTL}
+		} else if command.Verb == SetIfAbsent && command.Token != 0 && command.Key.Space() == rows.LockSpace {
+			answer.Value = rows.Value{} // so a waiter's tries are alike, whoever holds the lock
 		}
 	}
 	return answer

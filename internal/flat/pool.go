@@ -49,6 +49,13 @@ func (p *Pool[T]) Reserve(n int) {
 	}
 }
 
+// Make returns a slice for items that are read at random.
+func Make[T any](n int) []T {
+	items := make([]T, n)
+	preferHugePages(items)
+	return items
+}
+
 // Give returns a slot to the pool.
 func (p *Pool[T]) Give(slot uint32) { p.free = append(p.free, slot) }
 

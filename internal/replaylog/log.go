@@ -55,6 +55,9 @@ const NoTable Misuse = "it used a cache server as a table"
 
 var parkedAnswer = calls.Answer{Err: calls.ErrParked}
 
+// Use gives a new log room for its first answers.
+func (l *Log) Use(room []calls.Answer) { l.answers = room[:0] }
+
 // Clear forgets all answers, for a new handler.
 func (l *Log) Clear() {
 	l.answers, l.speculating = l.answers[:0], false

@@ -54,12 +54,14 @@ func (t *task) commandTable() {
 }
 
 func (tb *Table) commandAll(t *task) []rows.Item {
-	if tb.bloom == nil || t.Call.Verb != calls.Set {
+	if t.Call.Count != calls.InRuns {
 		return t.Call.EachItem(func(command *calls.Command, answer *calls.Answer) { tb.command(t, command, answer) })
 	}
-	// Building a filter adds every row, and a short loop overlaps their waits for memory.
-	for i := range t.Call.Items {
-		tb.bloom.Add(uint64(t.Call.Items[i].Key))
+	if tb.Spec.Kind != strategies.Filter {
+		panic(replaylog.Misuse("it added runs of keys to a store that is no filter"))
+	}
+	for _, run := range t.Call.Items {
+		tb.addKeys(uint64(run.Key), uint64(run.Value.Number))
 	}
 	return nil
 }
@@ -84,20 +86,28 @@ func (tb *Table) command(t *task, command *calls.Command, answer *calls.Answer) 
 
 func (tb *Table) filter(command *calls.Command, answer *calls.Answer) {
 	key := uint64(command.Key)
-	before := tb.members.Len()
 	switch {
 	case command.Verb.Reads() && tb.bloom != nil:
 		answer.Found = tb.bloom.Has(key)
 	case command.Verb.Reads():
-		answer.Found = tb.members.Get(key) != 0
-	case command.Verb.Removes():
-		tb.members.Delete(key) // a Bloom filter cannot forget
-	case tb.bloom != nil:
-		tb.bloom.Add(key)
-	default:
-		tb.members.Put(key, 1)
+		answer.Found = tb.members.Has(key)
+	case !command.Verb.Removes():
+		tb.addKeys(key, 1)
+	case tb.members.Has(key): // a Bloom filter cannot forget
+		tb.members.Delete(key)
+		tb.Usage().Add(0, -memberBytes)
 	}
 	answer.Done = !command.Verb.Reads()
+}
+
+// addKeys puts so many keys in a filter, from one on.
+func (tb *Table) addKeys(key, count uint64) {
+	if tb.bloom != nil {
+		tb.bloom.AddRun(key, count)
+		return
+	}
+	before := tb.members.Len()
+	tb.members.Add(key, count)
 	tb.Usage().Add(0, memberBytes*int64(tb.members.Len()-before))
 }
 

@@ -28,7 +28,7 @@ type Table struct {
 	waiters   map[rows.Key][]ref
 	bloom     *bloom.Filter
 	family    *bloom.Family
-	members   flat.Index // of an exact filter
+	members   flat.Set // of an exact filter
 }
 
 // What a process's own map takes for an entry beyond its value, and an exact set for a member.
@@ -94,9 +94,9 @@ func (a *App) newTable(k *Kind, spec *strategies.StoreSpec, in *instance) *Table
 	case strategies.Keeper:
 		tb.Tracking = store.Tracked
 	case strategies.Filter:
-		if spec.Bits > 0 {
+		if tb.members.First = uint64(rows.NewKey(k.Index, 0)); spec.Bits > 0 {
 			if k.filters[spec] == nil {
-				k.filters[spec] = bloom.NewFamily(spec.Bits, spec.Hashes, uint64(rows.NewKey(k.Index, 0)))
+				k.filters[spec] = bloom.NewFamily(spec.Bits, spec.Hashes, tb.members.First)
 			}
 			tb.family = k.filters[spec]
 			tb.bloom = tb.family.New()
@@ -137,7 +137,7 @@ func (tb *Table) empty(why string) {
 		tb.bloom = tb.family.New()
 	}
 	tb.Usage().Add(0, -memberBytes*int64(tb.members.Len()))
-	tb.members.Clear()
+	tb.members = flat.Set{First: tb.members.First}
 }
 
 // copyFrom fills an empty Scratch or Filter table from another.

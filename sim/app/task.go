@@ -5,6 +5,7 @@ import (
 
 	"github.com/cachedrill/cachedrill/internal/assembly"
 	"github.com/cachedrill/cachedrill/internal/calls"
+	"github.com/cachedrill/cachedrill/internal/flat"
 	"github.com/cachedrill/cachedrill/internal/random"
 	"github.com/cachedrill/cachedrill/internal/replaylog"
 	"github.com/cachedrill/cachedrill/rows"
@@ -102,13 +103,30 @@ func tokenOf(order engine.Order) uint32 {
 	return max(uint32(order)|uint32(order/engine.FirstArrived), 1)
 }
 
+// addTasks makes more tasks, side by side with room for their first answers. An overload has many thousands, and each
+// costs a wait for memory whenever it wakes.
+func (a *App) addTasks() {
+	p := &a.tasks
+	made := flat.Make[struct {
+		task
+		answers [usualAnswers]calls.Answer
+	}](min(len(p.all)/4+1, 1<<13))
+	for i := range made {
+		t := &made[i].task
+		t.app, t.id, t.Host, t.Speculates = a, uint32(len(p.all)), t, !a.engine.Reference
+		t.exchange = cache.Exchange{Sender: t, Call: &t.Call, Rand: &t.rand}
+		t.Use(made[i].answers[:])
+		p.all, p.free = append(p.all, t), append(p.free, t)
+	}
+}
+
+// usualAnswers is how many answers a handler has had when it waits for a lock.
+const usualAnswers = 5
+
 func (a *App) newTask(key rows.Key, order engine.Order, rand random.Source) *task {
 	p, now := &a.tasks, a.engine.Now
 	if len(p.free) == 0 {
-		t := &task{app: a, id: uint32(len(p.all))}
-		t.Host, t.Speculates = t, !a.engine.Reference
-		t.exchange = cache.Exchange{Sender: t, Call: &t.Call, Rand: &t.rand}
-		p.all, p.free = append(p.all, t), append(p.free, t)
+		a.addTasks()
 	}
 	t := p.free[len(p.free)-1]
 	p.free = p.free[:len(p.free)-1]

@@ -49,10 +49,12 @@ type Query struct {
 
 // Bulk is the rows of a query on several.
 type Bulk struct {
-	Items  []rows.Item
-	writes []rows.Write // sorted by key
-	count  int64        // of the ids that a scan covers
-	last   bool         // no row lies beyond the scan
+	Items    []rows.Item
+	writes   []rows.Write // sorted by key
+	count    int64        // of the ids that a scan covers
+	keysOnly bool         // the scan's client takes runs of keys
+	inRuns   bool         // and Items are such
+	last     bool         // no row lies beyond the scan
 }
 
 // Backend is what holds the rows: the simulated Rows, or a real database.
@@ -99,7 +101,7 @@ func (d *Database) prepare(q *Query, call *calls.Call) {
 			q.Write.Key = call.Items[0].Key
 		}
 	case calls.KindScan:
-		q.Bulk = &Bulk{count: call.Count}
+		q.Bulk = &Bulk{count: call.Count, keysOnly: call.Verb == calls.Exists}
 	case calls.KindApplyMany:
 		byKey := func(a, b rows.Write) int { return cmp.Compare(a.Key, b.Key) }
 		if q.Bulk = (&Bulk{writes: slices.SortedStableFunc(slices.Values(call.Writes), byKey)}); len(call.Writes) > 0 {
@@ -250,7 +252,7 @@ func (d *Database) reply(id uint32, row rows.Value, err calls.Error, connected b
 	if *answer = (calls.Answer{Value: row, Err: err}); q.Failed {
 		*answer = calls.Answer{Err: calls.ErrDB}
 	} else if q.Bulk != nil && q.Kind.ReadsRows() {
-		answer.Done, items = q.Bulk.last, q.Bulk.Items
+		answer.Done, answer.Found, items = q.Bulk.last, q.Bulk.inRuns, q.Bulk.Items
 	}
 	if client.Answered(q.Server, answer, items); q.Failed || q.Kind != calls.KindBegin {
 		d.free(id, connected)

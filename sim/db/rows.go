@@ -17,6 +17,7 @@ type Rows struct {
 	index      flat.SparseIndex
 	written    flat.Pool[row]
 	latest     rows.Version
+	churned    [rows.MaxKinds]bool   // some row of the kind has been added or deleted
 	pages      [rows.MaxKinds][]page // nil for a kind that is not derived
 }
 
@@ -93,6 +94,9 @@ func (r *Rows) apply(write rows.Write, now time.Duration) (before, after rows.Va
 		if ids := &r.ids[key.Data()]; key.ID() < rows.FirstUnknownID {
 			*ids = max(*ids, key.ID()+1)
 		}
+	}
+	if before.Absent() || write.Op == rows.Delete {
+		r.churned[key.Data()] = true
 	}
 	stored := r.written.At(id)
 	if stored.version, stored.wroteAt = r.NextVersion(), now; write.Op == rows.Delete {

@@ -48,6 +48,8 @@ func (d simulated) Read(id uint32) {
 	case q.Foreign:
 	case b == nil:
 		q.Write.Value = d.row(q, q.Write.Key)
+	case b.keysOnly:
+		count = d.scanKeys(q)
 	case q.Kind == calls.KindScan:
 		from, end := q.Write.Key.Row(), d.ScanEnd(q)
 		b.Items = make([]rows.Item, 0, end-min(end, from.ID()))
@@ -67,6 +69,26 @@ func (d simulated) Read(id uint32) {
 	d.Work(id, q.Server.Slow.Stretch(d.ReadTime(q, count)))
 }
 
+// scanKeys fills in the runs of keys that exist, and returns how many keys they have.
+func (d simulated) scanKeys(q *Query) (count int) {
+	b, from, end := q.Bulk, q.Write.Key.Row(), d.ScanEnd(q)
+	if b.inRuns = true; !d.Rows.churned[from.Data()] && !d.engine.Reference && from.ID() < end {
+		b.Items = []rows.Item{{Key: from, Value: rows.Value{Number: int64(end - from.ID())}}}
+		return int(end - from.ID())
+	}
+	for key := from; key.ID() < end; key++ {
+		if d.rowOn(q.Server, key).Absent() {
+			continue
+		}
+		if last := len(b.Items) - 1; last < 0 || b.Items[last].Key+rows.Key(b.Items[last].Value.Number) != key {
+			b.Items = append(b.Items, rows.Item{Key: key})
+		}
+		b.Items[len(b.Items)-1].Value.Number++
+		count++
+	}
+	return count
+}
+
 // ScanEnd returns the id at which a scan stops, and notes whether any row lies beyond.
 func (d *Database) ScanEnd(q *Query) uint64 {
 	ids := d.Rows.IDs(q.Write.Key.Data())
@@ -75,14 +97,19 @@ func (d *Database) ScanEnd(q *Query) uint64 {
 	return end
 }
 
-func (d simulated) row(q *Query, key rows.Key) rows.Value {
-	value := d.Rows.Get(key.Row())
-	if r := q.Server.behind; r != nil {
+// rowOn returns a row as a server has it now.
+func (d simulated) rowOn(s *Server, key rows.Key) rows.Value {
+	if r := s.behind; r != nil {
 		r.catchUp(d.engine.Now)
-		if old := r.old[key.Row()]; len(old) > 0 {
-			value = old[0].value
+		if old := r.old[key]; len(old) > 0 {
+			return old[0].value
 		}
 	}
+	return d.Rows.Get(key)
+}
+
+func (d simulated) row(q *Query, key rows.Key) rows.Value {
+	value := d.rowOn(q.Server, key.Row())
 	if d.Rows.IsPage(key) {
 		d.NotePageRead(q, key, value.Version)
 	}

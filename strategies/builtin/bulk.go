@@ -20,16 +20,21 @@ type batch struct {
 
 // scan registers a job that reads every row, one query after another, and hands each batch on.
 func scan(b *Builder, name string, size int, each func(Env, batch)) Job {
+	return scanWith(b, name, size, DB.Scan, func(env Env, first Key, items []Item, last bool) { each(env, batch{first, size, items, last}) })
+}
+
+// scanWith is scan by a query of one's choice.
+func scanWith[T any](b *Builder, name string, size int, query func(DB, Key, int) ([]T, bool, error), each func(env Env, first Key, found []T, last bool)) Job {
 	var job Job
 	job = b.Job(name, func(env Env, m Message) error {
 		first, next := rows.NewKey(b.Data, uint64(m.Count)), m.Count+int64(size)
-		items, last, err := env.DB().Scan(first, size)
+		found, last, err := query(env.DB(), first, size)
 		if err != nil {
 			env.Spawn(job, Message{Count: m.Count}, scanRetry)
 			return err
 		}
 		last = last && next >= b.Keys
-		each(env, batch{first, size, items, last})
+		each(env, first, found, last)
 		if !last {
 			env.Spawn(job, Message{Count: next}, 0)
 		}

@@ -15,7 +15,7 @@ type cacheLock struct {
 
 func (l cacheLock) try(env Env, lock Key) (bool, error) {
 	holder := Value{Number: int64(env.Token())}
-	reply, err := l.steps.Command(env, Command{Verb: SetIfAbsent, Key: lock, Value: holder, TTL: l.ttl})
+	reply, err := l.steps.Command(env, Command{Verb: SetIfAbsent, Token: env.Token(), Key: lock, Value: holder, TTL: l.ttl})
 	return reply.Done, err
 }
 

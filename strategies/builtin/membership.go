@@ -54,7 +54,7 @@ func (o *membershipOptions) build(b *Builder, spec StoreSpec, size int64) {
 	m.note = Command{Verb: Set, Key: rows.NewKey(b.Data, 0).In(rows.NoteSpace, 0), Value: Value{}.WithSize(size), TTL: units.Never}
 	m.add = b.Job("add key", func(env Env, message Message) error { return m.apply(env, Set, message.Key) })
 	m.drop = b.Job("drop key", func(env Env, message Message) error { return m.apply(env, Delete, message.Key) })
-	scan := scan(b, "build "+spec.Name, o.Batch, m.addBatch)
+	scan := scanWith(b, "build "+spec.Name, o.Batch, DB.ScanKeys, m.addBatch)
 	m.start = b.Job("start build", func(env Env, _ Message) error {
 		if env.Table(m.state).ClaimFor(setBuilding, jobLease) {
 			next := m.next(env)
@@ -88,11 +88,11 @@ func (m *membership) next(env Env) int64 {
 	return 0
 }
 
-func (m *membership) addBatch(env Env, found batch) {
+func (m *membership) addBatch(env Env, _ Key, found []Run, last bool) {
 	state := env.Table(m.state)
 	filling, _ := state.Get(setFilling)
-	_, _ = env.Store(m.sets[filling.Number]).DoMany(Set, found.items)
-	if !found.last {
+	env.Store(m.sets[filling.Number]).AddRuns(found)
+	if !last {
 		state.SetFor(setBuilding, Value{}, jobLease)
 		return
 	}

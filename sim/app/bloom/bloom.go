@@ -62,6 +62,17 @@ func (f *Filter) Add(key uint64) {
 	}
 }
 
+// AddRun puts so many keys in, from one on.
+func (f *Filter) AddRun(key, count uint64) {
+	if low := key - f.family.first; f.words == nil && !f.shared && f.added.Covers(low) && f.added.Covers(low+count) {
+		f.added.AddRun(low, count)
+		return
+	}
+	for i := range count {
+		f.Add(key + i)
+	}
+}
+
 func (f *Filter) setBits(key uint64) {
 	hash, step := walk(key)
 	for range f.family.hashes {
