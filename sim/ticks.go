@@ -7,7 +7,6 @@ import (
 
 	"github.com/cachedrill/cachedrill/internal/measure"
 	"github.com/cachedrill/cachedrill/sim/cache/evict"
-	"github.com/cachedrill/cachedrill/sim/store"
 )
 
 const tickEvery = evict.SweepEvery
@@ -19,12 +18,13 @@ func (s *System) tick() {
 	e.Tune()
 	for _, r := range s.regions {
 		active := r.Cache.Config.Expiry == "active"
-		r.App.EachStore(func(memory *store.Store) {
-			if active || memory.Owner == nil {
-				memory.Sweep()
+		for _, n := range r.Cache.Servers {
+			if active {
+				n.Sweep()
 			}
-			memory.MaintainSlabs()
-		})
+			n.MaintainSlabs()
+		}
+		r.App.SweepTables()
 	}
 	if e.Now%time.Second == 0 || e.Now == end {
 		s.endSecond()

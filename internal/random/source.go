@@ -27,9 +27,14 @@ func Mix(x uint64) uint64 {
 	return x ^ x>>31
 }
 
+const step = 0xa0761d6478bd642f
+
+// Skip is Uint64 so many times.
+func (s *Source) Skip(draws int) { s.state += uint64(draws) * step }
+
 // Uint64 returns 64 random bits.
 func (s *Source) Uint64() uint64 {
-	s.state += 0xa0761d6478bd642f
+	s.state += step
 	high, low := bits.Mul64(s.state, s.state^0xe7037ed1a0b428db)
 	return high ^ low
 }

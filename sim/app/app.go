@@ -110,9 +110,10 @@ type Kind struct {
 	isShown     bool   // by the pages of a derived kind
 	firstStore  int    // among the stores of all kinds
 	isServer    [256]bool
-	keepsDisk   bool     // some tier outlives a restart
-	shared      []*Table // by store id, for tables that all instances share
-	lazy        []*Table
+	keepsDisk   bool       // some tier outlives a restart
+	shared      []*Table   // by store id, for tables that all instances share
+	lazy        []*Table   // those that are tracked lazily, and have no holders
+	holders     []*holders // by store id; nil where there are none
 	filters     map[*strategies.StoreSpec]*bloom.Family
 }
 
@@ -150,7 +151,7 @@ func (a *App) tally(stream uint16) *measure.Tally { return a.meter.Tally(a.first
 func (a *App) newKind(index int, plan *assembly.Plan, firstStore int) *Kind {
 	k := &Kind{
 		Plan: plan, Index: index, keysPerRead: 1, checksTags: plan.Steps.Find != nil, stream: uint16(len(a.config.Streams) + index), firstStore: firstStore,
-		Servers: make([]*cache.Node, len(plan.Stores)), shared: make([]*Table, len(plan.Stores)), filters: map[*strategies.StoreSpec]*bloom.Family{},
+		Servers: make([]*cache.Node, len(plan.Stores)), shared: make([]*Table, len(plan.Stores)), holders: make([]*holders, len(plan.Stores)), filters: map[*strategies.StoreSpec]*bloom.Family{},
 	}
 	for id, spec := range plan.Stores {
 		k.keepsDisk = k.keepsDisk || spec.Persistent

@@ -9,6 +9,7 @@ import (
 	"github.com/cachedrill/cachedrill/internal/calls"
 	"github.com/cachedrill/cachedrill/internal/flat"
 	"github.com/cachedrill/cachedrill/rows"
+	"github.com/cachedrill/cachedrill/sim/engine"
 	"github.com/cachedrill/cachedrill/sim/queue"
 )
 
@@ -25,11 +26,9 @@ func (t *task) tellAllAtOnce() {
 	a := t.app
 	due := t.now + a.queue.Latency(&t.rand)
 	job := t.newJob(queue.Broadcast, t.instance, due)
-	for range len(a.instances) - 2 {
-		a.queue.Latency(&t.rand)
-		a.engine.NextOrder()
-		t.rand.Fork()
-	}
+	// A steady queue's latency takes no draw, so each of the other jobs would only have forked the task's.
+	t.rand.Skip(len(a.instances) - 2)
+	a.engine.SkipOrders(len(a.instances) - 2)
 	job.ToOthers = true
 	a.queue.Add(&job, due)
 }
@@ -38,19 +37,24 @@ func (a *App) deleteEverywhere(id uint32) {
 	j := a.queue.Job(id)
 	k, order, command := a.Kinds[j.Data], j.Order, calls.Command{Verb: calls.Delete, Key: j.Message.Key}
 	var answer calls.Answer
-	for _, in := range a.instances {
-		if in.index%windowSize == 0 {
-			a.prefetchEverywhere(k, j.Spec.Deletes[len(j.Spec.Deletes)-1], command.Key, in.index)
-		}
-		if in.index == j.Instance {
+	for _, id := range j.Spec.Deletes {
+		if h := k.holders[id]; h != nil {
+			for instance, tb := range h.of(command.Key) {
+				if instance != j.Instance {
+					tb.Do(&command, &answer)
+				}
+			}
 			continue
 		}
-		for _, table := range j.Spec.Deletes {
-			in.table(k, uint8(table)).Do(&command, &answer)
+		for _, in := range a.instances {
+			if tb := in.tables[k.firstStore+int(id)]; tb != nil && in.index != j.Instance {
+				tb.Do(&command, &answer)
+			}
 		}
-		a.Operations += int64(len(j.Spec.Deletes))
-		a.engine.Note(a.engine.Now, order, 0)
-		order += 2
+	}
+	a.Operations += int64(len(j.Spec.Deletes) * (len(a.instances) - 1))
+	for i := 0; i < len(a.instances)-1 && a.engine.Checksum != nil; i++ {
+		a.engine.Note(a.engine.Now, order+2*engine.Order(i), 0)
 	}
 	a.queue.Done(id, false)
 }

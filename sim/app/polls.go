@@ -20,16 +20,17 @@ const mostPolled = 2
 
 // poll is a try that is being recorded or repeated.
 type poll struct {
-	rand        random.Source
-	order       engine.Order
-	sent, trip  time.Duration // of the command that is under way
-	every       time.Duration
-	deadline    time.Duration
-	task        uint32
-	step, count uint8
-	instance    uint16
-	from        int32 // how many answers the handler had before the try's first command
-	node        *cache.Node
+	rand          random.Source
+	order         engine.Order
+	sent, trip    time.Duration // of the command that is under way
+	every         time.Duration
+	deadline      time.Duration
+	task          uint32
+	step, count   uint8
+	instance      uint16
+	stops, asleep bool  // its client's timeout ends it; it has no command under way
+	from          int32 // how many answers the handler had before the try's first command
+	node          *cache.Node
 
 	commands [mostPolled]polled
 }
@@ -51,7 +52,7 @@ func (t *task) beginTry() {
 		t.poll = a.polls.Take()
 	}
 	p := a.polls.At(t.poll)
-	p.count, p.from = 0, int32(len(t.Answers()))
+	p.asleep, p.count, p.from = false, 0, int32(len(t.Answers()))
 }
 
 // recordCommand notes a command that is sent during a try.
@@ -83,13 +84,14 @@ func (t *task) repeatTry() bool {
 		p.commands[i].found, p.commands[i].value = answer.Found, answer.Value
 	}
 	p.instance, p.task, p.order, p.rand, p.every, p.deadline = uint16(t.Caller.Instance), t.id, t.order, t.rand, t.Call.TTL, t.deadline
-	if p.deadline >= never {
+	if p.deadline > never/2 {
 		p.deadline = a.config.Duration // after that, faults are lifted without a callback
 	}
 	if !a.sendPoll(t.poll, p, 0, t.now+p.every) {
 		return false
 	}
-	t.state = running
+	t.state, p.stops = retrying, t.attended && t.op == rows.Read && p.deadline == t.deadline
+	t.arm()
 	a.Operations++ // the try's beginning
 	return true
 }
@@ -134,6 +136,11 @@ func (a *App) servePoll(id, _ uint32) {
 	if next == p.count {
 		next, at = 0, at+p.every
 	}
+	if unchanged && next == 0 && p.sleepsOut(a, at-p.every, at) {
+		a.cache.Back(x, done)
+		a.Operations++ // the end of this try
+		return
+	}
 	if !unchanged || !a.sendPoll(id, p, next, at) {
 		a.handBack(p).found(x.Answer, done)
 		return
@@ -143,10 +150,24 @@ func (a *App) servePoll(id, _ uint32) {
 	}
 }
 
+// sleepsOut reports whether a poll's client gives up before its next try, and nothing else can happen to it until
+// then. Its task is then left as it is, to be woken by its deadline.
+func (p *poll) sleepsOut(a *App, from, wakes time.Duration) bool {
+	p.asleep = p.stops && from < p.deadline && p.deadline < wakes && p.deadline < a.engine.SteadyUntil()
+	return p.asleep
+}
+
+// wakePoll gives a task back the draws that its poll has taken, if that has slept until now.
+func (t *task) wakePoll() {
+	if p := t.app.polls.At(t.poll); p.asleep {
+		t.rand, p.asleep = p.rand, false
+	}
+}
+
 // handBack returns a poll's task, as it would be had its handler sent the command that has just arrived.
 func (a *App) handBack(p *poll) *task {
 	t := a.tasks.all[p.task]
-	t.now, t.rand = a.engine.Now, p.rand
+	t.state, t.now, t.rand = running, a.engine.Now, p.rand
 	t.Repeat(1+int(p.step), &p.commands[p.step].Command)
 	x := &t.exchange
 	x.Server, x.Node, x.SentAt, x.Trip, x.Riding = nil, p.node, p.sent, p.trip, false

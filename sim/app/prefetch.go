@@ -5,7 +5,6 @@ package app
 import (
 	"github.com/cachedrill/cachedrill/rows"
 	"github.com/cachedrill/cachedrill/sim/store"
-	"github.com/cachedrill/cachedrill/strategies"
 )
 
 type prefetcher struct {
@@ -73,18 +72,6 @@ func (a *App) prefetchTiers(win *window) {
 	p.loaded += store.Prefetch(p.stores[:], keys, p.slots[:])
 }
 
-// prefetchEverywhere loads where a table would look for a key, on as many instances from the first as a window has room for.
-func (a *App) prefetchEverywhere(k *Kind, id strategies.StoreID, key rows.Key, first int) {
-	p, count := &a.prefetcher, 0
-	for _, in := range a.instances[first:min(first+windowSize, len(a.instances))] {
-		if tb := in.tables[k.firstStore+int(id)]; tb != nil {
-			p.stores[count], p.keys[count] = &tb.Store, uint64(key)
-			count++
-		}
-	}
-	p.loaded += store.PrefetchCells(p.stores[:], p.keys[:count])
-}
-
 // prefetchVictims loads the entries that are next to be evicted.
 func (a *App) prefetchVictims() {
 	p, count := &a.prefetcher, 0
@@ -110,13 +97,20 @@ func (a *App) prefetchVictims() {
 func (a *App) prefetchTask(id uint32) uint32 {
 	t := a.tasks.all[id]
 	loaded := t.turn + t.query + uint32(t.deadline) + uint32(t.message.Key) + t.job.id + uint32(t.value.Version) + uint32(t.exchange.Trip) + t.exchange.Serial + uint32(t.Call.Key) + t.Caller.Token
-	if answers := t.Answers(); len(answers) > 0 {
-		loaded += uint32(answers[0].Fingerprint + answers[len(answers)-1].Fingerprint)
+	for _, answer := range t.Answers()[:usualAnswers] {
+		loaded += uint32(answer.Err)
+	}
+	if t.poll != 0 {
+		loaded += a.polls.At(t.poll).load()
 	}
 	return loaded
 }
 
+func (p *poll) load() uint32 {
+	return uint32(p.sent) + p.commands[0].Token + uint32(p.commands[0].value.Number) + uint32(p.commands[1].value.Number)
+}
+
 func (a *App) prefetchPoll(id uint32) uint32 {
 	p := a.polls.At(id)
-	return uint32(p.sent) + p.commands[0].Token + uint32(p.commands[0].value.Number) + uint32(p.commands[1].value.Number)
+	return p.load() + p.node.PrefetchCell(p.commands[p.step].Key)
 }

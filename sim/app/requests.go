@@ -126,7 +126,9 @@ func (t *task) endRequest(value rows.Value, err error) {
 
 // timeOut gives the client its error, and stops the handler if it is one that stops.
 func (t *task) timeOut() {
-	t.now = t.app.engine.Now
+	if t.now = t.app.engine.Now; t.poll != 0 {
+		t.wakePoll()
+	}
 	stops := t.op == rows.Read || t.app.config.CancelWrites
 	if stops && t.state == unstarted {
 		t.endRequest(rows.Value{}, calls.ErrTimeout)

@@ -3,6 +3,7 @@ package app
 import (
 	"cmp"
 	"fmt"
+	"time"
 
 	"github.com/cachedrill/cachedrill/internal/calls"
 	"github.com/cachedrill/cachedrill/internal/flat"
@@ -10,6 +11,7 @@ import (
 	"github.com/cachedrill/cachedrill/rows"
 	"github.com/cachedrill/cachedrill/sim/app/bloom"
 	"github.com/cachedrill/cachedrill/sim/cache/evict"
+	"github.com/cachedrill/cachedrill/sim/engine"
 	"github.com/cachedrill/cachedrill/sim/store"
 	"github.com/cachedrill/cachedrill/strategies"
 )
@@ -25,6 +27,7 @@ type Table struct {
 
 	front     *Table // of a tier on disk: the tier whose evictions it takes
 	onlyCache bool   // it is a tier in memory, of a strategy that has no shared cache
+	purgeAt   time.Duration
 	waiters   map[rows.Key][]ref
 	bloom     *bloom.Filter
 	family    *bloom.Family
@@ -37,8 +40,8 @@ const (
 	memberBytes   = 8
 )
 
-// With more instances than this, asking each for a written row costs more than tracking every copy.
-const mostLazyInstances = 64
+// fewInstances is how many are each asked for a written row. For more, it pays to keep holders.
+const fewInstances = 8
 
 // namedKeys are the low numbers by which strategies name their notes.
 const namedKeys = 4
@@ -61,7 +64,7 @@ func (in *instance) openTable(k *Kind, id uint8) *Table {
 		}
 	}
 	if tb == nil {
-		tb = in.app.newTable(k, spec, in)
+		tb = in.app.newTable(k, id, in)
 	}
 	if in.tables[k.firstStore+int(id)] = tb; spec.Shared {
 		k.shared[id] = tb
@@ -74,7 +77,8 @@ func (in *instance) openTable(k *Kind, id uint8) *Table {
 	return tb
 }
 
-func (a *App) newTable(k *Kind, spec *strategies.StoreSpec, in *instance) *Table {
+func (a *App) newTable(k *Kind, id uint8, in *instance) *Table {
+	spec := &k.Stores[id]
 	name, usage := spec.Name, &in.memory
 	if spec.Shared || spec.Kind == strategies.Scratch {
 		usage = &store.Usage{}
@@ -82,7 +86,7 @@ func (a *App) newTable(k *Kind, spec *strategies.StoreSpec, in *instance) *Table
 	if !spec.Shared {
 		name = fmt.Sprintf("%s %d", spec.Name, in.index)
 	}
-	tb := &Table{Spec: spec, Store: store.New(a.stores, name, usage)}
+	tb := &Table{Spec: spec, purgeAt: -never, Store: store.New(a.stores, name, usage)}
 	tb.Overhead, tb.onlyCache = tableOverhead, spec.Kind == strategies.Tier && !k.Caches
 	switch spec.Kind {
 	case strategies.Scratch:
@@ -104,9 +108,8 @@ func (a *App) newTable(k *Kind, spec *strategies.StoreSpec, in *instance) *Table
 			a.prefetcher.filter = cmp.Or(a.prefetcher.filter, tb)
 		}
 	}
-	if tb.Tracking == store.Tracked && len(a.instances) <= mostLazyInstances && !a.engine.Reference {
-		tb.Tracking = store.TrackedLazily
-		a.lazy, k.lazy = append(a.lazy, tb), append(k.lazy, tb)
+	if tb.Tracking == store.Tracked && !a.engine.Reference {
+		a.trackLazily(k, id, in, tb)
 	}
 	if tb.Tracking != store.Untracked && in.firstTier == nil {
 		in.firstTier = tb
@@ -118,12 +121,40 @@ func (a *App) newTable(k *Kind, spec *strategies.StoreSpec, in *instance) *Table
 	return tb
 }
 
+func (a *App) trackLazily(k *Kind, id uint8, in *instance, tb *Table) {
+	tb.Tracking, a.lazy = store.TrackedLazily, append(a.lazy, tb)
+	if len(a.instances) <= fewInstances || tb.Spec.Shared || tb.Spec.AllKinds {
+		k.lazy = append(k.lazy, tb)
+		return
+	}
+	if k.holders[id] == nil {
+		k.holders[id] = newHolders(len(a.instances))
+	}
+	k.holders[id].follow(in.index, tb)
+}
+
 func evictionOf(spec *strategies.StoreSpec) string {
 	policy := cmp.Or(spec.Eviction, "lru")
 	if _, known := evict.Lookup(policy); !known {
 		panic(replaylog.Misuse(fmt.Sprintf("its store %q asks for the unknown eviction policy %q", spec.Name, policy)))
 	}
 	return policy
+}
+
+// purgesInALife is how often in its TTL a tier drops all that has expired. So about a tenth of its entries have at most.
+const purgesInALife = 10
+
+// SweepTables is one turn of expiry in the instances' memory.
+func (a *App) SweepTables() {
+	for _, tb := range a.Tables {
+		switch ttl, now := tb.Spec.TTL, a.engine.Now; {
+		case tb.Spec.Kind != strategies.Tier || ttl == 0 || ttl >= never:
+			tb.Sweep()
+		case now >= tb.purgeAt:
+			tb.Purge()
+			tb.purgeAt = engine.NextMultiple(now+1, max(ttl/purgesInALife, 1))
+		}
+	}
 }
 
 // saveToDisk moves all of a tier's entries to the disk behind it, as before an orderly restart.

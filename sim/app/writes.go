@@ -40,8 +40,17 @@ func (a *App) beginWrite(key rows.Key, op rows.Op, stream uint16, arrived time.D
 // reportCopies tells the oracle of the copies of a row that the stores have tracked lazily.
 func (s *Service) reportCopies(key rows.Key) {
 	for _, a := range s.Regions {
-		for _, tb := range a.Kinds[key.Data()].lazy {
+		k := a.Kinds[key.Data()]
+		for _, tb := range k.lazy {
 			tb.ReportCopy(key)
+		}
+		for _, h := range k.holders {
+			if h == nil {
+				continue
+			}
+			for _, tb := range h.of(key) {
+				tb.ReportCopy(key)
+			}
 		}
 		a.cache.ReportCopies(key)
 	}

@@ -104,6 +104,9 @@ func (e *Engine) NextOrder() Order {
 	return firstStarted + e.started
 }
 
+// SkipOrders is NextOrder so many times.
+func (e *Engine) SkipOrders(count int) { e.started += 2 * Order(count) }
+
 // Schedule adds an event.
 func (e *Engine) Schedule(at time.Duration, order Order, kind Kind, id, stamp uint32) {
 	e.calendar.Push(at, order, events.Event(id)<<(stampBits+kindBits)|events.Event(stamp&StampMask)<<kindBits|events.Event(kind))

@@ -4,7 +4,10 @@ package store
 // overlaps the loads of a short loop. Each function returns a sum of what it loaded: keep that somewhere,
 // or the compiler drops the loads. Nothing here changes a figure.
 
-import "github.com/cachedrill/cachedrill/sim/cache/evict"
+import (
+	"github.com/cachedrill/cachedrill/rows"
+	"github.com/cachedrill/cachedrill/sim/cache/evict"
+)
 
 // Prefetch finds each key's likely slot in the store that stands at the same index, and loads that entry.
 func Prefetch(stores []*Store, keys []uint64, slots []uint32) (loaded uint32) {
@@ -47,6 +50,14 @@ func PrefetchCells(stores []*Store, keys []uint64) (loaded uint32) {
 		}
 	}
 	return loaded
+}
+
+// PrefetchCell loads where the store would look for a key.
+func (s *Store) PrefetchCell(key rows.Key) uint32 {
+	if key.Space() == rows.RowSpace && s.index.Direct() {
+		return s.index.Own(uint64(key))
+	}
+	return s.index.Hashed().Touch(uint64(key))
 }
 
 // NextVictims fills slots with the entries that are likely to be evicted next, somewhat more than went

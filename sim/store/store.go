@@ -101,6 +101,8 @@ type Store struct {
 	Overflow *Store      // takes what it evicts, if set
 	// Changed, if set, is called when an eviction or a fault has changed an entry.
 	Changed func(rows.Key)
+	// Adding, if set, is called before a key that has no entry gets one.
+	Adding func(rows.Key)
 
 	forms     []rows.Key // the spaces and parts, other than the row's own, that it has held rows under
 	stamped   bool       // it has held pages under keys with a stamp
@@ -239,6 +241,9 @@ func (s *Store) put(key rows.Key, value rows.Value, expires time.Duration, state
 			s.policy.Replace(slot, about)
 		}
 	} else {
+		if s.Adding != nil {
+			s.Adding(key)
+		}
 		slot = s.entries.Take()
 		s.index.Add(uint64(key), slot)
 		if s.policy != nil {
