@@ -150,7 +150,7 @@ func (l *rowHistory) begin(e *event, t *actorLog) {
 	if i := slices.IndexFunc(l.broadcasts, asked); i >= 0 {
 		w := l.broadcasts[i].serves
 		if !slices.Contains(w.told, t) {
-			w.told = appendAtMost(w.told, t, mostBroadcasts)
+			w.told = append(w.told, t)
 		}
 		return
 	}

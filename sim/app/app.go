@@ -13,6 +13,7 @@ import (
 	"github.com/cachedrill/cachedrill/internal/oracle"
 	"github.com/cachedrill/cachedrill/internal/random"
 	"github.com/cachedrill/cachedrill/internal/scenario"
+	"github.com/cachedrill/cachedrill/rows"
 	"github.com/cachedrill/cachedrill/sim/app/bloom"
 	"github.com/cachedrill/cachedrill/sim/app/stamped"
 	"github.com/cachedrill/cachedrill/sim/cache"
@@ -75,6 +76,8 @@ type App struct {
 	accepting []*instance
 	lazy      []*Table // the tables that are tracked lazily
 
+	observedReaders map[rows.Key][]*task // of the watched rows, where broadcasts need them
+
 	relays          heldRelays
 	pages           *workload.Pages // nil without a derived kind, as is the checker
 	checker         *stamped.Checker
@@ -123,7 +126,7 @@ func New(config Config, stores *store.Common, meter *measure.Meter, cluster *cac
 	a := &App{
 		engine: e, meter: meter, oracle: stores.Oracle, tap: stores.Tap, stores: stores, cache: cluster, queue: jobs, config: config,
 		servers: servers, firstStream: meter.InRegion(0, stores.Region),
-		Wall: -never, mostKeysPerRead: 1, aheadUntil: -never, patience: min(config.Timeout, cluster.Config.Timeout),
+		observedReaders: map[rows.Key][]*task{}, Wall: -never, mostKeysPerRead: 1, aheadUntil: -never, patience: min(config.Timeout, cluster.Config.Timeout),
 		requestRand: e.Source("requests"), jobRand: e.Source("%s", stores.Named("jobs")),
 	}
 	for _, s := range config.Streams {

@@ -4,6 +4,7 @@ package app
 // carried out by a single job. An ordered one that is sent during an outage is kept once, until its turn comes.
 
 import (
+	"slices"
 	"time"
 
 	"github.com/cachedrill/cachedrill/internal/calls"
@@ -14,11 +15,14 @@ import (
 )
 
 // tellsAllAtOnce reports whether the task's broadcast only deletes, and will reach all other instances at one instant.
-// That needs instances that never stop, and a key whose steps nobody is told of.
+// That needs instances that never stop, and no observer who must hear of the job on each of them.
 func (t *task) tellsAllAtOnce() bool {
 	a, call := t.app, &t.Call
+	if a.tap.Watches(call.Key) && (a.tap.Watch == nil || len(a.instances) <= fewInstances) {
+		return false
+	}
 	return call.Kind == calls.KindBroadcast && t.kind.Jobs[call.Target].Deletes != nil && len(a.instances) > 1 && !a.config.Exact && a.queue.IsSteady() &&
-		call.Value == rows.Value{} && !a.tap.Watches(call.Key)
+		call.Value == rows.Value{}
 }
 
 // tellAllAtOnce makes the same draws, and takes the same Orders, as a job for each instance would.
@@ -37,6 +41,9 @@ func (a *App) deleteEverywhere(id uint32) {
 	j := a.queue.Job(id)
 	k, order, command := a.Kinds[j.Data], j.Order, calls.Command{Verb: calls.Delete, Key: j.Message.Key}
 	var answer calls.Answer
+	if a.tap.Watches(command.Key) {
+		a.deleteObserved(id)
+	}
 	for _, id := range j.Spec.Deletes {
 		if h := k.holders[id]; h != nil {
 			for instance, tb := range h.of(command.Key) {
@@ -57,6 +64,41 @@ func (a *App) deleteEverywhere(id uint32) {
 		a.engine.Note(a.engine.Now, order+2*engine.Order(i), 0)
 	}
 	a.queue.Done(id, false)
+}
+
+// deleteObserved carries out a broadcast's deletes, with their steps, on the instances that a story could be about:
+// those that hold the row or are reading it.
+func (a *App) deleteObserved(id uint32) {
+	j := *a.queue.Job(id)
+	k, key := a.Kinds[j.Data], j.Message.Key
+	var concerned []int
+	for _, reader := range a.observedReaders[key] {
+		concerned = append(concerned, reader.Caller.Instance)
+	}
+	for _, table := range j.Spec.Deletes {
+		for instance, tb := range k.holders[table].of(key) {
+			if tb.Slot(key) != 0 {
+				concerned = append(concerned, instance)
+			}
+		}
+	}
+	slices.Sort(concerned)
+	for _, instance := range slices.Compact(concerned) {
+		if instance == j.Instance {
+			continue
+		}
+		t, nth := a.taskOf(id), instance
+		if instance > j.Instance {
+			nth--
+		}
+		t.instance, t.Caller.Instance, t.Caller.Token = a.instances[instance], instance, tokenOf(j.Order+2*engine.Order(nth))
+		t.observeStart()
+		for _, table := range j.Spec.Deletes {
+			t.Call.Set(calls.KindCommand, uint8(table), calls.Delete, key, rows.Value{}, 0)
+			t.commandTable()
+		}
+		t.release()
+	}
 }
 
 type heldRelay struct {

@@ -37,7 +37,7 @@ func (h *holders) row(key rows.Key) []uint64 {
 
 // follow adds an instance's table.
 func (h *holders) follow(instance int, tb *Table) {
-	h.tables[instance] = tb
+	h.tables[instance], tb.holders = tb, h
 	tb.Adding = func(key rows.Key) {
 		if h.left--; h.left < 0 {
 			h.rebuild()
@@ -68,9 +68,12 @@ func (h *holders) rebuild() {
 	}
 }
 
-// of yields, in the order of their instances, the tables that may hold a key.
+// of yields, in the order of their instances, the tables that may hold a key. Nil holders yield none.
 func (h *holders) of(key rows.Key) iter.Seq2[int, *Table] {
 	return func(yield func(int, *Table) bool) {
+		if h == nil {
+			return
+		}
 		for i, word := range h.row(key) {
 			for ; word != 0; word &= word - 1 {
 				if instance := 64*i + bits.TrailingZeros64(word); !yield(instance, h.tables[instance]) {

@@ -14,8 +14,17 @@ import (
 
 // tell passes on a step of the task.
 func (t *task) tell(step history.Step) {
-	t.observed = t.app.tap.Watch != nil && t.forPage == 0 // a page's handler counts as its writer, and ends before it
-	t.app.tap.Observe(step)
+	a, before := t.app, t.observed
+	t.observed = a.tap.Watch != nil && t.forPage == 0 // a page's handler counts as its writer, and ends before it
+	if t.observed && !before && t.mayFillTier() {
+		a.observedReaders[t.message.Key] = append(a.observedReaders[t.message.Key], t)
+	}
+	a.tap.Observe(step)
+}
+
+// mayFillTier reports whether the task is a read that has looked in one of many instances' tiers.
+func (t *task) mayFillTier() bool {
+	return !t.isJob && t.op == rows.Read && !t.detached && len(t.app.lazy) > 0 && len(t.app.instances) > fewInstances
 }
 
 func (t *task) actor() history.Actor {
@@ -51,7 +60,13 @@ func (t *task) observeStart() {
 	}
 }
 
-func (t *task) observeEnd() { t.app.tap.Observe(t.step(history.Ended)) }
+func (t *task) observeEnd() {
+	a, key := t.app, t.message.Key
+	if i := slices.Index(a.observedReaders[key], t); i >= 0 {
+		a.observedReaders[key] = slices.Delete(a.observedReaders[key], i, i+1)
+	}
+	a.tap.Observe(t.step(history.Ended))
+}
 
 func (t *task) observeAnswer(value rows.Value, err error, final bool) {
 	if t.app.tap.On() {

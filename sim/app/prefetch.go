@@ -65,7 +65,9 @@ func (a *App) prefetchTiers(win *window) {
 	for _, i := range win.others[:win.otherCount] {
 		arrival := &win.arrivals[i]
 		if in := a.pick(routeOf(arrival)); in != nil && in.firstTier != nil {
-			p.stores[len(keys)] = &in.firstTier.Store
+			if p.stores[len(keys)] = &in.firstTier.Store; in.firstTier.holders != nil {
+				p.loaded += uint32(in.firstTier.holders.row(arrival.Key)[in.index/64])
+			}
 			keys = append(keys, uint64(arrival.Key))
 		}
 	}

@@ -27,6 +27,7 @@ type Table struct {
 
 	front     *Table // of a tier on disk: the tier whose evictions it takes
 	onlyCache bool   // it is a tier in memory, of a strategy that has no shared cache
+	holders   *holders
 	purgeAt   time.Duration
 	waiters   map[rows.Key][]ref
 	bloom     *bloom.Filter

@@ -45,9 +45,6 @@ func (s *Service) reportCopies(key rows.Key) {
 			tb.ReportCopy(key)
 		}
 		for _, h := range k.holders {
-			if h == nil {
-				continue
-			}
 			for _, tb := range h.of(key) {
 				tb.ReportCopy(key)
 			}
