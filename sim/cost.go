@@ -7,6 +7,7 @@ import (
 	"context"
 	"errors"
 	"fmt"
+	"math"
 	"time"
 
 	"github.com/cachedrill/cachedrill/internal/machine"
@@ -18,28 +19,33 @@ import (
 // ErrTooLarge is the error of a run that would need too much memory or time.
 var ErrTooLarge = errors.New("too large to simulate")
 
-// Cost is about what one run's warm start takes. It is zero for another start.
+// Cost is about what one run's warm start takes. For another start all but Later is zero.
 type Cost struct {
 	Drawn     float64       // requests in the history, and rows that the strategy loads as it starts
+	Stored    float64       // entries that the history leaves in the cache
 	Simulated time.Duration // of full traffic after it, the warm-up included
 	Requests  float64       // in that time
 	Extra     float64       // what those of them that read pages cost on top, in plain requests
 	Reason    string        // for that length, or empty; it completes "because of"
 	Entries   float64       // in all stores at 0s
 	Memory    units.Bytes
+	Later     units.Bytes // the most memory that the run may come to take on top
 }
 
 // What a warm start costs, as measured in docs/performance.md.
 const (
 	requestsPerSecond = 3e6 // of one core
 	drawnWork         = 3   // a request of the history misses, and costs as much as this many
-	secondWork        = 10  // and so does a second in which nothing happens
+	storedWork        = 0.5 // likewise for drawing and storing one of its entries
+	secondWork        = 10  // and for a second in which nothing happens
 
 	bytesPerEntry   = 190
-	bytesPerRequest = 24  // of the history
-	bytesPerLocal   = 260 // more, for an entry in an instance's memory
-	bytesPerWrite   = 480 // of the history: its row is tracked from then on
-	bytesPerLink    = 12  // for each row of each page
+	bytesPerRequest = 24   // of the history
+	bytesPerLocal   = 260  // more, for an entry in an instance's memory
+	bytesPerWrite   = 480  // of the history: its row is tracked from then on
+	bytesPerLink    = 12   // for each row of each page
+	bytesPerTask    = 2000 // a request in flight, with its query
+	bytesPerRetry   = 400  // a client that is backing off
 	bytesAnyway     = 40 << 20
 )
 
@@ -50,7 +56,7 @@ func (c Config) mostPast() float64 { return cmp.Or(c.MostPast, mostRequests) }
 
 // Work returns the warm start's cost as a number of plain requests.
 func (c Cost) Work() float64 {
-	return drawnWork*c.Drawn + c.Requests + c.Extra + secondWork*c.Simulated.Seconds()
+	return drawnWork*c.Drawn + storedWork*c.Stored + c.Requests + c.Extra + secondWork*c.Simulated.Seconds()
 }
 
 // Time returns about how long the warm start keeps one core busy.
@@ -62,19 +68,50 @@ func (c Cost) Time() time.Duration {
 // if Run would refuse it.
 func Estimate(ctx context.Context, config Config) (Cost, error) {
 	if config.System.Cache.Start != "warm" {
-		return Cost{}, nil
+		return Cost{Later: laterMemory(config)}, nil
 	}
 	plan, err := guard(ctx, config, planStart)
 	if err != nil {
 		return Cost{}, err
 	}
-	return costOf(plan), checkSize(plan, config)
+	cost := costOf(plan)
+	cost.Later = laterMemory(config)
+	return cost, checkSize(plan, config)
+}
+
+// laterMemory supposes the worst: that each key which is read gets an entry, and that every request fails slowly.
+func laterMemory(config Config) units.Bytes {
+	var rate, keys, clients float64
+	for _, s := range config.Streams {
+		keys, clients = keys+s.Requests(-config.Warmup, config.Duration)*float64(max(s.Batch, 1)), clients+float64(s.Clients)
+		if s.Clients == 0 {
+			rate += s.PeakRate()
+		}
+	}
+	app := config.System.App
+	inFlight := min(float64(app.MaxInFlight), clients+rate*float64(app.Retries+1)*min(app.Timeout, config.Duration).Seconds())
+	var backingOff float64
+	if len(config.Faults) > 0 {
+		backingOff = rate * min(app.Backoff.Seconds()*(math.Exp2(float64(app.Retries))-1), config.Duration.Seconds())
+	}
+	var rows, room float64
+	for _, data := range config.Data {
+		rows, room = rows+float64(data.Keys), max(room, float64(config.System.Cache.Capacity.Bytes)/max(data.ValueSize.Mean(), 1))
+	}
+	entries := min(keys, rows)
+	if capacity := config.System.Cache.Capacity; capacity.Limited() {
+		entries = min(entries, room+float64(capacity.Entries))
+	}
+	if config.System.Cache.Start == "warm" {
+		entries = 0 // they are there at 0s
+	}
+	return units.Bytes(bytesPerEntry*entries + bytesPerTask*inFlight + bytesPerRetry*backingOff)
 }
 
 func costOf(plan *warm.Plan) Cost {
 	h := plan.History
 	return Cost{
-		Drawn: h.Requests + plan.Loaded, Simulated: plan.Simulated, Requests: plan.Requests(), Extra: plan.Extra * plan.Simulated.Seconds(), Reason: plan.Reason, Entries: plan.Entries,
+		Drawn: h.Requests + plan.Loaded, Stored: h.Entries, Simulated: plan.Simulated, Requests: plan.Requests(), Extra: plan.Extra * plan.Simulated.Seconds(), Reason: plan.Reason, Entries: plan.Entries,
 		Memory: units.Bytes(bytesAnyway + bytesPerLink*plan.Links() + bytesPerEntry*plan.Entries + bytesPerLocal*plan.Local + bytesPerRequest*h.Requests + bytesPerWrite*plan.Written()),
 	}
 }

@@ -19,6 +19,26 @@ func AlwaysDrawing(config Config) Config {
 	return config
 }
 
+// ReplayingAll returns the run with a history whose every request goes through the strategy.
+func ReplayingAll(config Config) Config {
+	config.replaysAll = true
+	return config
+}
+
+// Started returns a system whose warm start has played its history, and nothing after that.
+func Started(config Config) (*System, error) {
+	config.rows = config.population()
+	plan, err := planStart(context.Background(), config)
+	if err != nil {
+		return nil, err
+	}
+	s, err := newSystem(context.Background(), config, plan.Simulated)
+	if err == nil {
+		s.playHistory(plan)
+	}
+	return s, err
+}
+
 // StartingBriefly returns the run with a short past, for a test that is not about the steady state.
 func StartingBriefly(config Config) Config {
 	config.briefStart = true

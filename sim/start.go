@@ -61,16 +61,20 @@ func (s *System) startWarm(plan *warm.Plan) bool {
 	end := -s.config.Warmup
 	if p := &s.progress; s.config.Play == nil { // then nothing sets the warm-up apart, and time costs by its requests
 		end, p.before = 0, s.past
-		p.drawn, p.past, p.measured = drawnWork*plan.History.Requests, plan.Requests(), s.config.measuredRequests()
+		p.drawn, p.past, p.measured = drawnWork*plan.History.Requests+storedWork*plan.History.Entries, plan.Requests(), s.config.measuredRequests()
 	}
-	history, from := plan.Draw(s.sites())
-	s.startClock(from)
-	s.faults.startStanding(func(f faults.Fault) bool { return !f.Recurs() })
-	plan.Replay(s.sites(), history, s.progress.history)
+	s.playHistory(plan)
 	s.startTraffic(faults.Fault.Recurs)
 	warnings, done := plan.Simulate(s.sites(), end)
 	s.warnings = warnings
 	return done
+}
+
+func (s *System) playHistory(plan *warm.Plan) {
+	history, from := plan.Draw(s.sites())
+	s.startClock(from)
+	s.faults.startStanding(func(f faults.Fault) bool { return !f.Recurs() })
+	plan.Replay(s.sites(), history, s.progress.history)
 }
 
 // startTraffic schedules all that goes with full traffic, and starts the chosen ones of the standing faults.

@@ -85,7 +85,7 @@ func compareWithLongWarmup(t *testing.T, config sim.Config, leastWarmup time.Dur
 		return result.Scopes
 	}
 	warm, cold := samples{}, samples{}
-	for range min(60, max(8, int(5e5/(cost.Requests+3*cost.Drawn)))) {
+	for range min(60, max(8, int(5e5/(cost.Requests+3*cost.Drawn+cost.Stored)))) {
 		config.Seed++
 		warm.add(run(config, 1))
 	}

@@ -6,6 +6,7 @@ import (
 	"slices"
 	"time"
 
+	"github.com/cachedrill/cachedrill/internal/flat"
 	"github.com/cachedrill/cachedrill/internal/measure"
 	"github.com/cachedrill/cachedrill/rows"
 )
@@ -26,26 +27,41 @@ func (o *Oracle) revisit(id uint32) {
 // abandon lets go of a failed write once no copy holds it.
 func (o *Oracle) abandon(slot uint32) {
 	if w := o.writes.At(slot); w.holds == 0 && w.copies == 0 {
-		w.heldUntil = *o.now
-		o.abandoned.Push(reminder{slot, w.serial, *o.now})
+		waiting := &o.abandoned
+		if w.heldUntil = *o.now; !w.seen {
+			waiting = &o.unseen
+		}
+		waiting.Push(reminder{slot, w.serial, *o.now})
 	}
 }
 
-// Forget drops what can no longer matter. The runtime promises that no value which is in flight,
-// rather than in a store, left its store before the horizon.
-func (o *Oracle) Forget(horizon time.Duration) {
-	for o.abandoned.Len() > 0 && o.abandoned.Front().at < horizon {
-		note := o.abandoned.Pop()
-		if w := o.writes.At(note.id); w.serial == note.serial && w.order == 0 && w.holds == 0 && w.copies == 0 && w.heldUntil < horizon {
-			o.rows.At(w.row).unordered--
-			o.revisit(w.row)
-			o.free(note.id)
-		}
-	}
+// Horizons are what a runtime promises about all that is in flight, rather than in a store.
+type Horizons struct {
+	Values   time.Duration // no value left its store, and no request began, before this
+	Commands time.Duration // no command that has outlived its handler was sent before this
+}
+
+// Forget drops what can no longer matter.
+func (o *Oracle) Forget(h Horizons) {
+	horizon := h.Values
+	o.forgetFailed(&o.abandoned, horizon, true)
+	// Only its own commands can still store such a write, however old other values in flight are.
+	o.forgetFailed(&o.unseen, h.Commands, false)
 	for o.revisits.Len() > 0 && o.revisits.Front().at < horizon {
 		id := o.revisits.Pop().id
 		o.rows.At(id).queued = false
 		o.tidy(id, horizon)
+	}
+}
+
+func (o *Oracle) forgetFailed(waiting *flat.Queue[reminder], horizon time.Duration, seen bool) {
+	for waiting.Len() > 0 && waiting.Front().at < horizon {
+		note := waiting.Pop()
+		if w := o.writes.At(note.id); w.serial == note.serial && w.seen == seen && w.order == 0 && w.holds == 0 && w.copies == 0 && w.heldUntil < horizon {
+			o.rows.At(w.row).unordered--
+			o.revisit(w.row)
+			o.free(note.id)
+		}
 	}
 }
 

@@ -44,7 +44,8 @@ type Oracle struct {
 	watchers    map[uint32][]watcher     // reads of a write that may still fail
 	pending     map[uint64]pendingAmount // by amountName
 	revisits    flat.Queue[reminder]
-	abandoned   flat.Queue[reminder]
+	abandoned   flat.Queue[reminder] // failed writes that were stored somewhere
+	unseen      flat.Queue[reminder] // and those that were not
 	incidents   measure.Incidents
 	sampleBound uint64 // stale reads with a higher hash stay out of the sample; 0 until it is full
 }

@@ -70,7 +70,7 @@ func spreadRuns(ctx context.Context, tasks []Task, work []job, options Options) 
 	}
 	var largest units.Bytes
 	for i, cost := range costs {
-		largest = max(largest, cost.Memory)
+		largest = max(largest, cost.Memory+cost.Later)
 		options.weights = append(options.weights, cost.Work()+tasks[i].Scenario.Requests()+setUpCost)
 	}
 	if largest > 0 {

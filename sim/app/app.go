@@ -82,6 +82,7 @@ type App struct {
 	pages           *workload.Pages // nil without a derived kind, as is the checker
 	checker         *stamped.Checker
 	tasks           taskPool
+	retriers        retriers
 	inFlight        int64 // attempts at requests that have not ended; a batch counts as its keys
 	mostKeysPerRead int64
 	waiting         []ref // requests for an instance that is restarting
@@ -126,7 +127,7 @@ func New(config Config, stores *store.Common, meter *measure.Meter, cluster *cac
 	a := &App{
 		engine: e, meter: meter, oracle: stores.Oracle, tap: stores.Tap, stores: stores, cache: cluster, queue: jobs, config: config,
 		servers: servers, firstStream: meter.InRegion(0, stores.Region),
-		observedReaders: map[rows.Key][]*task{}, Wall: -never, mostKeysPerRead: 1, aheadUntil: -never, patience: min(config.Timeout, cluster.Config.Timeout),
+		observedReaders: map[rows.Key][]*task{}, retriers: retriers{bySecond: map[time.Duration]int{}}, Wall: -never, mostKeysPerRead: 1, aheadUntil: -never, patience: min(config.Timeout, cluster.Config.Timeout),
 		requestRand: e.Source("requests"), jobRand: e.Source("%s", stores.Named("jobs")),
 	}
 	for _, s := range config.Streams {
@@ -184,32 +185,39 @@ func (a *App) EachStore(visit func(*store.Store)) {
 }
 
 // Working reports whether any handler runs or any job waits.
-func (a *App) Working() bool { return a.tasks.live() > 0 || a.queue.Busy() }
+func (a *App) Working() bool { return a.tasks.live()+a.retriers.Len() > 0 || a.queue.Busy() }
 
 // InstanceCount returns how many instances there are.
 func (a *App) InstanceCount() int { return len(a.instances) }
 
 func (a *App) clientsWait() bool {
+	if a.lookups.Len()+a.retriers.Len() > 0 {
+		return true
+	}
 	for _, t := range a.tasks.all {
 		if t.state != unused && !t.isJob && !t.detached && (t.attended || !t.attempted) {
 			return true
 		}
 	}
-	return a.lookups.Len() > 0
+	return false
 }
 
-// oldestInFlight returns an instant before which no value that is in flight in the region left a store.
-func (a *App) oldestInFlight() time.Duration {
-	oldest := min(a.engine.Now-a.cache.Config.Timeout, a.cache.OldestInFlight(), a.queue.OldestInFlight()) // the first is for lookups
+// horizons returns the region's own.
+func (a *App) horizons() oracle.Horizons {
+	now := a.engine.Now
+	h := oracle.Horizons{Commands: now, Values: min(now-a.cache.Config.Timeout, a.cache.OldestInFlight(), a.queue.OldestInFlight(), a.retriers.oldest())} // the first is for lookups
 	for _, t := range a.tasks.all {
-		if t.state != unused {
-			oldest = min(oldest, t.since)
+		if t.state == unused {
+			continue
+		}
+		if h.Values = min(h.Values, t.since); t.detached {
+			h.Commands = min(h.Commands, t.exchange.SentAt)
 		}
 	}
 	if a.relays.Len() > 0 {
-		oldest = min(oldest, a.relays.oldest)
+		h.Values = min(h.Values, a.relays.oldest)
 	}
-	return oldest
+	return h
 }
 
 // Sample adds the most memory that an instance took since the last sample. Where a strategy has no shared cache, the

@@ -87,7 +87,7 @@ func (s *Service) runAhead(last time.Duration) (end time.Duration, lookupKinds u
 // mayRunAhead reports whether reads may take short cuts for the present batch of arrivals. Those count a
 // request as in flight too early, or not for long enough, so the count must be far from app.max_in_flight.
 func (a *App) mayRunAhead() bool {
-	clients := int64(a.tasks.live()+a.lookups.Len()+ArrivalBatch) + a.service.batchedKeys + a.service.loopingClients
+	clients := int64(a.tasks.live()+a.retriers.Len()+a.lookups.Len()+ArrivalBatch) + a.service.batchedKeys + a.service.loopingClients
 	return !a.config.Exact && 2*clients*a.mostKeysPerRead*int64(a.config.Retries+2) < int64(a.config.MaxInFlight)
 }
 

@@ -7,7 +7,7 @@ import (
 
 // eventKinds are the events of the service. Most are for a task, and are stamped with its turn.
 type eventKinds struct {
-	requestStarts  engine.Kind // a retry, a read-back, or one that waited for its instance or a worker
+	requestStarts  engine.Kind // a read-back, or one that waited for its instance or a worker
 	commandArrives engine.Kind // at its cache node
 	poolTimesOut   engine.Kind // a command has waited too long for a connection
 	answerArrives  engine.Kind // the handler can go on
@@ -21,6 +21,7 @@ type eventKinds struct {
 	clientLeaves   engine.Kind // stamped with the task's token
 	lookupArrives  engine.Kind // for a lookup, as is the next
 	lookupStrays   engine.Kind // it cannot go as one after all
+	backoffEnds    engine.Kind // for a client that is backing off
 	pollArrives    engine.Kind // for a poll
 }
 
@@ -50,6 +51,7 @@ func (a *App) registerEvents() {
 		relayIsDue:     e.Register(a.releaseRelay),
 		lookupArrives:  e.Register(a.serveLookup),
 		pollArrives:    e.Register(a.servePoll),
+		backoffEnds:    e.Register(a.endBackoff),
 		lookupStrays:   e.Register(func(id, _ uint32) { a.promote(id).dispatch() }),
 		clientLeaves: e.Register(func(id, stamp uint32) {
 			if t := a.tasks.all[id]; t.attended && t.deadline == e.Now && t.Caller.Token&engine.StampMask == stamp {
@@ -58,6 +60,7 @@ func (a *App) registerEvents() {
 		}),
 	}
 	e.Prefetch(a.events.clientLeaves, a.prefetchTask)
+	e.Prefetch(a.events.backoffEnds, func(id uint32) uint32 { return uint32(a.retriers.At(id).arrived + a.retriers.At(id).since) })
 	e.Prefetch(a.events.pollArrives, a.prefetchPoll)
 }
 

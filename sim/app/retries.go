@@ -5,7 +5,10 @@ package app
 import (
 	"time"
 
+	"github.com/cachedrill/cachedrill/internal/flat"
+	"github.com/cachedrill/cachedrill/internal/random"
 	"github.com/cachedrill/cachedrill/rows"
+	"github.com/cachedrill/cachedrill/sim/engine"
 )
 
 const (
@@ -52,14 +55,57 @@ func (t *task) takeRetry() bool {
 	return true
 }
 
+// backingOff is a client that waits to try again. A long outage has millions, so each keeps far less than a task.
+type backingOff struct {
+	request
+	key            rows.Key
+	order          engine.Order
+	rand           random.Source
+	since, wroteAt time.Duration
+	wrote          bool
+}
+
+// retriers are the clients that are backing off.
+type retriers struct {
+	flat.Pool[backingOff]
+	bySecond map[time.Duration]int // how many there are, by the second before their `since`
+}
+
+func secondBefore(at time.Duration) time.Duration { return at.Truncate(time.Second) - time.Second }
+
+// oldest returns an instant before the `since` of them all.
+func (r *retriers) oldest() time.Duration {
+	oldest := never
+	for second := range r.bySecond {
+		oldest = min(oldest, second)
+	}
+	return oldest
+}
+
 // retry tries again after a wait that doubles each time, and is spread by half either way.
 func (t *task) retry() {
 	next := t.successor()
 	next.attempt++
-	next.Caller.Began, next.Caller.WroteAt, next.Caller.Wrote = t.arrived, t.Caller.WroteAt, t.Caller.Wrote
 	if t.batch != nil {
 		next.batch = &batch{keys: t.batch.keys, shares: t.batch.shares}
 	}
 	backoff := float64(t.app.config.Backoff) * float64(int64(1)<<min(t.attempt, maxDoublings)) * (0.5 + t.rand.Float())
-	next.wait(unstarted, t.now+time.Duration(min(backoff, float64(never/2))), next.app.events.requestStarts)
+	a := next.app
+	id := a.retriers.Take()
+	*a.retriers.At(id) = backingOff{next.request, next.message.Key, next.order, next.rand, next.since, t.Caller.WroteAt, t.Caller.Wrote}
+	a.retriers.bySecond[secondBefore(next.since)]++
+	a.engine.Schedule(t.now+time.Duration(min(backoff, float64(never/2))), next.order, a.events.backoffEnds, id, 0)
+	next.release()
+}
+
+func (a *App) endBackoff(id, _ uint32) {
+	client, second := a.retriers.At(id), secondBefore(a.retriers.At(id).since)
+	t := a.newTask(client.key, client.order, client.rand)
+	t.request, t.since = client.request, client.since
+	t.Caller.Began, t.Caller.WroteAt, t.Caller.Wrote = client.arrived, client.wroteAt, client.wrote
+	if a.retriers.bySecond[second]--; a.retriers.bySecond[second] == 0 {
+		delete(a.retriers.bySecond, second)
+	}
+	a.retriers.Give(id)
+	t.startRequest()
 }

@@ -5,6 +5,7 @@ package app
 import (
 	"slices"
 
+	"github.com/cachedrill/cachedrill/internal/oracle"
 	"github.com/cachedrill/cachedrill/internal/random"
 	"github.com/cachedrill/cachedrill/sim/db"
 	"github.com/cachedrill/cachedrill/sim/engine"
@@ -143,9 +144,10 @@ func (s *Service) Forget() {
 	if s.engine.Reference {
 		return
 	}
-	oldest := s.db.OldestInFlight()
+	all := oracle.Horizons{Values: s.db.OldestInFlight(), Commands: never}
 	for _, a := range s.Regions {
-		oldest = min(oldest, a.oldestInFlight())
+		own := a.horizons()
+		all.Values, all.Commands = min(all.Values, own.Values), min(all.Commands, own.Commands)
 	}
-	s.Regions[0].oracle.Forget(oldest)
+	s.Regions[0].oracle.Forget(all)
 }

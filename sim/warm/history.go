@@ -19,7 +19,7 @@ import (
 // outdated by, and its last read. The simulator replays those through the strategy's own code.
 type History struct {
 	Entries  float64       // about how many it leaves in the cache
-	Requests float64       // about how many it has
+	Requests float64       // about how many it has, apart from plain fills
 	Written  float64       // about how many of them are writes
 	Turnover time.Duration // how long an unread entry lasts in the full cache; 0 if that never fills
 
