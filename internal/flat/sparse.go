@@ -8,8 +8,8 @@ type SparseIndex struct {
 	values  Index
 }
 
-// mostBits takes 1 MiB.
-const mostBits = 1 << 23
+// mostBits takes 4 MiB.
+const mostBits = 1 << 25
 
 // NewSparseIndex returns an empty index, given how many keys each kind of data has. The first kind's keys count from 0.
 func NewSparseIndex(keys []uint64) SparseIndex {

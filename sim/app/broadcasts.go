@@ -46,6 +46,7 @@ func (a *App) deleteEverywhere(id uint32) {
 	}
 	for _, id := range j.Spec.Deletes {
 		if h := k.holders[id]; h != nil {
+			a.prefetchHolders(h, command.Key)
 			for instance, tb := range h.of(command.Key) {
 				if instance != j.Instance {
 					tb.Do(&command, &answer)

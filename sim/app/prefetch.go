@@ -74,6 +74,18 @@ func (a *App) prefetchTiers(win *window) {
 	p.loaded += store.Prefetch(p.stores[:], keys, p.slots[:])
 }
 
+// prefetchHolders loads where the tables that may hold a key would look for it.
+func (a *App) prefetchHolders(h *holders, key rows.Key) {
+	p, count := &a.prefetcher, 0
+	for _, tb := range h.of(key) {
+		p.stores[count], p.keys[count] = &tb.Store, uint64(key)
+		if count++; count == windowSize {
+			p.loaded, count = p.loaded+store.Prefetch(p.stores[:], p.keys[:], p.slots[:]), 0
+		}
+	}
+	p.loaded += store.Prefetch(p.stores[:], p.keys[:count], p.slots[:])
+}
+
 // prefetchVictims loads the entries that are next to be evicted.
 func (a *App) prefetchVictims() {
 	p, count := &a.prefetcher, 0

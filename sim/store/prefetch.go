@@ -16,6 +16,11 @@ func Prefetch(stores []*Store, keys []uint64, slots []uint32) (loaded uint32) {
 		for i, key := range keys {
 			slots[i] = stores[i].index.Own(key)
 		}
+		for i, key := range keys {
+			if rows.Key(key).ID() >= rows.FirstUnknownID { // an attack's keys have no cells of their own
+				loaded += stores[i].index.Hashed().Touch(key)
+			}
+		}
 	} else {
 		loaded = PrefetchCells(stores, keys)
 		for i, key := range keys {
@@ -24,6 +29,9 @@ func Prefetch(stores []*Store, keys []uint64, slots []uint32) (loaded uint32) {
 	}
 	for i, slot := range slots {
 		loaded += stores[i].entries.At(slot).Bytes
+	}
+	for i := 0; i < len(slots) && stores[i].loading != nil; i++ {
+		loaded += stores[i].loading.Load(slots[i])
 	}
 	return loaded
 }
@@ -36,6 +44,9 @@ func (s *Store) PrefetchDirect(keys []uint64, slots []uint32) (loaded uint32) {
 	s.index.OwnAll(keys, slots)
 	for _, slot := range slots[:len(keys)] {
 		loaded += s.entries.At(slot).Bytes
+	}
+	for i := 0; i < len(keys) && s.loading != nil; i++ {
+		loaded += s.loading.Load(slots[i])
 	}
 	return loaded
 }

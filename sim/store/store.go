@@ -78,7 +78,8 @@ type Store struct {
 	entries flat.Pool[Entry]
 	lru     *evict.LRU // the policy again, if it is LRU, to be called without an interface
 	policy  evict.Policy
-	slabs   *slabs // the policy again, if the store is Memcached
+	loading evict.Loading // likewise, if it is one
+	slabs   *slabs        // the policy again, if the store is Memcached
 
 	capacity, used int64 // in entries, or in bytes
 	byBytes        bool
@@ -134,6 +135,7 @@ func (s *Store) Limit(capacity units.Capacity, eviction string) {
 	seeds := s.Engine.Source("eviction %s", s.Name)
 	s.policy = kind.New(evict.Config{Capacity: s.capacity, Seed: seeds.Uint64(), Now: &s.Engine.Now, Epoch: evict.EpochOf(s.Engine.Seed)})
 	s.lru, _ = s.policy.(*evict.LRU)
+	s.loading, _ = s.policy.(evict.Loading)
 }
 
 // Unlimit lets the store hold whatever it is given, for when a real one decides what to evict.
@@ -163,6 +165,9 @@ func (s *Store) Weigh(size int64, expires time.Duration) int64 {
 func (s *Store) Reserve(entries int, span flat.Span) {
 	s.index.Reserve(entries, span)
 	s.entries.Reserve(entries)
+	if policy, ok := s.policy.(evict.Reserving); ok {
+		policy.Reserve(entries)
+	}
 }
 
 func (s *Store) bytesOf(size int64, expires time.Duration) int64 {
@@ -252,7 +257,7 @@ func (s *Store) put(key rows.Key, value rows.Value, expires time.Duration, state
 	}
 	e := s.entries.At(slot)
 	e.Key, e.Value, e.Expires, e.Copy, e.Bytes, e.state = key, value, expires, 0, uint32(bytes), state|inUse
-	s.account(e, 1)
+	s.count(int64(uint32(bytes)), expires, 1)
 	if state&filled != 0 && s.Tracking != Untracked && key.Space().Readable() {
 		if s.Idles {
 			s.startIdling(slot, e)
@@ -381,12 +386,14 @@ func (s *Store) vacate(slot uint32, why string) {
 	}
 }
 
-func (s *Store) account(e *Entry, sign int64) {
-	bytes := sign * int64(e.Bytes)
-	s.used += sign * s.weight(int64(e.Bytes))
-	s.bytes += bytes
-	s.usage.Add(sign, bytes)
-	if e.Expires < never {
+func (s *Store) account(e *Entry, sign int64) { s.count(int64(e.Bytes), e.Expires, sign) }
+
+// count is account for an entry that has just been written. Reading that back would wait for memory.
+func (s *Store) count(bytes int64, expires time.Duration, sign int64) {
+	s.used += sign * s.weight(bytes)
+	s.bytes += sign * bytes
+	s.usage.Add(sign, sign*bytes)
+	if expires < never {
 		s.volatile += int(sign)
 	}
 }

@@ -19,15 +19,15 @@ type fill struct {
 	kind uint16  // the index of that sketch
 }
 
-// fills keeps fills by how long their rows have gone unread, to within 1%. That is all the order that a
+// fills keeps fills by how long their rows have gone unread, to within 2%. That is all the order that a
 // policy needs, and it costs far less than sorting. The leading bits of a float32 are the group's number.
 type fills struct{ groups [groupCount][][]fill }
 
 const (
-	groupShift     = 23 - 7 // of a float32's 23 binary places, 7 remain
+	groupShift     = 23 - 6 // of a float32's 23 binary places, 6 remain
 	shortestUnread = 0x1p-10
 	longestUnread  = 0x1p24 // twice the longest uptime
-	groupCount     = (10+24)<<7 + 1
+	groupCount     = (10+24)<<6 + 1
 	longestChunk   = 512 // a group grows by chunks, so that it is never copied
 )
 

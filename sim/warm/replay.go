@@ -69,7 +69,6 @@ func (p *Plan) Replay(sites []Site, drawn *Drawn, progress func(share float64)) 
 	for _, trim := range trims {
 		trim()
 	}
-	collectGarbage(p.History.Entries)
 	for _, s := range sites {
 		p.endHistory(s)
 	}

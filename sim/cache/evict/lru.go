@@ -1,5 +1,7 @@
 package evict
 
+import "github.com/cachedrill/cachedrill/internal/flat"
+
 // LRU evicts the entry that was read or written longest ago (Mattson et al., "Evaluation Techniques
 // for Storage Hierarchies", 1970). It is exported so that a cache can call it without an interface.
 //
@@ -31,6 +33,13 @@ func (p *LRU) Hit(slot Slot) {
 	p.log[index], p.latest[slot], p.logged = slot, index, index+1
 	if int(p.logged) == len(p.log) {
 		p.compact()
+	}
+}
+
+// Reserve implements Reserving.
+func (p *LRU) Reserve(entries int) {
+	if reserve(&p.latest, entries); logLength(entries) > len(p.log) {
+		p.log = append(flat.Make[Slot](logLength(entries))[:0], p.log...)[:logLength(entries)]
 	}
 }
 
@@ -99,6 +108,8 @@ func (p *LRU) siftMore() {
 // logGrowth is the length of a full log, as a multiple of the number of entries.
 const logGrowth = 6
 
+func logLength(entries int) int { return min(logGrowth*entries, 2*entries+1<<20) }
+
 // compact drops the uses that are no longer live.
 func (p *LRU) compact() {
 	from := p.sifted
@@ -114,7 +125,7 @@ func (p *LRU) compact() {
 		log[kept], latest[slot], kept = slot, index, next
 	}
 	p.logged, p.sifted, p.oldest = kept, 1, nil
-	if wanted := min(logGrowth*int(kept), 2*int(kept)+1<<20); len(log) <= wanted/4*3 {
+	if wanted := logLength(int(kept)); len(log) <= wanted/4*3 {
 		p.log = make([]Slot, wanted)
 		copy(p.log, log[:kept])
 	}

@@ -64,5 +64,14 @@ type Predicting interface {
 	Oldest(evictions int, slots []Slot) []Slot
 }
 
+// Reserving is a Policy that is faster if it knows how many entries to expect.
+type Reserving interface{ Reserve(entries int) }
+
+// Loading is a Policy whose Hit waits for memory, unless Load has been called for the slot shortly before.
+type Loading interface {
+	// Load changes nothing. Keep its result somewhere, or the compiler drops the load.
+	Load(slot Slot) uint32
+}
+
 // Marking is a Policy whose Hit only marks the slot, so that a cache may do that without a call.
 type Marking interface{ Marks() *[]bool }

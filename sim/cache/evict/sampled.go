@@ -169,6 +169,21 @@ func (p *sampled) score(r record, now int64) int64 {
 	return now - r.mark()
 }
 
+// Reserve implements Reserving.
+func (p *sampled) Reserve(entries int) {
+	reserve(&p.records, entries)
+	reserve(&p.eligible, entries)
+	reserve(&p.position, entries)
+}
+
+// Load implements Loading.
+func (p *sampled) Load(slot Slot) uint32 {
+	if int(slot) < len(p.records) {
+		return p.records[slot].lowMark
+	}
+	return 0
+}
+
 // Score implements Scoring.
 func (p *sampled) Score(slot Slot) int64 { return p.score(p.records[slot], p.clock()) }
 
@@ -183,7 +198,7 @@ func (p *sampled) SetScore(slot Slot, score int64) {
 
 const mostPrefetched = 16
 
-// Oldest implements Predicting. Most victims are evicted as soon as they are sampled, so it draws the next samples
+// Oldest implements Predicting. A victim is among the best of the pool, or is evicted as soon as it is sampled. So it draws the next samples
 // early. That also prefetches them.
 func (p *sampled) Oldest(evictions int, slots []Slot) []Slot {
 	count := min(evictions-p.prefetched, mostPrefetched)
@@ -204,13 +219,16 @@ func (p *sampled) Oldest(evictions int, slots []Slot) []Slot {
 		records[i] = p.records[slot]
 	}
 	found, now, bar := 0, p.clock(), p.pool.at(p.pool.size-4).score
+	for ; found < min(evictions, 4, len(slots)); found++ {
+		slots[found] = p.pool.at(p.pool.size - 1 - uint(found)).slot
+	}
 	for i := 0; i < len(drawn) && found < len(slots); i++ {
 		if slots[found] = drawn[i]; p.score(records[i], now) > bar {
 			found++
 		}
 	}
 	for _, slot := range slots[:found] {
-		p.loaded += p.position[slot]
+		p.loaded += p.position[slot] + p.records[slot].lowMark
 	}
 	return slots[:found]
 }
