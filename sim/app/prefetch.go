@@ -111,20 +111,10 @@ func (a *App) prefetchVictims() {
 func (a *App) prefetchTask(id uint32) uint32 {
 	t := a.tasks.all[id]
 	loaded := t.turn + t.query + uint32(t.deadline) + uint32(t.message.Key) + t.job.id + uint32(t.value.Version) + uint32(t.exchange.Trip) + t.exchange.Serial + uint32(t.Call.Key) + t.Caller.Token
-	for _, answer := range t.Answers()[:usualAnswers] {
-		loaded += uint32(answer.Err)
-	}
-	if t.poll != 0 {
-		loaded += a.polls.At(t.poll).load()
-	}
-	return loaded
-}
-
-func (p *poll) load() uint32 {
-	return uint32(p.sent) + p.commands[0].Token + uint32(p.commands[0].value.Number) + uint32(p.commands[1].value.Number)
+	return loaded + uint32(t.firstAnswers[0].Fingerprint+t.firstAnswers[1].Fingerprint+t.firstAnswers[3].Fingerprint)
 }
 
 func (a *App) prefetchPoll(id uint32) uint32 {
 	p := a.polls.At(id)
-	return p.load() + p.node.PrefetchCell(p.commands[p.step].Key)
+	return uint32(p.sent) + p.commands[0].Token + uint32(p.commands[0].value.Number) + uint32(p.commands[1].Key) + uint32(p.commands[1].value.Number)
 }

@@ -49,6 +49,7 @@ type task struct {
 	err      error
 	exchange cache.Exchange
 	replaylog.Log
+	firstAnswers [usualAnswers]calls.Answer // of the log
 }
 
 // taskFlags are the small fields that start at zero for each task.
@@ -103,19 +104,16 @@ func tokenOf(order engine.Order) uint32 {
 	return max(uint32(order)|uint32(order/engine.FirstArrived), 1)
 }
 
-// addTasks makes more tasks, side by side with room for their first answers. An overload has many thousands, and each
+// addTasks makes more tasks, side by side. An overload has many thousands, and each
 // costs a wait for memory whenever it wakes.
 func (a *App) addTasks() {
 	p := &a.tasks
-	made := flat.Make[struct {
-		task
-		answers [usualAnswers]calls.Answer
-	}](min(len(p.all)/4+1, 1<<13))
+	made := flat.Make[task](min(len(p.all)/4+1, 1<<13))
 	for i := range made {
-		t := &made[i].task
+		t := &made[i]
 		t.app, t.id, t.Host, t.Speculates = a, uint32(len(p.all)), t, !a.engine.Reference
 		t.exchange = cache.Exchange{Sender: t, Call: &t.Call, Rand: &t.rand}
-		t.Use(made[i].answers[:])
+		t.Use(t.firstAnswers[:])
 		p.all, p.free = append(p.all, t), append(p.free, t)
 	}
 }

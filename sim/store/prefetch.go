@@ -63,14 +63,6 @@ func PrefetchCells(stores []*Store, keys []uint64) (loaded uint32) {
 	return loaded
 }
 
-// PrefetchCell loads where the store would look for a key.
-func (s *Store) PrefetchCell(key rows.Key) uint32 {
-	if key.Space() == rows.RowSpace && s.index.Direct() {
-		return s.index.Own(uint64(key))
-	}
-	return s.index.Hashed().Touch(uint64(key))
-}
-
 // NextVictims fills slots with the entries that are likely to be evicted next, somewhat more than went
 // since it was last called, and returns how many they are.
 func (s *Store) NextVictims(slots []uint32) (count int) {
