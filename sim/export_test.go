@@ -58,5 +58,6 @@ func Remembered(config Config) (int, error) {
 		return 0, err
 	}
 	s.Service.PlayBefore(never)
+	s.Engine.RunUntil(max(s.Engine.Now, config.Duration))
 	return s.oracle.Tracked(), nil
 }

@@ -23,20 +23,22 @@ func mustRun(t *testing.T, config sim.Config) *measure.Result {
 }
 
 func TestShortCutsEqualTheReferencePath(t *testing.T) {
-	eachRandomScenario(t, func(t *testing.T, s *scenario.Scenario) {
-		config := sim.StartingBriefly(study.Config(s, 0, 0))
-		fast, plain := mustRun(t, sim.Checksummed(config, false)), mustRun(t, sim.Checksummed(config, true))
-		if fast.Checksum != plain.Checksum {
-			t.Errorf("the checksum is %x, and the reference path's %x", fast.Checksum, plain.Checksum)
-		}
-		if fast.Operations != plain.Operations || !reflect.DeepEqual(fast.FaultEffects, plain.FaultEffects) {
-			t.Errorf("%d operations and the effects %v, against %d and %v", fast.Operations, fast.FaultEffects, plain.Operations, plain.FaultEffects)
-		}
-		if a, b := fast.Incidents, plain.Incidents; !reflect.DeepEqual(a, b) {
-			t.Errorf("the incidents differ: %+v %+v %+v against %+v %+v %+v", a.Read, a.Window, a.Lost, b.Read, b.Window, b.Lost)
-		}
-		sameFigures(t, "the fast path", fast, plain)
-	})
+	eachRandomScenario(t, equalsReference)
+}
+
+func equalsReference(t *testing.T, s *scenario.Scenario) {
+	config := sim.StartingBriefly(study.Config(s, 0, 0))
+	fast, plain := mustRun(t, sim.Checksummed(config, false)), mustRun(t, sim.Checksummed(config, true))
+	if fast.Checksum != plain.Checksum {
+		t.Errorf("the checksum is %x, and the reference path's %x", fast.Checksum, plain.Checksum)
+	}
+	if fast.Operations != plain.Operations || !reflect.DeepEqual(fast.FaultEffects, plain.FaultEffects) {
+		t.Errorf("%d operations and the effects %v, against %d and %v", fast.Operations, fast.FaultEffects, plain.Operations, plain.FaultEffects)
+	}
+	if a, b := fast.Incidents, plain.Incidents; !reflect.DeepEqual(a, b) {
+		t.Errorf("the incidents differ: %+v %+v %+v against %+v %+v %+v", a.Read, a.Window, a.Lost, b.Read, b.Window, b.Lost)
+	}
+	sameFigures(t, "the fast path", fast, plain)
 }
 
 func TestWhatNeverActsChangesNoFigure(t *testing.T) {

@@ -3,6 +3,7 @@ package sim_test
 import (
 	"fmt"
 	"os"
+	"path"
 	"testing"
 
 	"github.com/cachedrill/cachedrill/internal/simtest"
@@ -35,6 +36,24 @@ strategies: [%s]`, duration, c.keys, c.mix, c.strategy))
 	}
 }
 
+// The queue's oldest query is very old, so the failed writes cannot wait until all that is in flight is newer than they.
+func TestFailedWritesAreForgottenDuringAnOverload(t *testing.T) {
+	remembered := func(duration string) float64 {
+		count, err := sim.Remembered(study.Config(simtest.Parse(t, "duration: "+duration+`
+data: {keys: 1k}
+workload: {clients: 20, mix: {read: 50%, update: 50%}}
+app: {timeout: 5ms}
+cache: {start: cold}
+db: {connections: 2, max_waiting: 500, write: 10s}
+strategies: [cache-aside]`), 0, 0))
+		if err != nil {
+			t.Fatal(err)
+		}
+		return float64(count)
+	}
+	between(t, "growth over a run ten times as long", remembered("30s")/remembered("3s"), 0.5, 2)
+}
+
 // One copy stays for the whole run, so a write at time t is visible after the rest of the run.
 func TestThinningAHistoryKeepsItsFigures(t *testing.T) {
 	got := only(t, `
@@ -50,8 +69,11 @@ strategies: [{pattern: ttl-only, ttl: never}]`)
 
 // BenchmarkRun is for profiling. The figures that the docs give come from ../bench.
 func BenchmarkRun(b *testing.B) {
-	for _, name := range []string{"baseline", "loaded", "five-lines"} {
-		b.Run(name, func(b *testing.B) {
+	for _, name := range []string{
+		"baseline", "loaded", "five-lines",
+		"features/production/plain", "features/production/sweep", "features/production/local-tiers", "features/production/lock-waits",
+	} {
+		b.Run(path.Base(name), func(b *testing.B) {
 			source, err := os.ReadFile("../bench/" + name + ".yaml")
 			if err != nil {
 				b.Fatal(err)

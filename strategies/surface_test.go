@@ -16,7 +16,7 @@ const publicTypesAndFunctions = `
 	Register Parts Lookup Part Role Options PatternOptions Common ForLargeValues
 	Builder Setting Pages Search Shared Trait Layer Job JobFunc Where StoreID StoreKind StoreSpec
 	Steps ReadStep LoadStep FillStep WriteStep CommitStep CommandStep Load Fill IgnoreCacheErrors
-	Env DB Store Table Command Verb Reply Key Value Write Item Message Caller Error Is Default Filtered Missing`
+	Env DB Store Table Command Verb Reply Key Value Write Item Run Message Caller Error Is Default Filtered Missing`
 
 func TestOnlyWhatPartsNeedIsExported(t *testing.T) {
 	pkg, err := build.ImportDir(".", 0)

@@ -17,11 +17,11 @@ import (
 )
 
 // size is the traffic of a case: 24 thousand requests, or 1.2 million. Neither is what the engine was tuned on.
-type size struct{ keys, rate, seconds, nodes, strategies int }
+type size struct{ keys, rate, seconds, nodes, instances, pages, strategies int }
 
 var (
-	small = size{keys: 3_000, rate: 2_000, seconds: 12, nodes: 3, strategies: 1}
-	large = size{keys: 300_000, rate: 30_000, seconds: 40, nodes: 3, strategies: 1}
+	small = size{keys: 3_000, rate: 2_000, seconds: 12, nodes: 3, instances: 20, pages: 150, strategies: 1}
+	large = size{keys: 300_000, rate: 30_000, seconds: 40, nodes: 3, instances: 20, pages: 15_000, strategies: 1}
 )
 
 // benchCase is a scenario's parts, each as YAML, and the command for it if that is not a plain run.
@@ -49,7 +49,7 @@ func (c benchCase) scenario(at size) string {
 	}
 	data, stream := "", c.stream
 	if c.pages {
-		data = fmt.Sprintf("{name: pages, keys: %d, built_from: rows}", at.keys/20)
+		data = fmt.Sprintf("{name: pages, keys: %d, built_from: rows}", at.pages)
 		stream = fmt.Sprintf("{data: pages, rate: %d/s}", at.rate/10)
 	}
 	return fmt.Sprintf(`name: case
@@ -57,17 +57,18 @@ runs: 1
 duration: %ds
 data: [{name: rows, keys: %d, value_size: {median: 600B, p99: 9KiB}}, %s]
 workload: [{name: users, data: rows, rate: %d/s, popularity: {zipf: 0.85}, mix: {read: 97%%, update: 3%%}}, %s]
+app: {instances: %d}
 cache: {nodes: %d, op_time: 2us, %s}
 db: {capacity: unlimited, connections: 2000, %s}
 faults: [%s]
 strategies: [%s]
-%s`, at.seconds, at.keys, data, at.rate, stream, at.nodes, c.cache, c.db, c.fault, strings.Join(designs, ", "), c.more)
+%s`, at.seconds, at.keys, data, at.rate, stream, at.instances, at.nodes, c.cache, c.db, c.fault, strings.Join(designs, ", "), c.more)
 }
 
 func groups() []group {
 	return []group{
 		{"patterns", parts(false)}, {"defences", parts(true)}, {"policies", policies()}, {"faults", faultCases()},
-		{"attacks", attacks()}, {"starts", starts()}, {"growth", growth()}, {"commands", commands()},
+		{"attacks", attacks()}, {"starts", starts()}, {"stores", stores()}, {"growth", growth()}, {"commands", commands()},
 	}
 }
 
@@ -135,7 +136,20 @@ func starts() []benchCase {
 	return []benchCase{{name: "warm"}, {name: "cold", cache: "start: cold"}, {name: "preloaded", cache: "start: preloaded"}}
 }
 
+func stores() []benchCase {
+	return []benchCase{
+		{name: "memcached", cache: "server: memcached, capacity: 192MiB"},
+		{name: "cache replicas", cache: "replicas: 2, read_from: any"},
+		{name: "a pool of connections", cache: "pool: 10"},
+		{name: "persistence", cache: "persistence: {snapshot: 10s}"},
+		{name: "database replicas", db: "replicas: 2"},
+		{name: "a tier on disk", strategy: "pattern: cache-aside, ttl: 45s, local: {capacity: 500, disk: {capacity: 5k}}"},
+		{name: "two regions", more: twoRegions},
+	}
+}
+
 func growth() []benchCase {
+	const local, pages = "pattern: cache-aside, ttl: 45s, local: {invalidation: broadcast}", "pattern: cache-aside, ttl: 45s"
 	return []benchCase{
 		{name: "as it is"},
 		{name: "10 × the keys", grow: func(s *size) { s.keys *= 10 }},
@@ -143,6 +157,12 @@ func growth() []benchCase {
 		{name: "10 × the duration", grow: func(s *size) { s.seconds *= 10 }},
 		{name: "10 × the nodes", grow: func(s *size) { s.nodes *= 10 }},
 		{name: "10 × the strategies", grow: func(s *size) { s.strategies *= 10 }},
+		{name: "local", strategy: local},
+		{name: "local, 10 × the instances", strategy: local, grow: func(s *size) { s.instances *= 10 }},
+		{name: "pages", pages: true, strategy: pages},
+		{name: "pages, 10 × as many", pages: true, strategy: pages, grow: func(s *size) { s.pages *= 10 }},
+		{name: "2 regions", more: twoRegions},
+		{name: "8 regions", more: "regions: [a, b, c, d, e, f, g, h]"},
 	}
 }
 

@@ -1,5 +1,5 @@
 // Command features times every feature on a small and a large input, through the command line and,
-// where there is one, the Go API. The slowest of each group come first.
+// where there is one, the Go API. The slowest of each group come first. Scenarios of production size follow.
 package main
 
 import (
@@ -18,7 +18,8 @@ import (
 )
 
 var (
-	only = flag.String("only", "", "time the groups whose name has this `text`")
+	only   = flag.String("only", "", "time the groups whose name has this `text`")
+	beside = flag.String("beside", "", "another build's `binary`, to time in turns on the production scenarios")
 	// A child starts with its parent's peak of memory, so the parent must stay small.
 	viaAPI = flag.String("api", "", "run this `scenario` through the Go API, and nothing else")
 )
@@ -45,6 +46,14 @@ func main() {
 					return err
 				}
 			}
+		}
+		if strings.Contains("production", *only) {
+			if err := b.timeProduction(); err != nil {
+				return err
+			}
+		}
+		if strings.Contains("settings", *only) {
+			return b.timeSettings()
 		}
 		return nil
 	})

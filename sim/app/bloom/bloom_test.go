@@ -42,6 +42,14 @@ func TestLateAndSharedBitsEqualPlainOnes(t *testing.T) {
 			case 1:
 				filters[i].Share(filters[0])
 				plains[i] = maps.Clone(plains[0])
+			case 3:
+				count := r.Uint64N(40)
+				filters[i].AddRun(key, count)
+				for id := range count {
+					for _, position := range positions(family, key+id) {
+						plains[i][position] = true
+					}
+				}
 			case 2:
 				add(i, key)
 			default:
