@@ -27,7 +27,7 @@ func ReplayingAll(config Config) Config {
 
 // Started returns a system whose warm start has played its history, and nothing after that.
 func Started(config Config) (*System, error) {
-	config.rows = config.population()
+	config.rows, config.exact = config.population(), true
 	plan, err := planStart(context.Background(), config)
 	if err != nil {
 		return nil, err

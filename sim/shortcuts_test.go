@@ -157,6 +157,10 @@ func TestAScaledDownCacheSettlesAsTheRealOneDoes(t *testing.T) {
 	eachDrawn(t, *scaledCount, func(d drawer) string {
 		policy := policies[0]
 		policies = policies[1:]
+		ttl := d.pick("3m", "10m", "never")
+		if policy == "volatile-lfu" && ttl == "never" {
+			ttl = "1h" // or it would evict nothing
+		}
 		return fmt.Sprintf(`seed: %d
 duration: 10s
 data: {keys: %s}
@@ -164,27 +168,41 @@ workload: {rate: 3k/s, popularity: {zipf: %s}, mix: %s}
 cache: {nodes: %s, capacity: %s, eviction: %s}
 db: {capacity: unlimited, row_locks: false}
 strategies: [{pattern: %s, ttl: %s}]`, d.Uint32(), d.pick("150k", "1M"), d.pick("0.6", "0.8", "1"), d.pick("{read: 100%}", "{read: 99%, update: 1%}", "{read: 85%, update: 15%}"),
-			d.pick("1", "4"), d.pick("25k", "50k"), policy, d.pick("cache-aside", "lease", "write-through", "update-after"), d.pick("3m", "10m", "never"))
-	}, func(t *testing.T, s *scenario.Scenario) {
-		config := sim.AlwaysDrawing(study.Config(s, 0, 0))
-		cost, err := sim.Estimate(t.Context(), config)
-		if err != nil {
-			t.Fatal(err)
-		}
-		hitRatio := func(config sim.Config, seeds int) (total float64) {
-			config.Scopes = []measure.Scope{{Stream: measure.Every, Data: measure.Every, To: config.Duration}}
-			for range seeds {
-				config.Seed++
-				total += mustRun(t, config).Scopes[0].Values["hit_ratio"] / float64(seeds)
-			}
-			return total
-		}
-		got := hitRatio(config, 16)
-		config.System.Cache.Start, config.Warmup, config.Duration = "cold", 30*time.Minute, 30*time.Minute
-		want := hitRatio(config, 1)
-		t.Logf("%s, %v simulated: %.4f against %.4f", config.System.Cache.Eviction, cost.Simulated, got, want)
-		near(t, "hit ratio", got, want, 0.005)
-	})
+			d.pick("1", "4"), d.pick("25k", "50k"), policy, d.pick("cache-aside", "lease", "write-through", "versioned", "double-delete", "locked", "ttl-only",
+				"cache-aside, mutex: true", "cache-aside, stale_while_revalidate: true", "cache-aside, local: {ttl: 1s}"), ttl)
+	}, settlesAsALongRun)
 }
 
-var scaledCount = flag.Int("scaled", simtest.Rounds(1, 2), "random scenarios whose sampled eviction is compared with a long warm-up")
+func settlesAsALongRun(t *testing.T, s *scenario.Scenario) {
+	config := sim.AlwaysDrawing(study.Config(s, 0, 0))
+	cost, err := sim.Estimate(t.Context(), config)
+	if err != nil {
+		t.Fatal(err)
+	}
+	hitRatio := func(config sim.Config, seeds int) (total float64) {
+		config.Scopes = []measure.Scope{{Stream: measure.Every, Data: measure.Every, To: config.Duration}}
+		for range seeds {
+			config.Seed++
+			total += mustRun(t, config).Scopes[0].Values["hit_ratio"] / float64(seeds)
+		}
+		return total
+	}
+	got := hitRatio(config, 16)
+	config.System.Cache.Start, config.Warmup, config.Duration = "cold", 30*time.Minute, 30*time.Minute
+	want := hitRatio(config, 1)
+	t.Logf("%s, %v simulated: %.4f against %.4f", config.System.Cache.Eviction, cost.Simulated, got, want)
+	near(t, "hit ratio", got, want, 0.005)
+}
+
+// A lease makes each miss two uses of the entry, which costs Redis's LFU over two points of hit ratio here.
+func TestAScaledDownCacheCountsTheUsesOfAMiss(t *testing.T) {
+	t.Parallel()
+	settlesAsALongRun(t, simtest.Parse(t, `duration: 10s
+data: {keys: 1M}
+workload: {rate: 3k/s, popularity: {zipf: 1}, mix: {read: 100%}}
+cache: {nodes: 1, capacity: 25k, eviction: allkeys-lfu}
+db: {capacity: unlimited}
+strategies: [{pattern: lease, ttl: never}]`))
+}
+
+var scaledCount = flag.Int("scaled", simtest.Rounds(0, 2), "random scenarios whose sampled eviction is compared with a long warm-up")

@@ -9,10 +9,13 @@ import (
 	"github.com/cachedrill/cachedrill/sim/cache/evict"
 )
 
+// noLimit is a capacity that nothing reaches.
+const noLimit = math.MaxInt64 / 2
+
 // Overfill lets a limited store take all that it is given. The function that it returns evicts what does not fit.
 func (s *Store) Overfill() (trim func()) {
 	capacity := s.capacity
-	s.capacity = math.MaxInt64 / 2
+	s.capacity = noLimit
 	return func() {
 		for s.capacity = capacity; s.used > capacity; {
 			victim := s.policy.Evict()

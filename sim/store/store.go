@@ -138,6 +138,9 @@ func (s *Store) Limit(capacity units.Capacity, eviction string) {
 	s.loading, _ = s.policy.(evict.Loading)
 }
 
+// Inform makes an unlimited store tell a policy of its entries, though it never asks for a victim.
+func (s *Store) Inform(policy evict.Policy) { s.policy, s.capacity = policy, noLimit }
+
 // Unlimit lets the store hold whatever it is given, for when a real one decides what to evict.
 func (s *Store) Unlimit() { s.policy, s.lru = nil, nil }
 

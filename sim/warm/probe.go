@@ -129,6 +129,7 @@ func Probe(site Site, k *app.Kind, traffic workload.Traffic) Behaviour {
 		p.probePages(k, key, &b)
 	} else {
 		p.probeWrites(key, traffic, &b)
+		b.Uses = p.probeUses(key, b, Data{Traffic: traffic}.writes())
 	}
 	p.probeStores(k, key, &b)
 	if traffic.Unknown.Reads > 0 {

@@ -30,7 +30,7 @@ const Replicated = "remote: replicated"
 var undrawnParts = []string{"hold_off", "remote_marker", Replicated}
 
 // variedParts store some rows in other ways than the probe can see: by their size, their popularity or their load time.
-var variedParts = []string{"big_ttl", "chunk", "compress", "early_refresh", "hot_keys", "symfony"}
+var variedParts = []string{"big_ttl", "chunk", "compress", "early_refresh", "hot_keys", "refresh_ahead", "symfony"}
 
 // fillsPlainly reports whether every miss leaves an entry like those that the probe saw.
 func (d Data) fillsPlainly() bool {
@@ -44,7 +44,7 @@ func (p *Plan) scalesDown(gap float64) bool {
 	const leastTurnoversInALife = 2
 	return p.service.Policy.Scales && !slices.ContainsFunc(p.service.Data, func(d Data) bool {
 		fresh, _ := d.Longest()
-		return d.Caches && (d.Pages != nil || d.Preloads || d.Pinned > 0 || !endless(d.Idle) || d.WavePeriod > 0 ||
+		return d.Caches && (!d.Uses.Simple || d.Preloads || d.Pinned > 0 || !endless(d.Idle) || d.WavePeriod > 0 ||
 			fresh.Seconds() < leastTurnoversInALife*gap || p.beyondHistory(d, gap, false) != "")
 	})
 }

@@ -38,6 +38,7 @@ type scaledBand struct {
 	first, rows  uint64
 	weight       float64 // of an entry
 	reads, drops float64
+	usesByMiss   int
 
 	cached              int
 	cachedTime, evicted float64 // while it is measured
@@ -91,7 +92,9 @@ func (c *scaledCache) addBands(s *sketch, share, mostReads float64) {
 	}
 	for i, band := range s.filling() {
 		rows := math.Ceil(share * float64(band.Ranks))
-		b := &scaledBand{settled: &s.settled[i], first: first, rows: uint64(rows), reads: band.Reads + band.Updates, drops: 1 / s.meanFresh}
+		b := &scaledBand{settled: &s.settled[i], first: first, rows: uint64(rows), reads: band.Reads + band.Updates, usesByMiss: s.Uses.ByMiss}
+		// An entry that is read while it is stale is renewed in place, and only the others expire.
+		b.drops = math.Exp(-b.reads*(s.Lives[0].Whole-s.Lives[0].Fresh).Seconds()) / s.meanFresh
 		if b.weight = s.meanWeight * share * float64(band.Ranks) / rows; s.OnWrite == Drops {
 			b.drops += s.Bands[i].Updates
 		}
@@ -144,6 +147,9 @@ func (c *scaledCache) read(b *scaledBand, row uint64) {
 	b.cached++
 	c.slots.Add(row, slot)
 	c.policy.Insert(slot, evict.Entry{Key: row, Expires: units.Never / 4})
+	for range b.usesByMiss {
+		c.policy.Hit(slot)
+	}
 }
 
 func (c *scaledCache) forget(slot uint32) {

@@ -82,6 +82,7 @@ type Behaviour struct {
 	Race        time.Duration // how long after a write begins a read can still matter to its outcome
 	ReadBack    time.Duration // how long after a write begins it is read back, if it is
 
+	Uses  Uses
 	Pages *Derived // nil unless the kind is derived
 
 	Tiers  []Store       // its own stores that keep rows
