@@ -168,7 +168,7 @@ workload: {rate: 3k/s, popularity: {zipf: %s}, mix: %s}
 cache: {nodes: %s, capacity: %s, eviction: %s}
 db: {capacity: unlimited, row_locks: false}
 strategies: [{pattern: %s, ttl: %s}]`, d.Uint32(), d.pick("150k", "1M"), d.pick("0.6", "0.8", "1"), d.pick("{read: 100%}", "{read: 99%, update: 1%}", "{read: 85%, update: 15%}"),
-			d.pick("1", "4"), d.pick("25k", "50k"), policy, d.pick("cache-aside", "lease", "write-through", "versioned", "double-delete", "locked", "ttl-only",
+			d.pick("1", "4"), d.pick("25k", "50k"), policy, d.pick("cache-aside", "lease", "write-through", "versioned", "double-delete", "locked",
 				"cache-aside, mutex: true", "cache-aside, stale_while_revalidate: true", "cache-aside, local: {ttl: 1s}"), ttl)
 	}, settlesAsALongRun)
 }

@@ -3,6 +3,10 @@ package app
 // This file loads the memory that a window will need. Nothing here changes a figure.
 
 import (
+	"unsafe"
+
+	"github.com/cachedrill/cachedrill/internal/calls"
+	"github.com/cachedrill/cachedrill/internal/flat"
 	"github.com/cachedrill/cachedrill/rows"
 	"github.com/cachedrill/cachedrill/sim/store"
 )
@@ -107,14 +111,10 @@ func (a *App) prefetchVictims() {
 	p.loaded += store.PrefetchCells(p.stores[:], p.keys[:count])
 }
 
-// prefetchTask loads a field from each of a task's cache lines, and its first answers.
+// prefetchTask loads what a handler that has waited long needs when it wakes: its task, as far as its first few answers.
 func (a *App) prefetchTask(id uint32) uint32 {
 	t := a.tasks.all[id]
-	loaded := t.turn + t.query + uint32(t.deadline) + uint32(t.message.Key) + t.job.id + uint32(t.value.Version) + uint32(t.exchange.Trip) + t.exchange.Serial + uint32(t.Call.Key) + t.Caller.Token
-	return loaded + uint32(t.firstAnswers[0].Fingerprint+t.firstAnswers[1].Fingerprint+t.firstAnswers[3].Fingerprint)
+	return flat.Load(t, unsafe.Offsetof(t.firstAnswers)+4*unsafe.Sizeof(calls.Answer{}))
 }
 
-func (a *App) prefetchPoll(id uint32) uint32 {
-	p := a.polls.At(id)
-	return uint32(p.sent) + p.commands[0].Token + uint32(p.commands[0].value.Number) + uint32(p.commands[1].Key) + uint32(p.commands[1].value.Number)
-}
+func (a *App) prefetchPoll(id uint32) uint32 { return flat.Load(a.polls.At(id), unsafe.Sizeof(poll{})) }

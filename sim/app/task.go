@@ -118,8 +118,8 @@ func (a *App) addTasks() {
 	}
 }
 
-// usualAnswers is how many answers a handler has had when it waits for a lock.
-const usualAnswers = 5
+// usualAnswers is how many answers a handler gets that loads a row under a lock.
+const usualAnswers = 8
 
 func (a *App) newTask(key rows.Key, order engine.Order, rand random.Source) *task {
 	p, now := &a.tasks, a.engine.Now
