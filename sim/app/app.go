@@ -83,7 +83,8 @@ type App struct {
 	checker         *stamped.Checker
 	tasks           taskPool
 	retriers        retriers
-	inFlight        int64 // attempts at requests that have not ended; a batch counts as its keys
+	fillsByNode     [][]Fill // only room for StoreFills to sort in
+	inFlight        int64    // attempts at requests that have not ended; a batch counts as its keys
 	mostKeysPerRead int64
 	waiting         []ref // requests for an instance that is restarting
 

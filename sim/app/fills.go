@@ -3,6 +3,7 @@ package app
 // This file stores the entries that a drawn history's plain misses have left, without running their handlers.
 
 import (
+	"slices"
 	"time"
 
 	"github.com/cachedrill/cachedrill/internal/calls"
@@ -21,28 +22,40 @@ type Fill struct {
 }
 
 // StoreFills stores the entries of past fills. To the eviction policy they are used now.
+// It takes one node at a time, since that node's memory then stays near the processor.
 func (a *App) StoreFills(fills []Fill) {
+	if a.fillsByNode == nil {
+		a.fillsByNode = make([][]Fill, len(a.cache.Servers))
+	}
+	for _, f := range fills {
+		own := &a.fillsByNode[a.cache.Home(f.Key).ID]
+		*own = append(*own, f)
+	}
+	for id, own := range a.fillsByNode {
+		for some := range slices.Chunk(own, windowSize) {
+			a.storeAt(a.cache.Servers[id], some)
+		}
+		a.fillsByNode[id] = own[:0]
+	}
+	a.Operations += int64(len(fills))
+}
+
+func (a *App) storeAt(n *cache.Node, fills []Fill) {
 	p := &a.prefetcher
-	var nodes [windowSize]*cache.Node
+	for i := range fills {
+		p.keys[i], p.stores[i] = uint64(fills[i].Key), &n.Store
+	}
+	p.loaded += store.PrefetchCells(p.stores[:], p.keys[:len(fills)]) + a.oracle.Prefetch(p.keys[:len(fills)])
 	var answer calls.Answer
 	command := calls.Command{Verb: calls.Set}
-	for ; len(fills) > 0; fills = fills[min(len(fills), windowSize):] {
-		some := fills[:min(len(fills), windowSize)]
-		for i := range some {
-			nodes[i] = a.cache.Home(some[i].Key)
-			p.keys[i], p.stores[i] = uint64(some[i].Key), &nodes[i].Store
+	for i := range fills {
+		f := &fills[i]
+		command.Key, command.Value, command.TTL = f.Key, a.config.Population.Row(f.Key).From(rows.FromDB), f.Expires-a.engine.Now
+		if command.Value.Fresh = f.Fresh; a.tap.Watches(f.Key) {
+			a.storeObserved(n, &command, f.At)
+		} else {
+			n.Do(&command, &answer)
 		}
-		p.loaded += store.PrefetchCells(p.stores[:], p.keys[:len(some)]) + a.oracle.Prefetch(p.keys[:len(some)])
-		for i := range some {
-			f := &some[i]
-			command.Key, command.Value, command.TTL = f.Key, a.config.Population.Row(f.Key).From(rows.FromDB), f.Expires-a.engine.Now
-			if command.Value.Fresh = f.Fresh; a.tap.Watches(f.Key) {
-				a.storeObserved(nodes[i], &command, f.At)
-			} else {
-				nodes[i].Do(&command, &answer)
-			}
-		}
-		a.Operations += int64(len(some))
 	}
 }
 

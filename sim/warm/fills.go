@@ -28,7 +28,7 @@ const (
 	shortestUnread = 0x1p-10
 	longestUnread  = 0x1p24 // twice the longest uptime
 	groupCount     = (10+24)<<6 + 1
-	longestChunk   = 512 // a group grows by chunks, so that it is never copied
+	longestChunk   = 8192 // a group grows by chunks, so that it is never copied
 )
 
 var firstGroup = math.Float32bits(shortestUnread) >> groupShift
@@ -38,7 +38,7 @@ func (f *fills) add(unread float64, row fill) {
 	last := len(*group) - 1
 	if last < 0 || len((*group)[last]) == cap((*group)[last]) {
 		last++
-		*group = append(*group, make([]fill, 0, min(4<<min(last, 8), longestChunk)))
+		*group = append(*group, make([]fill, 0, min(4<<min(last, 16), longestChunk)))
 	}
 	(*group)[last] = append((*group)[last], row)
 }
