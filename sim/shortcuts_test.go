@@ -153,7 +153,7 @@ func entriesOf(t *testing.T, config sim.Config) (map[rows.Key]store.Entry, int64
 
 // Redis's LFU and exact LRU differ by more than this test allows, so it fails if the small cache does nothing.
 func TestAScaledDownCacheSettlesAsTheRealOneDoes(t *testing.T) {
-	policies := slices.Repeat([]string{"allkeys-lfu", "allkeys-lru", "volatile-lfu"}, *scaledCount)
+	policies := slices.Repeat([]string{"allkeys-lfu", "allkeys-lru", "volatile-lfu", "allkeys-random"}, *scaledCount)
 	eachDrawn(t, *scaledCount, func(d drawer) string {
 		policy := policies[0]
 		policies = policies[1:]

@@ -83,7 +83,7 @@ func (b bench) runCase(binary string, words ...string) (process.Usage, error) {
 // settings each change the plain production scenario in one way. The first changes nothing.
 var settings = []string{
 	"runs=2",
-	"cache.eviction=allkeys-lru", "cache.eviction=allkeys-lfu", "cache.eviction=volatile-lru", "cache.eviction=allkeys-random",
+	"cache.eviction=allkeys-lru", "cache.eviction=allkeys-lfu", "cache.eviction=volatile-lru", "cache.eviction=allkeys-random", "cache.eviction=volatile-ttl",
 	"cache.replicas=1", "cache.sharding=ring", "cache.when_down=rehash", "cache.pool=20", "cache.expiry=lazy", "cache.server=memcached",
 	"db.replicas=2", "app.instances=500", "app.workers=200", "app.retries=2",
 	"strategies=[{pattern: lease, ttl: 1h}]", "strategies=[{pattern: write-through, ttl: 1h}]", "strategies=[{pattern: cdc-invalidate, ttl: 1h}]",

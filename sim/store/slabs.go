@@ -20,7 +20,7 @@ type slabs struct {
 // UseSlabs takes the place of Limit. A capacity of 0 is unlimited. A fresh server has only just started.
 func (s *Store) UseSlabs(capacity units.Bytes, movePages, fresh bool) {
 	memory := slab.New(slab.Config{Capacity: int64(capacity), MovePages: movePages, Fresh: fresh, Now: &s.Engine.Now, Items: slabItems{s}})
-	s.slabs, s.policy, s.byBytes = &slabs{Memory: memory, crawlAt: -never}, memory, true
+	s.slabs, s.policy, s.loading, s.byBytes = &slabs{Memory: memory, crawlAt: -never}, memory, memory, true
 }
 
 type slabItems struct{ *Store }

@@ -142,7 +142,7 @@ func (s *Store) Limit(capacity units.Capacity, eviction string) {
 func (s *Store) Inform(policy evict.Policy) { s.policy, s.capacity = policy, noLimit }
 
 // Unlimit lets the store hold whatever it is given, for when a real one decides what to evict.
-func (s *Store) Unlimit() { s.policy, s.lru = nil, nil }
+func (s *Store) Unlimit() { s.policy, s.lru, s.loading = nil, nil, nil }
 
 // Len returns how many entries there are, those that have expired included.
 func (s *Store) Len() int { return s.entries.Len() }

@@ -42,11 +42,19 @@ func (d Data) fillsPlainly() bool {
 // of reads and writes at steady rates, and of an expiry that is rare beside eviction.
 func (p *Plan) scalesDown(gap float64) bool {
 	const leastTurnoversInALife = 2
-	return p.service.Policy.Scales && !slices.ContainsFunc(p.service.Data, func(d Data) bool {
+	policy := p.service.Policy
+	return policy.Scales && !slices.ContainsFunc(p.service.Data, func(d Data) bool {
 		fresh, _ := d.Longest()
-		return d.Caches && (!d.Uses.Simple || d.Preloads || d.Pinned > 0 || !endless(d.Idle) || d.WavePeriod > 0 ||
-			fresh.Seconds() < leastTurnoversInALife*gap || p.beyondHistory(d, gap, false) != "")
+		steady := d.Uses.Simple && !d.Preloads && d.Pinned == 0 && endless(d.Idle) && d.WavePeriod == 0
+		// The history gives a random policy's entries ages that are right only on average, and staleness depends on more.
+		needsAges := policy.Random && d.keepsStale(p.service.Faults)
+		return d.Caches && (!steady || needsAges || fresh.Seconds() < leastTurnoversInALife*gap || p.beyondHistory(d, gap, false) != "")
 	})
+}
+
+// keepsStale reports whether a write may leave its row's old copy in place without any race.
+func (d Data) keepsStale(f faults.Summary) bool {
+	return len(d.Rogue) > 0 || d.writes() && (d.OnWrite == Keeps || f.Lost() > 0)
 }
 
 func (d Data) unprovenPart() string {
@@ -73,8 +81,7 @@ const mostLoss = 0.2
 // beyondHistory returns what keeps the history from standing for the past of a kind's rows, or "".
 func (p *Plan) beyondHistory(d Data, gap float64, crowded bool) string {
 	f, full := p.service.Faults, !math.IsInf(gap, 1)
-	writes := d.writes()
-	keepsStale := len(d.Rogue) > 0 || writes && (d.OnWrite == Keeps || f.Lost() > 0)
+	writes, keepsStale := d.writes(), d.keepsStale(f)
 	switch {
 	case d.unprovenPart() != "":
 		return d.unprovenPart()

@@ -1,6 +1,6 @@
 package warm
 
-// This file settles Redis's sampled eviction on a scaled-down cache. Such a policy takes several turnovers to
+// This file settles sampled and random eviction on a scaled-down cache. Such a policy takes several turnovers to
 // reach its steady state, and a sample of the rows in a cache that is as much smaller reaches the same one
 // (Waldspurger et al., "Cache Modeling and Optimization using Miniature Simulations", 2017).
 
@@ -18,7 +18,7 @@ import (
 const (
 	// The small cache has one in so many of the entries, and at least fewestScaled.
 	scaledDownBy, fewestScaled = 32, 20_000
-	// A row with more reads in a turnover than this is never evicted either way, so it gets no more.
+	// A row with more reads in a turnover than this is evicted no less often for them, so it gets no more.
 	mostReadsPerTurnover = 200
 	// scaledSteps is into how many equal steps the small cache's past is cut. The second half of them is measured.
 	scaledSteps = 64
@@ -38,6 +38,7 @@ type scaledBand struct {
 	first, rows  uint64
 	weight       float64 // of an entry
 	reads, drops float64
+	fullRate     float64 // of both, before they were limited
 	usesByMiss   int
 
 	cached              int
@@ -98,7 +99,7 @@ func (c *scaledCache) addBands(s *sketch, share, mostReads float64) {
 		if b.weight = s.meanWeight * share * float64(band.Ranks) / rows; s.OnWrite == Drops {
 			b.drops += s.Bands[i].Updates
 		}
-		if b.reads > mostReads {
+		if b.fullRate = b.reads + b.drops; b.reads > mostReads {
 			b.reads, b.drops = mostReads, b.drops*mostReads/b.reads
 		}
 		first, rate = first+b.rows, rate+rows*(b.reads+b.drops)
@@ -170,7 +171,7 @@ func (c *scaledCache) conclude(turnover float64) {
 		}
 	}
 	for i, b := range c.bands {
-		switch rate := b.reads + b.drops; {
+		switch rate := b.fullRate; {
 		case b.evicted > 0:
 			b.stretch = min(math.Log1p(rate*b.cachedTime/b.evicted)/rate/turnover, mostStretch)
 		case b.reads*turnover > 1:

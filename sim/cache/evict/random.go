@@ -70,3 +70,15 @@ func (p *randomPolicy) Remove(slot Slot) {
 }
 
 func (p *randomPolicy) SetExpiry(slot Slot, entry Entry) { p.Replace(slot, entry) }
+
+// Reserve implements Reserving.
+func (p *randomPolicy) Reserve(entries int) {
+	reserve(&p.eligible, entries)
+	reserve(&p.position, entries)
+}
+
+// Score implements Scoring. All entries have the same.
+func (*randomPolicy) Score(Slot) int64 { return 0 }
+
+// SetScore implements Scoring.
+func (*randomPolicy) SetScore(Slot, int64) {}

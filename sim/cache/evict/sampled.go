@@ -172,8 +172,7 @@ func (p *sampled) score(r record, now int64) int64 {
 // Reserve implements Reserving.
 func (p *sampled) Reserve(entries int) {
 	reserve(&p.records, entries)
-	reserve(&p.eligible, entries)
-	reserve(&p.position, entries)
+	p.randomPolicy.Reserve(entries)
 }
 
 // Load implements Loading.

@@ -9,6 +9,7 @@ type Settling struct {
 	Requests  float64 // the fewest requests that it takes, for each entry
 	Learns    bool    // it favours entries for their past use, so it may take longer
 	Freezes   bool    // most of its entries stay until they expire or are deleted
+	Random    bool    // any entry is as likely to go as any other
 	Volatile  bool    // it evicts only entries that have a TTL
 
 	Scales bool          // it is Scoring, and settles alike in a cache of any size
@@ -19,6 +20,7 @@ var (
 	asLRU    = Settling{Turnovers: 0.1}
 	nearLRU  = Settling{Turnovers: 1, Scales: true}
 	nearLFU  = Settling{Turnovers: 4, Learns: true, Scales: true, Decay: 8 * time.Minute}
+	atRandom = Settling{Turnovers: 3, Scales: true, Random: true}
 	byTurns  = Settling{Turnovers: 3}
 	learning = Settling{Turnovers: 4, Learns: true}
 	counting = Settling{Turnovers: 8, Requests: 80, Learns: true}

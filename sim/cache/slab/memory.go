@@ -31,6 +31,8 @@ type Memory struct {
 	pages   int64  // that classes hold
 	limit   int64
 	mover   mover
+
+	admitted int // the class of the latest entry
 }
 
 // class is the pages of one size of chunk, and the items in them.
@@ -74,7 +76,8 @@ func (m *Memory) seconds() int32 {
 
 // Admit frees a chunk for an entry. Only items of its own class can make room for it.
 func (m *Memory) Admit(entry evict.Entry) {
-	c := &m.classes[classOf(entry.Weight)]
+	m.admitted = classOf(entry.Weight)
+	c := &m.classes[m.admitted]
 	m.balance(c)
 	for c.free() < entry.Weight {
 		// A class gets its first page even when that takes the server over its limit.
