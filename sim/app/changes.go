@@ -21,18 +21,18 @@ func (s *Service) committed(by db.Client, write rows.Write, before rows.Version,
 	write.Value = row
 	for _, a := range s.Regions {
 		k := a.Kinds[write.Key.Data()]
-		a.follow(k, assembly.OnChange, write)
-		a.follow(k, assembly.OnReplicated, write)
+		a.addChangeJobs(k, assembly.OnChange, write)
+		a.addChangeJobs(k, assembly.OnReplicated, write)
 		for i := 0; k.isShown && i < len(a.Kinds); i++ {
 			if pages := a.Kinds[i]; pages.WritesByRow && a.pages.Shows(i, k.Index) {
-				a.follow(pages, assembly.OnReplicated, write)
+				a.addChangeJobs(pages, assembly.OnReplicated, write)
 			}
 		}
 	}
 }
 
-// follow adds a kind's jobs for a commit.
-func (a *App) follow(k *Kind, occasion assembly.Occasion, change rows.Write) {
+// addChangeJobs adds a kind's jobs for a commit.
+func (a *App) addChangeJobs(k *Kind, occasion assembly.Occasion, change rows.Write) {
 	for _, trigger := range k.Triggers {
 		if trigger.On != occasion {
 			continue

@@ -52,7 +52,9 @@ func (t *task) post() bool {
 	case call.Kind == calls.KindPublish:
 		t.send(queue.Queued, t.instance, t.now+a.queue.Latency(&t.rand)+max(call.TTL, 0))
 	case call.Kind == calls.KindTellRegions:
+		t.observeCall("", t.Record()) // before any word of its loss
 		t.tellRegions()
+		return true
 	case call.Kind == calls.KindAfterReplication:
 		t.send(queue.ChangeLog, t.instance, a.queue.AfterReplica(a.servers.Applied(call.Key)))
 	case t.tellsAllAtOnce():

@@ -108,10 +108,10 @@ func (s *Service) pageChanged(by db.Client, write rows.Write, c workload.Change,
 	for _, a := range s.Regions {
 		k := a.Kinds[k.Index]
 		if k.knowsOf(c) {
-			a.follow(k, assembly.OnReplicated, change)
+			a.addChangeJobs(k, assembly.OnReplicated, change)
 		}
 		if k.knowsOf(c) || k.CoversLists || k.WritesByRow && c.Reason&workload.ShowsRow != 0 {
-			a.follow(k, assembly.OnChange, change)
+			a.addChangeJobs(k, assembly.OnChange, change)
 		}
 	}
 }

@@ -41,7 +41,7 @@ type Database struct {
 
 	servers                             []*Server // the primary first
 	queries                             flat.Pool[Query]
-	unanswered                          gauge
+	unanswered                          engine.Gauge
 	pageKinds                           [rows.MaxKinds]PageKind
 	changes                             []workload.Change
 	locks                               rowLocks
@@ -50,19 +50,6 @@ type Database struct {
 	crossingEnds                        engine.Kind
 	foreignRand                         random.Source
 	until                               time.Duration
-}
-
-// gauge is a count with its peak since the last sample.
-type gauge struct{ now, peak int64 }
-
-func (g *gauge) add(change int64) {
-	g.now += change
-	g.peak = max(g.peak, g.now)
-}
-
-func (g *gauge) sample() (peak int64) {
-	peak, g.peak = g.peak, g.now
-	return peak
 }
 
 // Server is the primary or a replica.
@@ -160,10 +147,10 @@ func (d *Database) Busiest() (most float64) {
 }
 
 // Concurrency returns the most queries that all regions together have had under way since it was last called.
-func (d *Database) Concurrency() int64 { return d.unanswered.sample() }
+func (d *Database) Concurrency() int64 { return d.unanswered.Sample() }
 
 // Busy reports whether any of the service's queries is under way.
-func (d *Database) Busy() bool { return d.unanswered.now > 0 }
+func (d *Database) Busy() bool { return d.unanswered.Now() > 0 }
 
 // OldestInFlight returns the earliest instant at which a value that a query holds left a store, or never.
 func (d *Database) OldestInFlight() time.Duration {

@@ -84,8 +84,8 @@ func (r *Region) Ask(client Client, s *Server, call *calls.Call, order engine.Or
 	if call.Kind != calls.KindRead {
 		d.prepare(q, call)
 	}
-	d.unanswered.add(1)
-	if r.unanswered.add(1); r.Has(s) {
+	d.unanswered.Add(1)
+	if r.unanswered.Add(1); r.Has(s) {
 		d.enqueue(s, id)
 	} else {
 		d.cross(id, arriving)
@@ -276,8 +276,8 @@ func (d *Database) discard(id uint32) {
 		q.EachWrite(func(write rows.Write) { d.oracle.Release(write.Value.Version) })
 	}
 	if !q.Foreign {
-		d.unanswered.now--
-		q.from.unanswered.now--
+		d.unanswered.Add(-1)
+		q.from.unanswered.Add(-1)
 	}
 	q.Server = nil
 	d.queries.Give(id)

@@ -14,6 +14,7 @@ import (
 	"github.com/cachedrill/cachedrill/internal/random"
 	"github.com/cachedrill/cachedrill/internal/scenario"
 	"github.com/cachedrill/cachedrill/rows"
+	"github.com/cachedrill/cachedrill/sim/engine"
 	"github.com/cachedrill/cachedrill/workload"
 )
 
@@ -27,7 +28,7 @@ type Region struct {
 	servers, replicas []*Server // its own
 	times             []queryTimes
 	plainRead         random.Sampler
-	unanswered        gauge // of its instances' queries
+	unanswered        engine.Gauge // of its instances' queries
 }
 
 // queryTimes are those of one kind of data.
@@ -108,7 +109,7 @@ func (r *Region) Applied(key rows.Key) time.Duration {
 
 // Sample adds what the region's servers did in the time since the last sample.
 func (r *Region) Sample(sample *measure.Sample, length time.Duration) {
-	sample.DBConcurrency = r.unanswered.sample()
+	sample.DBConcurrency = r.unanswered.Sample()
 	for _, s := range r.servers {
 		s.count(r.db.engine.Now)
 		sample.DBBusy = append(sample.DBBusy, s.busyTime/float64(length)/float64(s.pool))

@@ -86,16 +86,16 @@ type consumer struct {
 type Queue struct {
 	Workers Workers
 
-	engine               *engine.Engine
-	conditions           *faults.Conditions
-	latency              random.Sampler
-	steady               bool // the latency is a constant
-	changeLag            engine.Lag
-	jobs                 flat.Pool[Job]
-	jobIsDue             engine.Kind
-	held                 []Ref                 // until some condition changes
-	turns                map[consumer][]uint32 // changes that wait for an earlier one of their row
-	backlog, backlogPeak int64
+	engine     *engine.Engine
+	conditions *faults.Conditions
+	latency    random.Sampler
+	steady     bool // the latency is a constant
+	changeLag  engine.Lag
+	jobs       flat.Pool[Job]
+	jobIsDue   engine.Kind
+	held       []Ref                 // until some condition changes
+	turns      map[consumer][]uint32 // changes that wait for an earlier one of their row
+	backlog    engine.Gauge
 }
 
 // New returns an empty queue. Its Workers must be set before a job is due.
@@ -158,8 +158,7 @@ func (q *Queue) Add(job *Job, at time.Duration) Ref {
 
 // CountWaiting adds to the backlog, also for deliveries that are not jobs yet.
 func (q *Queue) CountWaiting(change int64) {
-	q.backlog += change
-	q.backlogPeak = max(q.backlogPeak, q.backlog)
+	q.backlog.Add(change)
 }
 
 func (q *Queue) schedule(id uint32, at time.Duration) {
@@ -246,7 +245,7 @@ func (q *Queue) Done(id uint32, failed bool) (over bool) {
 		q.passTurn(job)
 	}
 	if job.Channel.inBacklog() {
-		q.backlog--
+		q.backlog.Add(-1)
 	}
 	job.Spec = nil
 	job.stamp++
@@ -266,7 +265,7 @@ func (q *Queue) WaitingFor(instance int) (ids []uint32) {
 }
 
 // Busy reports whether any job is not over.
-func (q *Queue) Busy() bool { return q.jobs.Len() > 0 || q.backlog > 0 }
+func (q *Queue) Busy() bool { return q.jobs.Len() > 0 || q.backlog.Now() > 0 }
 
 // OldestInFlight returns the earliest instant at which a value that a job holds left a store, or never.
 func (q *Queue) OldestInFlight() time.Duration {
@@ -280,4 +279,4 @@ func (q *Queue) OldestInFlight() time.Duration {
 }
 
 // Sample adds the longest backlog since the last sample.
-func (q *Queue) Sample(s *measure.Sample) { s.Backlog, q.backlogPeak = q.backlogPeak, q.backlog }
+func (q *Queue) Sample(s *measure.Sample) { s.Backlog = q.backlog.Sample() }
