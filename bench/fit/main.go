@@ -39,7 +39,10 @@ func run() error {
 	recordings, recording := errgroup.WithContext(ctx)
 	for _, s := range services {
 		for _, maxmemory := range []int64{0, s.maxmemory} {
-			folder := filepath.Join(flag.Arg(1), s.name+map[bool]string{true: "-evicting"}[maxmemory > 0])
+			folder := filepath.Join(flag.Arg(1), s.name)
+			if maxmemory > 0 {
+				folder += "-evicting"
+			}
 			folders = append(folders, folder)
 			if _, err := os.Stat(filepath.Join(folder, "real.json")); err == nil {
 				continue

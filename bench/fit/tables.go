@@ -72,11 +72,14 @@ func readJSON(path string, into any) error {
 var capacityLine = regexp.MustCompile(`\n  capacity: ([\d.]+)MiB`)
 
 func printRow(ctx context.Context, name string, ranged bool, fit *results.Fit, scenario string, real [3]outcome) error {
-	fmt.Printf("| | %s%s |", name, map[bool]string{false: " (no ✓)"}[fit.Close])
+	if !fit.Close {
+		name += " (no ✓)"
+	}
+	fmt.Printf("| | %s |", name)
 	defer fmt.Println()
 	if ranged {
 		for i, a := range fit.Service.Answers[:len(real)] {
-			fmt.Printf(" %.0f to %.0f/s%s |", a.Fewest, a.Most, map[bool]string{true: " ✗"}[real[i].Misses < a.Fewest || real[i].Misses > a.Most])
+			fmt.Printf(" %.0f to %.0f/s%s |", a.Fewest, a.Most, crossIf(real[i].Misses < a.Fewest || real[i].Misses > a.Most))
 		}
 		return nil
 	}
@@ -96,7 +99,15 @@ func printRow(ctx context.Context, name string, ranged bool, fit *results.Fit, s
 		}
 		points, share := 100*(float64(metrics.Get("hit_ratio").Mean)-o.HitRatio), 100*(float64(metrics.Get("db_reads").Mean)/run.Duration/o.Misses-1)
 		far := max(points, -points) > []float64{2, 3, 3}[i] || max(share, -share) > 10
-		fmt.Printf(" %+.1f, %+.0f%%%s |", points, share, map[bool]string{true: " ✗"}[far])
+		fmt.Printf(" %+.1f, %+.0f%%%s |", points, share, crossIf(far))
 	}
 	return nil
+}
+
+// crossIf returns the mark for a figure that is too far from the real servers'.
+func crossIf(far bool) string {
+	if far {
+		return " ✗"
+	}
+	return ""
 }

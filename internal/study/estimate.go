@@ -79,15 +79,18 @@ type percentile struct {
 	incidents float64           // how many independent ones the lengths are worth
 }
 
+// pooledPercentiles lists the metrics that are taken over all seeds together, and not averaged over them.
+var pooledPercentiles = map[string]struct {
+	share   float64
+	counted string // the metric that counts the lengths
+}{
+	"stale_age_p50": {0.5, "stale_reads"}, "stale_age_p99": {0.99, "stale_reads"},
+	"stale_window_p50": {0.5, "stale_windows"}, "stale_window_p99": {0.99, "stale_windows"},
+}
+
 // percentile reports false for a metric of another kind, and if no seed has such a length.
 func (m sample) percentile(scope int, name string) (p percentile, ok bool) {
-	kind, ok := map[string]struct {
-		share   float64
-		counted string
-	}{
-		"stale_age_p50": {0.5, "stale_reads"}, "stale_age_p99": {0.99, "stale_reads"},
-		"stale_window_p50": {0.5, "stale_windows"}, "stale_window_p99": {0.99, "stale_windows"},
-	}[name]
+	kind, ok := pooledPercentiles[name]
 	if !ok {
 		return p, false
 	}

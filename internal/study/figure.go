@@ -49,7 +49,10 @@ func (m sample) figure(name string, scope int, forSLO bool) figure {
 		f.seeds = append(f.seeds, condition.Value{Least: float64(run), Most: float64(e.Most()[i])})
 	}
 	ceiling, low, high := results.Mean(e.Most()), e.Low, e.High
-	perfect := map[bool]results.Number{true: 1}[described.Better == metric.Higher]
+	var perfect results.Number // the metric's value if nothing goes wrong
+	if described.Better == metric.Higher {
+		perfect = 1
+	}
 	p, pooled := m.percentile(scope, name)
 	switch clumped := m.clumped(scope, name); {
 	case forSLO && described.FromWorstSeed():
@@ -60,7 +63,11 @@ func (m sample) figure(name string, scope int, forSLO bool) figure {
 		ceiling = results.Number(measure.Pooled(p.runs, p.share, true))
 		f.reading.Extreme = p.incidents*(1-p.share) < 3 // too few are expected beyond it to be sure of seeing one
 	case clumped && e.Mean == perfect:
-		f.least = new(math.Abs(float64(perfect) - map[bool]float64{true: 1e-12, false: 1}[described.Unit == metric.Ratio]))
+		oneEvent := 1.0
+		if described.Unit == metric.Ratio {
+			oneEvent = 1e-12
+		}
+		f.least = new(math.Abs(float64(perfect) - oneEvent))
 	default:
 		f.reading.Extreme = e.Mean == 0 && described.Property() != ""
 		f.paired = !clumped || !slices.Contains(e.Runs, perfect)
@@ -113,10 +120,13 @@ func sameAcrossIntervals(e *condition.Expr, figures []figure, result bool, widen
 				shift = -widen * f.below
 			}
 			v = condition.Value{Least: max(0, v.Least+shift), Most: max(0, v.Most+shift)}
-			if !ceilings {
+			switch {
+			case !ceilings:
 				return v
+			case corner&(1<<i) == 0:
+				return exactly(v.Least)
 			}
-			return exactly([]float64{v.Least, v.Most}[corner>>i&1])
+			return exactly(v.Most)
 		}) {
 			return false
 		}

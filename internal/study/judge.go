@@ -38,15 +38,22 @@ func (o outcome) saved() *bool {
 }
 
 func (o outcome) figure(name, strategy string) figure {
-	number := map[bool]float64{true: 1}
-	f := figure{reading: results.Reading{Metric: name, Strategy: strategy, Value: results.Number(number[o.overall])}}
+	f := figure{reading: results.Reading{Metric: name, Strategy: strategy, Value: results.Number(oneIf(o.overall))}}
 	if !o.decided {
-		f.below, f.above, f.reading.Interval = number[o.overall], number[!o.overall], &[2]results.Number{0, 1}
+		f.below, f.above, f.reading.Interval = oneIf(o.overall), oneIf(!o.overall), &[2]results.Number{0, 1}
 	}
 	for _, holds := range o.seeds {
-		f.seeds = append(f.seeds, exactly(number[holds]))
+		f.seeds = append(f.seeds, exactly(oneIf(holds)))
 	}
 	return f
+}
+
+// oneIf returns 1 for true and 0 for false.
+func oneIf(yes bool) float64 {
+	if yes {
+		return 1
+	}
+	return 0
 }
 
 // evaluate judges a condition, and adds the figures that it names to j. It is decided if it

@@ -60,7 +60,15 @@ var Subjects = []Subject{StaleRead, LostWrite, StaleWindow}
 
 // of returns where a run's notes keep an incident of this kind.
 func (subject Subject) of(all *measure.Incidents) **measure.Incident {
-	return map[Subject]**measure.Incident{StaleRead: &all.Read, LostWrite: &all.Lost, StaleWindow: &all.Window}[subject]
+	switch subject {
+	case StaleRead:
+		return &all.Read
+	case LostWrite:
+		return &all.Lost
+	case StaleWindow:
+		return &all.Window
+	}
+	return nil
 }
 
 // worstIncident returns the first of the subjects that happened and the run with its worst case, or -1.
