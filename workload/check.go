@@ -78,7 +78,7 @@ func (s Stream) checkPopularity(m *problems) {
 	for _, p := range []*Popularity{s.Filled().Popularity, s.WritePopularity} {
 		if p != nil {
 			m.when(p.latest(), "drift", "under latest the favourites already change with every insert")
-			skewed = skewed || p.Hotspot != nil || p.exponent() > 0
+			skewed = skewed || p.skewed()
 		}
 	}
 	m.when(!skewed, "drift", "the stream has no favourites to change")

@@ -90,7 +90,7 @@ type picker struct {
 
 func newPicker(pick Popularity, ids *shuffle) *picker {
 	p := &picker{ids: ids, taken: map[uint32]bool{}}
-	if pick.Hotspot != nil || pick.exponent() > 0 {
+	if pick.skewed() {
 		p.ranks = newRankSampler(law{pick, ids.n})
 	}
 	return p

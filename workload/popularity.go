@@ -49,6 +49,9 @@ func (h Hotspot) count(keys uint64) uint64 {
 
 func (p Popularity) latest() bool { return p.Shape == "latest" || p.Latest != nil }
 
+// skewed reports whether some keys get more traffic than others.
+func (p Popularity) skewed() bool { return p.Hotspot != nil || p.exponent() > 0 }
+
 func (p Popularity) exponent() float64 {
 	switch {
 	case p.Zipf != nil:

@@ -31,10 +31,7 @@ type kind struct {
 
 // NewPopulation takes data and streams that have passed their checks. Each stream names its data.
 func NewPopulation(data []Data, streams []Stream, seed uint64) *Population {
-	p := &Population{data: data, seed: seed}
-	for _, s := range streams {
-		p.streams = append(p.streams, s.Filled())
-	}
+	p := &Population{data: data, streams: allFilled(streams), seed: seed}
 	for _, d := range data {
 		source := random.New(seed, "rows of "+d.Name)
 		k := kind{Data: d, sizes: random.NewSampler(d.ValueSize), sizeSeed: source.Uint64(), driftSeed: source.Uint64()}
@@ -64,11 +61,15 @@ func (p *Population) Data() []Data { return p.data }
 // With returns the same rows under other streams, as for a trial.
 func (p *Population) With(streams []Stream) *Population {
 	other := *p
-	other.streams = nil
-	for _, s := range streams {
-		other.streams = append(other.streams, s.Filled())
-	}
+	other.streams = allFilled(streams)
 	return &other
+}
+
+func allFilled(streams []Stream) (filled []Stream) {
+	for _, s := range streams {
+		filled = append(filled, s.Filled())
+	}
+	return filled
 }
 
 func (p *Population) dataOf(s Stream) int {

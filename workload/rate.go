@@ -90,12 +90,10 @@ func (r Rate) peak() float64 { return float64(slices.Max(r.levels())) }
 // before returns the rate of the time before the stream's start: a wave has always risen and fallen,
 // and any other shape has stayed at its first level. It is scaled to a share of the requests.
 func (r Rate) before(share float64) Rate {
-	scale := units.Rate(share)
-	if w := r.Wave; w != nil {
-		return Rate{Wave: &Wave{w.Low * scale, w.High * scale, w.Period}}
+	if r.Wave != nil {
+		return Rate{Wave: r.Wave}.Times(share)
 	}
-	first := r.levels()[0] * scale
-	return Rate{Constant: &first}
+	return Rate{Constant: &r.levels()[0]}.Times(share)
 }
 
 // meanBefore returns the mean rate of the time before the stream's start.

@@ -18,11 +18,7 @@ type deleteBothKeys struct{}
 
 func (deleteBothKeys) Build(b *Builder) {
 	s := b.Steps
-	b.Finally(func() {
-		if !b.Has(Follows) {
-			b.Needs(Invalidates)
-		}
-	})
+	needInvalidation(b)
 	b.Excludes(SplitsEntries, "it knows one entry for each row")
 	b.WrapChange(LayerBothKeys, func(next FillStep) FillStep {
 		return func(env Env, change Fill) (bool, error) {

@@ -24,11 +24,7 @@ func (d *holdOff) Build(b *Builder) {
 	b.Excludes(SplitsEntries, "one tombstone would not cover all of a row's entries")
 	b.Excludes(Buffers, "the cache must be able to take each write")
 	b.Excludes(Outdates, "only a delete leaves a tombstone")
-	b.Finally(func() {
-		if !b.Has(Follows) {
-			b.Needs(Invalidates)
-		}
-	})
+	needInvalidation(b)
 	b.WatchCommand(LayerHoldOff, func(next CommandStep) CommandStep {
 		return func(env Env, c Command) (Reply, error) {
 			if c.Verb == Delete && c.Key.HoldsRow() {

@@ -12,6 +12,4 @@ var idSetPart = Part{
 
 type idSet struct{ membershipOptions }
 
-const bytesPerID = 8
-
 func (d *idSet) Build(b *Builder) { d.build(b, StoreSpec{Name: "id set"}, bytesPerID*b.Keys) }

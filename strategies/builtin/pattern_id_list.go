@@ -14,8 +14,6 @@ var idListPart = Part{
 
 type idList struct{ Common }
 
-const idBytes = 8
-
 func (idList) Build(b *Builder) {
 	b.Provides(Invalidates)
 	b.ReadMembers()
@@ -24,7 +22,7 @@ func (idList) Build(b *Builder) {
 		return func(env Env, key Key) (Value, error) {
 			list, err := next(env, key)
 			if isRow(list) {
-				list = list.WithSize(idBytes * int64(b.Pages.Members))
+				list = list.WithSize(bytesPerID * int64(b.Pages.Members))
 			}
 			return list, err
 		}

@@ -13,10 +13,13 @@ var updateFirstPart = Part{
 type updateFirst struct{ Common }
 
 func (updateFirst) Build(b *Builder) {
-	b.RefusePages("it stores the new value before the commit, and a page can only be built after it")
+	b.RefusePages(storesBeforeCommit)
 	b.Provides(Invalidates, PassesRows)
 	b.Steps.Write = updateThenWrite(b.Steps, Set)
 }
+
+// storesBeforeCommit is why a pattern that uses updateThenWrite refuses pages.
+const storesBeforeCommit = "it stores the new value before the commit, and a page can only be built after it"
 
 func updateThenWrite(s *Steps, verb Verb) WriteStep {
 	return func(env Env, w Write) error {

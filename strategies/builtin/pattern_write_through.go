@@ -16,7 +16,7 @@ type writeThrough struct {
 }
 
 func (p *writeThrough) Build(b *Builder) {
-	b.RefusePages("it stores the new value before the commit, and a page can only be built after it")
+	b.RefusePages(storesBeforeCommit)
 	b.Provides(Invalidates, PassesRows)
 	b.Steps.Write = updateThenWrite(b.Steps, allocating(p.Allocate))
 }

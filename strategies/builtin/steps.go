@@ -23,3 +23,13 @@ func lookAgain(s *Steps, env Env, load Load) (Value, bool, error) {
 	value, found, err := s.Lookup(env, load.Key)
 	return value, found && load.SatisfiedBy(value), err
 }
+
+// needInvalidation refuses a strategy in which a write never reaches the cache, neither from the writer nor from the
+// change log. The check comes last, because a defence that is built later may add the change log's consumer.
+func needInvalidation(b *Builder) {
+	b.Finally(func() {
+		if !b.Has(Follows) {
+			b.Needs(Invalidates)
+		}
+	})
+}

@@ -8,6 +8,9 @@ import (
 	"github.com/cachedrill/cachedrill/units"
 )
 
+// bytesPerID is the size of an id in a list or a set.
+const bytesPerID = 8
+
 // isRow reports whether a value is a row's content, and not its absence or a cached error.
 func isRow(value Value) bool { return !value.Has(rows.Absent | rows.Failed) }
 
