@@ -204,3 +204,16 @@ func (b *Builder) HoldRows(count int64) {
 		b.Refuse("it would hold %d rows, and the limit is 50 million; scale the scenario down", count)
 	}
 }
+
+// OnlyCommit sets a Write that changes the database and nothing else.
+func (b *Builder) OnlyCommit() {
+	s := b.Steps
+	b.plan.PlainWrite = true
+	s.Write = func(env Env, w Write) error {
+		_, err := s.Commit(env, w)
+		return err
+	}
+}
+
+// ShareQueries makes the reads of one batch that miss go to the database as one query.
+func (b *Builder) ShareQueries() { b.plan.SharesQueries = true }

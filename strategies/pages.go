@@ -39,16 +39,6 @@ func (b *Builder) buildPattern(pattern use) {
 	pattern.Options.Build(b)
 }
 
-// OnlyCommit sets a Write that changes the database and nothing else.
-func (b *Builder) OnlyCommit() {
-	s := b.Steps
-	b.plan.PlainWrite = true
-	s.Write = func(env Env, w Write) error {
-		_, err := s.Commit(env, w)
-		return err
-	}
-}
-
 // WriteByRow has Write run once with the written row as its key, and not for each page that shows the row.
 // Under `lists` it still runs for each page whose list changes. The function returns what to invalidate for either.
 func (b *Builder) WriteByRow(tagFor func(Key) Key) { b.plan.WritesByRow, b.Steps.tagFor = true, tagFor }
@@ -63,9 +53,6 @@ func (b *Builder) WriteOnlyByRow(tag Key) {
 // members through their own strategies, all at once and with one query for the rows that miss.
 // Write then runs only for a page whose list changes.
 func (b *Builder) ReadMembers() { b.plan.ReadsMembers, b.plan.PlainLookup = true, false }
-
-// ShareQueries makes the reads of one batch that miss go to the database as one query.
-func (b *Builder) ShareQueries() { b.plan.SharesQueries = true }
 
 // CheckEntries sets the Command of a pattern that leaves outdated entries in the cache, and tells them by
 // their tags. Its Get may only read. The runtime tries that Get, at no cost, to see which entry still counts.

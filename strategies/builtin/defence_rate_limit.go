@@ -43,36 +43,3 @@ func (d *rateLimit) Build(b *Builder) {
 		return nil
 	}, func(Env) {})
 }
-
-// admit makes each query, and each commit if writes is set, ask to enter, and leave afterwards.
-func admit(b *Builder, layer Layer, writes bool, enter func(Env) error, leave func(Env)) {
-	if b.Search != nil {
-		enter, leave = refuseByChance, func(Env) {}
-	}
-	b.WrapQuery(layer, func(next ReadStep) ReadStep { return admitted(enter, next, leave) })
-	if writes {
-		b.WrapCommit(layer, func(next CommitStep) CommitStep { return admitted(enter, next, leave) })
-	} else {
-		b.Needs(Queries)
-	}
-}
-
-func admitted[In any](enter func(Env) error, next func(Env, In) (Value, error), leave func(Env)) func(Env, In) (Value, error) {
-	return func(env Env, in In) (Value, error) {
-		if err := enter(env); err != nil {
-			return Value{}, err
-		}
-		value, err := next(env, in)
-		leave(env)
-		return value, err
-	}
-}
-
-// refuseByChance replaces a limit in a Search, whose few clients would never reach it. Other traffic could, so any
-// query may be refused.
-func refuseByChance(env Env) error {
-	if env.Chance() >= 0.5 {
-		return ErrRefused
-	}
-	return nil
-}
