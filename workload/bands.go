@@ -14,22 +14,22 @@ type Band struct {
 	ReadBacks        float64 // likewise: the updates that are read back, which Reads leaves out
 }
 
-// spread is how traffic divides among the ranks.
-type spread interface {
+// rankWeights is how traffic divides among the ranks.
+type rankWeights interface {
 	ranges() []rankRange
 	weight(rankRange) float64
 }
 
 // flow is the reads or the updates of one stream.
 type flow struct {
-	spread
+	rankWeights
 	reads, updates, readBacks float64 // per second
 }
 
 // flowsOf returns the reads of a stream at its starting rate, and its writes that change a row in place.
 func (p *Population) flowsOf(s Stream) (flows []flow) {
 	if share := float64(s.Mix.Read); share > 0 {
-		flows = append(flows, flow{spread: p.spreadOf(s, s.Popularity), reads: share * float64(s.Batch) * s.startingRate()})
+		flows = append(flows, flow{rankWeights: p.weightsOf(s, s.Popularity), reads: share * float64(s.Batch) * s.startingRate()})
 	}
 	if share := s.Mix.changes(); share > 0 {
 		flows = append(flows, p.writeFlow(s, share, s.Popularity))
@@ -40,39 +40,39 @@ func (p *Population) flowsOf(s Stream) (flows []flow) {
 // writeFlow returns a share of a stream's requests, which follow its write_popularity or else the usual one.
 func (p *Population) writeFlow(s Stream, share units.Ratio, usual *Popularity) flow {
 	rate := float64(share) * s.startingRate()
-	f := flow{spread: p.spreadOf(s, cmp.Or(s.WritePopularity, usual)), updates: rate}
+	f := flow{rankWeights: p.weightsOf(s, cmp.Or(s.WritePopularity, usual)), updates: rate}
 	if s.ReadBack.Data == "" {
 		f.readBacks = rate * float64(s.ReadBack.Share)
 	}
 	return f
 }
 
-// spreadOf returns the distribution of a popularity. An attack has no popularity, so for it this is uniform over
+// weightsOf returns the distribution of a popularity. An attack has no popularity, so for it this is uniform over
 // its target rows.
-func (p *Population) spreadOf(s Stream, popularity *Popularity) spread {
+func (p *Population) weightsOf(s Stream, popularity *Popularity) rankWeights {
 	data := p.kinds[p.dataOf(s)].Data
 	keys := uint64(data.Keys)
 	if popularity != nil {
-		return law{*popularity, keys}
+		return rankDistribution{*popularity, keys}
 	}
 	if c := s.attackedRows(data); c.count > 0 {
-		return even{c.rankRange, keys}
+		return uniformRange{c.rankRange, keys}
 	}
-	return even{rankRange{0, keys}, keys}
+	return uniformRange{rankRange{0, keys}, keys}
 }
 
-// even is the same traffic for each of some neighbouring ranks, and none for the others.
-type even struct {
+// uniformRange is the same traffic for each of some neighbouring ranks, and none for the others.
+type uniformRange struct {
 	rankRange
 	keys uint64
 }
 
-func (e even) ranges() []rankRange {
+func (e uniformRange) ranges() []rankRange {
 	all := []rankRange{{0, e.first}, e.rankRange, {e.end(), e.keys - e.end()}}
 	return slices.DeleteFunc(all, func(r rankRange) bool { return r.count == 0 })
 }
 
-func (e even) weight(r rankRange) float64 {
+func (e uniformRange) weight(r rankRange) float64 {
 	if e.overlaps(r) {
 		return float64(r.count)
 	}
@@ -126,21 +126,21 @@ func bandsOf(flows []flow) []Band {
 	return bands
 }
 
-// counted is the popularity of a trace's reads or writes: their counts by rank.
-type counted struct {
+// traceCounts is the popularity of a trace's reads or writes: their counts by rank.
+type traceCounts struct {
 	counts []int64
 	keys   uint64
 }
 
-func (c counted) ranges() []rankRange {
-	ranges := law{Popularity{Zipf: new(1.0)}, uint64(len(c.counts))}.ranges()
+func (c traceCounts) ranges() []rankRange {
+	ranges := rankDistribution{Popularity{Zipf: new(1.0)}, uint64(len(c.counts))}.ranges()
 	if seen := uint64(len(c.counts)); c.keys > seen {
 		ranges = append(ranges, rankRange{seen, c.keys - seen})
 	}
 	return ranges
 }
 
-func (c counted) weight(r rankRange) (sum float64) {
+func (c traceCounts) weight(r rankRange) (sum float64) {
 	seen := uint64(len(c.counts))
 	for _, n := range c.counts[min(r.first, seen):min(r.end(), seen)] {
 		sum += float64(n)
@@ -150,13 +150,13 @@ func (c counted) weight(r rankRange) (sum float64) {
 
 // flows returns the trace's mean traffic.
 func (t *Trace) flows(keys uint64) (flows []flow) {
-	reads, writes := counted{t.reads, keys}, counted{t.writes, keys}
+	reads, writes := traceCounts{t.reads, keys}, traceCounts{t.writes, keys}
 	share := reads.weight(rankRange{0, keys}) / float64(t.requests)
 	if share > 0 {
-		flows = append(flows, flow{spread: reads, reads: share * t.rate})
+		flows = append(flows, flow{rankWeights: reads, reads: share * t.rate})
 	}
 	if share < 1 {
-		flows = append(flows, flow{spread: writes, updates: (1 - share) * t.rate})
+		flows = append(flows, flow{rankWeights: writes, updates: (1 - share) * t.rate})
 	}
 	return flows
 }

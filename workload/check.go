@@ -100,8 +100,8 @@ func (s Stream) checkAttack(m *problems) {
 	} else {
 		m.when(mix.churn() > 0, "mix", "a %s attack stays on its keys, so it cannot insert or delete", s.Attack)
 	}
-	if picky, ok := a.(interface{ check(Stream, *problems) }); ok {
-		picky.check(s, m)
+	if checker, ok := a.(interface{ check(Stream, *problems) }); ok {
+		checker.check(s, m)
 	}
 }
 

@@ -18,9 +18,9 @@ type Generator struct {
 	open        []*sender // the open loops
 	expiries    []Arrival // those still to come, in order
 
-	// inStep stops Fill from generating arrivals early. Closed loops that depend on which rows exist would otherwise
+	// lockstep stops Fill from generating arrivals early. Closed loops that depend on which rows exist would otherwise
 	// see future inserts and deletes.
-	inStep bool
+	lockstep bool
 }
 
 // Generator returns the requests of a run that is measured from 0 until `until`. Its standing streams
@@ -44,7 +44,7 @@ func (p *Population) generator(from, until time.Duration, hasPast func(Stream) b
 			g.addPlayer(i, s, from, until)
 		} else {
 			g.senders[i] = g.add(i, s, "run", s.segments(0, until))
-			g.inStep = g.inStep || s.Clients > 0 && p.sharesChurn(s)
+			g.lockstep = g.lockstep || s.Clients > 0 && p.sharesChurn(s)
 		}
 		// Requests before 0s have their own random source, so the length of the warm-up changes no measured request.
 		if past, ok := p.past(s); ok && from < 0 && hasPast(s) {
@@ -88,10 +88,10 @@ func (g *Generator) Fill(buf []Arrival) int { return g.FillBefore(buf, math.MaxI
 // FillBefore is Fill for the arrivals before an instant. A later call goes on from there.
 func (g *Generator) FillBefore(buf []Arrival, end time.Duration) int {
 	filled := 0
-	for filled < len(buf) && (filled == 0 || !g.inStep) {
+	for filled < len(buf) && (filled == 0 || !g.lockstep) {
 		n, limit := g.earliest(float64(end))
 		room := buf[filled:]
-		if g.inStep {
+		if g.lockstep {
 			room = room[:1]
 		}
 		switch {

@@ -69,7 +69,7 @@ type picker struct {
 func newPicker(pick Popularity, ids *shuffle) *picker {
 	p := &picker{ids: ids, taken: map[uint32]bool{}}
 	if pick.skewed() {
-		p.ranks = newRankSampler(law{pick, ids.n})
+		p.ranks = newRankSampler(rankDistribution{pick, ids.n})
 	}
 	return p
 }

@@ -17,7 +17,7 @@ type player struct {
 	from, to float64 // when it plays
 	reader   *trace.Reader
 	unread   []trace.Request
-	laps     int
+	loops    int
 	read     int64 // requests read in this pass over the trace
 	err      error
 
@@ -70,7 +70,7 @@ func (p *player) gather() bool {
 	p.group, p.taken = p.group[:0], 0
 	if p.peek() == nil && p.err == nil && p.Loop {
 		p.stop()
-		p.laps, p.read = p.laps+1, 0
+		p.loops, p.read = p.loops+1, 0
 	}
 	for r := p.peek(); r != nil && (len(p.group) == 0 || p.timed && r.Time == p.group[0].Time); r = p.peek() {
 		p.group, p.unread, p.read = append(p.group, *r), p.unread[1:], p.read+1
@@ -95,7 +95,7 @@ func (n *sender) seekNext() {
 	if p.err != nil || p.taken == len(p.group) && !p.gather() {
 		n.clock.next = ended
 	} else if p.timed {
-		recorded := float64(p.laps)*float64(p.length) + float64(p.group[0].Time) + float64(p.tick)*float64(p.taken)/float64(len(p.group))
+		recorded := float64(p.loops)*float64(p.length) + float64(p.group[0].Time) + float64(p.tick)*float64(p.taken)/float64(len(p.group))
 		n.clock.next = p.from + recorded/p.Speed
 	}
 	if n.clock.next >= p.to {

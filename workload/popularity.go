@@ -71,8 +71,8 @@ func (r rankRange) end() uint64               { return r.first + r.count }
 func (r rankRange) contains(rank uint64) bool { return rank-r.first < r.count }
 func (r rankRange) overlaps(o rankRange) bool { return max(r.first, o.first) < min(r.end(), o.end()) }
 
-// law is the probability distribution of a popularity over a given number of keys.
-type law struct {
+// rankDistribution is the probability distribution of a popularity over a given number of keys.
+type rankDistribution struct {
 	Popularity
 	keys uint64
 }
@@ -81,7 +81,7 @@ type law struct {
 const maxSpread = 0.03
 
 // ranges cuts the ranks into runs of nearly equal traffic.
-func (l law) ranges() []rankRange {
+func (l rankDistribution) ranges() []rankRange {
 	if l.Hotspot != nil {
 		hot := l.Hotspot.count(l.keys)
 		return []rankRange{{0, hot}, {hot, l.keys - hot}}
@@ -102,7 +102,7 @@ func (l law) ranges() []rankRange {
 }
 
 // weight is in proportion to the traffic of r, which lies within one of the law's ranges.
-func (l law) weight(r rankRange) float64 {
+func (l rankDistribution) weight(r rankRange) float64 {
 	if h := l.Hotspot; h != nil {
 		hot := h.count(l.keys)
 		if r.first < hot {

@@ -34,7 +34,7 @@ func TestZipfFitsForAnyExponentAndSize(t *testing.T) {
 				end = min(keys, end+1+end/23)
 			}
 			got, want := make([]float64, len(ends)), make([]float64, len(ends))
-			s, source := newRankSampler(law{*zipf(exponent), keys}), random.New(keys, fmt.Sprint(exponent))
+			s, source := newRankSampler(rankDistribution{*zipf(exponent), keys}), random.New(keys, fmt.Sprint(exponent))
 			for range draws {
 				bin, _ := slices.BinarySearch(ends, s.draw(&source)+1)
 				got[bin]++

@@ -26,7 +26,7 @@ type kind struct {
 	sizeSeed  uint64
 	driftSeed uint64
 	fixedSize uint32 // of every row, or 0 if they differ
-	claims    []attackedRows
+	attacked  []attackedRows
 }
 
 // NewPopulation takes data and streams that have passed their checks. Each stream names its data.
@@ -41,7 +41,7 @@ func NewPopulation(data []Data, streams []Stream, seed uint64) *Population {
 		}
 		for _, s := range streams {
 			if c := s.attackedRows(d); s.Data == d.Name && (c.size > 0 || c.stock > 0) {
-				k.claims = append(k.claims, c)
+				k.attacked = append(k.attacked, c)
 				if c.size > 0 {
 					k.fixedSize = 0
 				}
@@ -99,7 +99,7 @@ func (p *Population) Size(key rows.Key) uint32 {
 	if k.fixedSize != 0 {
 		return k.fixedSize
 	}
-	for _, c := range k.claims {
+	for _, c := range k.attacked {
 		if c.size > 0 && c.contains(p.Rank(key)) {
 			return uint32(c.size)
 		}
@@ -116,8 +116,8 @@ func (p *Population) Size(key rows.Key) uint32 {
 func (p *Population) Row(key rows.Key) rows.Value {
 	k := &p.kinds[key.Data()]
 	value := rows.Value{Number: int64(k.Stock)}
-	for i := range k.claims {
-		if c := &k.claims[i]; c.stock > 0 && c.contains(p.Rank(key)) {
+	for i := range k.attacked {
+		if c := &k.attacked[i]; c.stock > 0 && c.contains(p.Rank(key)) {
 			value.Number = int64(c.stock)
 			break
 		}

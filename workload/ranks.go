@@ -25,7 +25,7 @@ type sampledRange struct {
 	sure uint64 // a chance below this accepts any rank of the range
 }
 
-func newRankSampler(l law) *rankSampler {
+func newRankSampler(l rankDistribution) *rankSampler {
 	s := &rankSampler{exponent: l.exponent(), latest: l.latest()}
 	var weights []float64
 	for _, r := range l.ranges() {

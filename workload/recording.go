@@ -86,7 +86,7 @@ func (d *Data) LoadTrace(s Stream, folder string, warmup, duration time.Duration
 		t.planned = s.drawnRequests(warmup, duration)
 		mostRequests, mostTime = t.planned+10*math.Sqrt(t.planned)+100, math.Inf(1)
 	}
-	if err := t.survey(reader, mostRequests, mostTime); err != nil {
+	if err := t.scanFile(reader, mostRequests, mostTime); err != nil {
 		return units.Blame("trace", "%v", err)
 	}
 	if s.Rate != nil {
@@ -111,7 +111,7 @@ func Play(requests []trace.Request, name string) (Data, Stream, time.Duration, e
 	d := Data{Name: name, ValueSize: units.Constant[units.Bytes](1024), recorded: &recordedRows{}}
 	t := &Trace{Speed: 1, recording: &recording{inMemory: requests, rows: d.recorded, whole: true, tick: time.Minute}}
 	s := Stream{Name: name, Data: name, Batch: 1, Trace: t}
-	if err := t.survey(trace.FromRequests(requests), math.Inf(1), math.Inf(1)); err != nil {
+	if err := t.scanFile(trace.FromRequests(requests), math.Inf(1), math.Inf(1)); err != nil {
 		return d, s, 0, err
 	}
 	t.measure(0)
@@ -119,8 +119,8 @@ func Play(requests []trace.Request, name string) (Data, Stream, time.Duration, e
 	return d, s, t.length, nil
 }
 
-// survey reads the whole file, so that damage anywhere in it is found, and counts the part within the bounds.
-func (t *Trace) survey(reader *trace.Reader, mostRequests, mostTime float64) error {
+// scanFile reads the whole file, so that damage anywhere in it is found, and counts the part within the bounds.
+func (t *Trace) scanFile(reader *trace.Reader, mostRequests, mostTime float64) error {
 	var second, inSecond float64
 	err := reader.Each(func(requests []trace.Request) error {
 		for i := 0; i < len(requests) && t.whole; i++ {

@@ -49,11 +49,11 @@ func (g *Generator) newSender(index int, s Stream, purpose string) *sender {
 		n.think = random.NewSampler(*s.Think)
 	}
 	if s.Popularity != nil {
-		n.reads = newRankSampler(law{*s.Popularity, keys})
+		n.reads = newRankSampler(rankDistribution{*s.Popularity, keys})
 		n.writes = n.reads
 	}
 	if s.WritePopularity != nil {
-		n.writes, n.aimsDeletes = newRankSampler(law{*s.WritePopularity, keys}), true
+		n.writes, n.aimsDeletes = newRankSampler(rankDistribution{*s.WritePopularity, keys}), true
 	}
 	if s.Drift != nil {
 		n.drift = p.drifterOf(s)

@@ -14,8 +14,8 @@ const (
 // account accumulates one Scope.
 type account struct {
 	Scope
-	covers []bool // by stream
-	rated  []bool // by stream: counts towards ratios and latencies
+	covers   []bool // by stream
+	inRatios []bool // by stream: counts towards ratios and latencies
 
 	readsData []bool // by stream: its writes go to data that the scope covers
 
@@ -27,13 +27,13 @@ type account struct {
 	visibleWithin    []int64 // by the first limit that they meet
 	ages             openAges
 
-	errorRatioPeak                 float64
-	unavailable                    time.Duration
-	outages                        []Span
-	qpsPeak, primaryPeak, replPeak int64
-	peaks                          Sample // sums where a Sample holds an amount, peaks elsewhere
-	nodePeaks                      []float64
-	series                         *seriesBuilder
+	errorRatioPeak                    float64
+	unavailable                       time.Duration
+	outages                           []Span
+	qpsPeak, primaryPeak, replicaPeak int64
+	peaks                             Sample // sums where a Sample holds an amount, peaks elsewhere
+	nodePeaks                         []float64
+	series                            *seriesBuilder
 }
 
 func newAccount(scope Scope, streams []Stream, perRegion int) *account {
@@ -44,7 +44,7 @@ func newAccount(scope Scope, streams []Stream, perRegion int) *account {
 		covers := within && (scope.Stream == Every || named)
 		a.covers = append(a.covers, covers)
 		a.readsData = append(a.readsData, within && (scope.Stream == Every || streams[scope.Stream].Data == stream.Data))
-		a.rated = append(a.rated, covers && (named || !stream.Hostile))
+		a.inRatios = append(a.inRatios, covers && (named || !stream.Hostile))
 	}
 	if scope.Series {
 		a.series = newSeriesBuilder(Span{scope.From, scope.To})
@@ -56,29 +56,29 @@ func (a *account) holds(stream int, at time.Duration) bool {
 	return a.covers[stream] && at >= a.From && at < a.To
 }
 
-// moment is one second as one scope sees it.
-type moment struct {
+// period is one second as one scope sees it.
+type period struct {
 	Span
 	all, users            counts
 	requests, userAnswers int64
 	dbBusy                float64
 }
 
-func (m *moment) errorRatio() float64 { return ratio(m.users.errors, m.userAnswers) }
+func (m *period) errorRatio() float64 { return ratio(m.users.errors, m.userAnswers) }
 
 // bad reports whether the service has yet to recover. A default or a false "not found" is no more
 // an answer than an error is.
-func (m *moment) bad() bool {
+func (m *period) bad() bool {
 	return orZero(m.errorRatio())+orZero(ratio(m.users.unreal, m.users.reads())) > badErrorRatio || m.dbBusy > badDBBusy
 }
 
 func (a *account) addSecond(s *second, span Span) {
-	m, sample := moment{Span: span}, &s.samples[a.Region]
+	m, sample := period{Span: span}, &s.samples[a.Region]
 	for stream := range s.tallies {
 		if t := &s.tallies[stream]; a.covers[stream] {
 			m.all.add(&t.counts)
 			m.requests += t.requests()
-			if a.rated[stream] {
+			if a.inRatios[stream] {
 				m.users.add(&t.counts)
 				m.userAnswers += t.requests()
 			}
@@ -88,7 +88,7 @@ func (a *account) addSecond(s *second, span Span) {
 		m.dbBusy = slices.Max(sample.DBBusy)
 	}
 	if r := a.Recovery; r != nil && span.From < r.Until && m.bad() {
-		a.noteBad(span)
+		a.addBadSecond(span)
 	}
 	if span.From < a.From || span.From >= a.To {
 		return
@@ -97,17 +97,17 @@ func (a *account) addSecond(s *second, span Span) {
 		if a.covers[stream] {
 			a.all.merge(&s.tallies[stream])
 		}
-		if a.rated[stream] {
+		if a.inRatios[stream] {
 			a.users.merge(&s.tallies[stream])
 			a.series.addLatency(&s.tallies[stream])
 		}
 	}
-	a.addMoment(&m)
+	a.addPeriod(&m)
 	a.addSample(sample, span.To-span.From)
 	a.series.add(&m)
 }
 
-func (a *account) addMoment(m *moment) {
+func (a *account) addPeriod(m *period) {
 	a.length += m.To - m.From
 	a.incidents.addSecond(m)
 	if errors := m.errorRatio(); errors > 0 {
@@ -118,7 +118,7 @@ func (a *account) addMoment(m *moment) {
 	}
 	a.qpsPeak = max(a.qpsPeak, m.all.sent())
 	a.primaryPeak = max(a.primaryPeak, m.all.sentToPrimary)
-	a.replPeak = max(a.replPeak, m.all.sentToReplicas)
+	a.replicaPeak = max(a.replicaPeak, m.all.sentToReplicas)
 }
 
 func (a *account) addSample(s *Sample, length time.Duration) {

@@ -85,7 +85,7 @@ func (r *rowIncidents) all() [5]*sizes {
 // together, the differences between seeds show it.
 type timeIncidents struct{ errors, readErrors, degraded, missing, lost, windows, leftOver sizes }
 
-func (t *timeIncidents) addSecond(m *moment) {
+func (t *timeIncidents) addSecond(m *period) {
 	cause := ofSecond(m.From)
 	t.errors.add(cause, m.users.errors)
 	t.readErrors.add(cause, m.users.outcomes[Failed])

@@ -57,7 +57,7 @@ func (a *account) loadFigures(v map[string]float64) {
 	v["db_qps_mean"] = float64(a.all.sent()) / a.length.Seconds()
 	v["db_qps_peak"] = float64(a.qpsPeak) / peakSpan
 	v["db_primary_qps_peak"] = float64(a.primaryPeak) / peakSpan
-	v["db_replica_qps_peak"] = float64(a.replPeak) / peakSpan
+	v["db_replica_qps_peak"] = float64(a.replicaPeak) / peakSpan
 	v["cross_region_calls"] = float64(a.all.crossRegion)
 	v["db_utilization"] = math.NaN()
 	if len(a.peaks.DBBusy) > 0 {

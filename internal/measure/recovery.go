@@ -18,8 +18,8 @@ func (r *Recovery) Equal(other *Recovery) bool {
 	return r == other || r != nil && other != nil && r.Until == other.Until && slices.Equal(r.Disturbances, other.Disturbances)
 }
 
-// noteBad adds a bad second to the outages, which are the unbroken stretches of such seconds.
-func (a *account) noteBad(second Span) {
+// addBadSecond adds a bad second to the outages, which are the unbroken stretches of such seconds.
+func (a *account) addBadSecond(second Span) {
 	if last := len(a.outages) - 1; last >= 0 && a.outages[last].To == second.From {
 		a.outages[last].To = second.To
 	} else {

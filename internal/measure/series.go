@@ -9,7 +9,7 @@ import (
 type seriesBuilder struct {
 	Series
 	end     time.Duration
-	step    moment
+	step    period
 	latency histogram
 	worst   map[string]float64
 }
@@ -19,7 +19,7 @@ func newSeriesBuilder(span Span) *seriesBuilder {
 	step := (span.To - span.From + longest - 1) / longest * time.Second
 	return &seriesBuilder{
 		Series: Series{Step: step, Points: map[string][]float64{}},
-		end:    span.To, step: moment{Span: Span{From: span.From}}, worst: map[string]float64{},
+		end:    span.To, step: period{Span: Span{From: span.From}}, worst: map[string]float64{},
 	}
 }
 
@@ -30,7 +30,7 @@ func (b *seriesBuilder) addLatency(t *Tally) {
 	}
 }
 
-func (b *seriesBuilder) add(m *moment) {
+func (b *seriesBuilder) add(m *period) {
 	if b == nil {
 		return
 	}
@@ -81,7 +81,7 @@ func (b *seriesBuilder) endStep() {
 	}
 	clear(b.worst)
 	b.latency.reset()
-	b.step = moment{Span: Span{From: s.To}}
+	b.step = period{Span: Span{From: s.To}}
 }
 
 func (b *seriesBuilder) finish() *Series {

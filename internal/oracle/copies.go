@@ -51,7 +51,7 @@ func (o *Oracle) addCopy(rowID uint32, value rows.Value, servable bool) Copy {
 	*c = cachedCopy{staleSince: never, place: o.place(r, value.Version), hiddenAt: never, row: rowID, next: r.copies}
 	if w := o.find(value.Version); w != nil {
 		w.seen = true
-		if w.order == 0 {
+		if w.place == 0 {
 			c.place = value.Version
 			w.copies++
 		}
@@ -124,13 +124,13 @@ func (o *Oracle) LeaveCopy(id Copy, expires time.Duration) {
 }
 
 // StopWatchingCopies says that every copy has been left, and that later ones open no window.
-func (o *Oracle) StopWatchingCopies() { o.copiesLeft = true }
+func (o *Oracle) StopWatchingCopies() { o.runEnded = true }
 
 func (o *Oracle) removeCopy(id uint32, end time.Duration, byExpiry bool) {
 	c := o.copies.At(id)
 	r := o.rows.At(c.row)
 	byExpiry, end = byExpiry && c.hiddenAt >= end, min(end, c.hiddenAt)
-	if o.copiesLeft {
+	if o.runEnded {
 		end = longAgo
 	}
 	if end > c.staleSince {

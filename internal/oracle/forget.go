@@ -57,8 +57,8 @@ func (o *Oracle) Forget(h Horizons) {
 func (o *Oracle) forgetFailed(waiting *flat.Queue[reminder], horizon time.Duration, seen bool) {
 	for waiting.Len() > 0 && waiting.Front().at < horizon {
 		note := waiting.Pop()
-		if w := o.writes.At(note.id); w.serial == note.serial && w.seen == seen && w.order == 0 && w.holds == 0 && w.copies == 0 && w.heldUntil < horizon {
-			o.rows.At(w.row).unordered--
+		if w := o.writes.At(note.id); w.serial == note.serial && w.seen == seen && w.place == 0 && w.holds == 0 && w.copies == 0 && w.heldUntil < horizon {
+			o.rows.At(w.row).unplaced--
 			o.revisit(w.row)
 			o.free(note.id)
 		}
@@ -78,14 +78,14 @@ func (o *Oracle) tidy(id uint32, horizon time.Duration) {
 	settled := 0
 	for _, slot := range r.history {
 		w := o.writes.At(slot)
-		if w.order > oldest || w.holds > 0 || w.doneAt == never {
+		if w.place > oldest || w.holds > 0 || w.doneAt == never {
 			break // whatever changes that will ask for another look
 		}
 		if max(w.doneAt, w.heldUntil) >= horizon {
 			o.revisit(id)
 			break
 		}
-		r.floor, r.floorAbsent = w.order, w.op == rows.Delete
+		r.floor, r.floorAbsent = w.place, w.op == rows.Delete
 		o.retire(slot)
 		settled++
 	}
@@ -95,10 +95,10 @@ func (o *Oracle) tidy(id uint32, horizon time.Duration) {
 			r.late = slices.DeleteFunc(r.late, func(c lateCommit) bool { return c.place < r.floor })
 		}
 	}
-	if len(r.history) >= int(r.thinAt) {
-		o.thin(r, horizon)
+	if len(r.history) >= int(r.mergeAt) {
+		o.mergeOldWrites(r, horizon)
 	}
-	if len(r.history) > 0 || r.copies != 0 || r.unordered > 0 || r.counted || r.absent != o.absentUnlessTracked(r.key) {
+	if len(r.history) > 0 || r.copies != 0 || r.unplaced > 0 || r.hasAmounts || r.absent != o.absentUnlessTracked(r.key) {
 		return
 	}
 	if r.touched >= horizon {
@@ -126,27 +126,27 @@ func (o *Oracle) free(slot uint32) {
 // A copy that never expires would keep its row's history growing with the run. So in a long
 // history, old neighbours merge when they are done within a small share of their age.
 const (
-	thinFrom  = 512
-	thinShare = 512
+	mergeFrom  = 512
+	mergeShare = 512
 )
 
-func (o *Oracle) thin(r *row, horizon time.Duration) {
+func (o *Oracle) mergeOldWrites(r *row, horizon time.Duration) {
 	kept := r.history[:1]
 	for _, slot := range r.history[1:] {
 		into, w := o.writes.At(kept[len(kept)-1]), o.writes.At(slot)
-		if !o.mergeable(into, horizon) || !o.mergeable(w, horizon) || w.order > r.inDB || w.stream != into.stream ||
-			w.doneAt-into.doneAt > (horizon-w.doneAt)/thinShare || !o.meter.SameScopes(into.arrived, w.arrived) {
+		if !o.mergeable(into, horizon) || !o.mergeable(w, horizon) || w.place > r.inDB || w.stream != into.stream ||
+			w.doneAt-into.doneAt > (horizon-w.doneAt)/mergeShare || !o.meter.SameScopes(into.arrived, w.arrived) {
 			kept = append(kept, slot)
 			continue
 		}
-		into.order, into.count = w.order, into.count+w.count
+		into.place, into.count = w.place, into.count+w.count
 		// The merged write keeps the longer of the two delays, and not the span of both.
 		delay := max(max(into.visibleAt, into.doneAt)-into.doneAt, max(w.visibleAt, w.doneAt)-w.doneAt)
 		into.doneAt = min(into.doneAt, w.doneAt)
 		into.visibleAt, into.heldUntil = into.doneAt+delay, max(into.heldUntil, w.heldUntil)
 		o.free(slot)
 	}
-	r.history, r.thinAt = kept, max(thinFrom, int32(len(kept)*3/2))
+	r.history, r.mergeAt = kept, max(mergeFrom, int32(len(kept)*3/2))
 }
 
 func (o *Oracle) mergeable(w *write, horizon time.Duration) bool {
@@ -161,7 +161,7 @@ func (o *Oracle) Finish() {
 			continue
 		}
 		for _, slot := range r.history {
-			if w := o.writes.At(slot); w.order > r.inDB {
+			if w := o.writes.At(slot); w.place > r.inDB {
 				o.lose(w)
 				w.visibleAt = never
 			}

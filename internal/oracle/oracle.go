@@ -32,14 +32,14 @@ type Oracle struct {
 	pages           [rows.MaxKinds]*pageKind // nil for a kind that is not derived
 	overdue         []uint32                 // changes of pages whose write was done before it committed
 
-	index      flat.SparseIndex
-	rows       flat.Pool[row]
-	writes     flat.Pool[write]
-	copies     flat.Pool[cachedCopy]
-	frontier   []uint64 // by kind of data: untracked ids below it exist, and the others do not
-	serial     uint32
-	copiesLeft bool
-	fellBackAt time.Duration // when a stale copy was last served in place of an error
+	index         flat.SparseIndex
+	rows          flat.Pool[row]
+	writes        flat.Pool[write]
+	copies        flat.Pool[cachedCopy]
+	firstAbsentID []uint64 // by kind of data: untracked ids below it exist, and the others do not
+	serial        uint32
+	runEnded      bool
+	fellBackAt    time.Duration // when a stale copy was last served in place of an error
 
 	watchers    map[uint32][]watcher     // reads of a write that may still fail
 	pending     map[uint64]pendingAmount // by amountName
@@ -59,14 +59,14 @@ type row struct {
 	floor       rows.Version // the place of the latest write that has left the history
 	copies      uint32       // the first of a list
 	oldestCopy  uint32       // of a page, the last of that list
-	unordered   int32        // writes that have no place yet
+	unplaced    int32        // writes that have no place yet
 	touched     time.Duration
-	thinAt      int32 // the length of history at which to thin it next
+	mergeAt     int32 // the length of history at which to thin it next
 	absent      bool  // the database does not have it
 	floorAbsent bool  // it did not exist as of floor
 	queued      bool
 	written     bool // stores report all their copies of it
-	counted     bool // its number matters, so it is never forgotten
+	hasAmounts  bool // its number matters, so it is never forgotten
 	isPage      bool
 	unsold      int64
 
@@ -89,7 +89,7 @@ type lateCommit struct{ version, place rows.Version }
 
 // New returns an oracle for data with so many rows of each kind, which start as original gives them.
 func New(meter *measure.Meter, now *time.Duration, original func(rows.Key) rows.Value, keys []uint64) *Oracle {
-	o := &Oracle{meter: meter, now: now, original: original, index: flat.NewSparseIndex(keys), frontier: keys, watchers: map[uint32][]watcher{}, pending: map[uint64]pendingAmount{}}
+	o := &Oracle{meter: meter, now: now, original: original, index: flat.NewSparseIndex(keys), firstAbsentID: keys, watchers: map[uint32][]watcher{}, pending: map[uint64]pendingAmount{}}
 	o.rows.Reserve(1)
 	o.copies.Reserve(1)
 	o.copies.At(0).staleSince = never
@@ -99,7 +99,9 @@ func New(meter *measure.Meter, now *time.Duration, original func(rows.Key) rows.
 // Tracked returns how many rows and writes the oracle remembers.
 func (o *Oracle) Tracked() int { return o.rows.Len() + o.writes.Len() }
 
-func (o *Oracle) absentUnlessTracked(key rows.Key) bool { return key.ID() >= o.frontier[key.Data()] }
+func (o *Oracle) absentUnlessTracked(key rows.Key) bool {
+	return key.ID() >= o.firstAbsentID[key.Data()]
+}
 
 func (o *Oracle) track(key rows.Key) uint32 {
 	if id := o.index.Get(uint64(key)); id != 0 {
@@ -107,7 +109,7 @@ func (o *Oracle) track(key rows.Key) uint32 {
 	}
 	id, absent := o.rows.Take(), o.absentUnlessTracked(key)
 	r := o.rows.At(id)
-	*r = row{key: key, history: r.history[:0], touched: *o.now, thinAt: thinFrom, absent: absent, floorAbsent: absent, isPage: o.pages[key.Data()] != nil}
+	*r = row{key: key, history: r.history[:0], touched: *o.now, mergeAt: mergeFrom, absent: absent, floorAbsent: absent, isPage: o.pages[key.Data()] != nil}
 	o.index.Add(uint64(key), id)
 	return id
 }
@@ -131,26 +133,26 @@ func (o *Oracle) findPlace(r *row, version rows.Version) rows.Version {
 	case w == nil:
 		// It has left the history, and every older value is gone, so it is the floor itself.
 		return r.floor
-	case w.order == 0:
+	case w.place == 0:
 		return rows.Uncommitted
 	default:
-		return w.order
+		return w.place
 	}
 }
 
 // after returns the part of a row's history that comes after a place in the order.
 func (o *Oracle) after(r *row, place rows.Version) []uint32 {
 	h := r.history
-	if len(h) == 0 || o.writes.At(h[len(h)-1]).order <= place {
+	if len(h) == 0 || o.writes.At(h[len(h)-1]).place <= place {
 		return nil
 	}
 	// Most places are near the end, and each look at a write is likely to wait for memory.
 	span := 2
-	for span < len(h) && o.writes.At(h[len(h)-span]).order > place {
+	for span < len(h) && o.writes.At(h[len(h)-span]).place > place {
 		span *= 4
 	}
 	h = h[max(0, len(h)-span):]
-	return h[sort.Search(len(h), func(i int) bool { return o.writes.At(h[i]).order > place }):]
+	return h[sort.Search(len(h), func(i int) bool { return o.writes.At(h[i]).place > place }):]
 }
 
 // outdater returns the first write to be done among those after a place, or nil.
@@ -158,7 +160,7 @@ func (o *Oracle) outdater(r *row, place rows.Version) *write {
 	var first *write
 	for _, id := range o.after(r, place) {
 		w := o.writes.At(id)
-		if first != nil && w.orderedAt >= first.doneAt {
+		if first != nil && w.placedAt >= first.doneAt {
 			break
 		}
 		if w.doneAt < never && (first == nil || w.doneAt < first.doneAt) {

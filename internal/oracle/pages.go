@@ -11,10 +11,10 @@ import (
 
 // pageKind is what is known of one derived kind.
 type pageKind struct {
-	// unchanged has, for each page, 1 more than the newest version that was read. It is 0 once a change has
+	// newestRead has, for each page, 1 more than the newest version that was read. It is 0 once a change has
 	// outdated all that was ever read of the page. Further changes then make nothing staler.
-	unchanged []rows.Version
-	outdated  func(page rows.Key)
+	newestRead []rows.Version
+	outdated   func(page rows.Key)
 }
 
 // FollowPages declares a derived kind. The function, unless nil, is told when a change of a page is done.
@@ -24,8 +24,8 @@ func (o *Oracle) FollowPages(data int, count uint64, outdated func(page rows.Key
 
 // ReadPage is told that the database has given a version of a page.
 func (o *Oracle) ReadPage(page rows.Key, version rows.Version) {
-	if unchanged := o.pages[page.Data()].unchanged; page.ID() < uint64(len(unchanged)) {
-		unchanged[page.ID()] = max(unchanged[page.ID()], version+1)
+	if newestRead := o.pages[page.Data()].newestRead; page.ID() < uint64(len(newestRead)) {
+		newestRead[page.ID()] = max(newestRead[page.ID()], version+1)
 	}
 }
 
@@ -35,7 +35,7 @@ func (o *Oracle) ReadPage(page rows.Key, version rows.Version) {
 // A popular row is on very many pages, and most are not read between two of its writes. Those changes are
 // left out, unless KeepsAllChanges.
 func (o *Oracle) ChangePage(page rows.Key, cause, version rows.Version, stream int) (first bool) {
-	matters := o.pages[page.Data()].unchanged[page.ID()] != 0
+	matters := o.pages[page.Data()].newestRead[page.ID()] != 0
 	if !matters && !o.KeepsAllChanges {
 		return false
 	}
@@ -44,8 +44,8 @@ func (o *Oracle) ChangePage(page rows.Key, cause, version rows.Version, stream i
 	first, r.written = !r.written, true
 	o.serial = max(o.serial+1, 1)
 	*w = write{
-		serial: o.serial, row: id, order: version, stream: int32(stream), op: rows.Update,
-		arrived: *o.now, orderedAt: *o.now, answeredAt: never, doneAt: never, visibleAt: longAgo, heldUntil: *o.now,
+		serial: o.serial, row: id, place: version, stream: int32(stream), op: rows.Update,
+		arrived: *o.now, placedAt: *o.now, answeredAt: never, doneAt: never, visibleAt: longAgo, heldUntil: *o.now,
 	}
 	if matters {
 		w.count = 1 // only these count as writes that become visible
@@ -85,13 +85,13 @@ func (o *Oracle) changeDone(w *write, at time.Duration) {
 		if c.staleSince <= at {
 			break // and so are all older ones
 		}
-		if c.place < w.order {
+		if c.place < w.place {
 			c.staleSince, c.stream = at, w.stream
 		}
 	}
 	o.revisit(w.row)
 	kind := o.pages[r.key.Data()]
-	if read := &kind.unchanged[r.key.ID()]; *read <= w.order {
+	if read := &kind.newestRead[r.key.ID()]; *read <= w.place {
 		*read = 0
 	}
 	if kind.outdated != nil {

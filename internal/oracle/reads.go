@@ -145,7 +145,7 @@ func (o *Oracle) Count(tally *measure.Tally, v Verdict, good *bool) {
 	if v.Unreal {
 		tally.Unreal()
 	}
-	if w := o.find(v.watch); w != nil && w.order == 0 {
+	if w := o.find(v.watch); w != nil && w.place == 0 {
 		if v.Dirty = w.holds == 0; !v.Dirty {
 			tally.Keep()
 			w.seen = true

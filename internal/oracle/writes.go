@@ -13,7 +13,7 @@ const slotBits = 31
 type write struct {
 	serial  uint32 // 0 once the slot is free
 	row     uint32
-	order   rows.Version // 0 until it commits or is accepted
+	place   rows.Version // 0 until it commits or is accepted
 	stream  int32
 	count   int32  // of writes that thinning merged into this one
 	holds   int32  // handlers and queries that may still commit it
@@ -22,7 +22,7 @@ type write struct {
 
 	nextChange uint32 // the first of the changes of pages that wait for it to be done; in a change, the next
 
-	arrived, orderedAt time.Duration
+	arrived, placedAt  time.Duration
 	answeredAt, doneAt time.Duration // never, until they are known
 	visibleAt          time.Duration // when something older was last servable
 	heldUntil          time.Duration // when something older was last stored anywhere
@@ -48,17 +48,17 @@ func (o *Oracle) find(version rows.Version) *write {
 // the write, and must Answer and Release it. If it is the first since the row was last forgotten, the stores
 // must now report the copies that AddCopyIfWritten turned down.
 func (o *Oracle) Begin(key rows.Key, op rows.Op, stream int, arrived time.Duration) (name rows.Version, first bool) {
-	if frontier := &o.frontier[key.Data()]; op == rows.Insert && key.ID() < rows.FirstUnknownID {
-		for ; *frontier <= key.ID(); *frontier++ {
-			o.track(rows.NewKey(key.Data(), *frontier))
+	if firstAbsentID := &o.firstAbsentID[key.Data()]; op == rows.Insert && key.ID() < rows.FirstUnknownID {
+		for ; *firstAbsentID <= key.ID(); *firstAbsentID++ {
+			o.track(rows.NewKey(key.Data(), *firstAbsentID))
 		}
 	}
 	id, slot := o.track(key), o.writes.Take()
 	r := o.rows.At(id)
-	r.unordered++
+	r.unplaced++
 	first, r.written = !r.written, true
-	if op.Relative() && !r.counted {
-		r.counted, r.unsold = true, o.original(key).Number
+	if op.Relative() && !r.hasAmounts {
+		r.hasAmounts, r.unsold = true, o.original(key).Number
 	}
 	o.serial = max(o.serial+1, 1)
 	*o.writes.At(slot) = write{
@@ -84,7 +84,7 @@ func (o *Oracle) Release(version rows.Version) {
 	if w.holds--; w.holds > 0 {
 		return
 	}
-	if w.order == 0 {
+	if w.place == 0 {
 		o.settleWatchers(slotOf(version), true)
 		o.abandon(slotOf(version))
 	}
@@ -95,7 +95,7 @@ func (o *Oracle) Release(version rows.Version) {
 // it succeeded. Unless the write has its place already, it gets the one given.
 func (o *Oracle) Accept(version, place rows.Version) {
 	w := o.find(version)
-	if w == nil || w.order != 0 {
+	if w == nil || w.place != 0 {
 		return
 	}
 	w.accepted = true
@@ -111,16 +111,16 @@ func (o *Oracle) Accept(version, place rows.Version) {
 
 func (o *Oracle) putInOrder(version, place rows.Version, w *write) {
 	r := o.rows.At(w.row)
-	w.order, w.orderedAt = place, *o.now
+	w.place, w.placedAt = place, *o.now
 	r.history = append(r.history, slotOf(version))
-	r.unordered--
+	r.unplaced--
 	if w.op == rows.Increment {
 		r.unsold++
 	}
 	if w.seen {
 		for id := r.copies; id != 0; id = o.copies.At(id).next {
 			if c := o.copies.At(id); c.place == version {
-				c.place = w.order
+				c.place = w.place
 			}
 		}
 		o.settleWatchers(slotOf(version), false)
@@ -135,7 +135,7 @@ func (o *Oracle) Answer(tally *measure.Tally, version rows.Version, at time.Dura
 	w := o.find(version)
 	r := o.rows.At(w.row)
 	w.answeredAt, w.acked = at, acked
-	if w.order != 0 {
+	if w.place != 0 {
 		o.done(w, at)
 	}
 	switch {
@@ -152,7 +152,7 @@ func (o *Oracle) done(w *write, at time.Duration) {
 	w.doneAt = at
 	for id := o.rows.At(w.row).copies; id != 0; {
 		c := o.copies.At(id)
-		if c.place < w.order && at < c.staleSince {
+		if c.place < w.place && at < c.staleSince {
 			c.staleSince, c.stream = at, w.stream
 		}
 		id = c.next
@@ -178,7 +178,7 @@ func (o *Oracle) Commit(change rows.Write, result rows.Value, soldOut bool) {
 	if soldOut {
 		return
 	}
-	if w != nil && w.order == 0 {
+	if w != nil && w.place == 0 {
 		o.putInOrder(change.Value.Version, result.Version, w)
 	}
 	place := o.place(r, change.Value.Version)
@@ -196,7 +196,7 @@ func (o *Oracle) Commit(change rows.Write, result rows.Value, soldOut bool) {
 func (o *Oracle) moveTo(r *row, place rows.Version) {
 	for _, id := range o.after(r, min(place, r.inDB)) {
 		w := o.writes.At(id)
-		if w.order > max(place, r.inDB) {
+		if w.place > max(place, r.inDB) {
 			break
 		}
 		w.heldUntil = max(w.heldUntil, *o.now)

@@ -51,7 +51,7 @@ func Advise(ctx context.Context, s *scenario.Scenario, runs []*measure.Result, r
 			return err
 		})
 	}
-	if err := spread(ctx, work, options.stage(0, 0.2)); err != nil {
+	if err := runJobs(ctx, work, options.stage(0, 0.2)); err != nil {
 		return err
 	}
 	// A change that verify has checked needs its run only for the cost, so it waits for the others.
@@ -59,7 +59,7 @@ func Advise(ctx context.Context, s *scenario.Scenario, runs []*measure.Result, r
 	queue := slices.Concat(
 		slices.DeleteFunc(slices.Clone(problems), func(p *problem) bool { return p.nextIsProven() }),
 		slices.DeleteFunc(slices.Clone(problems), func(p *problem) bool { return !p.nextIsProven() }))
-	t := trier{s: s, runs: runs, r: r, left: trials, perform: perform, done: map[string]*results.Strategy{}}
+	t := trialRunner{s: s, runs: runs, r: r, left: trials, perform: perform, done: map[string]*results.Strategy{}}
 	for from := 0.2; len(queue) > 0; from = (from + 2) / 3 {
 		var err error
 		if queue, err = t.round(ctx, queue, options.stage(from, (from+2)/3)); err != nil {

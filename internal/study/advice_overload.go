@@ -22,8 +22,8 @@ const (
 
 var (
 	forLostEntries = []string{"single_flight: true", "local: true", "prewarm: true"}
-	// reliefs are the changes that suit each kind of attack or fault, the smallest first.
-	reliefs = map[string][]string{
+	// overloadFixes are the changes that suit each kind of attack or fault, the smallest first.
+	overloadFixes = map[string][]string{
 		"penetration": {"null_cache: true", "bloom: true"},
 		"hot-key":     {"local: true", "single_flight: true", "hot_keys: true"},
 		"stampede":    {"single_flight: true", "mutex: true", "stale_while_revalidate: true"},
@@ -92,14 +92,14 @@ func eventKind(s *scenario.Scenario, index int) string {
 func overload(s *scenario.Scenario, measured results.Strategy, strategy int, cause, kind string, scope func(results.Strategy) results.Metrics) []*problem {
 	p := &problem{Advice: results.Advice{Harm: results.Overload, Cause: cause, Outcome: results.NoneHelps}, strategy: strategy, name: measured.Name, kinds: allKinds(s), scope: scope}
 	for ; p.run < s.Runs; p.run++ {
-		if p.target = suffering(measured.SLO, scope(measured), p.run); p.target != "" {
+		if p.target = harmedMetric(measured.SLO, scope(measured), p.run); p.target != "" {
 			break
 		}
 	}
 	if p.target == "" {
 		return nil
 	}
-	p.removed = func(trial results.Metrics) bool { return suffering(measured.SLO, trial, 0) == "" }
+	p.removed = func(trial results.Metrics) bool { return harmedMetric(measured.SLO, trial, 0) == "" }
 	own := s.Strategies[strategy]
 	if !own.Caches() {
 		p.propose(s, "pattern: cache-aside")
@@ -107,10 +107,10 @@ func overload(s *scenario.Scenario, measured results.Strategy, strategy int, cau
 	if m := scope(measured); kind == "" && m.Get("db_writes").Mean > m.Get("db_reads").Mean {
 		p.propose(s, "pattern: write-behind", "buffer: queue")
 	}
-	for _, setting := range reliefs[kind] {
+	for _, setting := range overloadFixes[kind] {
 		p.propose(s, setting)
 	}
-	if reliefs[kind] == nil {
+	if overloadFixes[kind] == nil {
 		p.propose(s, "local: true")
 		p.propose(s, "single_flight: true")
 	}
@@ -124,8 +124,8 @@ func overload(s *scenario.Scenario, measured results.Strategy, strategy int, cau
 	return []*problem{p}
 }
 
-// suffering returns a metric by which users suffer in a run, or "": errors, or a latency or load above the slo's limit.
-func suffering(slo []results.Judgement, metrics results.Metrics, run int) string {
+// harmedMetric returns a metric by which users suffer in a run, or "": errors, or a latency or load above the slo's limit.
+func harmedMetric(slo []results.Judgement, metrics results.Metrics, run int) string {
 	if inRun(metrics, "error_ratio", run) > fewErrors {
 		return "error_ratio"
 	}

@@ -15,16 +15,16 @@ import (
 	"github.com/cachedrill/cachedrill/internal/verify"
 )
 
-// foundations go with a cause's own change where that is not enough, because it leaves the late fill or a
+// baseChanges go with a cause's own change where that is not enough, because it leaves the late fill or a
 // defence that serves old values by design.
-var foundations = [][]string{
+var baseChanges = [][]string{
 	nil,
 	{explain.Lease, "mutex: false"},
 	{explain.Lease, "mutex: false", "single_flight: false", "local: false", "hot_keys: false", "early_refresh: false", "stale_while_revalidate: false", "refresh_ahead: false"},
 }
 
-// adviceStates bounds the searches for one cause.
-const adviceStates = 40_000
+// maxAdviceStates bounds the searches for one cause.
+const maxAdviceStates = 40_000
 
 // causesOf returns the causes that a replay found, the commonest first.
 func causesOf(e *results.Explanation) (causes []explain.Cause) {
@@ -51,7 +51,7 @@ func staleness(ctx context.Context, s *scenario.Scenario, measured results.Strat
 			continue
 		}
 		p := staleProblem(s, measured, strategy, cause)
-		if err := c.choose(s, p, faultBehind(s, cause)); err != nil {
+		if err := c.choose(s, p, faultToVerify(s, cause)); err != nil {
 			return nil, err
 		}
 		problems = append(problems, p)
@@ -99,23 +99,23 @@ func staleProblem(s *scenario.Scenario, measured results.Strategy, strategy int,
 		advice.Harm, target = results.StaleCopies, "stale_windows"
 	}
 	p := problemOf(s, measured, strategy, advice, target)
-	for _, foundation := range foundations {
+	for _, baseChange := range baseChanges {
 		for _, own := range cause.Fix().Changes {
 			settings := strings.Split(own, " + ")
-			if foundation != nil && strings.HasPrefix(own, "pattern: ") && settings[0] != explain.Lease {
+			if baseChange != nil && strings.HasPrefix(own, "pattern: ") && settings[0] != explain.Lease {
 				continue
 			}
-			p.propose(s, append(slices.Clone(foundation), slices.DeleteFunc(settings, func(setting string) bool {
+			p.propose(s, append(slices.Clone(baseChange), slices.DeleteFunc(settings, func(setting string) bool {
 				name, _, _ := strings.Cut(setting, ":")
-				return slices.ContainsFunc(foundation, func(other string) bool { return strings.HasPrefix(other, name+":") })
+				return slices.ContainsFunc(baseChange, func(other string) bool { return strings.HasPrefix(other, name+":") })
 			})...)...)
 		}
 	}
 	return p
 }
 
-// faultBehind returns those of a cause's faults that the scenario has, or else its usual one.
-func faultBehind(s *scenario.Scenario, cause explain.Cause) verify.Fault {
+// faultToVerify returns those of a cause's faults that the scenario has, or else its usual one.
+func faultToVerify(s *scenario.Scenario, cause explain.Cause) verify.Fault {
 	var present []verify.Fault
 	for _, fault := range s.Faults {
 		covering, _ := verify.For(fault.Kind)
@@ -146,11 +146,11 @@ func (c *checker) choose(s *scenario.Scenario, p *problem, fault verify.Fault) e
 	}
 	before, err := c.verify(s, p.strategy, p.kinds, fault, "")
 	c.states = 0
-	for i, found := 0, 0; err == nil && i < len(p.changes) && c.states < adviceStates && found < 2; i++ {
+	for i, found := 0, 0; err == nil && i < len(p.changes) && c.states < maxAdviceStates && found < 2; i++ {
 		var after results.Properties
 		next := &p.changes[i]
 		after, err = c.verify(next.Scenario, 0, p.kinds, fault, strings.Join(next.settings, ", "))
-		if next.proof, next.proven = gain(p.Advice, before, after); next.proof != nil {
+		if next.proof, next.proven = improvement(p.Advice, before, after); next.proof != nil {
 			next.proof.Fault = string(fault)
 		}
 		if next.proven == results.Removes {
@@ -162,19 +162,19 @@ func (c *checker) choose(s *scenario.Scenario, p *problem, fault verify.Fault) e
 	return err
 }
 
-// gain returns what holds after a change and was broken before it, or nil.
-func gain(a results.Advice, before, after results.Properties) (*results.Proof, results.Outcome) {
-	mended := func(was, is results.Finding) bool {
+// improvement returns what holds after a change and was broken before it, or nil.
+func improvement(a results.Advice, before, after results.Properties) (*results.Proof, results.Outcome) {
+	fixed := func(was, is results.Finding) bool {
 		return was.Verdict == results.Broken && is.Verdict == results.Holds
 	}
 	switch {
-	case a.Harm == results.LostWrites && mended(before.Durable, after.Durable):
+	case a.Harm == results.LostWrites && fixed(before.Durable, after.Durable):
 		return &results.Proof{Property: "durable"}, results.Removes
 	case a.Harm == results.LostWrites || after.Durable.Verdict == results.Broken && before.Durable.Verdict != results.Broken:
 		return nil, ""
-	case mended(before.FreshReads, after.FreshReads):
+	case fixed(before.FreshReads, after.FreshReads):
 		return &results.Proof{Property: "fresh_reads"}, results.Removes
-	case !mended(before.Converges, after.Converges):
+	case !fixed(before.Converges, after.Converges):
 		return nil, ""
 	}
 	// The shortest stale read that is left may hide others, so this never shows that the cause is gone.

@@ -17,8 +17,8 @@ import (
 	"github.com/cachedrill/cachedrill/sim"
 )
 
-// trier runs changed strategies. Two that come out the same share their run.
-type trier struct {
+// trialRunner runs changed strategies. Two that come out the same share their run.
+type trialRunner struct {
 	s       *scenario.Scenario
 	runs    []*measure.Result
 	r       *results.Results
@@ -28,7 +28,7 @@ type trier struct {
 }
 
 // round runs the next change of each problem, and returns the problems that have more to try.
-func (t *trier) round(ctx context.Context, problems []*problem, options Options) (open []*problem, err error) {
+func (t *trialRunner) round(ctx context.Context, problems []*problem, options Options) (open []*problem, err error) {
 	var work []job
 	trials := map[*problem]*results.Strategy{}
 	for _, p := range problems {
@@ -45,7 +45,7 @@ func (t *trier) round(ctx context.Context, problems []*problem, options Options)
 		}
 		trials[p] = t.done[id]
 	}
-	if err := spread(ctx, work, options); err != nil {
+	if err := runJobs(ctx, work, options); err != nil {
 		return nil, err
 	}
 	for _, p := range problems {
@@ -64,7 +64,7 @@ func (t *trier) round(ctx context.Context, problems []*problem, options Options)
 }
 
 // trial runs a change, unless its warm start would take far longer than the whole run without it did.
-func (t *trier) trial(changed *scenario.Scenario, before *measure.Result, into *results.Strategy) job {
+func (t *trialRunner) trial(changed *scenario.Scenario, before *measure.Result, into *results.Strategy) job {
 	bounded := func(ctx context.Context, config sim.Config) (*measure.Result, error) {
 		config.MostPast = 3*float64(before.Operations) + 2e6
 		return t.perform(ctx, config)
@@ -112,7 +112,7 @@ func (p *problem) judge(before, after results.Strategy, seed uint64) bool {
 		return false // the scenario has something that lies beyond the bounds of verify
 	case c.proof != nil && p.Run == nil:
 		p.recommend(c, c.proven)
-	case harmful, p.Harm != results.Overload && from < fewestCases:
+	case harmful, p.Harm != results.Overload && from < minCases:
 		return false
 	case p.removed(p.scope(after)):
 		p.recommend(c, results.Removes)
@@ -125,8 +125,8 @@ func (p *problem) judge(before, after results.Strategy, seed uint64) bool {
 	return p.Outcome == results.Removes
 }
 
-// fewestCases is how many stale reads or lost writes a run must have had for another run to show that a change helps.
-const fewestCases = 10
+// minCases is how many stale reads or lost writes a run must have had for another run to show that a change helps.
+const minCases = 10
 
 func inRun(metrics results.Metrics, name string, run int) results.Number {
 	if runs := metrics.Get(name).Runs; run < len(runs) {

@@ -14,7 +14,7 @@ import (
 func (source Source) Amounts(path string, texts []string) (units.Scale, []float64, bool) {
 	for _, example := range []string{"1KiB", "1/s", "1%"} {
 		scale, values, err := units.ParseAlike(append(slices.Clone(texts), example)...)
-		if err == nil && source.means(path, texts, scale, values) {
+		if err == nil && source.sameScenario(path, texts, scale, values) {
 			return scale, values[:len(texts)], true
 		}
 	}
@@ -23,11 +23,11 @@ func (source Source) Amounts(path string, texts []string) (units.Scale, []float6
 		return scale, nil, false
 	}
 	doubtful := scale.Name == "count" || scale.Name == "bytes" // a capacity may be given as some of each
-	return scale, values, !doubtful || source.means(path, texts, scale, values)
+	return scale, values, !doubtful || source.sameScenario(path, texts, scale, values)
 }
 
-// means reports whether each text gives the same scenario as its value does with the unit spelled out.
-func (source Source) means(path string, texts []string, scale units.Scale, values []float64) bool {
+// sameScenario reports whether each text gives the same scenario as its value does with the unit spelled out.
+func (source Source) sameScenario(path string, texts []string, scale units.Scale, values []float64) bool {
 	for i, text := range texts {
 		spelled := scale.Format(values[i])
 		if scale.Name == "bytes" {

@@ -36,8 +36,8 @@ func Briefs(ctx context.Context, scenarios []*scenario.Scenario, budget Budget, 
 	return all, nil
 }
 
-// briefly leaves out of each run what only a full report needs, so that many fit in memory.
-func briefly(perform Runtime) Runtime {
+// withoutDetail leaves out of each run what only a full report needs, so that many fit in memory.
+func withoutDetail(perform Runtime) Runtime {
 	return func(ctx context.Context, config sim.Config) (*measure.Result, error) {
 		for i := range config.Scopes {
 			config.Scopes[i].Series = false

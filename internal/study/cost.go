@@ -35,7 +35,7 @@ func Costs(ctx context.Context, tasks []Task, options Options) ([]sim.Cost, erro
 			return nil
 		})
 	}
-	if err := spread(ctx, work, Options{Jobs: options.Jobs}); err != nil {
+	if err := runJobs(ctx, work, Options{Jobs: options.Jobs}); err != nil {
 		return nil, err
 	}
 	for i, task := range tasks {
@@ -61,9 +61,9 @@ func (p *Plan) Costs(ctx context.Context) ([]sim.Cost, error) {
 	return costs[:len(p.Scenario.Strategies)], nil
 }
 
-// spreadRuns is spread for work that performs a task each. It refuses them all if one is too large,
+// runTaskJobs is spread for work that performs a task each. It refuses them all if one is too large,
 // performs no more at once than fit in memory, and lets the progress count each by its cost.
-func spreadRuns(ctx context.Context, tasks []Task, work []job, options Options) error {
+func runTaskJobs(ctx context.Context, tasks []Task, work []job, options Options) error {
 	costs, err := Costs(ctx, tasks, options)
 	if err != nil {
 		return err
@@ -76,5 +76,5 @@ func spreadRuns(ctx context.Context, tasks []Task, work []job, options Options) 
 	if largest > 0 {
 		options.Jobs = min(cmp.Or(options.Jobs, runtime.GOMAXPROCS(0)), max(1, int(machine.Memory()/largest)))
 	}
-	return spread(ctx, work, options)
+	return runJobs(ctx, work, options)
 }

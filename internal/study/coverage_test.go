@@ -62,7 +62,7 @@ func TestIntervalsHoldTheMeanOfManySeeds(t *testing.T) {
 	for _, race := range races {
 		t.Run(race.name, func(t *testing.T) {
 			s := parse(t, race.text)
-			all, err := Perform(t.Context(), Tasks(withSeeds(s, seeds)), briefly(sim.Run), Options{})
+			all, err := Perform(t.Context(), Tasks(withSeeds(s, seeds)), withoutDetail(sim.Run), Options{})
 			if err != nil {
 				t.Fatal(err)
 			}

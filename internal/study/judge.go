@@ -29,8 +29,8 @@ func (o *outcome) and(other outcome) {
 	}
 }
 
-// saved returns decided as results hold it. One seed has no intervals to tell by.
-func (o outcome) saved() *bool {
+// decidedOrNil returns decided as results hold it. One seed has no intervals to tell by.
+func (o outcome) decidedOrNil() *bool {
 	if len(o.seeds) < 2 {
 		return nil
 	}
@@ -65,7 +65,7 @@ func evaluate(c scenario.Condition, j *results.Judgement, widen float64, find fu
 			figures[i].below, figures[i].above = figures[i].below/widen, figures[i].above/widen
 		}
 	}
-	takeNoneAtItsWord(c.Expr, figures)
+	decideZeroLimits(c.Expr, figures)
 	for _, f := range figures {
 		if !slices.ContainsFunc(j.Figures, func(r results.Reading) bool { return r.Metric == f.reading.Metric && r.Strategy == f.reading.Strategy }) {
 			j.Figures = append(j.Figures, f.reading)
@@ -91,8 +91,8 @@ func newJudgement(c scenario.Condition) results.Judgement {
 	return j
 }
 
-func (o outcome) settle(j results.Judgement) results.Judgement {
-	j.Holds, j.Decided = o.overall, o.saved()
+func (o outcome) fillIn(j results.Judgement) results.Judgement {
+	j.Holds, j.Decided = o.overall, o.decidedOrNil()
 	for _, holds := range o.seeds {
 		if holds {
 			j.SeedsHeld++
@@ -112,10 +112,10 @@ func judge(s *scenario.Scenario, samples []sample, r *results.Results, widen flo
 			j := newJudgement(c)
 			o := evaluate(c, &j, widen, func(ref condition.Ref) figure { return m.withGrowth(m.figure(ref.Metric, m.slo[k], true)) })
 			meets[i].and(o)
-			r.Strategies[i].SLO = append(r.Strategies[i].SLO, o.settle(j))
+			r.Strategies[i].SLO = append(r.Strategies[i].SLO, o.fillIn(j))
 			r.Strategies[i].MeetsSLO = &meets[i].overall
 		}
-		r.Strategies[i].Decided = meets[i].saved()
+		r.Strategies[i].Decided = meets[i].decidedOrNil()
 	}
 	r.Expect = judgeExpectations(s, samples, meets, widen)
 }
@@ -145,7 +145,7 @@ func judgeExpectations(s *scenario.Scenario, samples []sample, meets []outcome, 
 				return samples[i].withGrowth(f)
 			}))
 		}
-		judged = append(judged, all.settle(j))
+		judged = append(judged, all.fillIn(j))
 	}
 	for _, c := range s.Skipped {
 		j := newJudgement(c)

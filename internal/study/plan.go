@@ -92,15 +92,15 @@ func (p *Plan) add(s *scenario.Scenario, whole bool) (variant, error) {
 		}
 		v.digests = append(v.digests, digest.Sum64())
 	}
-	p.enlist(&v)
+	p.addRuns(&v)
 	if !whole && len(p.runs) > MaxRuns {
 		return v, fmt.Errorf("the study is over the limit of %d runs", MaxRuns)
 	}
 	return v, nil
 }
 
-// enlist adds those of a variant's runs that the plan lacks.
-func (p *Plan) enlist(v *variant) {
+// addRuns adds those of a variant's runs that the plan lacks.
+func (p *Plan) addRuns(v *variant) {
 	v.runs = nil
 	for _, task := range Tasks(v.Scenario) {
 		id := RunID(xxhash.Sum64(fmt.Append(nil, v.digests[task.Strategy], task.Run)))

@@ -51,7 +51,7 @@ func (p *Plan) perform(ctx context.Context, shard Shard, runs Runs, journal Jour
 		}
 		runtime := perform
 		if !run.whole {
-			runtime = briefly(perform)
+			runtime = withoutDetail(perform)
 		}
 		tasks = append(tasks, run.Task)
 		work = append(work, func(ctx context.Context, progress func(float64)) (err error) {
@@ -61,7 +61,7 @@ func (p *Plan) perform(ctx context.Context, shard Shard, runs Runs, journal Jour
 			return journal.save(run, finished[i])
 		})
 	}
-	if err := spreadRuns(ctx, tasks, work, options); err != nil {
+	if err := runTaskJobs(ctx, tasks, work, options); err != nil {
 		return err
 	}
 	for i, result := range finished {
@@ -94,7 +94,7 @@ func (p *Plan) Conclude(ctx context.Context, runs Runs, perform Runtime, options
 	}
 	own := p.resultsOf(p.written, runs)
 	r := Summarise(p.Scenario, own)
-	r.Sweep, r.Warnings = p.sweep(runs), append(r.Warnings, p.passedBy()...)
+	r.Sweep, r.Warnings = p.sweep(runs), append(r.Warnings, p.noEffectWarnings()...)
 	if p.probed {
 		r.Sensitivity = p.sensitivity(runs)
 	}

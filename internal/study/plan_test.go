@@ -146,7 +146,7 @@ observed: {hit_ratio: 75%, db_qps_mean: 200/s}`, false))
 }
 
 func TestASweepWarnsOfAStrategyThatItPassesBy(t *testing.T) {
-	got := planOf(t, strings.Replace(swept, "[no-cache,", "[{pattern: no-cache, db: {connections: 2}},", 1), false).passedBy()
+	got := planOf(t, strings.Replace(swept, "[no-cache,", "[{pattern: no-cache, db: {connections: 2}},", 1), false).noEffectWarnings()
 	if len(got) != 1 || !strings.Contains(got[0], "db.connections changes nothing for no-cache") {
 		t.Errorf("warnings = %q", got)
 	}

@@ -42,7 +42,7 @@ func (p *Plan) complete(ctx context.Context, journal Journal, perform Runtime, o
 	for len(open) > 0 {
 		// The bar's end is the most work that could still come, so it never goes back.
 		pending := float64(len(grown.runs) - len(runs))
-		until := done + (1-done)*pending/max(pending+mostToAdd(open), 1)
+		until := done + (1-done)*pending/max(pending+maxRunsToAdd(open), 1)
 		if err := grown.perform(ctx, Shard{}, runs, journal, perform, options.stage(done, until)); err != nil {
 			return nil, nil, err
 		}
@@ -50,7 +50,7 @@ func (p *Plan) complete(ctx context.Context, journal Journal, perform Runtime, o
 		for _, v := range open {
 			if seeds := seedsWanted(v.Scenario, grown.resultsOf(*v, runs), v.budget); seeds > v.Runs && len(grown.runs) < MaxRuns {
 				v.Scenario = withSeeds(v.Scenario, seeds)
-				grown.enlist(v)
+				grown.addRuns(v)
 				next = append(next, v)
 			}
 		}
@@ -60,15 +60,15 @@ func (p *Plan) complete(ctx context.Context, journal Journal, perform Runtime, o
 	return &grown, runs, nil
 }
 
-// mostToAdd estimates how many runs the budgets leave room for.
-func mostToAdd(variants []*variant) (runs float64) {
+// maxRunsToAdd estimates how many runs the budgets leave room for.
+func maxRunsToAdd(variants []*variant) (runs float64) {
 	for _, v := range variants {
 		requests := v.budget.Figures
 		if len(v.SLO)+len(v.Expect) > 0 {
 			requests = max(requests, v.budget.Verdicts)
 		}
 		if strategies := float64(len(v.Strategies)); v.AddsSeeds {
-			runs += max(0, min(requests/(v.Requests()+setUpCost), mostSeeds*strategies)-float64(v.Runs)*strategies)
+			runs += max(0, min(requests/(v.Requests()+setUpCost), maxSeeds*strategies)-float64(v.Runs)*strategies)
 		}
 	}
 	return runs

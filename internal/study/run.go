@@ -61,7 +61,7 @@ func Perform(ctx context.Context, tasks []Task, perform Runtime, options Options
 			return err
 		}
 	}
-	if err := spreadRuns(ctx, tasks, work, options); err != nil {
+	if err := runTaskJobs(ctx, tasks, work, options); err != nil {
 		return nil, err
 	}
 	return runs, nil

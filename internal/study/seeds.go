@@ -31,7 +31,7 @@ func (b Budget) Over(parts float64) Budget {
 }
 
 const (
-	mostSeeds = 500
+	maxSeeds = 500
 	// setUpCost is what starting a run and keeping its results costs, in requests.
 	setUpCost = 10_000
 	// stopWiden makes the intervals that end the sampling wider than those that are reported. Looking
@@ -55,7 +55,7 @@ func seedsWanted(s *scenario.Scenario, runs []*measure.Result, budget Budget) in
 		cost += max(float64(run.Operations), s.Requests()) + setUpCost
 	}
 	within := func(requests float64) int {
-		return max(s.Runs, min(int(requests/cost*float64(s.Runs)), 2*s.Runs, mostSeeds))
+		return max(s.Runs, min(int(requests/cost*float64(s.Runs)), 2*s.Runs, maxSeeds))
 	}
 	if within(max(budget.Verdicts, budget.Figures)) == s.Runs {
 		return s.Runs

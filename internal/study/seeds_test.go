@@ -42,7 +42,7 @@ func TestSeedsAreAddedUntilDecidedOrTheBudgetEnds(t *testing.T) {
 		{"1k", "", 200, 5, 5, results.Met},
 		{"1k", "", 104, 10, 320, results.Met},
 		{"1k", "", 96, 10, 320, results.Missed},
-		{"100", "", 100, mostSeeds, mostSeeds, results.TooClose},
+		{"100", "", 100, maxSeeds, maxSeeds, results.TooClose},
 		{"19900", "", 100, 40, 40, results.TooClose}, // a run costs 2 million of the 80
 		{"1k", "runs: 5", 104, 5, 5, results.TooClose},
 	} {

@@ -23,9 +23,9 @@ func overall(_ int, f figure) condition.Value { return f.overall() }
 
 func exactly(value float64) condition.Value { return condition.Value{Least: value, Most: value} }
 
-// takeNoneAtItsWord deals with a condition such as stale_reads == 0, which allows nothing to go wrong.
+// decideZeroLimits deals with a condition such as stale_reads == 0, which allows nothing to go wrong.
 // No interval could ever decide it, so it is a bound on the worst case, which held if nothing did.
-func takeNoneAtItsWord(e *condition.Expr, figures []figure) {
+func decideZeroLimits(e *condition.Expr, figures []figure) {
 	for i := range figures {
 		f := &figures[i]
 		if f.least != nil && holds(e, figures, overall) != holds(e, figures, func(k int, other figure) condition.Value {

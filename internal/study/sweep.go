@@ -89,9 +89,9 @@ func (p *Plan) sweep(runs Runs) *results.Sweep {
 	return sweep
 }
 
-// passedBy warns of each strategy that a setting shared by all does not reach, since its flat line
+// noEffectWarnings warns of each strategy that a setting shared by all does not reach, since its flat line
 // would pass for a finding.
-func (p *Plan) passedBy() (warnings []string) {
+func (p *Plan) noEffectWarnings() (warnings []string) {
 	stride := len(p.points)
 	for _, axis := range p.axes {
 		if stride /= len(axis.Values); len(axis.Values) < 2 || spell.Same(strings.Split(axis.Path, ".")[0], "strategies") {

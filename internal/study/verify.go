@@ -23,7 +23,7 @@ func Verify(ctx context.Context, s *scenario.Scenario, bounds verify.Options, fa
 		found[i], searches = verifications(s, i, bounds, faults)
 		work = append(work, searches...)
 	}
-	err := spread(ctx, work, options)
+	err := runJobs(ctx, work, options)
 	return slices.Concat(found...), err
 }
 

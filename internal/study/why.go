@@ -42,7 +42,7 @@ func investigate(ctx context.Context, s *scenario.Scenario, runs []*measure.Resu
 		r.Strategies[i].Verified, searches = verifications(s, i, reportBounds, reportedFaults(s))
 		work = append(work, searches...)
 	}
-	return spread(ctx, work, options)
+	return runJobs(ctx, work, options)
 }
 
 // Subject is a kind of incident.

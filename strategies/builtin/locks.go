@@ -54,13 +54,13 @@ func (l cacheLock) around(locked, unlocked LoadStep) LoadStep {
 // semaphore limits how many of an instance's handlers work on one key at once. The others wait, first come first
 // served.
 type semaphore struct {
-	table StoreID
-	width int64
+	table   StoreID
+	permits int64
 }
 
 func (g semaphore) enter(env Env, key Key, timeout time.Duration) error {
 	inside := env.Table(g.table)
-	if inside.Add(key, 1) <= g.width {
+	if inside.Add(key, 1) <= g.permits {
 		return nil
 	}
 	inside.Add(key, -1)
@@ -78,8 +78,8 @@ func (g semaphore) leave(env Env, key Key) {
 	}
 }
 
-// inTurn acquires the semaphore, however long that takes, runs work and releases it.
-func (g semaphore) inTurn(env Env, key Key, work func() error) error {
+// withPermit acquires the semaphore, however long that takes, runs work and releases it.
+func (g semaphore) withPermit(env Env, key Key, work func() error) error {
 	if err := g.enter(env, key, units.Never); err != nil {
 		return err
 	}

@@ -109,7 +109,7 @@ func (m *membership) wrapReads(b *Builder) {
 	if m.Check == "first" {
 		b.WrapRead(LayerValidate+1, func(next ReadStep) ReadStep {
 			return func(env Env, key Key) (Value, error) {
-				if denied, err := m.denies(env, key); denied || err != nil {
+				if rejected, err := m.rejects(env, key); rejected || err != nil {
 					return Filtered(), err
 				}
 				return next(env, key)
@@ -117,15 +117,15 @@ func (m *membership) wrapReads(b *Builder) {
 		})
 		return
 	}
-	filterMisses(b, m.denies)
+	filterMisses(b, m.rejects)
 }
 
 // filterMisses answers the misses that denies picks as nonexistent.
-func filterMisses(b *Builder, denies func(Env, Key) (bool, error)) {
+func filterMisses(b *Builder, rejects func(Env, Key) (bool, error)) {
 	b.WrapLoad(LayerFilter, func(next LoadStep) LoadStep {
 		return func(env Env, load Load) (Value, error) {
 			if !load.Refresh {
-				if denied, err := denies(env, load.Key); denied || err != nil {
+				if rejected, err := rejects(env, load.Key); rejected || err != nil {
 					return Filtered(), err
 				}
 			}
@@ -134,9 +134,9 @@ func filterMisses(b *Builder, denies func(Env, Key) (bool, error)) {
 	})
 }
 
-func (m *membership) denies(env Env, key Key) (bool, error) {
+func (m *membership) rejects(env Env, key Key) (bool, error) {
 	if m.inCache() {
-		if err := m.visit(env); err != nil {
+		if err := m.roundTrip(env); err != nil {
 			return false, m.steps.ReadError(err)
 		}
 	}
@@ -150,8 +150,8 @@ func (m *membership) denies(env Env, key Key) (bool, error) {
 	return !env.Table(m.sets[inUse.Number]).Has(key), nil
 }
 
-// visit is the round trip to a set in the cache. If the set is gone, a build starts.
-func (m *membership) visit(env Env) error {
+// roundTrip is the round trip to a set in the cache. If the set is gone, a build starts.
+func (m *membership) roundTrip(env Env) error {
 	state := env.Table(m.state)
 	wasBuilt := state.Has(setInUse)
 	reply, err := m.steps.Command(env, Command{Verb: Exists, Key: m.note.Key})

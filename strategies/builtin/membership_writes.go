@@ -10,7 +10,7 @@ import (
 // they come in the order that the database has.
 func (m *membership) wrapWrites(b *Builder) {
 	settle := b.Job("settle key", func(env Env, message Message) error {
-		return m.tell(env, Verb(message.Count), message.Key)
+		return m.updateAllCopies(env, Verb(message.Count), message.Key)
 	})
 	later := func(env Env, verb Verb, key Key) {
 		env.Spawn(settle, Message{Write: Write{Key: key}, Count: int64(verb)}, 0)
@@ -19,7 +19,7 @@ func (m *membership) wrapWrites(b *Builder) {
 		creates := m.creates(env, w)
 		if creates && m.Mark == "before" {
 			// A row that the set does not know could not be read, so the write fails with its mark.
-			err := m.tell(env, Set, w.Key)
+			err := m.updateAllCopies(env, Set, w.Key)
 			if err == nil && !m.inCache() {
 				err = env.Journal() // the queue's acknowledgement
 			}
@@ -40,7 +40,7 @@ func (m *membership) wrapWrites(b *Builder) {
 			}
 		case creates && m.Mark == "after":
 			env.Table(m.exists).Set(w.Key, Value{})
-			_ = m.tell(env, Set, w.Key) // the write has happened; a lost mark hides its row until a rebuild
+			_ = m.updateAllCopies(env, Set, w.Key) // the write has happened; a lost mark hides its row until a rebuild
 		case creates:
 			env.Table(m.exists).Set(w.Key, Value{})
 			later(env, Set, w.Key) // again, in case a rebuild or an earlier delete has undone it
@@ -75,10 +75,10 @@ func (m *membership) creates(env Env, w Write) bool {
 	return w.Key.ID() >= m.keys
 }
 
-// tell adds a key to every copy of the set, or drops it.
-func (m *membership) tell(env Env, verb Verb, key Key) error {
+// updateAllCopies adds a key to every copy of the set, or drops it.
+func (m *membership) updateAllCopies(env Env, verb Verb, key Key) error {
 	if m.inCache() {
-		if err := m.visit(env); err != nil {
+		if err := m.roundTrip(env); err != nil {
 			return err
 		}
 		return m.apply(env, verb, key)

@@ -34,8 +34,8 @@ type leaser struct {
 	ttl, poll time.Duration
 	// afterFailure, if not 0, is how long an outdated value stays after each reload that fails.
 	afterFailure time.Duration
-	// settle, if set, may answer with the outdated value that a try found.
-	settle func(Env, Load, Reply) bool
+	// serveOutdated, if set, may answer with the outdated value that a try found.
+	serveOutdated func(Env, Load, Reply) bool
 }
 
 func (l leaser) load(env Env, load Load) (Value, error) {
@@ -53,7 +53,7 @@ func (l leaser) load(env Env, load Load) (Value, error) {
 		if answered = reply.Found && load.SatisfiedBy(reply.Value); answered && reply.Done {
 			l.release(env, load.Key, ask.Token)
 		}
-		answered = answered || reply.Found && l.settle != nil && l.settle(env, load, reply)
+		answered = answered || reply.Found && l.serveOutdated != nil && l.serveOutdated(env, load, reply)
 		return answered || reply.Done, nil
 	})
 	switch {

@@ -28,7 +28,7 @@ func (p *serialQueue) Build(b *Builder) {
 	b.RouteWrites()
 	queues, pending := semaphore{b.Table("queues"), 1}, b.Table("reloads")
 	reload := b.Job("reload", func(env Env, m Message) error {
-		return queues.inTurn(env, bucket(m.Key, p.Queues), func() error {
+		return queues.withPermit(env, bucket(m.Key, p.Queues), func() error {
 			_, err := leadFlight(env.Table(pending), m.Key, func() (Value, error) { return s.QueryAndOffer(env, Set, loadOf(m)) })
 			return err
 		})
@@ -44,7 +44,7 @@ func (p *serialQueue) Build(b *Builder) {
 		return value, err
 	}
 	s.Write = func(env Env, w Write) error {
-		return queues.inTurn(env, bucket(w.Key, p.Queues), func() error { return invalidateThenWrite(s)(env, w) })
+		return queues.withPermit(env, bucket(w.Key, p.Queues), func() error { return invalidateThenWrite(s)(env, w) })
 	}
 	b.Excludes(RefreshesOnTimer, "a timer's reload would run on another instance, outside the key's queue")
 }

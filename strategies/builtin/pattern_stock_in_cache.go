@@ -38,7 +38,7 @@ func (p *stockInCache) Build(b *Builder) {
 	consumers := semaphore{b.Table("consumers"), int64(p.Consumers)}
 	k := &stockKeeper{stockInCache: p, steps: s}
 	k.order = b.Job("order", func(env Env, m Message) error {
-		err := consumers.inTurn(env, 0, func() error { return writeDatabaseOnly(s)(env, m.Write) })
+		err := consumers.withPermit(env, 0, func() error { return writeDatabaseOnly(s)(env, m.Write) })
 		if Is(err, ErrSoldOut) {
 			return nil // oversold: no later try could honour it
 		}

@@ -35,7 +35,7 @@ func (tagIndex) Build(b *Builder) {
 	b.WriteByRow(setOrPage)
 	s.Fill = func(env Env, fill Fill) (bool, error) {
 		if fill.TTL != 0 && fill.Key.ID() < uint64(b.Keys) {
-			if err := sets.join(env, fill.Key, outliving(fill.TTL)); err != nil {
+			if err := sets.join(env, fill.Key, tagTTL(fill.TTL)); err != nil {
 				return false, err // no write would find the page
 			}
 		}

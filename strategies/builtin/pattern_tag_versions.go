@@ -21,7 +21,7 @@ type tagVersions struct {
 }
 
 func (p *tagVersions) Build(b *Builder) {
-	t := pageTags{b: b, counts: p.counts(), ttl: outliving(p.TTL), ownTag: p.Lists && b.Pages.ListsChange}
+	t := pageTags{b: b, counts: p.counts(), ttl: tagTTL(p.TTL), ownTag: p.Lists && b.Pages.ListsChange}
 	(&stamps{current: t.current, take: t.take, storing: t.storing, afterLoad: p.ReadTags == "after"}).build(b)
 	tagFor := func(key Key) Key { return tagOf(b, key) }
 	b.WriteByRow(tagFor)
@@ -78,7 +78,7 @@ func (t pageTags) take(env Env, page Key) (uint32, error) {
 func (t pageTags) storing(env Env, c *Command) (err error) {
 	c.Value = c.Value.WithSize(c.Value.Size() + memberBytes*int64(t.b.Pages.RowCount))
 	if c.TTL > t.ttl && !t.counts {
-		_, err = t.send(env, c.Key, GetOrSet, newToken(env), outliving(c.TTL))
+		_, err = t.send(env, c.Key, GetOrSet, newToken(env), tagTTL(c.TTL))
 	}
 	return err
 }

@@ -26,7 +26,7 @@ func (versioned) Build(b *Builder) {
 		if err != nil {
 			return err
 		}
-		_, err = supersede(s, env, SetIfNewer, w.Key, row)
+		_, err = updateOrTombstone(s, env, SetIfNewer, w.Key, row)
 		return err
 	}
 }

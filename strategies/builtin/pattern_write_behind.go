@@ -55,7 +55,7 @@ func (p *writeBehind) Build(b *Builder) {
 }
 
 func (w *writeBuffer) write(env Env, write Write) error {
-	cached, err := supersede(w.steps, env, allocating(w.Allocate), write.Key, write.Value)
+	cached, err := updateOrTombstone(w.steps, env, writeVerb(w.Allocate), write.Key, write.Value)
 	if err != nil {
 		return err
 	}

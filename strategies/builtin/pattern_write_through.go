@@ -18,10 +18,10 @@ type writeThrough struct {
 func (p *writeThrough) Build(b *Builder) {
 	b.RefusePages(storesBeforeCommit)
 	b.Provides(Invalidates, PassesRows)
-	b.Steps.Write = updateThenWrite(b.Steps, allocating(p.Allocate))
+	b.Steps.Write = updateThenWrite(b.Steps, writeVerb(p.Allocate))
 }
 
-func allocating(allocate bool) Verb {
+func writeVerb(allocate bool) Verb {
 	if allocate {
 		return Set
 	}

@@ -51,7 +51,7 @@ func (p *rocksCache) Build(b *Builder) {
 			_, err := locks.use(env, Load{Key: m.Key}, uint32(m.Count))
 			return err
 		})
-		locks.settle = func(env Env, load Load, reply Reply) bool {
+		locks.serveOutdated = func(env Env, load Load, reply Reply) bool {
 			if reply.Done && !load.Refresh {
 				env.Spawn(reload, Message{Write: Write{Key: load.Key}, Count: int64(env.Token())}, 0)
 			}

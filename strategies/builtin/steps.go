@@ -5,8 +5,8 @@ import (
 	. "github.com/cachedrill/cachedrill/strategies"
 )
 
-// supersede is Update, except that a deleted row leaves a tombstone, which keeps its older values out.
-func supersede(s *Steps, env Env, verb Verb, key Key, value Value) (bool, error) {
+// updateOrTombstone is Update, except that a deleted row leaves a tombstone, which keeps its older values out.
+func updateOrTombstone(s *Steps, env Env, verb Verb, key Key, value Value) (bool, error) {
 	return s.Change(env, Fill{Verb: verb, Key: key, Value: value, TTL: s.Options().TTL})
 }
 

@@ -18,8 +18,8 @@ const (
 // tagOf returns the key of a row's tag, or of a page's own, for the kind of data that is being built.
 func tagOf(b *Builder, key Key) Key { return key.In(rows.TagSpace, b.Data) }
 
-// outliving returns the ttl of a tag or a set that must outlast a page which is stored soon after it.
-func outliving(ttl time.Duration) time.Duration {
+// tagTTL returns the ttl of a tag or a set that must outlast a page which is stored soon after it.
+func tagTTL(ttl time.Duration) time.Duration {
 	return min(ttl+ttl/4+10*time.Second, units.Never)
 }
 

@@ -14,8 +14,8 @@ import (
 // job is a piece of work for one core. It may report the share of it that is done.
 type job func(ctx context.Context, progress func(share float64)) error
 
-// spread does jobs on the cores. The first failure stops the rest.
-func spread(ctx context.Context, work []job, options Options) error {
+// runJobs does jobs on the cores. The first failure stops the rest.
+func runJobs(ctx context.Context, work []job, options Options) error {
 	weights := options.weights
 	if weights == nil {
 		weights = slices.Repeat([]float64{1}, len(work))
