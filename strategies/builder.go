@@ -35,7 +35,7 @@ type Setting struct {
 // Builder is what a pattern or defence assembles itself with, once for each run.
 type Builder struct {
 	Setting
-	// Steps are set by the pattern. A defence only calls them, and changes them with Wrap….
+	// Steps are set by the pattern. A defence does not assign to them: it uses WrapRead and the other Wrap methods.
 	Steps *Steps
 
 	plan     *plan
@@ -172,9 +172,11 @@ func (b *Builder) OnChange(delay time.Duration, job Job) {
 	b.trigger(declared.Trigger{On: declared.OnChange, Span: delay, Job: job})
 }
 
-// BeforeRun runs a job, and all that it starts without a delay, before the first request, at no cost.
-// If the job leaves the same contents on every instance, list all the stores that it changes as alike:
-// it may then be run once, and the stores copied.
+// BeforeRun runs a job before the first request, and takes no simulated time for it. The same goes for the jobs that
+// it starts without a delay.
+//
+// If the job leaves the same contents on every instance, pass all the stores that it changes as alike. The simulator
+// may then run it once and copy the stores.
 func (b *Builder) BeforeRun(where Where, job Job, alike ...StoreID) {
 	b.trigger(declared.Trigger{On: declared.OnSetUp, Where: where, Job: job, Alike: alike})
 }

@@ -140,7 +140,7 @@ func (e Env) call(call *calls.Call) *calls.Answer {
 	return e.log().Ask()
 }
 
-// ask is a faster call, for the kinds whose only argument is a duration.
+// ask is a faster form of call, for the kinds of call whose only argument is a duration.
 func (e Env) ask(kind calls.Kind, span time.Duration) *calls.Answer {
 	if answer := e.log().Known(uint64(kind)<<56 + uint64(span)); answer != nil {
 		return answer

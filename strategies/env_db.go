@@ -70,7 +70,7 @@ func (d DB) one(kind calls.Kind, key Key, value Value, op rows.Op) (Value, error
 	return answer.Value, answer.Err.OrNil()
 }
 
-// Run is some keys that follow each other.
+// Run is a range of consecutive keys.
 type Run struct {
 	First Key
 	Count int

@@ -80,7 +80,7 @@ func (s Store) do(verb Verb, key Key, value Value, ttl time.Duration, token uint
 	return log.Ask()
 }
 
-// get is a faster do for Get, the most common command, which has no value to copy or fingerprint.
+// get is a faster form of do for Get, the most common command, which has no value to copy or fingerprint.
 func (s Store) get(key Key) *calls.Answer {
 	log := s.env.log()
 	if answer := log.Known(calls.Fingerprint(s.id, Get, key, Value{}, 0)); answer != nil {

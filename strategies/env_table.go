@@ -61,7 +61,7 @@ func (t Table) Len() int { return int(t.call(&calls.Call{Kind: calls.KindCount})
 func (t Table) Clear() { t.call(&calls.Call{Kind: calls.KindClear}) }
 
 // List returns up to limit entries from a cursor, which starts at 0, and the cursor to go on from.
-// It meets every entry that is there throughout.
+// An entry that exists from the first call to the last is certain to be returned.
 func (t Table) List(cursor int64, limit int) (items []Item, next int64, last bool) {
 	answer := t.call(&calls.Call{Kind: calls.KindList, Count: cursor, Command: Command{Token: uint32(limit)}})
 	return t.store.env.log().Items(answer), answer.Value.Number, answer.Done

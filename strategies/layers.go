@@ -1,7 +1,7 @@
 package strategies
 
-// Layer is a wrapper's place around its step: the lower, the further out. The order is the same
-// whatever order a scenario lists its defences in. One's own defence may take any number between.
+// Layer is a wrapper's position around its step: a lower layer is further out, and runs first. So the order does not
+// depend on how a scenario lists its defences. Your own defence may use any number between two named layers.
 type Layer int
 
 // Around Read.
@@ -110,8 +110,8 @@ func (b *Builder) WrapWrite(layer Layer, around func(next WriteStep) WriteStep) 
 	addWrap(b, &b.Steps.Write, layer, around)
 }
 
-// WrapCommit puts a wrapper around Steps.Commit. A derived kind sends no write of its own, so it leaves out the wrappers
-// that time or limit one: the strategy of the row has those.
+// WrapCommit puts a wrapper around Steps.Commit. On a derived kind it ignores wrappers below LayerStatement, which
+// time or limit a write: a page sends no write to the database, and the row's strategy has those wrappers.
 func (b *Builder) WrapCommit(layer Layer, around func(next CommitStep) CommitStep) {
 	if b.Pages != nil && layer < LayerStatement {
 		return
@@ -138,7 +138,8 @@ func (b *Builder) WatchRead(layer Layer, around func(next ReadStep) ReadStep) {
 	addWrap(b, &b.Steps.Read, layer, around)
 }
 
-// WatchCommand is WrapCommand for a wrapper that likewise passes on a Get, and its hit if that is Plain.
+// WatchCommand is WrapCommand for a wrapper that passes on every Get unchanged, and every hit whose value is Plain.
+// The simulator skips the wrapper for those hits.
 func (b *Builder) WatchCommand(layer Layer, around func(next CommandStep) CommandStep) {
 	b.Steps.wrappedFills = true
 	b.Steps.wrappedCommands = true

@@ -39,8 +39,9 @@ func (b *Builder) buildPattern(pattern use) {
 	pattern.Options.Build(b)
 }
 
-// WriteByRow has Write run once with the written row as its key, and not for each page that shows the row.
-// Under `lists` it still runs for each page whose list changes. The function returns what to invalidate for either.
+// WriteByRow makes Write run once with the written row as its key, instead of once for each page that shows the row.
+// With the option `lists`, it also runs for each page whose list changes. tagFor returns the key to invalidate for
+// such a row or page.
 func (b *Builder) WriteByRow(tagFor func(Key) Key) { b.plan.WritesByRow, b.Steps.tagFor = true, tagFor }
 
 // WriteOnlyByRow is WriteByRow for a pattern whose one invalidation covers the lists too.
@@ -54,11 +55,13 @@ func (b *Builder) WriteOnlyByRow(tag Key) {
 // Write then runs only for a page whose list changes.
 func (b *Builder) ReadMembers() { b.plan.ReadsMembers, b.plan.PlainLookup = true, false }
 
-// CheckEntries sets the Command of a pattern that leaves outdated entries in the cache, and tells them by
-// their tags. Its Get may only read. The runtime tries that Get, at no cost, to see which entry still counts.
+// CheckEntries sets the Command of a pattern that leaves outdated entries in the cache, and recognises them by their
+// tags. Its Get must change nothing, because the runtime also calls it, at no cost, to find out which entry is still
+// valid.
 func (b *Builder) CheckEntries(command CommandStep) { b.Steps.Command, b.Steps.Find = command, command }
 
-// rebuildPage builds a page again for a change that stores it. A row's write has its new value at hand, and a page's has not.
+// rebuildPage queries a page again before a change stores it. A write knows the new value of its row, but not that
+// of the pages which show it.
 func rebuildPage(next FillStep) FillStep {
 	return func(env Env, change Fill) (done bool, err error) {
 		if change.Verb.Removes() || change.Key.Space() == rows.TagSpace {

@@ -13,7 +13,8 @@ import (
 // TellsRegions reports whether a handler must itself tell the other regions of what it changes.
 func (b *Builder) TellsRegions() bool { return b.Regions > 1 && b.plan.Remote == "direct" }
 
-// reachRegions follows the pattern's Build, so that defences see the traits that it adds.
+// reachRegions sets up how other regions learn of a write. It runs after the pattern's Build and before the
+// defences', so that they see the traits that it adds.
 func (b *Builder) reachRegions() {
 	s := b.Steps
 	b.plan.Remote = cmp.Or(s.options.Remote, "direct")

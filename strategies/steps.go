@@ -61,10 +61,12 @@ func Is(err error, target Error) bool {
 	return ok && code == target
 }
 
-// Fill is a value on its way into the shared cache, as the command that will put it there.
-// Verb and Token carry the pattern's guard. An absent value becomes a Delete, unless its TTL is
-// set: Steps.Offer and Steps.Update leave that at 0, and a part that caches absence sets it.
-// A Delete may carry the row as committed, for a part that would rather patch.
+// Fill is a value on its way into the shared cache, as the command that will store it. Verb and Token carry the
+// pattern's guard, such as SetWithLease and the lease's token.
+//
+// An absent value is stored only if its TTL is set; otherwise a Change deletes the entry. Steps.Offer and
+// Steps.Update leave that TTL at 0, and a part that caches absence sets it. A Delete may carry the committed row,
+// for a part that patches the entry instead of deleting it.
 type Fill = Command
 
 // Options returns the options that every pattern takes.
@@ -87,8 +89,8 @@ func (s *Steps) Lookup(env Env, key Key) (Value, bool, error) {
 	return reply.Value, reply.Found, nil
 }
 
-// command is a faster Command for a change. Its arguments fit in registers, which matters because every miss calls
-// it.
+// command is a faster form of Steps.Command for a change. Its arguments fit in registers, which matters because
+// every miss calls it.
 func (s *Steps) command(env Env, verb Verb, key Key, value Value, ttl time.Duration, token uint32) (done bool, err error) {
 	if !s.wrappedCommands {
 		answer := env.Cache().do(verb, key, value, ttl, token)

@@ -31,7 +31,7 @@ const (
 	SkipsOutdated Trait = "never answers a read with an outdated value"
 )
 
-// The traits by which parts keep out of each other's way.
+// The traits that parts use to refuse combinations which would not work.
 const (
 	PassesRows       Trait = "has the new row at hand when it changes the cache"
 	LocksLoads       Trait = "loads under a lock in the cache"

@@ -29,8 +29,8 @@ const (
 	Expiry
 	// Rogue marks another such event: the row is changed directly in the database.
 	Rogue
-	// FirstLost marks a write of a warm start whose first cache command is exposed to the faults that lose commands.
-	// The higher bits mean the same for its later commands.
+	// FirstLost marks a write of a warm start whose first cache command may be lost, if a fault loses commands. The
+	// higher bits mean the same for its later commands.
 	FirstLost
 )
 

@@ -34,9 +34,9 @@ func options[T any]() any { return new(T) }
 type attack interface{ traits() traits }
 
 type traits struct {
-	mix     Mix  // unless the stream gives one
+	mix     Mix  // the default, if the stream gives none
 	hostile bool // it is not real users' traffic, and only reads
-	oneOff  bool // it runs out, so it cannot have gone on all along
+	oneOff  bool // it runs out, so it cannot have been running before 0s
 
 	keys  units.Count // how many rows it targets
 	cold  bool        // they are unpopular ones, not the most popular

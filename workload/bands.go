@@ -11,7 +11,7 @@ import (
 type Band struct {
 	FirstRank, Ranks uint64  // ranks count from 0, the most popular
 	Reads, Updates   float64 // per second and key
-	ReadBacks        float64 // likewise: the updates that are read back, which Reads leaves out
+	ReadBacks        float64 // per second and key: the updates that are read back, which Reads leaves out
 }
 
 // rankWeights is how traffic divides among the ranks.
@@ -79,8 +79,8 @@ func (e uniformRange) weight(r rankRange) float64 {
 	return 0
 }
 
-// Bands describes the traffic that real users give a kind of data at the start, for every rank in
-// order, or is empty if there is none. Increments and takes count as updates, and a trace with its mean.
+// Bands returns real users' starting traffic on a kind of data, for all ranks in order. It is empty if there is no
+// such traffic. Increments and takes count as updates, and a trace counts at its mean rate.
 func (p *Population) Bands(data int) []Band {
 	var flows []flow
 	for _, s := range p.streams {

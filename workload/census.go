@@ -12,12 +12,12 @@ import (
 // census tracks which rows of one kind exist, given the inserts and deletes that the streams have sent. Its memory
 // grows only with the number of deleted rows.
 type census struct {
-	total  uint64        // ids below this exist or did
+	total  uint64        // every id below this exists or once existed
 	living uint64        // how many of them exist
 	added  time.Duration // when the newest id was inserted
 
 	absent flat.Index // from id to its ticket in the queue
-	queue  []deletion // the oldest first; rows that came back by an update linger here
+	queue  []deletion // the oldest first; a row that an update brought back stays here until it is skipped
 	ticket uint32     // the last ticket
 
 	// To draw an existing row in one step, each absent id below `living` is paired, both ways, with

@@ -14,7 +14,7 @@ const ended = math.MaxFloat64
 // clock generates the arrival times of a Poisson process. Where the rate varies it uses thinning: it draws at the
 // segment's highest rate and keeps a share of the draws (Lewis and Shedler, 1979).
 type clock struct {
-	next      float64 // the coming arrival
+	next      float64 // the time of the next arrival
 	gap       float64 // the mean time between draws
 	flatUntil float64 // the rate is constant until then, so no draw is thinned
 	random    random.Source

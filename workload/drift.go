@@ -20,9 +20,9 @@ func (s Stream) driftsAllAlong() bool { return s.Drift != nil && s.Drift.At == n
 
 const minDriftKeys = 100
 
-// drifter moves ranks without a table. Think of the ranks written row by row into a square: at each
-// change a share of the columns, in turn, rotate by a random amount. Every key thus keeps exactly
-// one rank, and the law of popularity stays what it was.
+// drifter changes which key has which rank, without a table. Think of the ranks written row by row into a square. At
+// each change some of the columns, taking turns, rotate by a random amount. So every key keeps exactly one rank, and
+// the distribution over the ranks stays the same.
 type drifter struct {
 	Drift
 	keys       uint64

@@ -14,7 +14,7 @@ type Generator struct {
 	population  *Population
 	censuses    []*census // by data
 	senders     []*sender // by stream
-	pastSenders []*sender // likewise, for the time before 0s; nil for a stream without a past
+	pastSenders []*sender // by stream, for the time before 0s; nil if the stream sends nothing then
 	open        []*sender // the open loops
 	expiries    []Arrival // those still to come, in order
 
@@ -23,8 +23,8 @@ type Generator struct {
 	lockstep bool
 }
 
-// Generator returns the requests of a run that is measured from 0 until `until`. Its standing streams
-// begin at `from`, which is at most 0.
+// Generator returns the requests of a run that is measured from 0 until `until`. Streams that are Standing begin at
+// `from`, which is at most 0.
 func (p *Population) Generator(from, until time.Duration) *Generator {
 	return p.generator(from, until, Stream.Standing)
 }

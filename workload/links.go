@@ -12,10 +12,10 @@ import (
 // links is what the pages of one derived kind show of one other kind. Link n belongs to page n / perPage.
 type links struct {
 	perPage int
-	direct  int      // so many of a page's links, its first, are its own members; the rest are its fragments'
+	direct  int      // how many of a page's links are its own members; they come before its fragments' links
 	ids     []uint32 // by link
 
-	// The way back takes as long to make as the links, and only a write needs it.
+	// The index from an id to its pages is built on first use: it is costly, and only writes need it.
 	indexed sync.Once
 	keys    uint64   // of the kind that is shown
 	starts  []uint32 // of each bucket in `sorted`; an id's bucket is id mod buckets

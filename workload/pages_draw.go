@@ -74,7 +74,8 @@ func newPicker(pick Popularity, ids *shuffle) *picker {
 	return p
 }
 
-// pick fills a page. After many draws of rows that it has already, it takes the most popular that it lacks.
+// pick fills a page with different rows. If it keeps drawing rows that the page has already, it takes the most
+// popular row that the page lacks.
 func (p *picker) pick(source *random.Source, page []uint32) {
 	const mostTries, short = 32, 32
 	clear(p.taken)

@@ -9,14 +9,14 @@ import (
 	"github.com/cachedrill/cachedrill/units"
 )
 
-// Standing reports whether the stream has run all along: it has no `at`, and is no one-off event.
+// Standing reports whether the stream was already running before 0s: it has no `at`, and is not a one-off attack.
 func (s Stream) Standing() bool {
 	a := s.attack()
 	return s.At == nil && (a == nil || !a.traits().oneOff)
 }
 
-// Warms reports whether a warm start holds the stream's traffic. Real users who start `at: 0s` count
-// too, although their inserts, deletes and drift begin with the run.
+// Warms reports whether a warm start includes the stream's traffic. Real users who start `at: 0s` count too,
+// although their inserts, deletes and drift begin with the run.
 func (s Stream) Warms() bool { return s.Standing() || s.Attack == "" && s.start() == 0 }
 
 // past returns what a stream sent before 0s, or false if it sent nothing.
@@ -58,16 +58,16 @@ type Traffic struct {
 	Updates, Increments, Takes, Deletes float64
 	Growth                              float64 // inserts beyond those that bring a deleted row back
 	ReadsNewRows                        bool    // by `latest`, or by reading an insert back
-	AimedDeletes                        bool    // they follow a write_popularity
+	AimedDeletes                        bool    // deletes follow a write_popularity, instead of being uniform
 	Scans                               bool
 	DriftEvery, DriftCycle              time.Duration // between changes, and until all ranks have changed; or 0
-	DriftsAsOne                         bool          // it has no stream but the one that drifts
+	DriftsAsOne                         bool          // the data has only one stream, and that one drifts
 
 	WavePeriod time.Duration // the longest of a rate that rises and falls, or 0; the other rates are means
 	Trough     float64       // the least share of its mean that a rate falls to
 }
 
-// Traffic returns what a warm start has to give a kind of data.
+// Traffic returns the traffic on a kind of data before 0s, which a warm start has to reproduce.
 func (p *Population) Traffic(data int) Traffic {
 	return p.TrafficIn(data, func(Stream) float64 { return 1 })
 }

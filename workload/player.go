@@ -104,7 +104,7 @@ func (n *sender) seekNext() {
 	}
 }
 
-// play is fillPlain for a trace.
+// play writes the trace's next requests into buf, up to the time limit, and returns how many.
 func (n *sender) play(buf []Arrival, limit float64) int {
 	p := n.player
 	for i := range buf {

@@ -101,7 +101,7 @@ func (l rankDistribution) ranges() []rankRange {
 	return ranges
 }
 
-// weight is in proportion to the traffic of r, which lies within one of the law's ranges.
+// weight is in proportion to the traffic of r, which lies within one of the distribution's ranges.
 func (l rankDistribution) weight(r rankRange) float64 {
 	if h := l.Hotspot; h != nil {
 		hot := h.count(l.keys)

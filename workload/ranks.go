@@ -7,7 +7,7 @@ import (
 	"github.com/cachedrill/cachedrill/internal/random"
 )
 
-// rankSampler draws ranks exactly by a law, from tables that stay small for any number of keys.
+// rankSampler draws ranks from an exact distribution, from tables that stay small for any number of keys.
 // Walker's alias method picks a range as if all its ranks were as popular as its first, and
 // rejection corrects that.
 type rankSampler struct {

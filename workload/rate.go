@@ -86,8 +86,8 @@ func (r Rate) Times(factor float64) Rate {
 
 func (r Rate) peak() float64 { return float64(slices.Max(r.levels())) }
 
-// before returns the rate of the time before the stream's start: a wave has always risen and fallen,
-// and any other shape has stayed at its first level. It is scaled to a share of the requests.
+// before returns the rate before the stream's start, multiplied by share. A wave is the same wave then, and any
+// other shape is constant at its first level.
 func (r Rate) before(share float64) Rate {
 	if r.Wave != nil {
 		return Rate{Wave: r.Wave}.Times(share)

@@ -31,7 +31,7 @@ type Trace struct {
 	*recording // set by LoadTrace
 }
 
-// recording is what a pass over a trace has shown of the part that a run plays.
+// recording is what a first pass over a trace found out about the part that a run plays.
 type recording struct {
 	path      string
 	inMemory  []trace.Request // in place of a file
@@ -152,7 +152,7 @@ func (t *Trace) scanFile(reader *trace.Reader, mostRequests, mostTime float64) e
 	return err
 }
 
-// tickOf returns the coarsest clock that can show a time that is no whole number of minutes.
+// tickOf returns the coarsest clock resolution, of a second or less, that can represent a time exactly.
 func tickOf(at time.Duration) time.Duration {
 	tick := time.Second
 	for at%tick != 0 {
@@ -182,9 +182,9 @@ func (t *Trace) count(r *trace.Request) {
 	}
 }
 
-// measure works out the rates of a trace that keeps its own times, and plays for so long.
+// measure works out the rates of a trace that is played at its recorded times for the given span.
 func (t *Trace) measure(span time.Duration) {
-	// The last request is followed by a usual gap, before the first comes again.
+	// Add an average gap after the last request, so that a loop does not start again at the same instant.
 	t.length += max(t.tick, t.length/time.Duration(max(1, t.requests-1)))
 	lasts := float64(t.length) / t.Speed
 	t.rate, t.planned = float64(t.requests)/lasts*float64(time.Second), float64(t.requests)

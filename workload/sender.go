@@ -17,7 +17,7 @@ type sender struct {
 
 	// A request's operation is the first whose bound is above 32 random bits.
 	bounds   [operations]uint64
-	readBack uint64 // likewise
+	readBack uint64 // a write is read back if 32 random bits are below this
 
 	reads, writes *rankSampler
 	aimsDeletes   bool // they follow `writes` instead of being uniform
@@ -29,7 +29,7 @@ type sender struct {
 
 	readIDs   [256]uint64 // of a plain stream, drawn ahead
 	readsLeft uint16
-	ranking   random.Source // for those
+	ranking   random.Source // for readIDs
 
 	think random.Sampler
 }
@@ -126,7 +126,7 @@ func (n *sender) write(a *Arrival, chance uint64) {
 	a.Key = n.base | rows.Key(id)
 }
 
-// account keeps track of which rows exist.
+// account updates the census of the rows that exist after a write.
 func (n *sender) account(op rows.Op, id uint64) {
 	switch op {
 	case rows.Delete:
@@ -149,7 +149,7 @@ func (n *sender) choose(ranks *rankSampler, now time.Duration) (id uint64, ok bo
 		// New rows come first, the newest at the top, and push the starting ranking down.
 		added := n.census.total - n.ids.n
 		if added > 0 && now < n.census.added {
-			added-- // a closed loop is asking, and the open loops are an insert ahead of it
+			added-- // the open loops are generated ahead of a closed loop, so the newest insert has not happened yet
 		}
 		if rank < added {
 			return n.ids.n + added - 1 - rank, true

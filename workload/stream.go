@@ -121,8 +121,7 @@ func (s Stream) Hostile() bool {
 // Low reports whether the stream is shed first.
 func (s Stream) Low() bool { return s.Priority == "low" }
 
-// Span returns the part of the measured time in which the stream runs. A standing one also runs
-// before it.
+// Span returns the part of the measured time in which the stream runs. A Standing stream also runs before it.
 func (s Stream) Span(duration time.Duration) (from, to time.Duration) {
 	return min(s.start(), duration), min(s.end(duration), duration)
 }
@@ -170,7 +169,7 @@ func (s Stream) PeakRate() float64 {
 // startingRate is the rate at the stream's start, or the mean of a wave.
 func (s Stream) startingRate() float64 { return s.rate().meanBefore() * s.admitted() }
 
-// assumedLatency stands in for the answers' time where a closed loop's rate is needed before a run.
+// assumedLatency is the latency that is assumed when a closed loop's rate must be estimated before a run.
 const assumedLatency = time.Millisecond
 
 // AnsweredIn returns a copy of a closed-loop stream whose rate is estimated from this latency.

@@ -15,7 +15,7 @@ const (
 type account struct {
 	Scope
 	covers   []bool // by stream
-	inRatios []bool // by stream: counts towards ratios and latencies
+	inRatios []bool // by stream: it counts towards ratios and latencies, which hostile streams do not
 
 	readsData []bool // by stream: its writes go to data that the scope covers
 
@@ -31,7 +31,7 @@ type account struct {
 	unavailable                       time.Duration
 	outages                           []Span
 	qpsPeak, primaryPeak, replicaPeak int64
-	peaks                             Sample // sums where a Sample holds an amount, peaks elsewhere
+	peaks                             Sample // the sum of each amount in a Sample, and the highest of each peak
 	nodePeaks                         []float64
 	series                            *seriesBuilder
 }
@@ -56,7 +56,7 @@ func (a *account) holds(stream int, at time.Duration) bool {
 	return a.covers[stream] && at >= a.From && at < a.To
 }
 
-// period is one second as one scope sees it.
+// period is the totals of one second, or of one step of a Series, within one scope.
 type period struct {
 	Span
 	all, users            counts
@@ -66,8 +66,8 @@ type period struct {
 
 func (m *period) errorRatio() float64 { return ratio(m.users.errors, m.userAnswers) }
 
-// bad reports whether the service has yet to recover. A default or a false "not found" is no more
-// an answer than an error is.
+// bad reports whether the service has yet to recover. A default value or a false "not found" counts as an error
+// here, since the client did not get its row.
 func (m *period) bad() bool {
 	return orZero(m.errorRatio())+orZero(ratio(m.users.unreal, m.users.reads())) > badErrorRatio || m.dbBusy > badDBBusy
 }

@@ -7,7 +7,8 @@ import (
 	"time"
 )
 
-// censored holds lengths that the end of the run may have cut short.
+// censored holds lengths of time that the end of the run may have cut short. seen has each as it was measured, and
+// most has the length that it could have reached.
 type censored struct{ seen, most histogram }
 
 func (c *censored) add(seen, most time.Duration, count int64) {
@@ -19,9 +20,9 @@ func (c *censored) lengths() Lengths {
 	return Lengths{Count: c.seen.total, Seen: c.seen.quantiles(), Most: c.most.quantiles()}
 }
 
-// openAges tells from the stale windows whether a longer run would have seen older reads.
+// openAges uses the stale windows to estimate whether a longer run would have seen older stale reads.
 type openAges struct {
-	oldest, reach time.Duration // of the windows open at the end: the longest so far, and at their full length
+	oldest, reach time.Duration // the longest window that is open at the end: up to the end, and at its full length
 	all, growing  float64       // seconds of all windows, and of those that opened in the run and outlast it
 }
 
@@ -40,12 +41,12 @@ func (o *openAges) addWindow(open Span, end time.Duration) {
 	}
 }
 
-// ceiling returns the most that a quantile of the ages could reach, or 0 if the end did not cut it short.
+// ceiling returns the most that quantile q of the ages could reach, or 0 if the end of the run did not cut it short.
 //
-// Where writes keep mending outdated copies, a few young windows are open at any instant, and say
-// nothing about the greatest age. So that is cut short only by a window at least half as old. The
-// percentiles are cut short only if staleness was still building up: most of it began in the run
-// and had not ended.
+// Where writes keep replacing outdated copies, a few young windows are open at any instant, and say nothing about
+// the greatest age. So the maximum counts as cut short only if an open window is at least half as old. The
+// percentiles count as cut short only if staleness was still growing: most of the stale time belongs to windows that
+// opened in the run and are still open.
 func (o *openAges) ceiling(q, greatestAge float64) float64 {
 	if o.growing > o.all/2 || q == 1 && o.oldest.Seconds() >= greatestAge/2 {
 		return seconds(o.reach)

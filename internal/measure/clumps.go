@@ -29,10 +29,10 @@ type sizes struct {
 	bySlot *[slots]int64 // nil until there is an event
 }
 
-// ofRow is the cause of events that come from one state of a row, which began at an instant.
+// ofRow identifies an incident by its row and the instant at which the row's wrong state began.
 func ofRow(key rows.Key, since time.Duration) uint64 { return random.Mix(uint64(key)) + uint64(since) }
 
-// ofSecond is the cause of events that are taken to belong together because they share a second.
+// ofSecond identifies an incident by its second, for events that have no row to group them by.
 func ofSecond(at time.Duration) uint64 { return uint64(at / time.Second) }
 
 func (s *sizes) add(cause uint64, events int64) {
@@ -81,8 +81,8 @@ func (r *rowIncidents) all() [5]*sizes {
 	return [...]*sizes{&r.stale, &r.ownStale, &r.dirty, &r.falseAbsent, &r.oversold}
 }
 
-// timeIncidents are those that only their time identifies. Where the seconds of one outage belong
-// together, the differences between seeds show it.
+// timeIncidents are the incidents that only their time identifies. An outage of several seconds counts as several
+// incidents here; its true size shows in the variance between seeds.
 type timeIncidents struct{ errors, readErrors, degraded, missing, lost, windows, leftOver sizes }
 
 func (t *timeIncidents) addSecond(m *period) {

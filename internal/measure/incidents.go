@@ -21,7 +21,7 @@ type Incident struct {
 	Served bool // the window is that of a copy which ordinary reads do not reach, and which was served all the same
 }
 
-// Incidents are the notes that a run keeps. One that did not happen is nil.
+// Incidents are the examples that a run keeps, for a replay to explain. One that did not happen is nil.
 type Incidents struct {
 	Read, Window, Lost *Incident // the oldest stale read, the longest stale window, the first lost write
 	StaleReads         int64

@@ -15,7 +15,7 @@ type Lengths struct {
 // Quantiles holds a length in seconds for each of shares.
 type Quantiles []float64
 
-// shares are closest together around the 99th percentile.
+// shares are the quantiles that a run keeps. They are closest together around the 99th percentile.
 var shares = func() (all []float64) {
 	for percent := 0; percent <= 96; percent += 2 {
 		all = append(all, float64(percent)/100)
@@ -31,7 +31,7 @@ func (h *histogram) quantiles() Quantiles {
 	return all
 }
 
-// ShareUpTo returns the share of the lengths that do not exceed one.
+// ShareUpTo returns the share of the lengths that are at most the given length.
 func (q Quantiles) ShareUpTo(length float64) float64 {
 	above := sort.Search(len(q), func(i int) bool { return q[i] > length })
 	switch above {
@@ -44,11 +44,11 @@ func (q Quantiles) ShareUpTo(length float64) float64 {
 	return shares[above-1] + part*(shares[above]-shares[above-1])
 }
 
-// Pooled returns the least length that a share of all the runs' lengths do not exceed. With most,
-// those that were cut short count at the length they could reach.
+// Pooled returns a quantile of the lengths of all runs together, such as the median for a share of 0.5. If most is
+// true, a length that the end of its run cut short counts as the length that it could have reached.
 func Pooled(runs []Lengths, share float64, most bool) float64 {
 	const rounding = 1e-12
-	// Floats that are not negative have the order of their bits, so this search ends on an exact one.
+	// Floats that are not negative sort like their bit patterns, so a binary search on the bits is exact.
 	low, high := uint64(0), math.Float64bits(math.Inf(1))
 	for low < high {
 		middle := low + (high-low)/2

@@ -76,7 +76,7 @@ func (m *Meter) InRegion(stream, region int) int { return stream%m.perRegion + r
 // Tally returns a stream's tally for the present second.
 func (m *Meter) Tally(stream int) *Tally { return &m.current.tallies[stream] }
 
-// Tallies returns every stream's.
+// Tallies returns every stream's tally for the present second.
 func (m *Meter) Tallies() []Tally { return m.current.tallies }
 
 // Start begins the first measured second.
@@ -140,7 +140,8 @@ func (m *Meter) Figures(nodeNames ...[]string) ([]Figures, bool) {
 	return figures, len(m.ended) == 0 && m.unmeasured.settled()
 }
 
-// Window records a copy that was servable while outdated by a write of the stream.
+// Window records a stale window: a span in which a copy could be served although a write of the stream had outdated
+// it. leftOver means that only its expiry removes the copy.
 func (m *Meter) Window(stream int, open Span, leftOver bool) {
 	seen := min(open.To, m.duration) - open.From
 	for _, a := range m.scopes {
@@ -161,7 +162,8 @@ func (m *Meter) Window(stream int, open Span, leftOver bool) {
 	}
 }
 
-// Visible records writes after which something older could be served for a span.
+// Visible records how long writes took to become visible. `older` is the span after them in which an older value
+// could still be served.
 func (m *Meter) Visible(stream int, arrived time.Duration, older Span, count int64) {
 	seen, most := max(0, min(older.To, m.duration)-older.From), max(0, older.To-older.From)
 	limit := 0

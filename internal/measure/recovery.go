@@ -13,7 +13,7 @@ type Recovery struct {
 	Until        time.Duration
 }
 
-// Equal reports whether both ask the same. Either may be nil.
+// Equal reports whether both have the same disturbances and deadline. Either may be nil.
 func (r *Recovery) Equal(other *Recovery) bool {
 	return r == other || r != nil && other != nil && r.Until == other.Until && slices.Equal(r.Disturbances, other.Disturbances)
 }
@@ -38,7 +38,7 @@ func (a *account) recoveryTime() float64 {
 		if len(all) == 0 {
 			continue
 		}
-		// A scope that starts late still tells of the last disturbance, but not of older outages.
+		// An outage that ended before the scope began counts only if it followed the last disturbance.
 		if outage.To > a.From || outage.To > all[len(all)-1].From {
 			longest = max(longest, overrun(outage, all))
 		}

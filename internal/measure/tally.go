@@ -30,7 +30,7 @@ var outcomeOf = [...]Outcome{
 // counts are the additive figures of a Tally.
 type counts struct {
 	outcomes                            [outcomeCount]int64
-	errors, flawed                      int64 // flawed requests were answered, but not well
+	errors, flawed                      int64 // flawed: answered, but with a stale, dirty or made-up value
 	stale, ownStale, dirty, falseAbsent int64
 	unreal                              int64 // reads answered with a default or a false "not found"
 	dbReads, dbWrites                   int64
@@ -38,7 +38,7 @@ type counts struct {
 	oversold, crossRegion               int64
 }
 
-// Tally counts what the requests of one Stream that arrived in one second came to.
+// Tally counts the outcomes of one Stream's requests that arrived in one second.
 type Tally struct {
 	open int64 // requests, and verdicts, still to come
 	counts

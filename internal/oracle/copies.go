@@ -12,19 +12,19 @@ type Copy uint32
 
 type cachedCopy struct {
 	staleSince time.Duration // when the first later write was done, or never
-	place      rows.Version  // in the row's order; an uncommitted version until its write has one
+	place      rows.Version  // in the row's order, or the uncommitted version while its write has no place
 	hiddenAt   time.Duration // since when no read can reach it, or never
 	row        uint32
 	next, prev uint32
 	stream     int32 // of the write that outdated it
-	region     uint8 // that holds it, and for which its window counts
+	region     uint8 // where it is stored; its stale window counts for that region
 	saved      bool  // it is in a snapshot, which no read gets
 	served     bool  // it was served stale while ordinary reads could not reach it
 	fallback   bool  // it was served stale in place of an error
 }
 
-// AddCopy notes that a value of the row was stored. One that is not servable opens no stale
-// window unless a read gets it after all, but keeps the history that it would be judged by.
+// AddCopy records that a value of the row was stored. A copy that is not servable opens no stale window, unless a
+// read gets it after all. The oracle keeps the row's history for that case.
 func (o *Oracle) AddCopy(key rows.Key, value rows.Value, servable bool) Copy {
 	return o.addCopy(o.track(key), value, servable)
 }
@@ -88,9 +88,11 @@ func (o *Oracle) SetServable(id Copy, servable bool) {
 	}
 }
 
-// noteServed is told of a stale answer that may have come from a copy which ordinary reads cannot reach,
-// such as a last known value. That copy's window then lasts at least until now. An answer does not name
-// its copy, so all in the reader's region that hold the same version count, unless one of them is in reach and so has a window.
+// noteServed handles a stale answer that may have come from a copy which ordinary reads cannot reach, such as a
+// fallback's last known value. That copy's stale window then lasts at least until now.
+//
+// An answer does not name its copy, so every copy of that version in the reader's region is marked. If one of them
+// is servable, none is marked, because that one has a stale window already.
 func (o *Oracle) noteServed(r *row, place rows.Version, region uint8, fallback bool) {
 	for id := r.copies; id != 0; id = o.copies.At(id).next {
 		if c := o.copies.At(id); c.place == place && c.region == region && c.hiddenAt == never {
@@ -112,10 +114,11 @@ func (o *Oracle) RemoveCopy(id Copy, expires time.Duration) {
 	o.removeCopy(uint32(id), min(expires, *o.now), expires <= *o.now)
 }
 
-// DiscardCopy takes back a copy that was just added, because it is an older one in a new place.
+// DiscardCopy undoes the AddCopy that was just made. The entry only moved from another store, and keeps its old
+// Copy.
 func (o *Oracle) DiscardCopy(id Copy) { o.removeCopy(uint32(id), longAgo, false) }
 
-// LeaveCopy notes that the run is over, and that only its expiry would have removed the copy.
+// LeaveCopy records a copy that is still stored when the run ends. Its stale window lasts until it would expire.
 func (o *Oracle) LeaveCopy(id Copy, expires time.Duration) {
 	if c := o.copies.At(uint32(id)); c.fallback && *o.now-o.fellBackAt <= time.Second {
 		c.hiddenAt = never // reads are still falling back, so it could be served again
@@ -123,7 +126,7 @@ func (o *Oracle) LeaveCopy(id Copy, expires time.Duration) {
 	o.removeCopy(uint32(id), expires, true)
 }
 
-// StopWatchingCopies says that every copy has been left, and that later ones open no window.
+// StopWatchingCopies is called after the last LeaveCopy. Copies that are stored later open no stale window.
 func (o *Oracle) StopWatchingCopies() { o.runEnded = true }
 
 func (o *Oracle) removeCopy(id uint32, end time.Duration, byExpiry bool) {
@@ -141,7 +144,7 @@ func (o *Oracle) removeCopy(id uint32, end time.Duration, byExpiry bool) {
 		w := o.writes.At(later)
 		w.visibleAt, w.heldUntil = max(w.visibleAt, end), max(w.heldUntil, *o.now)
 		if r.isPage && end <= c.staleSince {
-			break // it hid no change, and those after the first are kept for as long as that is
+			break // it was never served stale, and later changes stay in the history as long as this one does
 		}
 	}
 	if w := o.find(c.place); w != nil {

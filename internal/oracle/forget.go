@@ -11,7 +11,7 @@ import (
 	"github.com/cachedrill/cachedrill/rows"
 )
 
-// reminder asks for another look at a row or write once nothing in flight predates it.
+// reminder asks Forget to check a row or a write again, once nothing in flight is older than `at`.
 type reminder struct {
 	id, serial uint32
 	at         time.Duration
@@ -24,7 +24,7 @@ func (o *Oracle) revisit(id uint32) {
 	}
 }
 
-// abandon lets go of a failed write once no copy holds it.
+// abandon queues a failed write to be forgotten, if no handler or copy holds it any more.
 func (o *Oracle) abandon(slot uint32) {
 	if w := o.writes.At(slot); w.holds == 0 && w.copies == 0 {
 		waiting := &o.abandoned
@@ -35,7 +35,7 @@ func (o *Oracle) abandon(slot uint32) {
 	}
 }
 
-// Horizons are what a runtime promises about all that is in flight, rather than in a store.
+// Horizons are the runtime's bounds on the age of everything in flight, which no store reports to the oracle.
 type Horizons struct {
 	Values   time.Duration // no value left its store, and no request began, before this
 	Commands time.Duration // no command that has outlived its handler was sent before this
@@ -65,6 +65,7 @@ func (o *Oracle) forgetFailed(waiting *flat.Queue[reminder], horizon time.Durati
 	}
 }
 
+// tidy drops from a row's history the writes that are visible everywhere, and forgets the row if nothing is left.
 func (o *Oracle) tidy(id uint32, horizon time.Duration) {
 	r := o.rows.At(id)
 	oldest := r.inDB
@@ -79,7 +80,7 @@ func (o *Oracle) tidy(id uint32, horizon time.Duration) {
 	for _, slot := range r.history {
 		w := o.writes.At(slot)
 		if w.place > oldest || w.holds > 0 || w.doneAt == never {
-			break // whatever changes that will ask for another look
+			break // the event that changes this calls revisit
 		}
 		if max(w.doneAt, w.heldUntil) >= horizon {
 			o.revisit(id)
@@ -109,7 +110,7 @@ func (o *Oracle) tidy(id uint32, horizon time.Duration) {
 	o.rows.Give(id)
 }
 
-// retire reports a write's final figures.
+// retire tells the meter how long a write took to become visible, and frees it.
 func (o *Oracle) retire(slot uint32) {
 	w := o.writes.At(slot)
 	if w.count > 0 {
@@ -153,7 +154,8 @@ func (o *Oracle) mergeable(w *write, horizon time.Duration) bool {
 	return w.holds == 0 && w.doneAt < horizon && !w.seen && w.op != rows.Delete
 }
 
-// Finish settles every write, once all copies are removed or left and all buffers have drained.
+// Finish counts every remaining write as visible or lost. Call it when all buffers have drained, and every copy has
+// had RemoveCopy or LeaveCopy.
 func (o *Oracle) Finish() {
 	for id := range o.rows.Slots() {
 		r := o.rows.At(id)

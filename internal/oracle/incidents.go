@@ -10,7 +10,7 @@ import (
 	"github.com/cachedrill/cachedrill/rows"
 )
 
-// Incidents returns the notes, once Finish has been called.
+// Incidents returns the examples of stale reads, stale windows and lost writes. Call it after Finish.
 func (o *Oracle) Incidents() measure.Incidents {
 	o.trimSample()
 	return o.incidents

@@ -20,8 +20,12 @@ const (
 	longAgo = -units.Never
 )
 
-// Oracle knows in what order writes happened, and which copies they have outdated. It tracks a row only
-// while something older than its latest write may still be around. No copy of any other row can be stale.
+// Oracle knows in what order writes happened, and which copies they have outdated. It tracks a row only while a
+// value older than its latest write may still exist, since no copy of any other row can be stale.
+//
+// A write goes through up to four stages. It begins when a client sends it. It gets its place in the row's order
+// when the database commits it or a buffer accepts it. It is done once it has a place and its client has an answer;
+// a read that begins after that and gets an older value is stale. It is visible once no older copy can be served.
 type Oracle struct {
 	meter    *measure.Meter
 	now      *time.Duration
@@ -30,7 +34,7 @@ type Oracle struct {
 	// KeepsAllChanges is for runs in which an old page can turn up although nobody has read it: see ChangePage.
 	KeepsAllChanges bool
 	pages           [rows.MaxKinds]*pageKind // nil for a kind that is not derived
-	overdue         []uint32                 // changes of pages whose write was done before it committed
+	overdue         []uint32                 // page changes to mark as done in EndChanges, because no write is left to wait for
 
 	index         flat.SparseIndex
 	rows          flat.Pool[row]
@@ -44,14 +48,14 @@ type Oracle struct {
 	watchers    map[uint32][]watcher     // reads of a write that may still fail
 	pending     map[uint64]pendingAmount // by amountName
 	revisits    flat.Queue[reminder]
-	abandoned   flat.Queue[reminder] // failed writes that were stored somewhere
-	unseen      flat.Queue[reminder] // and those that were not
+	abandoned   flat.Queue[reminder] // failed writes whose value was stored or read somewhere
+	unseen      flat.Queue[reminder] // the other failed writes
 	incidents   measure.Incidents
 	sampleBound uint64 // stale reads with a higher hash stay out of the sample; 0 until it is full
 }
 
-// row is what is known of one row. A write's place in the order is the version that it committed as, or
-// the one that was next when a buffer took it.
+// row is what is known of one row. A write's place is its position in the order of the row's writes: the version
+// that it committed as or, for a buffered write, the version that was next when the buffer accepted it.
 type row struct {
 	key         rows.Key
 	inDB        rows.Version // the place of what the database holds
@@ -61,12 +65,12 @@ type row struct {
 	oldestCopy  uint32       // of a page, the last of that list
 	unplaced    int32        // writes that have no place yet
 	touched     time.Duration
-	mergeAt     int32 // the length of history at which to thin it next
+	mergeAt     int32 // the length of history at which old writes are next merged
 	absent      bool  // the database does not have it
 	floorAbsent bool  // it did not exist as of floor
 	queued      bool
 	written     bool // stores report all their copies of it
-	hasAmounts  bool // its number matters, so it is never forgotten
+	hasAmounts  bool // it has had an increment or a take, so it is never forgotten
 	isPage      bool
 	unsold      int64
 
@@ -84,10 +88,12 @@ type pendingAmount struct {
 // amountName names the nth accepted increment or take of a row.
 func amountName(row, nth uint32) uint64 { return uint64(row)<<32 | uint64(nth) }
 
-// lateCommit is a version whose content had its place before it committed, as a buffered write's has.
+// lateCommit maps the version that a write committed as to the place that it already had. The two differ for a
+// buffered write, which gets its place before the database sees it.
 type lateCommit struct{ version, place rows.Version }
 
-// New returns an oracle for data with so many rows of each kind, which start as original gives them.
+// New returns an oracle. keys has the number of rows of each kind of data, and original gives a row's starting
+// value.
 func New(meter *measure.Meter, now *time.Duration, original func(rows.Key) rows.Value, keys []uint64) *Oracle {
 	o := &Oracle{meter: meter, now: now, original: original, index: flat.NewSparseIndex(keys), firstAbsentID: keys, watchers: map[uint32][]watcher{}, pending: map[uint64]pendingAmount{}}
 	o.rows.Reserve(1)
@@ -131,7 +137,7 @@ func (o *Oracle) findPlace(r *row, version rows.Version) rows.Version {
 	}
 	switch w := o.find(version); {
 	case w == nil:
-		// It has left the history, and every older value is gone, so it is the floor itself.
+		// The write has left the history and every older value is gone, so it is the latest write that left.
 		return r.floor
 	case w.place == 0:
 		return rows.Uncommitted
@@ -146,7 +152,7 @@ func (o *Oracle) after(r *row, place rows.Version) []uint32 {
 	if len(h) == 0 || o.writes.At(h[len(h)-1]).place <= place {
 		return nil
 	}
-	// Most places are near the end, and each look at a write is likely to wait for memory.
+	// Search from the end: most places are near it, and each write that is looked at is likely a CPU cache miss.
 	span := 2
 	for span < len(h) && o.writes.At(h[len(h)-span]).place > place {
 		span *= 4
@@ -155,7 +161,8 @@ func (o *Oracle) after(r *row, place rows.Version) []uint32 {
 	return h[sort.Search(len(h), func(i int) bool { return o.writes.At(h[i]).place > place }):]
 }
 
-// outdater returns the first write to be done among those after a place, or nil.
+// outdater returns the write that made a value stale: of the writes after the value's place, the one that was done
+// first. It returns nil if none is done.
 func (o *Oracle) outdater(r *row, place rows.Version) *write {
 	var first *write
 	for _, id := range o.after(r, place) {

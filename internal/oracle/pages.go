@@ -11,8 +11,8 @@ import (
 
 // pageKind is what is known of one derived kind.
 type pageKind struct {
-	// newestRead has, for each page, 1 more than the newest version that was read. It is 0 once a change has
-	// outdated all that was ever read of the page. Further changes then make nothing staler.
+	// newestRead holds, for each page, the newest version that was read, plus 1. It is 0 once a change has outdated
+	// every version that was read. Further changes then make nothing staler.
 	newestRead []rows.Version
 	outdated   func(page rows.Key)
 }
@@ -29,11 +29,11 @@ func (o *Oracle) ReadPage(page rows.Key, version rows.Version) {
 	}
 }
 
-// ChangePage is told that the commit of a write has given a page a new version. Its windows count for the
-// stream. The result means what Begin's `first` does.
+// ChangePage records that the commit of the write `cause` has given a page a new version. The stale windows that
+// follow count for the given stream. first means the same as in Begin.
 //
-// A popular row is on very many pages, and most are not read between two of its writes. Those changes are
-// left out, unless KeepsAllChanges.
+// A popular row is on very many pages, and most are not read between two of its writes. Those changes are left out,
+// unless KeepsAllChanges is set.
 func (o *Oracle) ChangePage(page rows.Key, cause, version rows.Version, stream int) (first bool) {
 	matters := o.pages[page.Data()].newestRead[page.ID()] != 0
 	if !matters && !o.KeepsAllChanges {
@@ -59,7 +59,7 @@ func (o *Oracle) ChangePage(page rows.Key, cause, version rows.Version, stream i
 	return first
 }
 
-// EndChanges follows the ChangePage calls of one commit, once the stores have reported the copies that they asked for.
+// EndChanges ends the ChangePage calls of one commit. Call it after the stores have reported the pages' copies.
 func (o *Oracle) EndChanges() {
 	for _, slot := range o.overdue {
 		o.changeDone(o.writes.At(slot), *o.now)
@@ -67,7 +67,7 @@ func (o *Oracle) EndChanges() {
 	o.overdue = o.overdue[:0]
 }
 
-// changesDone passes on to the pages that a write has changed that it is done.
+// changesDone marks as done the page changes that a write caused, now that the write is done.
 func (o *Oracle) changesDone(cause *write) {
 	for slot := cause.nextChange; slot != 0; {
 		w := o.writes.At(slot)

@@ -31,8 +31,8 @@ type Verdict struct {
 // Flawed reports whether the answer keeps its request out of good_ratio.
 func (v *Verdict) Flawed() bool { return v.Stale || v.Dirty || v.Unreal }
 
-// Add adds the verdict on a row to that on the page that shows it. The page is as stale as its stalest
-// row, and came from as far as its farthest.
+// Add merges the verdict on a row into the verdict on the page that shows it. The page is as stale as its stalest
+// row, and its source is the farthest of its rows' sources.
 func (v *Verdict) Add(row *Verdict) {
 	if row.Stale && (!v.Stale || row.Age > v.Age) {
 		v.Stale, v.Age, v.key, v.began = true, row.Age, row.key, row.began
@@ -44,6 +44,7 @@ func (v *Verdict) Add(row *Verdict) {
 	v.ownStale, v.falseAbsent = v.ownStale || row.ownStale, v.falseAbsent || row.falseAbsent
 }
 
+// watcher is a read that got the value of an uncommitted write. It becomes a dirty read if that write fails.
 type watcher struct {
 	tally *measure.Tally
 	good  *bool // its request still counts as good; the keys of a batch share it
@@ -60,7 +61,7 @@ func (w watcher) flaw() {
 // AnswerHit closes a read that was a plain hit on a committed row in the shared cache.
 func (o *Oracle) AnswerHit(tally *measure.Tally, id Copy, began, latency time.Duration) {
 	tally.AnswerHit(latency)
-	// Copy 0 is never stale. Asking for it too spares the processor a guess.
+	// Copy 0 is never stale, so it needs no branch of its own, which the processor would often mispredict.
 	if c := o.copies.At(uint32(id)); c.staleSince <= began {
 		tally.Flaw()
 		o.countStale(tally, o.rows.At(c.row).key, began, began-c.staleSince)
@@ -129,8 +130,8 @@ func (o *Oracle) Judge(read Read) Verdict {
 	return v
 }
 
-// Count scores a verdict. If the value's write may still fail, the rest waits for its fate;
-// good says whether the request counts as good, and is cleared when that is taken back.
+// Count adds a verdict to the tally. If the value's write may still fail, the read is counted as dirty when it does.
+// good says whether the request counts towards good_ratio, and is set to false in that case.
 func (o *Oracle) Count(tally *measure.Tally, v Verdict, good *bool) {
 	tally.Read(v.source)
 	if v.Stale {

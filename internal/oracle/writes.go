@@ -13,14 +13,14 @@ const slotBits = 31
 type write struct {
 	serial  uint32 // 0 once the slot is free
 	row     uint32
-	place   rows.Version // 0 until it commits or is accepted
+	place   rows.Version // 0 until it commits or a buffer accepts it
 	stream  int32
-	count   int32  // of writes that thinning merged into this one
+	count   int32  // how many writes it stands for: see mergeOldWrites
 	holds   int32  // handlers and queries that may still commit it
-	amounts uint32 // its row's count of them, as of when it was accepted
-	copies  int32  // that hold it while it has no order
+	amounts uint32 // row.amounts at the time it was accepted
+	copies  int32  // how many copies hold its value while it has no place
 
-	nextChange uint32 // the first of the changes of pages that wait for it to be done; in a change, the next
+	nextChange uint32 // links a list: from a write to the page changes that wait for it to be done
 
 	arrived, placedAt  time.Duration
 	answeredAt, doneAt time.Duration // never, until they are known
@@ -28,7 +28,7 @@ type write struct {
 	heldUntil          time.Duration // when something older was last stored anywhere
 
 	op                          rows.Op
-	acked, accepted, lost, seen bool // seen: its uncommitted version was stored somewhere
+	acked, accepted, lost, seen bool // seen: its uncommitted version was stored or read somewhere
 }
 
 func slotOf(version rows.Version) uint32 { return uint32(version & (1<<slotBits - 1)) }
@@ -44,9 +44,11 @@ func (o *Oracle) find(version rows.Version) *write {
 	return nil
 }
 
-// Begin is told of an attempt to write, and returns the uncommitted version that names it. The caller holds
-// the write, and must Answer and Release it. If it is the first since the row was last forgotten, the stores
-// must now report the copies that AddCopyIfWritten turned down.
+// Begin records an attempt to write, and returns the uncommitted version that names it. The caller holds the write,
+// and must later call Answer and Release.
+//
+// first is true for the row's first write since it was last forgotten. The stores must then report the copies of the
+// row that AddCopyIfWritten skipped.
 func (o *Oracle) Begin(key rows.Key, op rows.Op, stream int, arrived time.Duration) (name rows.Version, first bool) {
 	if firstAbsentID := &o.firstAbsentID[key.Data()]; op == rows.Insert && key.ID() < rows.FirstUnknownID {
 		for ; *firstAbsentID <= key.ID(); *firstAbsentID++ {
@@ -75,7 +77,7 @@ func (o *Oracle) Hold(version rows.Version) {
 	}
 }
 
-// Release undoes Hold or Begin. A write that nobody holds and that has no order has failed.
+// Release undoes Hold or Begin. A write that nobody holds and that has no place has failed.
 func (o *Oracle) Release(version rows.Version) {
 	w := o.find(version)
 	if w == nil {
@@ -91,8 +93,8 @@ func (o *Oracle) Release(version rows.Version) {
 	o.revisit(w.row)
 }
 
-// Accept is told that a buffer took a write in place of the database, or that its client was told that
-// it succeeded. Unless the write has its place already, it gets the one given.
+// Accept records that a buffer took a write instead of the database, or that its client was told that it succeeded.
+// The write gets the given place, unless it has one already.
 func (o *Oracle) Accept(version, place rows.Version) {
 	w := o.find(version)
 	if w == nil || w.place != 0 {
@@ -130,7 +132,7 @@ func (o *Oracle) putInOrder(version, place rows.Version, w *write) {
 	}
 }
 
-// Answer is told how an attempt ended for its client. An acknowledged write has been given to Accept.
+// Answer records how an attempt ended for its client. For an acknowledged write, call Accept first.
 func (o *Oracle) Answer(tally *measure.Tally, version rows.Version, at time.Duration, acked bool) {
 	w := o.find(version)
 	r := o.rows.At(w.row)
@@ -148,6 +150,7 @@ func (o *Oracle) Answer(tally *measure.Tally, version rows.Version, at time.Dura
 	}
 }
 
+// done marks a write as done, which makes every older copy of its row stale from that instant.
 func (o *Oracle) done(w *write, at time.Duration) {
 	w.doneAt = at
 	for id := o.rows.At(w.row).copies; id != 0; {
@@ -162,8 +165,8 @@ func (o *Oracle) done(w *write, at time.Duration) {
 	}
 }
 
-// Commit is told that the database has applied a write, and what the row has become. A take that found
-// too little changed nothing.
+// Commit records that the database has applied a write, and what the row has become. soldOut means that a take found
+// too little stock and changed nothing.
 func (o *Oracle) Commit(change rows.Write, result rows.Value, soldOut bool) {
 	id := o.track(change.Key)
 	r, w := o.rows.At(id), o.find(change.Value.Version)
@@ -192,7 +195,8 @@ func (o *Oracle) Commit(change rows.Write, result rows.Value, soldOut bool) {
 	r.inDB, r.absent = place, result.Absent()
 }
 
-// moveTo accounts for the writes that the database passes over on its way to another version.
+// moveTo updates the writes between the database's present place and its new one. If the new place is earlier, an
+// older write has overwritten them, and they are lost.
 func (o *Oracle) moveTo(r *row, place rows.Version) {
 	for _, id := range o.after(r, min(place, r.inDB)) {
 		w := o.writes.At(id)
@@ -214,7 +218,7 @@ func (o *Oracle) lose(w *write) {
 	}
 }
 
-// Linger notes that a database replica serves an old version of a row until then.
+// Linger records that a lagging database replica serves an old version of a row until the given time.
 func (o *Oracle) Linger(key rows.Key, version rows.Version, until time.Duration) {
 	r := o.rows.At(o.track(key))
 	for _, later := range o.after(r, o.place(r, version)) {

@@ -20,8 +20,8 @@ type problem struct {
 	results.Advice
 	strategy int
 	name     string   // of the strategy
-	run      int      // one in which the harm shows
-	kinds    []int    // of data, which a change goes to
+	run      int      // a run in which the harm shows
+	kinds    []int    // the kinds of data that a change applies to
 	changes  []change // still to be run, the smallest first
 
 	target  string                                 // the metric that shows the harm
@@ -30,7 +30,8 @@ type problem struct {
 	alone   bool // no other cause was found for its harm
 }
 
-// change is settings of a strategy, such as "pattern: lease", and the scenario that has only the changed strategy.
+// change is a proposed fix: some settings, such as "pattern: lease", and a scenario that has only the changed
+// strategy.
 type change struct {
 	settings []string
 	*scenario.Scenario
@@ -54,7 +55,7 @@ func Advise(ctx context.Context, s *scenario.Scenario, runs []*measure.Result, r
 	if err := runJobs(ctx, work, options.stage(0, 0.2)); err != nil {
 		return err
 	}
-	// A change that verify has checked needs its run only for the cost, so it waits for the others.
+	// Trials are limited. A change that verify has proved needs one only to show its cost, so it comes last.
 	problems := slices.Concat(slices.Concat(overloaded...), slices.Concat(stale...))
 	queue := slices.Concat(
 		slices.DeleteFunc(slices.Clone(problems), func(p *problem) bool { return p.nextIsProven() }),
@@ -104,7 +105,8 @@ func (p *problem) recommend(c change, outcome results.Outcome) {
 	}
 }
 
-// propose adds a change to try, less the settings that the strategy has already. One that does not fit it is left out.
+// propose adds a change to try, without the settings that the strategy has already. A change that is invalid for the
+// strategy, or that changes nothing, is left out.
 func (p *problem) propose(s *scenario.Scenario, settings ...string) {
 	specs := s.Strategies[p.strategy].Specs
 	settings = slices.DeleteFunc(slices.Clone(settings), func(setting string) bool {

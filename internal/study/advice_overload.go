@@ -124,7 +124,8 @@ func overload(s *scenario.Scenario, measured results.Strategy, strategy int, cau
 	return []*problem{p}
 }
 
-// harmedMetric returns a metric by which users suffer in a run, or "": errors, or a latency or load above the slo's limit.
+// harmedMetric returns the name of a metric that shows harm to users in a run: errors, or a latency or load above
+// the SLO's limit. It returns "" if there is none.
 func harmedMetric(slo []results.Judgement, metrics results.Metrics, run int) string {
 	if inRun(metrics, "error_ratio", run) > fewErrors {
 		return "error_ratio"

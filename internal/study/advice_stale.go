@@ -15,15 +15,15 @@ import (
 	"github.com/cachedrill/cachedrill/internal/verify"
 )
 
-// baseChanges go with a cause's own change where that is not enough, because it leaves the late fill or a
-// defence that serves old values by design.
+// baseChanges are tried in turn together with a cause's own fix. That fix alone may leave stale reads from a late
+// fill, or from a defence that serves old values by design.
 var baseChanges = [][]string{
 	nil,
 	{explain.Lease, "mutex: false"},
 	{explain.Lease, "mutex: false", "single_flight: false", "local: false", "hot_keys: false", "early_refresh: false", "stale_while_revalidate: false", "refresh_ahead: false"},
 }
 
-// maxAdviceStates bounds the searches for one cause.
+// maxAdviceStates is how many states verify may explore for one cause before no further change is checked.
 const maxAdviceStates = 40_000
 
 // causesOf returns the causes that a replay found, the commonest first.
@@ -47,7 +47,7 @@ func staleness(ctx context.Context, s *scenario.Scenario, measured results.Strat
 	}
 	c := checker{ctx: ctx, done: map[string]results.Properties{}}
 	for _, cause := range causesOf(measured.Explanation) {
-		if oversells && cause == explain.OutOfOrder { // the same flaw, which no other pattern need cure
+		if oversells && cause == explain.OutOfOrder { // overselling has already reported this flaw
 			continue
 		}
 		p := staleProblem(s, measured, strategy, cause)
@@ -114,7 +114,8 @@ func staleProblem(s *scenario.Scenario, measured results.Strategy, strategy int,
 	return p
 }
 
-// faultToVerify returns those of a cause's faults that the scenario has, or else its usual one.
+// faultToVerify returns the fault under which to verify a cause's fixes: those of the scenario's faults that can
+// bring the cause about, or else the cause's usual one.
 func faultToVerify(s *scenario.Scenario, cause explain.Cause) verify.Fault {
 	var present []verify.Fault
 	for _, fault := range s.Faults {
@@ -138,8 +139,8 @@ type checker struct {
 	states int // spent on the current cause
 }
 
-// choose puts the changes first that verify shows to remove the cause, and then those with which old copies at
-// least do not stay. It stops at two of the former: one to recommend, and one in case its run goes badly.
+// choose verifies a problem's changes and sorts them: first those that remove the cause, then those with which old
+// copies at least do not stay. It stops once two remove it: one to recommend, and one in case its run goes badly.
 func (c *checker) choose(s *scenario.Scenario, p *problem, fault verify.Fault) error {
 	if len(p.changes) == 0 {
 		return nil
@@ -162,7 +163,7 @@ func (c *checker) choose(s *scenario.Scenario, p *problem, fault verify.Fault) e
 	return err
 }
 
-// improvement returns what holds after a change and was broken before it, or nil.
+// improvement returns the property that holds after a change and was broken before it, or nil.
 func improvement(a results.Advice, before, after results.Properties) (*results.Proof, results.Outcome) {
 	fixed := func(was, is results.Finding) bool {
 		return was.Verdict == results.Broken && is.Verdict == results.Holds

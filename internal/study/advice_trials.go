@@ -17,7 +17,7 @@ import (
 	"github.com/cachedrill/cachedrill/sim"
 )
 
-// trialRunner runs changed strategies. Two that come out the same share their run.
+// trialRunner runs changed strategies. Two changes that give the same scenario share one run.
 type trialRunner struct {
 	s       *scenario.Scenario
 	runs    []*measure.Result
@@ -80,14 +80,15 @@ func (t *trialRunner) trial(changed *scenario.Scenario, before *measure.Result, 
 	}
 }
 
-// costs are the metrics that a change may be paid for with.
+// costs are the metrics that a change may make worse, which the advice then reports.
 var costs = slices.Concat([]string{"db_qps_mean", "db_qps_peak", "stale_ratio", "error_ratio", "latency_p99", "write_latency_p99", "cache_bytes_peak", "local_bytes_peak"}, metric.Harms)
 
 func (p *problem) move(name string, before, after results.Metrics) results.Move {
 	return results.Move{Strategy: p.name, Metric: name, From: inRun(before, name, p.run), To: inRun(after, name, 0)}
 }
 
-// costsOf returns what got worse. A collapse that both runs have hides the rest, so it also looks at each event.
+// costsOf returns the metrics that got over 10% worse. An overload that both runs have dominates the figures of the
+// whole run, so it also compares latency and queries during each fault or attack.
 func (p *problem) costsOf(before, after results.Strategy) []results.Cost {
 	all := []results.Cost{}
 	for _, name := range costs {
@@ -102,14 +103,15 @@ func (p *problem) costsOf(before, after results.Strategy) []results.Cost {
 	return all
 }
 
-// judge takes in the run of the next change, and reports whether the search is over.
+// judge compares the trial of the next change with the original run, and recommends the change if it helps. It
+// reports whether the harm is removed, which ends the search.
 func (p *problem) judge(before, after results.Strategy, seed uint64) bool {
 	run := &results.TrialRun{Seed: seed, Target: p.move(p.target, p.scope(before), p.scope(after)), Costs: p.costsOf(before, after)}
 	harmful := slices.ContainsFunc(run.Costs, func(c results.Cost) bool { return slices.Contains(metric.Harms, c.Metric) })
 	c, from, to := p.changes[0], run.Target.From, run.Target.To
 	switch {
 	case c.proof != nil && (to > 1.5*from || p.alone && c.proven == results.Removes && to > from/2):
-		return false // the scenario has something that lies beyond the bounds of verify
+		return false // the run contradicts the proof, so the scenario has a cause that verify does not model
 	case c.proof != nil && p.Run == nil:
 		p.recommend(c, c.proven)
 	case harmful, p.Harm != results.Overload && from < minCases:

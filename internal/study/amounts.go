@@ -9,8 +9,9 @@ import (
 	"github.com/cachedrill/cachedrill/units"
 )
 
-// Amounts reads a setting's values as numbers of the one kind that the setting takes them for, if
-// there is one. The text alone does not tell: 100B is a size or billions, and 500 may be a size or a rate.
+// Amounts parses a setting's values as numbers in one unit, and reports false if they have none in common. The text
+// alone is ambiguous: 100B is a size or 100 billion, and 500 may be a size or a rate. So it tries each unit, and
+// checks which one gives the same scenario.
 func (source Source) Amounts(path string, texts []string) (units.Scale, []float64, bool) {
 	for _, example := range []string{"1KiB", "1/s", "1%"} {
 		scale, values, err := units.ParseAlike(append(slices.Clone(texts), example)...)

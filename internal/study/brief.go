@@ -12,8 +12,8 @@ import (
 // Source reads a scenario with further overrides.
 type Source func(...scenario.Override) (*scenario.Scenario, error)
 
-// Briefs performs the runs of several scenarios together, and returns how each one's strategies fared.
-// Each scenario that leaves its number of seeds open has the budget to itself.
+// Briefs performs the runs of several scenarios together, and returns the metrics and verdict of each one's
+// strategies. Each scenario without `runs` gets the whole budget for adding seeds.
 func Briefs(ctx context.Context, scenarios []*scenario.Scenario, budget Budget, perform Runtime, options Options) ([][]results.Brief, error) {
 	p := newPlan(nil)
 	p.traces = nil // these runs are not saved, so their ids need not tell one version of a file from another

@@ -61,8 +61,8 @@ func (p *Plan) Costs(ctx context.Context) ([]sim.Cost, error) {
 	return costs[:len(p.Scenario.Strategies)], nil
 }
 
-// runTaskJobs is spread for work that performs a task each. It refuses them all if one is too large,
-// performs no more at once than fit in memory, and lets the progress count each by its cost.
+// runTaskJobs is runJobs for jobs that each perform one task. It refuses them all if one is too large, runs no more
+// at once than fit in memory, and weights the progress by each task's cost.
 func runTaskJobs(ctx context.Context, tasks []Task, work []job, options Options) error {
 	costs, err := Costs(ctx, tasks, options)
 	if err != nil {

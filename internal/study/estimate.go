@@ -35,7 +35,7 @@ func (m sample) mean(scope int, name string) float64 {
 	return float64(results.Mean(m.values(scope, name)))
 }
 
-// clumped reports whether a metric is a sum of incidents.
+// clumped reports whether a metric counts events that come in bursts, as stale reads do: see measure.Clumps.
 func (m sample) clumped(scope int, name string) bool {
 	_, ok := m.runs[0].Scopes[scope].Clumps[name]
 	return ok
@@ -76,7 +76,7 @@ func (m sample) incidents(scope int, name string) (all results.Incidents) {
 type percentile struct {
 	share     float64
 	runs      []measure.Lengths // those that have any
-	incidents float64           // how many independent ones the lengths are worth
+	incidents float64           // the effective sample size: lengths from one incident are not independent
 }
 
 // pooledPercentiles lists the metrics that are taken over all seeds together, and not averaged over them.
@@ -109,8 +109,8 @@ func (m sample) percentile(scope int, name string) (p percentile, ok bool) {
 	return p, count > 0
 }
 
-// interval is Woodruff's: an interval for the share of the lengths below the percentile, read back
-// as lengths. It cannot reach beyond the longest that was seen.
+// interval returns a confidence interval by Woodruff's method: it finds an interval for the share of the lengths
+// below the percentile, and converts its ends to lengths. It cannot reach beyond the longest length that was seen.
 func (p percentile) interval(value results.Number) (low, high results.Number) {
 	const fewIncidents = 10 // in each seed; with more, the differences between seeds can be trusted
 	n := float64(len(p.runs))

@@ -31,9 +31,9 @@ func exposures(s *scenario.Scenario, strategy scenario.Strategy, bands [][]workl
 	return all
 }
 
-// readsOfWrongCopy returns how many reads the incident has that a typical wrong read belongs to, if
-// any write is as likely as another to leave a wrong copy. The copy lasts until the row's next
-// write, its expiry or the end of the span. So a hot row that is seldom written counts for most.
+// readsOfWrongCopy estimates how often one wrong copy is read, on average over all wrong reads. It assumes that
+// every write is equally likely to leave a wrong copy. The copy lasts until the row's next write, its expiry or the
+// end of the span, so a hot row that is seldom written weighs most.
 func (e exposure) readsOfWrongCopy(span float64) float64 {
 	written := slices.ContainsFunc(e.bands, func(b workload.Band) bool { return b.Updates > 0 })
 	var sum, weights float64

@@ -16,11 +16,12 @@ import (
 type figure struct {
 	reading results.Reading
 	seeds   []condition.Value
-	// below and above say how far the truth may lie from the reading.
+	// below and above are the distances from the reading to the ends of its confidence interval.
 	below, above float64
-	// least is the least that a figure could have been if anything had gone wrong. It is set only if nothing did.
+	// least is the value that the metric would have after a single bad event, such as one stale read. It is set only if
+	// there was no such event.
 	least *float64
-	// paired says that the reading is a mean of seeds that vary about normally.
+	// paired says that the reading is a mean of roughly normal values, so a paired t test applies.
 	paired bool
 }
 
@@ -32,7 +33,8 @@ func (f figure) overall() condition.Value {
 	return value
 }
 
-// figure looks up a metric. An slo takes some from the worst seed.
+// figure returns a metric's figure in a scope. For an SLO, some metrics come from the worst seed instead of the
+// mean.
 func (m sample) figure(name string, scope int, forSLO bool) figure {
 	if name == condition.Recovered {
 		e := m.estimate(scope, "recovery_time")
@@ -56,7 +58,7 @@ func (m sample) figure(name string, scope int, forSLO bool) figure {
 	p, pooled := m.percentile(scope, name)
 	switch clumped := m.clumped(scope, name); {
 	case forSLO && described.FromWorstSeed():
-		// What one seed has shown cannot be taken back, but the others may show that worse is to be expected.
+		// The worst case is at least what one seed showed. The spread of the seeds may put it higher.
 		f.reading.Value, f.reading.WorstSeed, f.reading.Extreme, ceiling = results.Max(e.Runs), true, true, results.Max(e.Most())
 		low, high = f.reading.Value, max(f.reading.Value, results.NewEstimate(described, e.Runs, nil).High)
 	case pooled:

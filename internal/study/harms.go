@@ -1,6 +1,6 @@
 package study
 
-// This file finds the ways in which a strategy meets an slo by not answering.
+// This file finds strategies that meet an SLO by doing harm that it sets no limit on, such as failing requests.
 
 import (
 	"slices"
@@ -15,7 +15,7 @@ import (
 // errorMetrics lists the metrics with which an slo says how many errors it allows.
 var errorMetrics = []string{"error_ratio", "error_ratio_peak", "read_error_ratio", "unavailable_time"}
 
-// Harms lists the ways in which a strategy did not answer, where the slo does not say how much of that it allows.
+// Harms lists the metrics of errors and other harms that are above 0, and on which the SLO sets no limit.
 func Harms(slo []scenario.Condition, metrics results.Metrics) []string {
 	found := []string{}
 	for _, name := range append([]string{"error_ratio"}, metric.Harms...) {

@@ -14,14 +14,14 @@ import (
 // zero Journal keeps nothing.
 type Journal struct {
 	Folder  string
-	Program string // a run that another build made is not taken
+	Program string // names the build, so that the runs of another build are not reused
 }
 
 func (j Journal) path(run plannedRun) string {
 	return filepath.Join(j.Folder, fmt.Sprintf("%s-%016x-%t", j.Program, run.id, run.whole))
 }
 
-// load returns nil for a run that is not there whole.
+// load returns nil for a run whose file is missing or incomplete.
 func (j Journal) load(run plannedRun) *measure.Result {
 	if j.Folder == "" {
 		return nil
@@ -34,7 +34,7 @@ func (j Journal) load(run plannedRun) *measure.Result {
 	return &result
 }
 
-// save needs no renaming: a file that a kill cut short does not decode.
+// save writes the file in place. That is safe, because load rejects a file that a kill cut short.
 func (j Journal) save(run plannedRun, result *measure.Result) error {
 	if j.Folder == "" {
 		return nil

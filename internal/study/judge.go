@@ -14,7 +14,7 @@ import (
 // outcome says whether something is true over all seeds, and in each.
 type outcome struct {
 	overall bool
-	decided bool // chance could not have turned overall round
+	decided bool // chance could not have reversed overall
 	seeds   []bool
 }
 
@@ -29,7 +29,7 @@ func (o *outcome) and(other outcome) {
 	}
 }
 
-// decidedOrNil returns decided as results hold it. One seed has no intervals to tell by.
+// decidedOrNil returns nil for a single seed, which gives no interval to decide by.
 func (o outcome) decidedOrNil() *bool {
 	if len(o.seeds) < 2 {
 		return nil
@@ -101,8 +101,8 @@ func (o outcome) fillIn(j results.Judgement) results.Judgement {
 	return j
 }
 
-// judge fills in each strategy's slo, and then the expectations, which may depend on it. What it
-// saves is decided at 95% if widen is 1.
+// judge fills in each strategy's SLO verdicts, and then the expectations, which may refer to them. widen multiplies
+// the width of the intervals: with 1, a verdict is decided at 95% confidence.
 func judge(s *scenario.Scenario, samples []sample, r *results.Results, widen float64) {
 	meets := make([]outcome, len(samples))
 	for i, m := range samples {

@@ -17,7 +17,7 @@ type event struct {
 	standing bool // it has been there all along
 }
 
-// events lists the faults, and then the attacks, as a service of so many instances meets them.
+// events lists the faults, and then the attacks. The number of instances is needed for the spans of some faults.
 func events(s *scenario.Scenario, instances int) []event {
 	var all []event
 	for _, fault := range s.Faults {
@@ -39,7 +39,7 @@ func events(s *scenario.Scenario, instances int) []event {
 func (e event) start() time.Duration { return e.spans[0].From }
 func (e event) end() time.Duration   { return e.spans[len(e.spans)-1].To }
 
-// layout lists the scopes that a strategy's runs measure, and where each use finds its own.
+// layout lists the scopes that a strategy's runs measure. Its other fields are indexes into that list.
 type layout struct {
 	scopes      []measure.Scope
 	streams     []int

@@ -16,7 +16,8 @@ const (
 	latencyLeeway  = 0.25
 )
 
-// observations is empty under another load than today's, of which production says nothing.
+// observations compares the figures observed in production with the simulated ones. It returns none if `load` is not
+// 1, since production was observed at that load only.
 func observations(s *scenario.Scenario, samples []sample) (all []results.Observation) {
 	for _, o := range s.Observed {
 		i := slices.Index(s.StrategyNames(), o.Strategy)

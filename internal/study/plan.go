@@ -30,7 +30,7 @@ type Plan struct {
 	probed   bool
 }
 
-// RunID names a run by all that its result depends on, but for the program.
+// RunID is a hash of everything that a run's result depends on, except the program's build.
 type RunID uint64
 
 type plannedRun struct {
@@ -104,7 +104,7 @@ func (p *Plan) addRuns(v *variant) {
 	v.runs = nil
 	for _, task := range Tasks(v.Scenario) {
 		id := RunID(xxhash.Sum64(fmt.Append(nil, v.digests[task.Strategy], task.Run)))
-		// A whole run serves every purpose. It has an id of its own, since a brief one cannot stand in for it.
+		// A whole run can stand in for a brief one, but not the reverse. So it has its own id: the complement.
 		if _, known := p.byID[^id]; known || v.whole {
 			id = ^id
 		}

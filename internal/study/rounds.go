@@ -40,7 +40,7 @@ func (p *Plan) complete(ctx context.Context, journal Journal, perform Runtime, o
 	grown.runs, grown.byID, grown.points, grown.probes = slices.Clone(p.runs), maps.Clone(p.byID), slices.Clone(p.points), slices.Clone(p.probes)
 	runs, open, done := Runs{}, grown.variants(), 0.0
 	for len(open) > 0 {
-		// The bar's end is the most work that could still come, so it never goes back.
+		// Progress is measured against the most work that could still come, so that it never goes back.
 		pending := float64(len(grown.runs) - len(runs))
 		until := done + (1-done)*pending/max(pending+maxRunsToAdd(open), 1)
 		if err := grown.perform(ctx, Shard{}, runs, journal, perform, options.stage(done, until)); err != nil {

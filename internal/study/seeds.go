@@ -13,11 +13,11 @@ import (
 	"github.com/cachedrill/cachedrill/internal/scenario"
 )
 
-// Budget is how many simulated requests a scenario may have cost, over all its strategies and seeds,
-// when seeds are added for each of two reasons.
+// Budget limits the seeds that are added to a scenario. It is in simulated requests, over all strategies and seeds,
+// and has one limit for each reason to add seeds.
 type Budget struct {
 	Verdicts float64 // to decide its conditions
-	Figures  float64 // to know its rare headline figures
+	Figures  float64 // to narrow the intervals of stale_ratio and error_ratio
 	// UntilMissed leaves the other conditions open once a strategy clearly misses one.
 	UntilMissed bool
 }
@@ -25,7 +25,7 @@ type Budget struct {
 // FullBudget is that of a scenario which is run by itself.
 var FullBudget = Budget{Verdicts: 80e6, Figures: 20e6}
 
-// Over returns the budget of one of so many scenarios that share it.
+// Over returns an equal share of the budget for one of several scenarios.
 func (b Budget) Over(parts float64) Budget {
 	return Budget{b.Verdicts / parts, b.Figures / parts, b.UntilMissed}
 }
@@ -34,8 +34,8 @@ const (
 	maxSeeds = 500
 	// setUpCost is what starting a run and keeping its results costs, in requests.
 	setUpCost = 10_000
-	// stopWiden makes the intervals that end the sampling wider than those that are reported. Looking
-	// after every round gives chance several tries, which would otherwise decide one tie in five.
+	// stopWiden makes the intervals that end the sampling wider than those that are reported. Testing after every round
+	// gives chance several tries: without it, one true tie in five would be reported as a difference.
 	stopWiden = 1.5
 	// With enoughWrites, a race that hits one write in 30,000 shows in 99 studies of 100.
 	enoughWrites = 150_000
@@ -97,9 +97,10 @@ func (m sample) raceCouldHide() bool {
 	return m.Caches() && writes > 0 && writes < enoughWrites
 }
 
-// figureIsOpen reports whether a vague figure, whose interval is wider than itself, leaves the ranking on
-// stale reads or errors open. As in the report, only those that meet the slo are ranked, if any does. In a
-// scenario without conditions the figures are the answer, so any vague one counts.
+// figureIsOpen reports whether more seeds are needed to rank the strategies on stale reads or errors. That is so if
+// an interval is wider than its figure and overlaps another strategy's. As in the report, only strategies that meet
+// the SLO are ranked, if any does. In a scenario without conditions the figures are the answer, so any interval that
+// wide is enough.
 func figureIsOpen(s *scenario.Scenario, samples []sample, r *results.Results) bool {
 	var ranked []sample
 	for i, strategy := range r.Strategies {

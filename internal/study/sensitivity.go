@@ -28,7 +28,7 @@ func (p *Plan) planProbes(source Source) error {
 			continue
 		}
 		for _, factor := range []float64{0.5, 2} {
-			// A whole number takes the second spelling, and a value that takes neither is out of its range.
+			// Try the exact value, and then a rounded one for an integer setting. If both fail, it is out of range.
 			for _, whole := range []bool{false, true} {
 				tried := scaled(a.Value, factor, whole)
 				if tried == a.Value {
@@ -92,8 +92,8 @@ func (p *Plan) sensitivity(runs Runs) []results.Probe {
 	return all
 }
 
-// verdictChanges says who meets the slo who did not, and the reverse. Without an slo the verdict
-// is who leads, so it says which clear leads turned into clear losses.
+// verdictChanges describes each strategy whose SLO verdict has changed. Without an SLO, it describes each pair of
+// strategies whose clear order on a main metric has reversed.
 func verdictChanges(before, after []results.Brief) []string {
 	changes := []string{}
 	for i, b := range after {

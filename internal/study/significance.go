@@ -23,8 +23,9 @@ func overall(_ int, f figure) condition.Value { return f.overall() }
 
 func exactly(value float64) condition.Value { return condition.Value{Least: value, Most: value} }
 
-// decideZeroLimits deals with a condition such as stale_reads == 0, which allows nothing to go wrong.
-// No interval could ever decide it, so it is a bound on the worst case, which held if nothing did.
+// decideZeroLimits handles a condition such as stale_reads == 0, which a single bad event would break. A confidence
+// interval always reaches above 0, so the condition would stay undecided for ever. If no seed had such an event,
+// this drops the interval and marks the figure as a worst case that was observed.
 func decideZeroLimits(e *condition.Expr, figures []figure) {
 	for i := range figures {
 		f := &figures[i]
@@ -39,8 +40,9 @@ func decideZeroLimits(e *condition.Expr, figures []figure) {
 	}
 }
 
-// sameAcrossIntervals reports whether a condition has the given result at every corner of its figures'
-// intervals, each widened by a factor. With ceilings, a length that was cut short may also be anywhere up to its ceiling.
+// sameAcrossIntervals reports whether a condition has the given result for every combination of the ends of its
+// figures' intervals, each widened by a factor. If ceilings is true, the upper end of a length that the run cut
+// short is its ceiling.
 func sameAcrossIntervals(e *condition.Expr, figures []figure, result bool, widen float64, ceilings bool) bool {
 	for corner := range 1 << len(figures) {
 		if result != holds(e, figures, func(i int, f figure) condition.Value {
@@ -63,9 +65,9 @@ func sameAcrossIntervals(e *condition.Expr, figures []figure, result bool, widen
 	return true
 }
 
-// sameWhenPaired reports whether a comparison of several means has the given result beyond the noise,
-// seed by seed. Strategies get the same requests, so their difference can be clear although their intervals
-// overlap. All figures are moved together along each seed's deviation, by at least what the paired t test allows.
+// sameWhenPaired reports whether a comparison of several means keeps the given result in a paired test. Strategies
+// get the same requests, so their difference can be clear although their intervals overlap. For each seed, all
+// figures are moved together along that seed's deviation, at least as far as the paired t test allows.
 func sameWhenPaired(e *condition.Expr, figures []figure, result bool, widen float64) bool {
 	seeds := len(figures[0].seeds)
 	if len(figures) < 2 || slices.ContainsFunc(figures, func(f figure) bool { return !f.paired || f.reading.Ceiling != nil }) {

@@ -115,7 +115,7 @@ func (m sample) each(scope int, figure func(measure.Figures) float64) []results.
 	return values
 }
 
-// at returns a list's item, or no data beyond its end.
+// at returns a list's item, or NaN beyond its end.
 func at(values []float64, i int) float64 {
 	if i < len(values) {
 		return values[i]
@@ -129,7 +129,7 @@ func (m sample) series(scope int) results.Series {
 	for name, points := range first.Points {
 		for i := range points {
 			mean := results.Mean(m.each(scope, func(f measure.Figures) float64 { return at(f.Series.Points[name], i) }))
-			short, _ := strconv.ParseFloat(strconv.FormatFloat(float64(mean), 'g', 7, 64), 64) // halves the file
+			short, _ := strconv.ParseFloat(strconv.FormatFloat(float64(mean), 'g', 7, 64), 64) // 7 digits halve results.json
 			series.Points[name] = append(series.Points[name], results.Number(short))
 		}
 	}

@@ -89,8 +89,8 @@ func (p *Plan) sweep(runs Runs) *results.Sweep {
 	return sweep
 }
 
-// noEffectWarnings warns of each strategy that a setting shared by all does not reach, since its flat line
-// would pass for a finding.
+// noEffectWarnings warns of each strategy on which a varied setting has no effect. Its flat line in the chart would
+// otherwise look like a finding.
 func (p *Plan) noEffectWarnings() (warnings []string) {
 	stride := len(p.points)
 	for _, axis := range p.axes {

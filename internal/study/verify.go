@@ -46,7 +46,7 @@ func reportedFaults(s *scenario.Scenario) []verify.Fault {
 	return append([]verify.Fault{verify.None}, verify.Join(all...).Parts()...)
 }
 
-// verifications returns room for a strategy's verdicts, and the searches that fill it.
+// verifications returns an empty slice for a strategy's verdicts, and the jobs that fill it.
 func verifications(s *scenario.Scenario, index int, bounds verify.Options, faults []verify.Fault) ([]results.Verification, []job) {
 	strategy := s.Strategies[index]
 	specs, data := strategy.Specs, s.DataNames()

@@ -58,7 +58,7 @@ const (
 // Subjects lists the subjects, in the order in which they are preferred.
 var Subjects = []Subject{StaleRead, LostWrite, StaleWindow}
 
-// of returns where a run's notes keep an incident of this kind.
+// of returns the field that holds a run's incident of this kind.
 func (subject Subject) of(all *measure.Incidents) **measure.Incident {
 	switch subject {
 	case StaleRead:

@@ -4,7 +4,8 @@ package builtin
 
 import . "github.com/cachedrill/cachedrill/strategies"
 
-// admit makes each query, and each commit if writes is set, ask to enter, and leave afterwards.
+// admit calls enter before each query, and leave after it. An error from enter refuses the query. If writes is true,
+// commits go through the same limit.
 func admit(b *Builder, layer Layer, writes bool, enter func(Env) error, leave func(Env)) {
 	if b.Search != nil {
 		enter, leave = refuseByChance, func(Env) {}

@@ -23,7 +23,7 @@ func scan(b *Builder, name string, size int, each func(Env, batch)) Job {
 	return scanWith(b, name, size, DB.Scan, func(env Env, first Key, items []Item, last bool) { each(env, batch{first, size, items, last}) })
 }
 
-// scanWith is scan by a query of one's choice.
+// scanWith is scan with the given query, such as DB.ScanKeys.
 func scanWith[T any](b *Builder, name string, size int, query func(DB, Key, int) ([]T, bool, error), each func(env Env, first Key, found []T, last bool)) Job {
 	var job Job
 	job = b.Job(name, func(env Env, m Message) error {

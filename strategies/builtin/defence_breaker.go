@@ -73,6 +73,7 @@ const (
 
 const failedShift = 32
 
+// through wraps a step in the circuit breaker.
 func through[In, Out any](c *circuit, next func(Env, In) (Out, error)) func(Env, In) (Out, error) {
 	return func(env Env, in In) (out Out, err error) {
 		table, began := env.Table(c.table), env.Now()

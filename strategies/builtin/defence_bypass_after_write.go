@@ -25,7 +25,7 @@ func (d *bypassAfterWrite) Build(b *Builder) {
 	b.WrapRead(LayerBypass, func(next ReadStep) ReadStep {
 		return func(env Env, key Key) (Value, error) {
 			if caller := env.Caller(); caller.Wrote && caller.Began-caller.WroteAt < d.Window {
-				// The key's space carries the request through the query's breaker and limits.
+				// Going through Query applies its breaker and limits. NoteSpace tells the wrapper below to use the primary.
 				return s.Query(env, key.In(rows.NoteSpace, 0))
 			}
 			return next(env, key)

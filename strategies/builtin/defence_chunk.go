@@ -48,8 +48,8 @@ func (d *chunk) rest(key Key, size int64) ([]Item, int64) {
 	return items, (size-1)/count + 1
 }
 
-// store notes the whole size in the first piece's number. A delete takes only that piece, and
-// leaves the others to be overwritten or to expire.
+// store splits a value into pieces, and records its whole size in the first piece's Number. A delete removes only
+// that piece, and leaves the others to be overwritten or to expire.
 func (d *chunk) store(env Env, c Command, next CommandStep) (Reply, error) {
 	size := c.Value.Size()
 	items, pieceSize := d.rest(c.Key, size)

@@ -47,7 +47,7 @@ func (d *granularity) Build(b *Builder) {
 			return next(env, Fill{Verb: Delete, Key: change.Key})
 		}
 	})
-	// The block's key carries the load through the query's breaker and limits.
+	// Going through Query applies its breaker and limits. BlockSpace tells the wrapper below to load the block.
 	b.WrapLoad(LayerBlockLoad, func(LoadStep) LoadStep {
 		return func(env Env, load Load) (Value, error) { return s.Query(env, load.Key.In(rows.BlockSpace, d.Rows)) }
 	})

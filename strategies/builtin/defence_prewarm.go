@@ -31,7 +31,7 @@ func (d *prewarm) Build(b *Builder) {
 		if reply.Found || err != nil {
 			return err
 		}
-		// Where reads fill, a load that one of them has under way will do.
+		// If reads fill the cache, this need not be a refresh: it may share a load that a read has under way.
 		_, err = s.Load(env, Load{Key: key, Refresh: !b.Has(Fills)})
 		return err
 	})
@@ -52,8 +52,8 @@ func (d *prewarm) Build(b *Builder) {
 	}))
 }
 
-// sentinels returns an entry for each node. Pieces of one row lie on successive nodes, and only
-// piece 0 stands for the row.
+// sentinels returns one marker entry for each node; a missing marker shows that its node was emptied. They are
+// pieces of one unused row, because pieces lie on successive nodes. Piece 0 is skipped: it is the row's own entry.
 func sentinels(b *Builder) []Item {
 	items := make([]Item, min(b.CacheNodes, rows.MaxParts-1))
 	for i := range items {

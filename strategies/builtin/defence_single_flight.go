@@ -43,7 +43,7 @@ func (d *singleFlight) Build(b *Builder) {
 	})
 }
 
-// shareReads puts the flight around the cache lookup too, as some libraries do.
+// shareReads is single flight around the cache lookup as well as the load, as some libraries have it.
 func shareReads(b *Builder) {
 	b.Provides(SharesLoads)
 	flights := b.Table("flights")
@@ -62,6 +62,7 @@ func shareFlight(flights Table, key Key, work func() (Value, error)) (Value, err
 	return flights.Await(key, units.Never)
 }
 
+// leadFlight runs work for a key that the caller has claimed, and hands the result to all who wait for it.
 func leadFlight(flights Table, key Key, work func() (Value, error)) (Value, error) {
 	value, err := work()
 	flights.Delete(key)

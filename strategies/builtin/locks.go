@@ -19,7 +19,7 @@ func (l cacheLock) try(env Env, lock Key) (bool, error) {
 	return reply.Done, err
 }
 
-// release leaves a lock that has since passed to another alone. If it fails, the lock expires.
+// release frees the lock, unless another handler holds it by now. If the command fails, the lock expires by itself.
 func (l cacheLock) release(env Env, lock Key) {
 	_, _ = l.steps.Command(env, Command{Verb: Unlock, Key: lock, Token: env.Token()})
 }

@@ -25,7 +25,7 @@ type membership struct {
 	exact  bool
 	sets   []StoreID // the one in use and, with rebuild, the next
 	state  StoreID
-	exists StoreID // the rows that writes have added or deleted; a real service learns this from its upsert
+	exists StoreID // the rows that writes have added or deleted, which a real service learns from its upsert's result
 	keys   uint64  // the rows at the start
 	note   Command // stores the entry that stands for the set in the cache
 

@@ -65,7 +65,7 @@ func (l leaser) load(env Env, load Load) (Value, error) {
 	return l.use(env, load, ask.Token)
 }
 
-// use loads under a lease that was granted.
+// use queries the row and fills the cache, under a lease that was granted.
 func (l leaser) use(env Env, load Load, token uint32) (Value, error) {
 	value, err := l.steps.QueryAndOfferAs(env, SetWithLease, token, load)
 	if err != nil && l.release(env, load.Key, token) && l.afterFailure != 0 {

@@ -7,8 +7,9 @@ import (
 	. "github.com/cachedrill/cachedrill/strategies"
 )
 
-// stamps is the read path of a pattern that stores each page with a stamp: a number that stands for its tags, or its
-// version, at the time. A page counts only while that is still the stamp. No stamp is 0.
+// stamps is the read path of a pattern that stores each page with a stamp: a number made from the page's tags or
+// version at the time of the fill. A cached page is a hit only while its stamp is still the current one. A stamp is
+// never 0.
 type stamps struct {
 	// current returns a page's stamp, or 0 if a tag is missing.
 	current func(Env, Key) (uint32, error)
@@ -23,7 +24,7 @@ type stamps struct {
 	b *Builder
 }
 
-// cacheFailed is the Load.Stamp of a read whose lookup failed. It would only fail again at the tags.
+// cacheFailed is the Load.Stamp of a read whose lookup failed. Its load skips the tags, which would fail too.
 const cacheFailed = math.MaxUint32
 
 // stampOf makes a stamp of any number. Neighbouring numbers give different ones.

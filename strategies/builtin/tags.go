@@ -8,7 +8,7 @@ import (
 	"github.com/cachedrill/cachedrill/units"
 )
 
-// This file has what the patterns share that invalidate pages by tags.
+// This file has the code that the tag-based patterns share.
 
 const (
 	tagBytes    = 8  // of a tag's value
@@ -23,7 +23,7 @@ func tagTTL(ttl time.Duration) time.Duration {
 	return min(ttl+ttl/4+10*time.Second, units.Never)
 }
 
-// useTags declares a pattern whose writers know only their row.
+// useTags declares a pattern whose writers know only their row, and not the pages that show it.
 func useTags(b *Builder) {
 	b.Provides(UsesTags)
 	b.Excludes(SplitsEntries, "a page must be one entry for its tags to cover it")

@@ -19,8 +19,8 @@ type tier struct {
 	absentTTL time.Duration // 0 if absence is not kept
 }
 
-// newTier declares a tier, and drops its copies after each change of the shared cache. The deeper
-// a tier, the sooner, so that a nearer one is not refilled from it.
+// newTier declares a tier, and drops its copy of a key after each change of the shared cache. Deeper tiers drop
+// theirs first, so that a nearer tier cannot be refilled with the old value.
 func newTier(b *Builder, name string, options tierOptions, depth Layer) *tier {
 	spec := StoreSpec{Name: name, Kind: Tier, Capacity: options.Capacity, Eviction: valueOr(options.Eviction, ""), TTL: options.TTL}
 	if options.Shared {

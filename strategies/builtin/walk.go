@@ -10,7 +10,7 @@ import (
 // walkTop returns a function that starts visiting the most popular keys, at an even rate whatever
 // each visit takes. A new walk ends the one before it.
 func walkTop(b *Builder, name string, top units.Count, rate units.Rate, visit func(Env, Key) error) func(Env) {
-	const rankBits = 32 // a message's count holds the walk's name above the rank
+	const rankBits = 32 // a message's Count holds the rank in its low bits, and the walk's id in its high bits
 	count, pause := min(int64(top), b.Keys), pauseAt(rate)
 	b.HoldRows(count)
 	b.Provides(RefreshesOnTimer)
