@@ -109,7 +109,7 @@ func (m *membership) wrapReads(b *Builder) {
 	if m.Check == "first" {
 		b.WrapRead(LayerValidate+1, func(next ReadStep) ReadStep {
 			return func(env Env, key Key) (Value, error) {
-				if rejected, err := m.rejects(env, key); rejected || err != nil {
+				if denied, err := m.denies(env, key); denied || err != nil {
 					return Filtered(), err
 				}
 				return next(env, key)
@@ -117,15 +117,15 @@ func (m *membership) wrapReads(b *Builder) {
 		})
 		return
 	}
-	filterMisses(b, m.rejects)
+	filterMisses(b, m.denies)
 }
 
 // filterMisses answers the misses that denies picks as nonexistent.
-func filterMisses(b *Builder, rejects func(Env, Key) (bool, error)) {
+func filterMisses(b *Builder, denies func(Env, Key) (bool, error)) {
 	b.WrapLoad(LayerFilter, func(next LoadStep) LoadStep {
 		return func(env Env, load Load) (Value, error) {
 			if !load.Refresh {
-				if rejected, err := rejects(env, load.Key); rejected || err != nil {
+				if denied, err := denies(env, load.Key); denied || err != nil {
 					return Filtered(), err
 				}
 			}
@@ -134,7 +134,7 @@ func filterMisses(b *Builder, rejects func(Env, Key) (bool, error)) {
 	})
 }
 
-func (m *membership) rejects(env Env, key Key) (bool, error) {
+func (m *membership) denies(env Env, key Key) (bool, error) {
 	if m.inCache() {
 		if err := m.roundTrip(env); err != nil {
 			return false, m.steps.ReadError(err)
