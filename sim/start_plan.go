@@ -90,6 +90,9 @@ func describeRegion(config Config, region scenario.Region, population *workload.
 		Capacity: cache.Capacity, Nodes: cache.Nodes, EvenNodes: cache.Nodes == 1 || cache.Sharding == "slots" || cache.Sharding == "modulo", LazyExpiry: cache.Expiry == "lazy", OneOfSeveral: config.Regions != nil,
 		Warmup: config.Warmup, Duration: config.Duration, Requests: config.measuredRequests(), MostRequests: config.mostPast(), AlwaysDraw: config.alwaysDraw, ReplaysAll: config.replaysAll,
 	}
+	if cache.Replicas > 0 {
+		service.ReadsReplicas, service.MayFailOver = cache.ReadFrom != "primary", cache.Failover < never && len(config.Faults) > 0
+	}
 	if service.Policy, _ = evict.Lookup(cache.Eviction); cache.Memcached() {
 		service.Policy, service.MovesPages = warm.Slabs, cache.SlabAutomove
 	}

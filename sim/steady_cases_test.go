@@ -47,6 +47,9 @@ func TestWhatHasGoneOnAllAlongIsInTheFigures(t *testing.T) {
 		{"last known values", "duration: 20s\ndata: {keys: 5k}\nworkload: {rate: 50/s, popularity: uniform}\nfaults: [{kind: cache-crash, at: 2s, for: 15s}]\n" +
 			"strategies: [{pattern: lease, ttl: 1m, on_cache_error: fail, fallback: true}]", "error_ratio", 0, 0.001},
 		{"batches", "duration: 3s\ndata: {keys: 1k, value_size: 100B}\ncache: {bandwidth: unlimited}\nworkload: {rate: 2k/s, batch: 100, mix: {read: 100%}}\nstrategies: [cache-aside]", "error_ratio", 0, 0},
+		{"expired entries of another kind", "runs: 1\nduration: 20s\ndata: [{name: a, keys: 1M}, {name: b, keys: 500k, value_size: 200B}]\n" +
+			"workload: [{data: a, rate: 15k/s}, {data: b, rate: 5k/s}]\ncache: {capacity: 150k}\ndb: {capacity: 200k/s}\n" +
+			"strategies: [{pattern: cache-aside, ttl: 1h, per_data: {b: {ttl: 5s}}}]", "evictions", 62_000, 3000},
 		{"s3fifo", zipf + "cache: {capacity: 2000, eviction: s3fifo}", "hit_ratio", 0.378, 0.01},
 		{"w-tinylfu", zipf + "cache: {capacity: 2000, eviction: w-tinylfu}", "hit_ratio", 0.380, 0.01},
 		{"arc", zipf + "cache: {capacity: 2000, eviction: arc}", "hit_ratio", 0.371, 0.01},
@@ -60,6 +63,61 @@ func TestWhatHasGoneOnAllAlongIsInTheFigures(t *testing.T) {
 			near(t, c.metric, only(t, "%s", c.source).Get(c.metric), c.want, c.tolerance)
 		})
 	}
+}
+
+// The primary sees none of the reads, so it evicts as FIFO would.
+func TestACacheThatIsReadFromReplicasStartsAsALongRunLeavesIt(t *testing.T) {
+	t.Parallel()
+	compareWithLongWarmup(t, sim.AlwaysDrawing(study.Config(simtest.Parse(t, `duration: 10s
+data: {keys: 30k}
+workload: {rate: 600/s, mix: {read: 98%, update: 2%}}
+cache: {capacity: 3k, replicas: 1, read_from: replica}
+strategies: [{pattern: lease, ttl: 1h}]`), 0, 0)), 2*time.Minute)
+}
+
+// A replica has served no reads, so the counters of Redis's LFU on it must not be those of its primary.
+func TestAReplicaThatMayTakeOverIsSimulatedInFull(t *testing.T) {
+	past := func(faults string) float64 {
+		cost, err := sim.Estimate(t.Context(), study.Config(simtest.Parse(t, `data: {keys: 1M}
+workload: {rate: 20k/s, mix: {read: 100%}}
+cache: {capacity: 150k, eviction: allkeys-lfu, nodes: 3, replicas: 1}
+strategies: [{pattern: cache-aside, ttl: 1h}]
+faults: `+faults), 0, 0))
+		if err != nil {
+			t.Fatal(err)
+		}
+		return cost.Simulated.Seconds()
+	}
+	between(t, "the past without a fault", past("[]"), 0, 2)
+	between(t, "the past before a crash", past("[{kind: cache-crash, at: 2s, nodes: [0]}]"), 60, 600)
+}
+
+// A few rows hold much of the memory here, so a sample says little about how many fit.
+func TestACacheOfVeryUnevenRowsStartsFull(t *testing.T) {
+	t.Parallel()
+	config := study.Config(simtest.Parse(t, `duration: 2s
+data: {keys: 600k, value_size: {median: 1KiB, p99: 200KiB}}
+workload: {rate: 3k/s, popularity: {zipf: 0.7}, mix: {read: 100%}}
+cache: {nodes: 40, capacity: 2GiB}
+strategies: [{pattern: cache-aside, ttl: 1h}]`), 0, 0)
+	var filled float64
+	const seeds = 12
+	for range seeds {
+		config.Seed++
+		filled += mustRun(t, config).Scopes[0].Values["cache_bytes_peak"] / (2 << 30) / seeds
+	}
+	near(t, "share of the capacity in use", filled, 0.987, 0.008) // as after a cold start and a long warm-up
+}
+
+// The row is written 250 times a second and can take 200, so its writers hold all 500 connections after 10 s.
+func TestAQueueForARowHasBuiltUpBefore0s(t *testing.T) {
+	t.Parallel()
+	got := only(t, `duration: 2s
+data: {keys: 1}
+workload: {rate: 250/s, mix: {update: 100%%}}
+db: {write: 5ms, connections: 500, capacity: unlimited}
+strategies: [no-cache]`)
+	near(t, "error ratio", got.Get("error_ratio"), 1, 0.01)
 }
 
 // admit caches a row only once an instance has missed it many times.

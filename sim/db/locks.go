@@ -109,3 +109,6 @@ func (d *Database) WatchLocks() {
 
 // LocksSaturated reports whether they did in most of those seconds.
 func (d *Database) LocksSaturated() bool { return 2*d.locks.secondsCrowded > d.locks.secondsSeen }
+
+// LockWaiters returns how many queries wait for a row's lock.
+func (d *Database) LockWaiters() int { return d.locks.waiting }

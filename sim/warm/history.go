@@ -30,19 +30,22 @@ type History struct {
 	swept bool // expiry is active
 
 	overfills bool        // it holds a little more than fits, which is evicted at its end
+	surplus   float64     // the share of the room that is enough for that
 	policy    *evict.Kind // unless nil, it holds what this policy would and not what LRU would
 }
 
 // sampleSize is how many rows are drawn to find out which will fit.
 const sampleSize = 20_000
 
-// The history fills so much of the cache, to allow for the error of that sample and for uneven nodes. Where it stays
-// below the capacity, the simulated past fills the rest.
-const underfilled, overfilled = 0.98, 1.03
+// A history that does not overfill takes this share of the cache, and the simulated past fills the rest.
+const underfilled = 0.98
+
+// leastSurplus allows for what the history only approximates, beyond the error of its sample.
+const leastSurplus = 0.03
 
 // newHistory works out which rows the cache holds, as if it evicted the least recently used.
 func newHistory(service Service, source random.Source) *History {
-	h := &History{rand: &source, room: roomOf(service.Capacity), nodes: service.Nodes, swept: !service.LazyExpiry, overfills: service.Policy.Name == "lru"}
+	h := &History{rand: &source, room: roomOf(service.Capacity), nodes: service.Nodes, swept: !service.LazyExpiry, overfills: service.Policy.Name == "lru" && service.oneOrder()}
 	for _, d := range service.Data {
 		if len(d.Lives) == 0 || d.Preloads || d.Pages != nil {
 			continue
@@ -62,12 +65,12 @@ func newHistory(service Service, source random.Source) *History {
 // fit finds for how long an entry may go unread, so that the cache is just full.
 func (h *History) fit() {
 	room := underfilled * h.room
-	if h.overfills {
-		room = overfilled * h.room
-	}
 	turnover := cheTime(room, h.loads())
 	sample := h.sample(turnover)
 	slices.SortFunc(sample, func(a, b resident) int { return cmp.Compare(a.unread, b.unread) })
+	if h.surplus = h.surplusFor(fitting(sample, room, math.Inf(1))); h.overfills {
+		room = (1 + h.surplus) * h.room
+	}
 	sweep := math.Inf(1)
 	if h.swept {
 		sweep = sweepTime(fitting(sample, room, 0), h.nodes)
@@ -90,6 +93,17 @@ func (h *History) fit() {
 		s.sweep = min(s.sweep, sweep)
 		s.limit(turnover, turnover)
 	}
+}
+
+// surplusFor returns how much more than fits must be drawn for every node to be full. That is three standard
+// deviations of the sample's weight and of one node's, which are large where a few rows are far bigger than the rest.
+func (h *History) surplusFor(held []resident) float64 {
+	var weight, variance float64
+	for _, r := range held {
+		weight += r.weight
+		variance += r.weight * r.weight * (1 + float64(h.nodes)/r.rows)
+	}
+	return max(leastSurplus, min(3*math.Sqrt(variance)/max(weight, 1), 1))
 }
 
 // splitBands divides bands into those of the ranks below a given one, and the rest.

@@ -57,7 +57,7 @@ func (s Site) playSlice(length time.Duration) slice {
 	played := slice{
 		reads: float64(after.Reads - before.Reads), hits: float64(after.Hits - before.Hits),
 		failed: float64(after.Failed - before.Failed), stale: float64(after.Stale - before.Stale),
-		dbBusy: (s.DB.Busiest() - busy) / float64(max(length, 1)),
+		dbBusy: (s.DB.Busiest() - busy) / float64(max(length, 1)), lockWaiters: float64(s.DB.LockWaiters()),
 	}
 	s.Service.EachStore(func(memory *store.Store) { played.entries += float64(memory.Len()) })
 	return played

@@ -99,15 +99,21 @@ func NewPlan(service Service, source random.Source) *Plan {
 func (p *Plan) planPolicy(gap float64, crowded bool) {
 	service, policy, h := p.service, p.service.Policy, p.History
 	reason := "the eviction policy " + policy.Name
+	if fifo, _ := evict.Lookup("fifo"); service.ReadsReplicas {
+		policy.Turnovers = max(policy.Turnovers, fifo.Turnovers)
+	}
 	// Redis tells the time in whole seconds, so it evicts from a cache that turns over faster almost at random.
 	settling := max(policy.Turnovers*gap, min(8*policy.Turnovers*gap, 8), policy.Requests*p.Entries/p.Rate)
-	drawn := !crowded && h.Turnover > 0 // the history has all that the cache holds
+	if p.expiresSoon(gap, leastTurnoversInALife) && len(service.Data) > 1 {
+		settling = max(settling, gap) // the history only estimates how much room one kind's expired entries take from another
+	}
+	drawn := !crowded && h.Turnover > 0 && service.oneOrder() // the history has all that the cache holds, in its order
 	if costly := settling*p.Rate > cheapRequests || service.AlwaysDraw; drawn && costly && settling > p.Simulated.Seconds() && p.scalesDown(gap) {
 		h.policy, h.overfills = new(policy), true
 		policy, _ = evict.Lookup("lru") // what remains is to fill the nodes that have fewer keys
 		settling = policy.Turnovers * gap
 	}
-	if drawn && h.overfills && service.EvenNodes {
+	if drawn && h.overfills && service.EvenNodes && !p.expiresSoon(gap, leastTurnoversInALife) {
 		return
 	}
 	p.need(settling, reason)

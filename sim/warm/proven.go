@@ -41,14 +41,23 @@ func (d Data) fillsPlainly() bool {
 // scalesDown reports whether a small cache can stand for the real one while its policy settles. It knows only
 // of reads and writes at steady rates, and of an expiry that is rare beside eviction.
 func (p *Plan) scalesDown(gap float64) bool {
-	const leastTurnoversInALife = 2
+	const mostSurplus = 0.15 // beyond that, trimming it would change which rows are cached
 	policy := p.service.Policy
-	return policy.Scales && !slices.ContainsFunc(p.service.Data, func(d Data) bool {
-		fresh, _ := d.Longest()
+	return policy.Scales && p.History.surplus <= mostSurplus && !p.expiresSoon(gap, leastTurnoversInALife*policy.Turnovers) && !slices.ContainsFunc(p.service.Data, func(d Data) bool {
 		steady := d.Uses.Simple && !d.Preloads && d.Pinned == 0 && endless(d.Idle) && d.WavePeriod == 0
 		// The history gives a random policy's entries ages that are right only on average, and staleness depends on more.
 		needsAges := policy.Random && d.keepsStale(p.service.Faults)
-		return d.Caches && (!steady || needsAges || fresh.Seconds() < leastTurnoversInALife*gap || p.beyondHistory(d, gap, false) != "")
+		return d.Caches && (!steady || needsAges || p.beyondHistory(d, gap, false) != "")
+	})
+}
+
+// leastTurnoversInALife is how many times a full cache must turn over within a TTL for expiry to count as rare.
+const leastTurnoversInALife = 2
+
+// expiresSoon reports whether some rows expire before the cache has turned over so many times.
+func (p *Plan) expiresSoon(gap, turnovers float64) bool {
+	return slices.ContainsFunc(p.service.Data, func(d Data) bool {
+		return d.Caches && slices.Min(d.freshTimes()).Seconds() < turnovers*gap
 	})
 }
 

@@ -17,6 +17,7 @@ type slice struct {
 	reads, hits, failed, stale float64
 	entries                    float64 // in all stores, at its end
 	dbBusy                     float64 // the mean share of the busiest server's connections
+	lockWaiters                float64 // queries that wait for a row's lock, at its end
 }
 
 const (
@@ -27,6 +28,8 @@ const (
 	extensionFactor = 4
 	// queueBuildUp is how long a database that is 3% over its capacity takes to fall a second behind.
 	queueBuildUp = 32 * time.Second
+	// lockBuildUp is how long the writers of a row that is 5% too hot take to hold a pool of a thousand connections.
+	lockBuildUp = 128 * time.Second
 )
 
 // setLength rounds a length up, so that each quarter has whole seconds and the same share of what repeats.
@@ -54,6 +57,8 @@ func (p *Plan) review(half [sliceCount]slice) (settled, extended bool) {
 		length = p.draining // the history takes it that every miss is filled
 	case busy && min(p.draining, queueBuildUp) > p.Simulated:
 		length = min(p.draining, queueBuildUp)
+	case !busy && !failing && queuesForLocks(half[sliceCount/2:]) && lockBuildUp > p.Simulated:
+		length = min(extensionFactor*p.Simulated, lockBuildUp)
 	case p.learns && changing(half[:sliceCount/2], half[sliceCount/2:]):
 		length, budget = min(extensionFactor*p.Simulated, longestUptime), max(budget, learningBudget)
 		if !p.extended {
@@ -78,6 +83,16 @@ func (p *Plan) overload(half []slice) (busy, failing bool) {
 		share, failed, missed = share+s.dbBusy/float64(len(half)), failed+s.failed, missed+s.reads-s.hits
 	}
 	return share > saturated, failed > few && failed > (p.service.Faults.ReadErrors+many)*missed
+}
+
+// queuesForLocks reports whether so many writers waited for rows that their queue may still be growing.
+func queuesForLocks(slices []slice) bool {
+	const many = 8
+	var waiters float64
+	for _, s := range slices {
+		waiters += s.lockWaiters / float64(len(slices))
+	}
+	return waiters >= many
 }
 
 // changing reports whether two quarters differ by more than their slices vary. What settles slowly has

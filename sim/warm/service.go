@@ -30,6 +30,10 @@ type Service struct {
 	LazyExpiry bool
 	MovesPages bool // between Memcached's slab classes
 
+	// A node's policy sees only the reads that it serves. So with the first of these a primary evicts as FIFO
+	// would, and with the second a replica that takes over has its entries in the order of their fills.
+	ReadsReplicas, MayFailOver bool
+
 	Warmup, Duration time.Duration
 	Requests         float64 // of the measured time
 	MostRequests     float64 // that the past may have
@@ -42,6 +46,9 @@ type Service struct {
 	// ReplaysAll runs every request of the history through the strategy, so that tests can check the direct fills.
 	ReplaysAll bool
 }
+
+// oneOrder reports whether all the nodes that evict have seen every read.
+func (s Service) oneOrder() bool { return !s.Capacity.Limited() || !s.ReadsReplicas && !s.MayFailOver }
 
 // Slabs is Memcached's eviction as a Service's Policy.
 var Slabs = evict.Kind{Name: "of Memcached", Settling: evict.Settling{Turnovers: 4, Learns: true}}

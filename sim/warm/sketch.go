@@ -67,7 +67,7 @@ const idlePeriods = 64
 
 func newSketch(d Data, service Service, source *random.Source) *sketch {
 	s := &sketch{Data: d, population: service.Population, rand: source, byBytes: service.Capacity.Bytes > 0, rogue: d.rogueWrites()}
-	s.keyOf, s.direct = s.population.KeysAt(d.Index, 0), d.fillsPlainly() && !service.ReplaysAll
+	s.keyOf, s.direct = s.population.KeysAt(d.Index, 0), d.fillsPlainly() && service.oneOrder() && !service.ReplaysAll
 	s.idle, s.race = d.Idle.Seconds(), d.Race.Seconds()
 	s.Lives = slices.SortedStableFunc(slices.Values(d.Lives), func(a, b Life) int { return cmp.Compare(a.Size, b.Size) })
 	for _, life := range s.Lives {
