@@ -72,7 +72,8 @@ func probeData(p *System, config Config) (all []warm.Data) {
 			for _, region := range config.regions() {
 				lag = max(lag, longestLag(region.System, config.Data[i], standing, d.Follows)+2*region.OneWay())
 			}
-			d.Race, d.ReadBack = d.Race+lag, readBackDelay(config, i)
+			d.Race += lag
+			d.ReadBack, d.ReadBackStream = readBackDelay(config, i)
 		}
 		if config.Regions != nil && k.Remote == "none" {
 			d.OnWrite = warm.Keeps // as the writes of other regions do
@@ -123,11 +124,12 @@ func longestLag(system scenario.System, data workload.Data, standing faults.Summ
 
 const longestRace = time.Minute
 
-func readBackDelay(config Config, data int) (longest time.Duration) {
-	for _, s := range config.Streams {
-		if s.ReadBack.Share > 0 && workload.IndexOf(config.Data, s.Data) == data {
-			longest = max(longest, s.ReadBack.After)
+// readBackDelay returns the mean time from the start of a write to its read-back, for the stream that waits longest.
+func readBackDelay(config Config, data int) (longest time.Duration, stream uint16) {
+	for i, s := range config.Streams {
+		if s.ReadBack.Share > 0 && workload.IndexOf(config.Data, s.Data) == data && s.ReadBack.After >= longest {
+			longest, stream = s.ReadBack.After, uint16(i)
 		}
 	}
-	return longest + time.Duration(config.System.DB.For(config.Data[data]).Write.Mean()+2*config.System.Cache.Latency.Mean())
+	return longest + time.Duration(config.System.DB.For(config.Data[data]).Write.Mean()+2*config.System.Cache.Latency.Mean()), stream
 }

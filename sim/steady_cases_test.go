@@ -65,14 +65,28 @@ func TestWhatHasGoneOnAllAlongIsInTheFigures(t *testing.T) {
 	}
 }
 
-// The primary sees none of the reads, so it evicts as FIFO would.
-func TestACacheThatIsReadFromReplicasStartsAsALongRunLeavesIt(t *testing.T) {
-	t.Parallel()
-	compareWithLongWarmup(t, sim.AlwaysDrawing(study.Config(simtest.Parse(t, `duration: 10s
-data: {keys: 30k}
-workload: {rate: 600/s, mix: {read: 98%, update: 2%}}
-cache: {capacity: 3k, replicas: 1, read_from: replica}
-strategies: [{pattern: lease, ttl: 1h}]`), 0, 0)), 2*time.Minute)
+// Each of these is started as a large service would be, with the history in place of a simulated past where it may.
+func TestTheseStartsEqualALongWarmup(t *testing.T) {
+	const pages = "data: [{name: rows, keys: 3k}, {name: pages, keys: 300, built_from: {data: rows, rows: 3}}]\n" +
+		"workload: [{data: pages, rate: 100/s}, {data: rows, rate: 60/s, popularity: uniform}]\n"
+	for _, c := range []struct {
+		name, source string
+		long         bool
+	}{
+		{"reads that the primary never sees", "data: {keys: 30k}\nworkload: {rate: 600/s, mix: {read: 98%, update: 2%}}\n" +
+			"cache: {capacity: 3k, replicas: 1, read_from: replica}\nstrategies: [{pattern: lease, ttl: 1h}]", false},
+		{"a read-back that comes just after the replica has the write", "data: {keys: 3k}\ndb: {replicas: 1}\n" +
+			"workload: {rate: 160/s, popularity: uniform, mix: {read: 90%, update: 10%}, read_back: 50%}\nstrategies: [{pattern: cache-aside, ttl: 2m, jitter: true}]", false},
+		{"old pages that only expiry removes", pages + "cache: {capacity: 300, eviction: lfu}\n" +
+			"strategies: [{pattern: cache-aside, per_data: {rows: {ttl: 2s}, pages: {pattern: generation, ttl: 1m}}}]", true},
+	} {
+		t.Run(c.name, func(t *testing.T) {
+			if t.Parallel(); c.long {
+				simtest.OnlyInFull(t)
+			}
+			compareWithLongWarmup(t, sim.AlwaysDrawing(study.Config(simtest.Parse(t, "duration: 10s\n"+c.source), 0, 0)), 20*time.Minute)
+		})
+	}
 }
 
 // A replica has served no reads, so the counters of Redis's LFU on it must not be those of its primary.

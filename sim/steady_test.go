@@ -136,6 +136,10 @@ func (d drawer) standingService(t *testing.T) (*scenario.Scenario, string) {
 	}
 	pattern := d.pick(patterns...)
 	pages := simtest.ForPages(pattern) || (d.IntN(5) == 0 || *steadyPages) && !slices.Contains(onlyForRows, pattern)
+	design := pattern
+	if pattern == "periodic-refresh" {
+		design += ", every: 10s" // so that each window has one reload
+	}
 	regions := (d.IntN(5) == 0 || *inRegions) && !slices.Contains(onlyInOneRegion, pattern)
 	for range 200 {
 		source := fmt.Sprintf(`seed: %d
@@ -158,7 +162,7 @@ strategies: [{pattern: %s, %s%s%s}]
 			d.maybe(0.5, d.pick("capacity: 300", "capacity: 500KiB"), d.pick(policies...)), d.maybe(0.2, "nodes: 3", "replicas: 1"), d.maybe(0.1, "expiry: lazy"),
 			d.maybe(0.2, "replicas: 1"), d.maybe(0.2, "read: 20ms, write: 50ms"),
 			d.maybe(0.6, standingFaults...)+d.maybe(0.15, standingFaults...),
-			pattern, d.maybe(0.95, "ttl: 30s", "ttl: 60s", "ttl: 60s", "ttl: 120s", "ttl: never"), d.maybe(0.1, "idle: 15s"), d.defences())
+			design, d.maybe(0.95, "ttl: 30s", "ttl: 60s", "ttl: 60s", "ttl: 120s", "ttl: never"), d.maybe(0.1, "idle: 15s"), d.defences())
 		if strings.Contains(source, "take") { // or a long run would sell out
 			source = strings.Replace(source, "data: {", "data: {stock: 1B, ", 1)
 		}

@@ -148,6 +148,9 @@ func (p *Plan) planPages(data *Data, gap float64) {
 			p.need(oldEntriesStay*kept, "old pages and tags, which stay until they expire or are evicted")
 		}
 	}
+	if stays := min(lifetime, d.Idle); pages.Stamped && pages.usually > 0 && p.freezes(d) && !math.IsInf(gap, 1) && !endless(stays) {
+		p.need(frozenLives*stays.Seconds(), "old pages, which the eviction policy keeps until they expire")
+	}
 	if loads, span := p.pageLoads(d), min(kept, p.Simulated.Seconds()); !d.Preloads {
 		p.holdForPages(Distinct(loads[0].bands, span) + Distinct(loads[2].bands, span))
 		if pages.Tags > 1 {
@@ -178,6 +181,9 @@ func (p *Plan) rowsOf(d Data, pages float64) (rows float64) {
 // oldEntriesStay is for how many lifetimes entries that nothing replaces are simulated. A tag outlives its
 // page by a quarter, and active expiry takes a while to come by.
 const oldEntriesStay = 1.5
+
+// frozenLives is the same where old pages keep new ones out, so that each generation depends on the one before.
+const frozenLives = 4
 
 // A page's expiry hardly matters if it changes over so many times in a lifetime, and its changes hardly
 // matter if they come under so many times.

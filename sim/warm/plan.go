@@ -120,7 +120,8 @@ func (p *Plan) planPolicy(gap float64, crowded bool) {
 	if service.MovesPages {
 		p.need(moverWindows*slab.Window, "Memcached's moving of pages")
 	}
-	p.learns = p.learns || policy.Learns && !policy.Freezes
+	// Where only expiry makes room, kinds with different lives take many of them to divide the cache.
+	p.learns = p.learns || policy.Learns && (!policy.Freezes || len(service.Data) > 1)
 	if slices.ContainsFunc(service.Data, p.keepsForGood) {
 		// What such a cache holds is whatever came first, so it must really begin empty.
 		p.need(reach*gap, reason)

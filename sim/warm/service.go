@@ -79,15 +79,16 @@ type Behaviour struct {
 	Blocks    bool          // rows share entries
 	Idle      time.Duration // an entry also expires when unread this long
 
-	Write       rows.Op // the commonest write that changes a row in place
-	OnWrite     Effect
-	MixedWrites bool // another write in the traffic has another effect
-	KeepsExpiry bool // a write changes the entry and leaves its expiry as it was
-	InsertFills bool
-	Commands    int           // that a write's handler sends to change the cache
-	Follows     bool          // it consumes the change log
-	Race        time.Duration // how long after a write begins a read can still matter to its outcome
-	ReadBack    time.Duration // how long after a write begins it is read back, if it is
+	Write          rows.Op // the commonest write that changes a row in place
+	OnWrite        Effect
+	MixedWrites    bool // another write in the traffic has another effect
+	KeepsExpiry    bool // a write changes the entry and leaves its expiry as it was
+	InsertFills    bool
+	Commands       int           // that a write's handler sends to change the cache
+	Follows        bool          // it consumes the change log
+	Race           time.Duration // how long after a write begins a read can still matter to its outcome
+	ReadBack       time.Duration // about how long after a write begins it is read back, if it is
+	ReadBackStream uint16        // whose clients do that
 
 	Uses  Uses
 	Pages *Derived // nil unless the kind is derived

@@ -234,9 +234,8 @@ func (s *sketch) row(last float64, byWrite bool) (life *Life, expired float64, c
 		return life, expired, s.keepExpired(filled == written, expired, life)
 	}
 	before := len(s.out)
-	if sinceWrite {
-		s.keepRace(written, filled, wasCached, life.Chance)
-	}
+	// When a read-back comes depends on how long its write takes, which only the replay knows.
+	readsBack := sinceWrite && s.keepRace(written, filled, wasCached, refilled, life.Chance) && refilled
 	if s.OnWrite == Keeps {
 		s.keep(filled+s.pause(s.writeRate), s.Write, life.Chance)
 	}
@@ -244,7 +243,7 @@ func (s *sketch) row(last float64, byWrite bool) (life *Life, expired float64, c
 		s.keepFill(filled, max(filled, last))
 		return life, 0, true
 	}
-	if filled > written {
+	if filled > written && (!readsBack || filled != written+s.ReadBack.Seconds()) {
 		s.keep(filled, rows.Read, life.Chance)
 	}
 	if s.gap < s.longest && last > filled {
@@ -339,7 +338,8 @@ func (s *sketch) nextRead(after float64) float64 {
 }
 
 // keepRace keeps the last write with all that came near it, since their order decides what is cached.
-func (s *sketch) keepRace(written, filled float64, wasCached bool, chance uint16) {
+// It reports whether it has kept the write.
+func (s *sketch) keepRace(written, filled float64, wasCached, readBack bool, chance uint16) bool {
 	before := len(s.out)
 	for at := written - s.pause(s.readRate); at > written-s.race; at -= s.pause(s.readRate) {
 		s.keep(at, rows.Read, chance)
@@ -357,9 +357,15 @@ func (s *sketch) keepRace(written, filled float64, wasCached bool, chance uint16
 	if wasCached && (raced || s.OnWrite == Renews) {
 		s.keep(written-2*s.race, rows.Read, chance)
 	}
-	if raced || filled == written {
-		s.keep(written, s.Write, chance)
+	if !raced && filled != written {
+		return false
 	}
+	var marks workload.Marks
+	if readBack {
+		marks = workload.ReadBack
+	}
+	s.keepMarked(written, s.Write, chance, marks)
+	return true
 }
 
 // keepFill keeps a row that has only been read since it was filled, with its present life.
@@ -372,7 +378,12 @@ func (s *sketch) keepFill(filled, last float64) {
 func (s *sketch) keep(at float64, op rows.Op, chance uint16) { s.keepMarked(at, op, chance, 0) }
 
 func (s *sketch) keepMarked(at float64, op rows.Op, chance uint16, marks workload.Marks) {
-	if at < 0 {
-		s.out = append(s.out, workload.Arrival{At: s.end - duration(-at), Key: s.key, Op: op, Route: chance, Marks: marks})
+	if at >= 0 {
+		return
 	}
+	arrival := workload.Arrival{At: s.end - duration(-at), Key: s.key, Op: op, Route: chance, Marks: marks}
+	if marks&workload.ReadBack != 0 {
+		arrival.Stream = s.ReadBackStream
+	}
+	s.out = append(s.out, arrival)
 }
