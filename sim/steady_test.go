@@ -200,6 +200,9 @@ func growsWithoutEnd(source string) bool {
 	if has("drift") && has("pick: zipf") {
 		return true // the writes move away from the rows that are on many pages
 	}
+	if has("drift") && has("write-storm", "pin:") {
+		return true // both single out the rows that are popular at 0s
+	}
 	inserts, unknown := has("insert: 5%"), has("penetration, rate")
 	if has("prewarm") && (inserts || has("drift")) || has("delete: 2%") && has("never") && has("partition") {
 		return true // in the second case, the ids wander and a copy that missed its delete stays for good
