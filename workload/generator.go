@@ -12,11 +12,11 @@ import (
 // Generator makes the requests of one run.
 type Generator struct {
 	population  *Population
-	censuses    []*census // by data
-	senders     []*sender // by stream
-	pastSenders []*sender // by stream, for the time before 0s; nil if the stream sends nothing then
-	open        []*sender // the open loops
-	expiries    []Arrival // those still to come, in order
+	existing    []*existingRows // by data
+	senders     []*sender       // by stream
+	pastSenders []*sender       // by stream, for the time before 0s; nil if the stream sends nothing then
+	open        []*sender       // the open loops
+	expiries    []Arrival       // those still to come, in order
 
 	// lockstep stops Fill from generating arrivals early. Closed loops that depend on which rows exist would otherwise
 	// see future inserts and deletes.
@@ -37,7 +37,7 @@ func (p *Population) WarmGenerator(from, until time.Duration) *Generator {
 func (p *Population) generator(from, until time.Duration, hasPast func(Stream) bool) *Generator {
 	g := &Generator{population: p, senders: make([]*sender, len(p.streams)), pastSenders: make([]*sender, len(p.streams))}
 	for _, k := range p.kinds {
-		g.censuses = append(g.censuses, newCensus(uint64(k.Keys)))
+		g.existing = append(g.existing, newExistingRows(uint64(k.Keys)))
 	}
 	for i, s := range p.streams {
 		if s.Trace != nil {

@@ -120,7 +120,7 @@ func TestRowsComeAndGo(t *testing.T) {
 }
 
 func TestDeletesChooseEvenlyAmongExistingRows(t *testing.T) {
-	c, source := newCensus(40), random.New(1, "churn")
+	c, source := newExistingRows(40), random.New(1, "churn")
 	for range 5000 {
 		if id := source.Below(c.total); source.Float() < 0.5 {
 			c.remove(id)

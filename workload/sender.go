@@ -24,7 +24,7 @@ type sender struct {
 	drift         *drifter
 	attack        idPicker
 	ids           *shuffle
-	census        *census
+	existing      *existingRows
 	player        *player // of a trace
 
 	readIDs   [256]uint64 // of a plain stream, drawn ahead
@@ -43,7 +43,7 @@ func (g *Generator) newSender(index int, s Stream, purpose string) *sender {
 		random:  random.New(p.seed, purpose+" keys of "+s.Name),
 		ranking: random.New(p.seed, purpose+" reads of "+s.Name),
 		stream:  uint16(index), base: rows.NewKey(data, 0), batch: s.Batch, bounds: s.mix().bounds(),
-		readBack: uint64(s.ReadBack.Share * (1 << 32)), ids: &k.ids, census: g.censuses[data],
+		readBack: uint64(s.ReadBack.Share * (1 << 32)), ids: &k.ids, existing: g.existing[data],
 	}
 	if s.Think != nil {
 		n.think = random.NewSampler(*s.Think)
@@ -116,9 +116,9 @@ func (n *sender) write(a *Arrival, chance uint64) {
 	var id uint64
 	switch {
 	case a.Op == rows.Insert:
-		id = n.census.insert(a.At)
+		id = n.existing.insert(a.At)
 	case a.Op == rows.Delete && !n.aimsDeletes:
-		id = n.census.pick(n.random.Uint64())
+		id = n.existing.pick(n.random.Uint64())
 	default:
 		id, _ = n.choose(n.writes, a.At) // attacks that run out only read
 	}
@@ -126,13 +126,13 @@ func (n *sender) write(a *Arrival, chance uint64) {
 	a.Key = n.base | rows.Key(id)
 }
 
-// account updates the census of the rows that exist after a write.
+// account notes which rows exist after a write.
 func (n *sender) account(op rows.Op, id uint64) {
 	switch op {
 	case rows.Delete:
-		n.census.remove(id)
+		n.existing.remove(id)
 	case rows.Update, rows.Increment:
-		n.census.revive(id)
+		n.existing.revive(id)
 	}
 }
 
@@ -147,8 +147,8 @@ func (n *sender) choose(ranks *rankSampler, now time.Duration) (id uint64, ok bo
 	}
 	if ranks.latest {
 		// New rows come first, the newest at the top, and push the starting ranking down.
-		added := n.census.total - n.ids.n
-		if added > 0 && now < n.census.added {
+		added := n.existing.total - n.ids.n
+		if added > 0 && now < n.existing.added {
 			added-- // the open loops are generated ahead of a closed loop, so the newest insert has not happened yet
 		}
 		if rank < added {

@@ -53,9 +53,9 @@ func (a *affine) apply(x, n uint64) uint64 {
 	return x
 }
 
-// stir flips low bits by a hash of the high ones, and so undoes itself. It leaves alone the last,
+// flipLowBits flips low bits by a hash of the high ones, and so undoes itself. It leaves alone the last,
 // partial block, where the result could pass n.
-func (s *shuffle) stir(x uint64) uint64 {
+func (s *shuffle) flipLowBits(x uint64) uint64 {
 	if x >= s.blockedSize {
 		return x
 	}
@@ -64,13 +64,13 @@ func (s *shuffle) stir(x uint64) uint64 {
 }
 
 func (s *shuffle) forward(x uint64) uint64 {
-	return s.second.apply(s.stir(s.first.apply(x, s.n)), s.n)
+	return s.second.apply(s.flipLowBits(s.first.apply(x, s.n)), s.n)
 }
 
 // forwardAll is forward in steps, each of which the processor overlaps for many numbers.
 func (s *shuffle) forwardAll(numbers []uint64) {
 	for i, x := range numbers {
-		numbers[i] = s.stir(s.first.apply(x, s.n))
+		numbers[i] = s.flipLowBits(s.first.apply(x, s.n))
 	}
 	for i, x := range numbers {
 		numbers[i] = s.second.apply(x, s.n)
@@ -78,5 +78,5 @@ func (s *shuffle) forwardAll(numbers []uint64) {
 }
 
 func (s *shuffle) backward(x uint64) uint64 {
-	return s.undoFirst.apply(s.stir(s.undoSecond.apply(x, s.n)), s.n)
+	return s.undoFirst.apply(s.flipLowBits(s.undoSecond.apply(x, s.n)), s.n)
 }

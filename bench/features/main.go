@@ -20,6 +20,7 @@ import (
 var (
 	only   = flag.String("only", "", "time the groups whose name has this `text`")
 	beside = flag.String("beside", "", "another build's `binary`, to time in turns on the production scenarios")
+	turns  = flag.Int("turns", 3, "how often each production scenario is timed; the median counts")
 	// A child starts with its parent's peak of memory, so the parent must stay small.
 	viaAPI = flag.String("api", "", "run this `scenario` through the Go API, and nothing else")
 )

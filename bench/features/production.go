@@ -18,9 +18,6 @@ import (
 //go:embed production/*.yaml
 var productionFiles embed.FS
 
-// turns is how often each production scenario is timed. The median counts.
-const turns = 3
-
 // timeProduction times each scenario through the command line and the Go API, in turns with another build if one is given.
 func (b bench) timeProduction() error {
 	files, err := productionFiles.ReadDir("production")
@@ -35,7 +32,7 @@ func (b bench) timeProduction() error {
 		}
 		var own, other []float64
 		var last process.Usage
-		for range turns {
+		for range *turns {
 			if last, err = b.runCase(b.binary); err != nil {
 				return err
 			}

@@ -59,7 +59,7 @@ func (o *Oracle) addCopy(rowID uint32, value rows.Value, servable bool) Copy {
 	if !servable {
 		c.hiddenAt = longAgo
 	}
-	if w := o.outdater(r, c.place); w != nil {
+	if w := o.supersedingWrite(r, c.place); w != nil {
 		c.staleSince, c.stream = w.doneAt, w.stream
 	}
 	if r.isPage {

@@ -50,7 +50,7 @@ func (o *Oracle) Forget(h Horizons) {
 	for o.revisits.Len() > 0 && o.revisits.Front().at < horizon {
 		id := o.revisits.Pop().id
 		o.rows.At(id).queued = false
-		o.tidy(id, horizon)
+		o.prune(id, horizon)
 	}
 }
 
@@ -65,8 +65,8 @@ func (o *Oracle) forgetFailed(waiting *flat.Queue[reminder], horizon time.Durati
 	}
 }
 
-// tidy drops from a row's history the writes that are visible everywhere, and forgets the row if nothing is left.
-func (o *Oracle) tidy(id uint32, horizon time.Duration) {
+// prune drops from a row's history the writes that are visible everywhere, and forgets the row if nothing is left.
+func (o *Oracle) prune(id uint32, horizon time.Duration) {
 	r := o.rows.At(id)
 	oldest := r.inDB
 	if r.isPage && r.copies != 0 {

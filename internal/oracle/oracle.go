@@ -161,9 +161,9 @@ func (o *Oracle) after(r *row, place rows.Version) []uint32 {
 	return h[sort.Search(len(h), func(i int) bool { return o.writes.At(h[i]).place > place }):]
 }
 
-// outdater returns the write that made a value stale: of the writes after the value's place, the one that was done
+// supersedingWrite returns the write that made a value stale: of the writes after the value's place, the one that was done
 // first. It returns nil if none is done.
-func (o *Oracle) outdater(r *row, place rows.Version) *write {
+func (o *Oracle) supersedingWrite(r *row, place rows.Version) *write {
 	var first *write
 	for _, id := range o.after(r, place) {
 		w := o.writes.At(id)

@@ -120,7 +120,7 @@ func (o *Oracle) Judge(read Read) Verdict {
 		if v.Dirty = o.find(read.Value.Version).holds == 0; !v.Dirty {
 			v.watch = read.Value.Version
 		}
-	} else if w := o.outdater(r, place); w != nil && w.doneAt <= read.Began {
+	} else if w := o.supersedingWrite(r, place); w != nil && w.doneAt <= read.Began {
 		v.Stale, v.Age, v.began = true, read.Began-w.doneAt, read.Began
 		v.ownStale = read.Own != 0 && place < o.place(r, read.Own)
 		if source == rows.FromNowhere || source == rows.FromLocal || r.isPage && o.pages[r.key.Data()].outdated != nil {
