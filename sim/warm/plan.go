@@ -34,6 +34,7 @@ type Plan struct {
 	step        time.Duration // the period of what repeats
 	service     Service
 	extended    bool
+	brief       bool    // it is never extended
 	regions     []*Plan // each one's own, in a plan that Join has made; otherwise this one
 }
 
@@ -151,7 +152,7 @@ func Join(regions []*Plan) *Plan {
 
 // Brief returns the plan with the least that follows its history, for a trial that needs no precision.
 func (p *Plan) Brief() *Plan {
-	return &Plan{History: p.History, Simulated: max(leastSimulated, p.service.Warmup), Rate: p.Rate, service: p.service, regions: p.regions}
+	return &Plan{History: p.History, Simulated: max(leastSimulated, p.service.Warmup), Rate: p.Rate, service: p.service, regions: p.regions, brief: true}
 }
 
 // Requests returns about how many requests are simulated before 0s, beyond the history.

@@ -53,6 +53,8 @@ func (p *Plan) review(half [sliceCount]slice) (settled, extended bool) {
 	var length time.Duration
 	budget := extensionFactor*p.service.Requests + cheapRequests
 	switch {
+	case p.brief:
+		return true, false
 	case failing && p.draining > p.Simulated:
 		length = p.draining // the history takes it that every miss is filled
 	case busy && min(p.draining, queueBuildUp) > p.Simulated:
