@@ -162,7 +162,7 @@ func growth() []benchCase {
 		{name: "pages", pages: true, strategy: pages},
 		{name: "pages, 10 × as many", pages: true, strategy: pages, grow: func(s *size) { s.pages *= 10 }},
 		{name: "2 regions", more: twoRegions},
-		{name: "8 regions", more: "regions: [a, b, c, d, e, f, g, h]"},
+		{name: "20 regions", more: "regions: [a, b, c, d, e, f, g, h, i, j, k, l, m, n, o, p, q, r, s, t]"},
 	}
 }
 
