@@ -56,6 +56,13 @@ func Make[T any](n int) []T {
 	return items
 }
 
+// Reserve makes room in such a slice for the indexes up to n.
+func Reserve[T any](table *[]T, n int) {
+	if n >= cap(*table) {
+		*table = append(Make[T](n + 1)[:0], *table...)
+	}
+}
+
 // Give returns a slot to the pool.
 func (p *Pool[T]) Give(slot uint32) { p.free = append(p.free, slot) }
 

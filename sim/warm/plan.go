@@ -105,7 +105,8 @@ func (p *Plan) planPolicy(gap float64, crowded bool) {
 	}
 	// Redis tells the time in whole seconds, so it evicts from a cache that turns over faster almost at random.
 	settling := max(policy.Turnovers*gap, min(8*policy.Turnovers*gap, 8), policy.Requests*p.Entries/p.Rate)
-	if p.expiresSoon(gap, leastTurnoversInALife) && len(service.Data) > 1 {
+	expiresSoon := p.expiresSoon(gap, leastTurnoversInALife)
+	if expiresSoon && len(service.Data) > 1 {
 		settling = max(settling, gap) // the history only estimates how much room one kind's expired entries take from another
 	}
 	drawn := !crowded && h.Turnover > 0 && service.oneOrder() // the history has all that the cache holds, in its order
@@ -114,7 +115,7 @@ func (p *Plan) planPolicy(gap float64, crowded bool) {
 		policy, _ = evict.Lookup("lru") // what remains is to fill the nodes that have fewer keys
 		settling = policy.Turnovers * gap
 	}
-	if drawn && h.overfills && service.EvenNodes && !p.expiresSoon(gap, leastTurnoversInALife) {
+	if drawn && h.overfills && service.EvenNodes && !expiresSoon {
 		return
 	}
 	p.need(settling, reason)

@@ -93,8 +93,13 @@ func (s Site) storeOf(k *app.Kind, id int) *store.Store {
 // empty drops every copy of a row, after a pause.
 func (p *prober) empty() {
 	p.Engine.RunUntil(p.Engine.Now + pause)
+	p.dropCopies(nil)
+}
+
+// dropCopies empties the stores that keep rows, apart from one unless that is nil.
+func (p *prober) dropCopies(spared *store.Store) {
 	p.App.EachStore(func(s *store.Store) {
-		if s.Tracking != store.Untracked {
+		if s != spared && s.Tracking != store.Untracked {
 			s.Clear("")
 		}
 	})

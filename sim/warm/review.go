@@ -49,12 +49,13 @@ func (p *Plan) setLength(length time.Duration) {
 // review takes the second half of the simulated past. It reports whether the service has settled
 // and, if not, whether the plan is now for a longer past, from which the run must begin again.
 func (p *Plan) review(half [sliceCount]slice) (settled, extended bool) {
+	if p.brief {
+		return true, false
+	}
 	busy, failing := p.overload(half[:])
 	var length time.Duration
 	budget := extensionFactor*p.service.Requests + cheapRequests
 	switch {
-	case p.brief:
-		return true, false
 	case failing && p.draining > p.Simulated:
 		length = p.draining // the history takes it that every miss is filled
 	case busy && min(p.draining, queueBuildUp) > p.Simulated:

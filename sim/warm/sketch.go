@@ -235,7 +235,11 @@ func (s *sketch) row(last float64, byWrite bool) (life *Life, expired float64, c
 	}
 	before := len(s.out)
 	// When a read-back comes depends on how long its write takes, which only the replay knows.
-	readsBack := sinceWrite && s.keepRace(written, filled, wasCached, refilled, life.Chance) && refilled
+	clientFills := false
+	if sinceWrite {
+		keptWrite := s.keepRace(written, filled, wasCached, refilled, life.Chance)
+		clientFills = keptWrite && refilled && filled == written+s.ReadBack.Seconds()
+	}
 	if s.OnWrite == Keeps {
 		s.keep(filled+s.pause(s.writeRate), s.Write, life.Chance)
 	}
@@ -243,7 +247,7 @@ func (s *sketch) row(last float64, byWrite bool) (life *Life, expired float64, c
 		s.keepFill(filled, max(filled, last))
 		return life, 0, true
 	}
-	if filled > written && (!readsBack || filled != written+s.ReadBack.Seconds()) {
+	if filled > written && !clientFills {
 		s.keep(filled, rows.Read, life.Chance)
 	}
 	if s.gap < s.longest && last > filled {

@@ -6,7 +6,6 @@ package warm
 import (
 	"github.com/cachedrill/cachedrill/rows"
 	"github.com/cachedrill/cachedrill/sim/cache/evict"
-	"github.com/cachedrill/cachedrill/sim/store"
 )
 
 // Uses is how the eviction policy sees a row's requests.
@@ -54,11 +53,7 @@ func (p *prober) probeUses(key rows.Key, b Behaviour, writes bool) (found Uses) 
 	defer shared.Unlimit()
 	// try returns the uses by one request, which no tier answers, or -1 if it leaves other entries than the row's.
 	try := func(op rows.Op, entries int) int {
-		p.App.EachStore(func(s *store.Store) {
-			if s != shared && s.Tracking != store.Untracked {
-				s.Clear("")
-			}
-		})
+		p.dropCopies(shared)
 		counter.uses = 0
 		if p.try(key, op, firstInstance); shared.Len() != entries || entries > 0 && counter.slot == 0 {
 			return -1

@@ -38,7 +38,7 @@ func (p *LRU) Hit(slot Slot) {
 
 // Reserve implements Reserving.
 func (p *LRU) Reserve(entries int) {
-	if reserve(&p.latest, entries); logLength(entries) > len(p.log) {
+	if flat.Reserve(&p.latest, entries); logLength(entries) > len(p.log) {
 		p.log = append(flat.Make[Slot](logLength(entries))[:0], p.log...)[:logLength(entries)]
 	}
 }

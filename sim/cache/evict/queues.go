@@ -1,7 +1,5 @@
 package evict
 
-import "github.com/cachedrill/cachedrill/internal/flat"
-
 // queue names one of the lists in a queues.
 type queue uint8
 
@@ -76,13 +74,6 @@ func extend[T any](table *[]T, index uint32) {
 	for int(index) >= len(*table) {
 		var zero T
 		*table = append(*table, zero)
-	}
-}
-
-// reserve lets a table grow to so many entries without being copied.
-func reserve[T any](table *[]T, entries int) {
-	if entries >= cap(*table) {
-		*table = append(flat.Make[T](entries + 1)[:0], *table...)
 	}
 }
 

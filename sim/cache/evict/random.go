@@ -1,6 +1,7 @@
 package evict
 
 import (
+	"github.com/cachedrill/cachedrill/internal/flat"
 	"github.com/cachedrill/cachedrill/internal/random"
 	"github.com/cachedrill/cachedrill/units"
 )
@@ -73,8 +74,8 @@ func (p *randomPolicy) SetExpiry(slot Slot, entry Entry) { p.Replace(slot, entry
 
 // Reserve implements Reserving.
 func (p *randomPolicy) Reserve(entries int) {
-	reserve(&p.eligible, entries)
-	reserve(&p.position, entries)
+	flat.Reserve(&p.eligible, entries)
+	flat.Reserve(&p.position, entries)
 }
 
 // Score implements Scoring. All entries have the same.

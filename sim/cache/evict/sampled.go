@@ -3,6 +3,7 @@ package evict
 import (
 	"time"
 
+	"github.com/cachedrill/cachedrill/internal/flat"
 	"github.com/cachedrill/cachedrill/internal/random"
 	"github.com/cachedrill/cachedrill/units"
 )
@@ -171,7 +172,7 @@ func (p *sampled) score(r record, now int64) int64 {
 
 // Reserve implements Reserving.
 func (p *sampled) Reserve(entries int) {
-	reserve(&p.records, entries)
+	flat.Reserve(&p.records, entries)
 	p.randomPolicy.Reserve(entries)
 }
 

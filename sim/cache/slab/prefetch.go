@@ -8,11 +8,7 @@ import (
 )
 
 // Reserve implements evict.Reserving.
-func (m *Memory) Reserve(entries int) {
-	if entries >= cap(m.items) {
-		m.items = append(flat.Make[item](entries + 1)[:0], m.items...)
-	}
-}
+func (m *Memory) Reserve(entries int) { flat.Reserve(&m.items, entries) }
 
 // Load implements evict.Loading.
 func (m *Memory) Load(slot evict.Slot) uint32 {
